@@ -1,0 +1,31 @@
+"""Score data-centric ML challenges: `datajoust.load(DIR).track(NAME).evaluate(SUBMISSION).score`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from datajoust.errors import InvalidChallenge, Problem, Refused, Rejected
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from datajoust.folder.challenge import Challenge
+
+__version__ = "0.1.0"
+__all__ = ["InvalidChallenge", "Problem", "Refused", "Rejected", "check", "load"]
+
+# The imports below wait until they are needed, which keeps the command line quick to start.
+
+
+def load(folder: str | PathLike[str]) -> Challenge:
+    """Open a challenge folder. Data files are read when a track first needs them."""
+    from datajoust.folder.challenge import Challenge
+
+    return Challenge.open(folder)
+
+
+def check(folder: str | PathLike[str]) -> list[Problem]:
+    """Every mistake in a challenge folder, its data included."""
+    from datajoust.folder.checking import check_folder
+
+    return check_folder(folder)

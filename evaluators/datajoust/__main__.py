@@ -1,0 +1,3 @@
+from datajoust.cli import main
+
+main()

@@ -1,0 +1,14 @@
+"""Benchmarks: the kinds of game. Each has a folder here, or is a plug-in."""
+
+from typing import Any
+
+from datajoust.benchmarks.base import Benchmark, Reading
+from datajoust.registry import Registry
+
+__all__ = ["BENCHMARKS", "Benchmark", "Reading"]
+
+BENCHMARKS: Registry[Benchmark[Any, Any]] = Registry(
+    "benchmark",
+    "datajoust.benchmarks",
+    {"selection": "datajoust.benchmarks.selection:benchmark"},
+)

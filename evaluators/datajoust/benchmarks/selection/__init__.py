@@ -1,0 +1,82 @@
+"""Selection: choose the training rows, and perhaps their labels, under a size cap."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from datajoust.benchmarks.base import Benchmark, Reading, named_generator
+from datajoust.benchmarks.selection import baselines, wording
+from datajoust.benchmarks.selection.checking import check_track
+from datajoust.benchmarks.selection.example import write_example
+from datajoust.benchmarks.selection.picks import write_picks
+from datajoust.benchmarks.selection.reading import read_subsets
+from datajoust.benchmarks.selection.scoring import reported_metrics, score_task
+from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
+from datajoust.folder.validation import Finding
+from datajoust.folder.writing import FolderWriter
+from datajoust.results import SPLITS, Measure, Split, TaskResult
+from datajoust.submission import Submission
+from datajoust.track import Track
+
+
+class Selection(Benchmark[SelectionSpec, Subset]):
+    title = "Selection"
+    track_spec = SelectionSpec
+    task_spec = SelectionTask
+    stand_ins = {"labels": "given", "cap": 2}
+
+    def measures(self, spec: SelectionSpec) -> list[Measure]:
+        return list(reported_metrics(spec))
+
+    def facts(self, spec: SelectionSpec) -> dict[str, str]:
+        return wording.facts(spec)
+
+    def instructions(self, spec: SelectionSpec) -> str:
+        return wording.instructions(spec)
+
+    def visible_files(self, spec: SelectionSpec) -> Collection[str]:
+        shown = [(task.pool, task.dev, task.public if spec.open_test else None) for task in spec.tasks]
+        return [name for splits in shown for files in splits if files for name in files.names]
+
+    def hidden_files(self, spec: SelectionSpec) -> Collection[str]:
+        hidden = [(task.private, None if spec.open_test else task.public) for task in spec.tasks]
+        return [name for splits in hidden for files in splits if files for name in files.names]
+
+    def split_files(self, spec: SelectionSpec) -> dict[Split, list[str]]:
+        return {
+            split: [name for task in spec.tasks for name in (*task.pool.names, *task.tests[split].names)]
+            for split in SPLITS
+            if all(split in task.tests for task in spec.tasks)
+        }
+
+    def check(self, track: Track[SelectionSpec]) -> Iterable[Finding]:
+        return check_track(track)
+
+    def read(
+        self, track: Track[SelectionSpec], submission: Submission, splits: Sequence[Split]
+    ) -> Reading[Subset]:
+        return read_subsets(track, submission)
+
+    def score(
+        self, track: Track[SelectionSpec], answers: dict[str, Subset], splits: Sequence[Split]
+    ) -> dict[Split, dict[str, TaskResult]]:
+        scored = {task.name: score_task(track, task, answers[task.name], splits) for task in track.spec.tasks}
+        return {split: {name: results[split] for name, results in scored.items()} for split in splits}
+
+    def baselines(self, spec: SelectionSpec) -> dict[str, str]:
+        return {"random": baselines.random.__doc__ or ""}
+
+    def run_baseline(self, track: Track[SelectionSpec], name: str, seed: int) -> dict[str, bytes]:
+        spec, files = track.spec, {}
+        for task in spec.tasks:
+            pool = track.rows(task.pool)
+            labels = pool.labels(task.classes) if spec.labels == "given" else None
+            visible = baselines.VisibleTask(spec.cap, len(task.classes), pool.vectors, labels)
+            subset = baselines.random(visible, named_generator(seed, task.name))
+            names = [task.classes[label] for label in subset.labels]
+            files[task.name + spec.suffix] = write_picks(spec, pool.ids(subset.rows), names)
+        return files
+
+    def write_example(self, writer: FolderWriter) -> None:
+        write_example(writer)
+
+
+benchmark = Selection()

@@ -1,0 +1,46 @@
+"""Mistakes in the data of a selection track."""
+
+from collections.abc import Iterator
+
+from datajoust.benchmarks.selection.spec import NONTARGET, SelectionSpec, SelectionTask
+from datajoust.folder.row_checks import RowChecker
+from datajoust.folder.validation import Finding
+from datajoust.metrics import METRICS
+from datajoust.results import SPLITS
+from datajoust.track import Track
+
+
+def check_track(track: Track[SelectionSpec]) -> Iterator[Finding]:
+    spec, checker = track.spec, RowChecker()
+    expected = {"public", *(split for task in spec.tasks for split in task.tests)}
+    for position, task in enumerate(spec.tasks):
+        yield from (finding.under("tasks", position) for finding in _check_task(track, task, checker))
+        for split in SPLITS:
+            if split in expected and split not in task.tests:
+                reason = "it drives the leaderboard" if split == "public" else "the other tasks have one"
+                yield Finding(
+                    ("tasks", position, split), "missing-split", f"this split is required: {reason}"
+                )
+        if METRICS.get(spec.metric).binary_only and len(task.classes) != 2:
+            message = f"{spec.metric} needs two classes, but task {task.name} has {len(task.classes)}"
+            yield Finding(("metric",), "metric", message)
+        pool = track.rows(task.pool)
+        if checker.is_readable(pool) and pool.has_labels != (spec.labels == "given"):
+            consequence = (
+                "has a label column, which they would see" if pool.has_labels else "has no label column"
+            )
+            who = "participants supply the labels" if pool.has_labels else "labels are given"
+            yield Finding(("labels",), "pool-labels", f"{who}, but {task.pool.rows} {consequence}")
+
+
+def _check_task(track: Track[SelectionSpec], task: SelectionTask, checker: RowChecker) -> Iterator[Finding]:
+    splits = {"pool": track.rows(task.pool)} | {
+        str(key): track.rows(files) for key, files in task.tests.items()
+    }
+    # Published data must stay as published, even where two of its recordings are identical.
+    yield from checker.check_splits(splits, compare_vectors=track.spec.conventions is None)
+    for key, rows in splits.items():
+        if key != "pool" or (checker.is_readable(rows) and rows.has_labels):
+            yield from (finding.under(key) for finding in checker.check_labels(rows, task.classes))
+    if track.spec.is_dataperf_speech and task.classes[0] != NONTARGET:
+        yield Finding(("classes",), "classes", f'under these conventions the first class is "{NONTARGET}"')

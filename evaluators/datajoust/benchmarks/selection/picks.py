@@ -1,0 +1,122 @@
+"""The two file formats of a selection: a table, and DataPerf's JSON."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from datajoust.benchmarks.selection.spec import NONTARGET, SelectionSpec
+from datajoust.errors import listed, quoted
+from datajoust.formats.located_json import Members, Text, Value, parse_json
+from datajoust.formats.tables import Line, TextTable, fold_heading, write_table
+from datajoust.formats.text import Malformed
+
+ID_COLUMNS = ("id", "ImageID", "clip_id", "ids")
+LABEL_COLUMNS = ("label", "labels", "class", "Confidence")
+
+
+@dataclass(frozen=True)
+class Pick:
+    line: int
+    id: str
+    label: str | None  # None where the file has no labels
+
+
+@dataclass
+class PickList:
+    picks: list[Pick] = field(default_factory=list)
+    faults: list[Malformed] = field(default_factory=list)
+    above_header: list[Line] = field(default_factory=list)
+    has_header: bool = True
+    cut_short: bool = False
+
+
+def read_picks(spec: SelectionSpec, text: str) -> PickList:
+    # Far enough past the cap to count an honest mistake, and no further.
+    limit = 2 * spec.cap + 10_000
+    start = text.lstrip()[:200]
+    is_json = start.startswith("{") or (
+        start.startswith("[") and start[1:].lstrip()[:1] in set('"]{[0123456789')
+    )
+    return _read_json(parse_json(text, limit)) if is_json else _read_table(spec, text, limit)
+
+
+def _read_table(spec: SelectionSpec, text: str, limit: int) -> PickList:
+    id_names, label_names = (spec.columns[0], *ID_COLUMNS), (spec.columns[1], *LABEL_COLUMNS)
+    table = TextTable(text, id_names)
+    lines = list(islice(table.body(), limit + 1))
+    found = PickList(
+        above_header=table.above_header(), has_header=bool(table.header), cut_short=len(lines) > limit
+    )
+    if table.header:
+        width, id_column = len(table.header.cells), table.column(id_names) or 0
+        # Beside given labels, a column of that name holds a model's confidence and not a class.
+        label_column = table.column(label_names if spec.labels == "supplied" else label_names[:-1])
+        if label_column is None and spec.labels == "supplied":
+            message = f'there is no "{spec.columns[1]}" column among {listed(table.header.cells)}'
+            raise Malformed("header", message, table.header.number)
+    else:
+        width = len(lines[0].cells) if lines else 2
+        if width > 2 or (width == 1 and spec.labels == "supplied"):
+            raise Malformed("header", header_advice(spec), lines[0].number)
+        id_column, label_column = 0, 1 if width == 2 else None
+    for line in lines:
+        if len(line.cells) > width:
+            message = f"this line has {len(line.cells)} cells where {width} are expected"
+            found.faults.append(Malformed("columns", message, line.number))
+        else:
+            label = None if label_column is None else line.cell(label_column)
+            found.picks.append(Pick(line.number, line.cell(id_column), label))
+    return found
+
+
+def header_advice(spec: SelectionSpec) -> str:
+    header = ",".join(spec.columns) if spec.labels == "supplied" else spec.columns[0]
+    return f'no line names the columns; begin the file with the header "{header}"'
+
+
+def _read_json(document: Value) -> PickList:
+    found = PickList()
+    if not isinstance(document, Members):
+        found.picks += _ids(document, None, 1, found)
+        return found
+    for key, value in _distinct(document, found):
+        if fold_heading(key.value) == "nontargets":
+            found.picks += _ids(value, NONTARGET, key.line, found)
+        elif fold_heading(key.value) != "targets":
+            message = f'{quoted(key.value)} is not understood; the keys are "targets" and "nontargets"'
+            found.faults.append(Malformed("structure", message, key.line))
+        elif isinstance(value, Members):
+            for word, ids in _distinct(value, found):
+                found.picks += _ids(ids, word.value, word.line, found)
+        else:
+            found.faults.append(Malformed("structure", '"targets" must map each class to its ids', key.line))
+    return found
+
+
+def _distinct(members: Members, found: PickList) -> Iterator[tuple[Text, Value]]:
+    seen = set()
+    for key, value in members.pairs:
+        if key.value in seen:
+            found.faults.append(Malformed("repeated-key", f"{quoted(key.value)} appears twice", key.line))
+        seen.add(key.value)
+        yield key, value
+
+
+def _ids(value: Value, label: str | None, line: int, found: PickList) -> list[Pick]:
+    items = value if isinstance(value, list) else []
+    picks = [Pick(item.line, item.value, label) for item in items if isinstance(item, Text)]
+    if not isinstance(value, list) or len(picks) < len(items):
+        found.faults.append(Malformed("structure", "expected a list of ids here", line))
+    return picks
+
+
+def write_picks(spec: SelectionSpec, ids: Sequence[str], labels: Sequence[str]) -> bytes:
+    pairs = list(zip(ids, labels, strict=True))
+    if not spec.is_dataperf_speech:
+        return write_table(spec.columns, pairs)
+    by_class: dict[str, list[str]] = {}
+    for one, label in pairs:
+        by_class.setdefault(label, []).append(one)
+    nontargets = by_class.pop(NONTARGET, [])
+    return json.dumps({"targets": by_class, "nontargets": nontargets}, indent=2).encode() + b"\n"

@@ -1,0 +1,90 @@
+"""Train the fixed model on a subset, once, and measure it on each split."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+
+from datajoust.arrays import Floats, Ints, blocks
+from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
+from datajoust.errors import InvalidChallenge, Problem
+from datajoust.folder.rowset import RowSet
+from datajoust.metrics import ALWAYS_REPORTED, METRICS, Metric, Outcome
+from datajoust.models import Predictor
+from datajoust.results import Column, Matrix, Split, Table, TaskResult
+from datajoust.track import Track
+
+BLOCK_ROWS = 2048
+
+_CLASS_COLUMNS = [
+    Column(name="class", title="Class"),
+    Column(name="selected", title="Rows selected", decimals=0),
+    Column(name="support", title="Test rows", decimals=0),
+    Column(name="precision", title="Precision", decimals=3),
+    Column(name="recall", title="Recall", decimals=3),
+    Column(name="f1", title="F1", decimals=3),
+]
+
+
+def reported_metrics(spec: SelectionSpec) -> list[Metric]:
+    """The track's metric, then the others."""
+    return list({metric.name: metric for metric in (METRICS.get(spec.metric), *ALWAYS_REPORTED)}.values())
+
+
+def score_task(
+    track: Track[SelectionSpec], task: SelectionTask, subset: Subset, splits: Sequence[Split]
+) -> dict[Split, TaskResult]:
+    spec = track.spec
+    metrics = [
+        metric for metric in reported_metrics(spec) if len(task.classes) == 2 or not metric.binary_only
+    ]
+    if metrics[0].name != spec.metric:
+        raise InvalidChallenge(
+            Problem("metric", f"{spec.metric} needs two classes; task {task.name} has more")
+        )
+    training = track.rows(task.pool).vectors[subset.rows]
+    predict = spec.model.build().fit(training, subset.labels, spec.seeds)
+    results = {}
+    for split in splits:
+        test = track.rows(task.tests[split])
+        outcomes = _outcomes(predict, test, task.classes, subset.labels, metrics[0].needs_scores)
+        figures = {metric.name: fmean(map(metric.compute, outcomes)) for metric in metrics}
+        details = _details(task.classes, subset.labels, outcomes)
+        results[split] = TaskResult(score=figures[spec.metric], metrics=figures, details=details)
+    return results
+
+
+def _outcomes(
+    predict: Predictor, test: RowSet, classes: Sequence[str], trained_on: Ints, with_scores: bool
+) -> list[Outcome]:
+    truth, vectors = test.labels(classes), test.vectors
+    parts = [predict(vectors[block], with_scores=with_scores) for block in blocks(len(test), BLOCK_ROWS)]
+    runs = np.concatenate([part.labels for part in parts], axis=1)
+    scores: Sequence[Floats | None] = [None] * len(runs)
+    if with_scores:
+        # A class that the subset leaves out is never predicted: all rows tie for it.
+        every_class = np.zeros((*runs.shape, len(classes)))
+        seen = [part.scores for part in parts if part.scores is not None]
+        every_class[:, :, np.unique(trained_on)] = np.concatenate(seen, axis=1)
+        scores = list(every_class)
+    return [Outcome(truth, labels, len(classes), one) for labels, one in zip(runs, scores, strict=True)]
+
+
+def _details(classes: Sequence[str], trained_on: Ints, outcomes: list[Outcome]) -> dict[str, Table | Matrix]:
+    caption = f"The mean over {len(outcomes)} seeds." if len(outcomes) > 1 else ""
+    columns = {
+        "class": list(classes),
+        "selected": np.bincount(trained_on, minlength=len(classes)).tolist(),
+        "support": outcomes[0].support.tolist(),
+        "precision": np.mean([outcome.precision for outcome in outcomes], axis=0).tolist(),
+        "recall": np.mean([outcome.recall for outcome in outcomes], axis=0).tolist(),
+        "f1": np.mean([outcome.f1 for outcome in outcomes], axis=0).tolist(),
+    }
+    rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+    counts = np.mean([outcome.confusion for outcome in outcomes], axis=0).tolist()
+    return {
+        "classes": Table(title="By class", caption=caption, columns=_CLASS_COLUMNS, rows=rows),
+        "confusion_matrix": Matrix(
+            title="Confusion matrix", caption=caption, labels=list(classes), counts=counts
+        ),
+    }

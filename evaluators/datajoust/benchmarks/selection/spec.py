@@ -1,0 +1,57 @@
+"""The settings of a selection track."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from datajoust.arrays import Ints
+from datajoust.folder.spec import DATAPERF, AnyCase, Classes, MetricName, ModelTrackSpec, RowFiles, TaskSpec
+from datajoust.results import SPLITS, Split
+
+NONTARGET = "nontarget"
+
+
+class SelectionTask(TaskSpec):
+    classes: Classes
+    pool: RowFiles
+    dev: RowFiles | None = None
+    public: RowFiles | None = None
+    private: RowFiles | None = None
+
+    @property
+    def tests(self) -> dict[Split, RowFiles]:
+        return {split: files for split in SPLITS if (files := getattr(self, split))}
+
+
+class SelectionSpec(ModelTrackSpec):
+    metric: MetricName = "macro_f1"
+    labels: Annotated[Literal["given", "supplied"], AnyCase]
+    cap: int = Field(ge=2, le=500_000)
+    open_test: bool = False
+    tasks: list[SelectionTask]
+
+    def task(self, name: str) -> SelectionTask:
+        return next(task for task in self.tasks if task.name == name)
+
+    @property
+    def is_dataperf_speech(self) -> bool:
+        return self.conventions == DATAPERF and self.labels == "given"
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        """The headings of the id and label columns in a submission."""
+        dataperf_vision = self.conventions == DATAPERF and self.labels == "supplied"
+        return ("ImageID", "Confidence") if dataperf_vision else ("id", "label")
+
+    @property
+    def suffix(self) -> str:
+        return ".json" if self.is_dataperf_speech else ".csv"
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Row numbers in a task's pool, and the class number of each."""
+
+    rows: Ints
+    labels: Ints

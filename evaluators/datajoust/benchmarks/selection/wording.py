@@ -1,0 +1,40 @@
+"""What participants are told about a selection track."""
+
+from datajoust.benchmarks.selection.spec import SelectionSpec
+from datajoust.errors import listed
+
+
+def facts(spec: SelectionSpec) -> dict[str, str]:
+    found = {
+        "Fixed model": spec.model.describe(),
+        "Size cap": f"{spec.cap:,} rows" + (" for each task" if len(spec.tasks) > 1 else ""),
+        "Labels": "Given with the pool" if spec.labels == "given" else "You supply them",
+        "Tasks": listed((task.name for task in spec.tasks), 50),
+    }
+    if all(task.classes == spec.tasks[0].classes for task in spec.tasks):
+        found["Classes"] = listed(spec.tasks[0].classes, 1000)
+    else:
+        found |= {f"Classes of {task.name}": listed(task.classes, 1000) for task in spec.tasks}
+    if len(spec.seeds) > 1:
+        found["Seeds"] = f"The score is the mean over {len(spec.seeds)} seeds"
+    found["Public test set"] = "Open: you can download it" if spec.open_test else "Hidden"
+    return found
+
+
+def instructions(spec: SelectionSpec) -> str:
+    kind = "JSON" if spec.is_dataperf_speech else "CSV"
+    if len(spec.tasks) == 1:
+        files = f"Upload one {kind} file"
+    else:
+        names = ", ".join(f"`{task.name}{spec.suffix}`" for task in spec.tasks)
+        files = f"Upload a {kind} file for each task ({names}), together or in a zip"
+    id_column, label_column = spec.columns
+    if spec.is_dataperf_speech:
+        form = 'The form is `{"targets": {"word": [ids]}, "nontargets": [ids]}`.'
+    elif spec.labels == "given":
+        form = f"The `{id_column}` column names the rows. They keep the labels that the pool gives them."
+    else:
+        form = f"The `{id_column}` column names the rows, and `{label_column}` holds the class you give each."
+    return (
+        f"{files}. List at most **{spec.cap:,} rows** of the pool, each once, of two classes or more. {form}"
+    )

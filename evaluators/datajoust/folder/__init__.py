@@ -1,0 +1,1 @@
+"""The challenge folder: `challenge.yaml`, Markdown pages and data files."""

@@ -1,0 +1,83 @@
+"""The rows of one split, opened on first use and then kept."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datajoust.arrays import Floats, Ints
+from datajoust.errors import InvalidChallenge, Problem, listed
+from datajoust.folder.files import Files
+from datajoust.folder.spec import RowFiles
+from datajoust.formats.labels import ClassNumbers
+from datajoust.formats.rows import open_vectors, read_rows
+from datajoust.formats.text import Malformed
+
+
+class RowSet:
+    def __init__(self, files: Files, names: RowFiles) -> None:
+        self._files = files
+        self.names = names
+        self._labels: dict[tuple[str, ...], Ints] = {}
+
+    @cached_property
+    def table(self) -> pa.Table:
+        name = self.names.rows
+        try:
+            return read_rows(self._files.path(name), parquet=name.casefold().endswith(".parquet"))
+        except Malformed as fault:
+            raise InvalidChallenge(fault.in_file(name)) from None
+
+    @cached_property
+    def vectors(self) -> Floats:
+        try:
+            vectors = open_vectors(self._files.path(self.names.vectors))
+        except Malformed as fault:
+            raise InvalidChallenge(fault.in_file(self.names.vectors)) from None
+        if len(vectors) != len(self):
+            message = f"there are {len(vectors):,} vectors for the {len(self):,} rows of {self.names.rows}"
+            raise InvalidChallenge(Problem("row-count", message, self.names.vectors))
+        return vectors
+
+    def __len__(self) -> int:
+        return int(self.table.num_rows)
+
+    @property
+    def has_labels(self) -> bool:
+        return "label" in self.table.column_names
+
+    def ids(self, rows: Ints) -> list[str]:
+        return list(self.table["id"].take(rows).to_pylist())
+
+    def labels(self, classes: Sequence[str]) -> Ints:
+        """Each row's class, as its position in `classes`."""
+        if tuple(classes) not in self._labels:
+            self._labels[tuple(classes)] = self._number_labels(classes)
+        return self._labels[tuple(classes)]
+
+    def _number_labels(self, classes: Sequence[str]) -> Ints:
+        if not self.has_labels:
+            raise InvalidChallenge(Problem("header", 'there is no "label" column', self.names.rows))
+        encoded = self.table["label"].combine_chunks().dictionary_encode()
+        known = ClassNumbers(classes)
+        numbers = {label: known.find(label) for label in encoded.dictionary.to_pylist()}
+        if unknown := [label or "(empty)" for label, number in numbers.items() if number is None]:
+            message = f"labels that are not among the task's classes: {listed(unknown, 5)}"
+            raise InvalidChallenge(Problem("unknown-label", message, self.names.rows))
+        return np.array(list(numbers.values()), dtype=np.intp)[np.asarray(encoded.indices)]
+
+    def find(self, ids: Sequence[str]) -> dict[str, int]:
+        """The row number of each of these ids that the set holds."""
+        return self._matches(self.table["id"], ids)
+
+    def find_in_any_case(self, ids: Sequence[str]) -> dict[str, int]:
+        """As `find`, keyed by the id in lower case."""
+        return self._matches(pc.utf8_lower(self.table["id"]), [one.lower() for one in ids])
+
+    @staticmethod
+    def _matches(column: pa.ChunkedArray, ids: Sequence[str]) -> dict[str, int]:
+        # Hashing the few wanted ids and streaming the many past them needs no index in memory.
+        rows = pc.indices_nonzero(pc.is_in(column, value_set=pa.array(ids, pa.string())))
+        return dict(zip(column.take(rows).to_pylist(), rows.to_pylist(), strict=True))

@@ -1,0 +1,215 @@
+"""The schema of `challenge.yaml`. Each benchmark extends `TrackSpec` and `TaskSpec` with its settings.
+
+A track version hashes only what differs from these defaults, so a default must never change.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from datajoust.errors import quoted
+from datajoust.formats.labels import fold_label
+from datajoust.formats.located_yaml import Location
+from datajoust.metrics import METRICS
+from datajoust.models import MODELS, FixedModel
+
+FORMAT = 1
+DATAPERF = "dataperf-2023"
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class FileName(str):
+    """A path inside the challenge folder. Its own type, so that a spec's files can be listed."""
+
+
+def _file_name(text: str) -> str:
+    path = PurePosixPath(text.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or not path.parts or ":" in text or not text.isprintable():
+        raise ValueError(f"{quoted(text)} must be a path inside the challenge folder")
+    return FileName(path)
+
+
+def _slug(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", text):
+        raise ValueError(
+            f"{quoted(text)} must be at most 64 lower-case letters, digits, hyphens or underscores"
+        )
+    return text
+
+
+def _task_name(text: str) -> str:
+    if not re.fullmatch(r"\w([\w -]{0,62}\w)?", text):
+        raise ValueError(f"{quoted(text)} names a file, so it must be at most 64 letters, digits, - or _")
+    return text
+
+
+def _classes(names: list[str]) -> list[str]:
+    seen: dict[object, str] = {}
+    for name in names:
+        if not name.strip():
+            raise ValueError("a class needs a name")
+        if (folded := fold_label(name)) in seen:
+            raise ValueError(f"{quoted(seen[folded])} and {quoted(name)} would be read as the same class")
+        seen[folded] = name
+    return names
+
+
+def _spelled_with_zone(value: object) -> object:
+    if isinstance(value, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d[Tt ].*\d([Zz]|[+-]\d\d:?\d\d)", value):
+        raise ValueError(f"{quoted(value)} must be a date and time with its zone, such as 2030-01-31T18:00Z")
+    return value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1970 <= moment.year <= 9000:
+        raise ValueError("the year must be from 1970 to 9000")
+    return moment.astimezone(UTC)
+
+
+def _choice(value: object) -> object:
+    return value.strip().casefold() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_choice)
+DataFile = Annotated[str, AfterValidator(_file_name)]
+Slug = Annotated[str, AfterValidator(_slug)]
+Title = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+Classes = Annotated[list[Title], Field(min_length=2, max_length=1000), AfterValidator(_classes)]
+Moment = Annotated[datetime, BeforeValidator(_spelled_with_zone), AfterValidator(_in_utc)]
+MetricName = Annotated[str, AfterValidator(METRICS.canonical)]
+Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1, max_length=100)]
+
+
+class RowFiles(Spec):
+    rows: DataFile
+    vectors: DataFile
+
+    @property
+    def names(self) -> list[str]:
+        return [self.rows, self.vectors]
+
+
+class ModelSpec(Spec):
+    name: Annotated[str, AfterValidator(MODELS.canonical)]
+    parameters: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: object) -> object:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("parameters")
+    @classmethod
+    def _known_to_model(cls, parameters: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if "name" not in info.data:
+            return parameters
+        return MODELS.get(info.data["name"]).model_validate(parameters).model_dump(exclude_defaults=True)
+
+    def build(self) -> FixedModel:
+        return MODELS.get(self.name).model_validate(self.parameters)
+
+    def describe(self) -> str:
+        parameters = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
+        return MODELS.get(self.name).title + (f" ({parameters})" if parameters else "")
+
+
+class TaskSpec(Spec):
+    name: Annotated[str, AfterValidator(_task_name)]
+
+
+class TrackSpec(Spec):
+    name: Slug
+    title: Title = ""
+    description: Prose = ""
+    benchmark: str
+    division: Annotated[Literal["open"], AnyCase] = "open"
+    conventions: Annotated[Literal["dataperf-2023"] | None, AnyCase] = None
+    tasks: Sequence[TaskSpec]
+
+    def definition(self) -> dict[str, Any]:
+        """All that decides a score. Rewording a title does not make a new track version."""
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"title", "description"})
+
+
+class ModelTrackSpec(TrackSpec):
+    """A track that trains a fixed model."""
+
+    model: ModelSpec = ModelSpec(name="logistic_regression")
+    seeds: Seeds = [0]
+
+
+class RoundSpec(Spec):
+    name: Slug
+    title: Title = ""
+    opens: Moment
+    closes: Moment | None = None
+    reveal: Moment | None = None
+    tracks: Annotated[list[Slug], Field(min_length=1)] | None = None  # None stands for every track
+
+    @field_validator("closes")
+    @classmethod
+    def _after_opening(cls, closes: datetime | None, info: ValidationInfo) -> datetime | None:
+        if closes and "opens" in info.data and closes <= info.data["opens"]:
+            raise ValueError("a round must close after it opens")
+        return closes
+
+    @field_validator("reveal")
+    @classmethod
+    def _after_closing(cls, reveal: datetime | None, info: ValidationInfo) -> datetime | None:
+        if reveal and "closes" in info.data and (not info.data["closes"] or reveal < info.data["closes"]):
+            raise ValueError("private scores can be revealed only once the round has closed")
+        return reveal
+
+
+class Pages(Spec):
+    overview: DataFile | None = None
+    rules: DataFile | None = None
+    data: DataFile | None = None
+
+
+class ChallengeSpec(Spec):
+    """The top level of the file. Tracks and rounds are validated one by one."""
+
+    format: int
+    name: Slug
+    title: Title = ""
+    summary: Prose = ""
+    pages: Pages = Pages()
+    tracks: Annotated[list[Any], Field(min_length=1)]
+    rounds: Annotated[list[Any], Field(min_length=1)]
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, number: int) -> int:
+        if number != FORMAT:
+            raise ValueError(f"this Datajoust reads format {FORMAT}, not {number}")
+        return number
+
+
+def named_files(value: object, location: Location = ()) -> Iterator[tuple[Location, str]]:
+    """Every file that a spec names, with its place in that spec."""
+    if isinstance(value, FileName):
+        yield location, str(value)
+    elif isinstance(value, BaseModel):
+        for key, item in value:
+            yield from named_files(item, (*location, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from named_files(item, (*location, index))

@@ -1,0 +1,114 @@
+"""Make a new challenge folder, whole or not at all."""
+
+import re
+import shutil
+import tempfile
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from datajoust.arrays import Floats
+from datajoust.errors import Refused
+from datajoust.folder.spec import FORMAT
+from datajoust.formats.rows import write_rows
+
+DEFAULT_RULES = """\
+- Submit as often as you like while the round is open. Your best score on the public split is ranked.
+- Make your submission from the data that this challenge gives you.
+- Do not try to work out the hidden test data from your scores.
+"""
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes what a person would: lists indented, short ones on a line, no anchors."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_sequence(
+        self, tag: str, sequence: Any, flow_style: bool | None = None
+    ) -> yaml.SequenceNode:
+        return super().represent_sequence(tag, sequence, not any(isinstance(item, dict) for item in sequence))
+
+
+def slugify(text: str, default: str) -> str:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9_]+", "-", plain).strip("-_")[:64] or default
+
+
+class FolderWriter:
+    def __init__(self, root: Path, name: str) -> None:
+        self.root = root
+        self.name = name
+
+    def path(self, name: str) -> Path:
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        return self.root / name
+
+    def add_rows(
+        self,
+        stem: str,
+        ids: Sequence[str],
+        labels: Sequence[str] | None,
+        vectors: Floats,
+        suffix: str = ".csv",
+    ) -> dict[str, str]:
+        """Write one split, and return its entry for `challenge.yaml`."""
+        entry = {"rows": f"{stem}{suffix}", "vectors": f"{stem}.npy"}
+        write_rows(self.path(entry["rows"]), ids, labels)
+        np.save(self.path(entry["vectors"]), vectors)
+        return entry
+
+    def describe(
+        self,
+        *,
+        summary: str,
+        overview: str,
+        data: str,
+        tracks: list[dict[str, Any]],
+        title: str | None = None,
+    ) -> None:
+        """Write the pages and `challenge.yaml`, with one round that is open from now."""
+        pages = {"overview": overview, "rules": DEFAULT_RULES, "data": data}
+        for page, markdown in pages.items():
+            self.path(f"pages/{page}.md").write_text(markdown, encoding="utf-8")
+        document = {
+            "format": FORMAT,
+            "name": slugify(self.name, "challenge"),
+            "title": title or self.name[:200],
+            "summary": summary,
+            "pages": {page: f"pages/{page}.md" for page in pages},
+            "tracks": tracks,
+            "rounds": [
+                {"name": "round-1", "title": "Round 1", "opens": f"{datetime.now(UTC):%Y-%m-%dT%H:%MZ}"}
+            ],
+        }
+        text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+        self.path("challenge.yaml").write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[FolderWriter]:
+    folder = folder.resolve()
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Refused(f"{folder} already exists and is not an empty folder. Choose a new one.")
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=folder))
+    try:
+        yield FolderWriter(staging, folder.name)
+        for entry in staging.iterdir():
+            entry.rename(folder / entry.name)
+    finally:
+        shutil.rmtree(staging)
+        if not existed and not any(folder.iterdir()):
+            folder.rmdir()

@@ -1,0 +1,84 @@
+"""Zips of submissions. They are read in memory and never unpacked to disk."""
+
+import io
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Mapping
+
+from datajoust.errors import quoted
+from datajoust.formats.text import Malformed
+
+MAX_BYTES = 32 * 2**20
+MAX_FILES = 1000
+SIZE_LIMIT = f"{MAX_BYTES // 2**20} MB"
+
+
+def is_zip(content: bytes) -> bool:
+    return content.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_litter(path: str) -> bool:
+    """Files that operating systems and editors leave beside one's work."""
+    parts = path.casefold().split("/")
+    return parts[-1] in {"thumbs.db", "desktop.ini"} or any(
+        part == "__macosx" or (part.startswith((".", "~$")) and part != ".") for part in parts
+    )
+
+
+def unpack(content: bytes) -> dict[str, bytes]:
+    # Counted before parsing, because listing half a million entries takes seconds.
+    if content.count(b"PK\x01\x02") > 4 * MAX_FILES:
+        raise too_many_files()
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = _safe_members(archive)
+            # A sized read stops at the declared size, whatever the compressed data would expand to.
+            return {name: archive.open(member).read(member.file_size + 1) for name, member in members.items()}
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError):
+        raise Malformed("damaged-zip", "the zip is damaged or incomplete; make it again") from None
+
+
+def too_many_files() -> Malformed:
+    return Malformed("too-large", f"there are more than {MAX_FILES:,} files")
+
+
+def _safe_members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    members = {}
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/")
+        if (
+            re.match(r"/|[A-Za-z]:", name)
+            or ".." in name.split("/")
+            or stat.S_ISLNK(member.external_attr >> 16)
+        ):
+            raise Malformed("unsafe-zip", f"{quoted(name)} is a link or points outside the zip's folder")
+        if name.endswith("/") or is_litter(name):
+            continue
+        if member.flag_bits & 1:
+            raise Malformed("unsupported-zip", "the zip has a password; make it again without one")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Malformed("unsupported-zip", "the zip uses a rare compression method; use Deflate")
+        if name in members:
+            raise Malformed("repeated-file", f"the zip holds {quoted(name)} twice")
+        members[name] = member
+    if "xl/workbook.xml" in members or {"mimetype", "content.xml"} <= members.keys():
+        raise Malformed("file-type", 'this is a spreadsheet workbook; save it as "CSV UTF-8"')
+    if len(members) > MAX_FILES:
+        raise too_many_files()
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise Malformed("too-large", f"the zip expands to more than {SIZE_LIMIT}")
+    return members
+
+
+def pack(files: Mapping[str, bytes]) -> bytes:
+    """The same files give the same bytes on every machine, and so the same hash."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(files):
+            member = zipfile.ZipInfo(name)
+            member.create_system = 3
+            member.external_attr = (stat.S_IFREG | 0o644) << 16
+            archive.writestr(member, files[name])
+    return buffer.getvalue()

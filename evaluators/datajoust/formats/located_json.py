@@ -1,0 +1,68 @@
+"""JSON in which every value stays text and knows its line."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from datajoust.formats.text import Malformed
+
+MAX_DEPTH = 10
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s,:\[\]{}"]+')
+
+
+@dataclass(frozen=True)
+class Text:
+    value: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Members:
+    """An object's members in order. Repeated keys are all kept."""
+
+    pairs: list[tuple[Text, "Value"]]
+
+
+Value = Text | Members | list["Value"]
+
+
+def parse_json(text: str, max_values: int) -> Value:
+    if text.count(",") + text.count("[") + text.count("{") > 2 * max_values:
+        raise Malformed("too-large", f"the file holds more than {max_values:,} values")
+    try:
+        parsed = json.loads(text, object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str)
+    except json.JSONDecodeError as error:
+        message = f"this is not valid JSON: {error.msg.lower()} (column {error.colno})"
+        raise Malformed("syntax", message, error.lineno) from None
+    except RecursionError:
+        raise _too_deep() from None
+    return _locate(parsed, _token_lines(text), 0)
+
+
+def _too_deep() -> Malformed:
+    return Malformed("too-large", f"the JSON is nested more than {MAX_DEPTH} levels deep")
+
+
+def _token_lines(text: str) -> Iterator[int]:
+    line, position = 1, 0
+    for token in _TOKEN.finditer(text):
+        line += text.count("\n", position, token.start())
+        position = token.start()
+        yield line
+
+
+def _locate(value: Any, lines: Iterator[int], depth: int) -> Value:
+    if depth > MAX_DEPTH:
+        raise _too_deep()
+    if isinstance(value, tuple):
+        return Members([(_text(key, lines), _locate(item, lines, depth + 1)) for key, item in value])
+    if isinstance(value, list):
+        return [_locate(item, lines, depth + 1) for item in value]
+    return _text(value if isinstance(value, str) else json.dumps(value), lines)
+
+
+def _text(value: str, lines: Iterator[int]) -> Text:
+    # JSON can spell half a surrogate pair, which no later step could encode.
+    return Text(value.encode(errors="backslashreplace").decode().strip(), next(lines))

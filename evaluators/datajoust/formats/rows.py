@@ -1,0 +1,75 @@
+"""A challenge's data: a table of ids and labels, and beside it one vector for each row."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from datajoust.arrays import Floats
+from datajoust.errors import listed
+from datajoust.formats.tables import TextTable, fold_heading, write_table
+from datajoust.formats.text import Malformed, decode
+
+COLUMNS = ("id", "label")
+
+
+def read_rows(path: Path, *, parquet: bool) -> pa.Table:
+    """The `id` column and, if there is one, the `label` column, both as text."""
+    table = _read_parquet(path) if parquet else _read_text(path)
+    if table.num_rows == 0:
+        raise Malformed("no-rows", "the file has no rows")
+    return table
+
+
+def _no_id_column(found: Sequence[str]) -> Malformed:
+    return Malformed("header", f'there is no "id" column{f" among {listed(found)}" if found else ""}')
+
+
+def _read_parquet(path: Path) -> pa.Table:
+    try:
+        with pq.ParquetFile(path) as file:
+            stored = {fold_heading(name): name for name in file.schema_arrow.names}
+            if "id" not in stored:
+                raise _no_id_column(file.schema_arrow.names)
+            names = [name for name in COLUMNS if name in stored]
+            table = file.read([stored[name] for name in names], use_threads=False)
+        return pa.table({name: table[stored[name]].cast(pa.string()).fill_null("") for name in names})
+    except (pa.ArrowException, OSError) as error:
+        raise Malformed("file-type", f"this cannot be read as Parquet: {error}") from None
+
+
+def _read_text(path: Path) -> pa.Table:
+    table = TextTable(decode(path.read_bytes()), ["id"])
+    if table.header is None:
+        raise _no_id_column([])
+    positions = {name: position for name in COLUMNS if (position := table.column([name])) is not None}
+    columns: dict[str, list[str]] = {name: [] for name in positions}
+    for line in table.body():
+        if len(line.cells) > len(table.header.cells):
+            raise Malformed("columns", "this line has more cells than the header", line.number)
+        for name, position in positions.items():
+            columns[name].append(line.cell(position))
+    return pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})
+
+
+def open_vectors(path: Path) -> Floats:
+    """Memory-mapped, so that only the rows in use are read, and processes share them."""
+    try:
+        vectors = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, EOFError, OSError):
+        raise Malformed("file-type", "this is not a complete .npy file of numbers; use numpy.save") from None
+    if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or not vectors.shape[1]:
+        found = f"{vectors.dtype} of shape {vectors.shape}"
+        raise Malformed("vectors", f"expected numbers of shape (rows, dimensions), but this is {found}")
+    return np.asarray(vectors)
+
+
+def write_rows(path: Path, ids: Sequence[str], labels: Sequence[str] | None = None) -> None:
+    columns = {"id": ids} if labels is None else {"id": ids, "label": labels}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".parquet":
+        pq.write_table(pa.table(columns), path)
+    else:
+        path.write_bytes(write_table(list(columns), list(zip(*columns.values(), strict=True))))

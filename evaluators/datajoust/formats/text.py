@@ -1,0 +1,33 @@
+"""Text files, and the one way that a fault in a file's form is reported."""
+
+from datajoust.errors import Problem, printable
+
+MAX_LINES = 2_000_000  # above a full spreadsheet, whose empty rows are sometimes saved too
+
+
+class Malformed(Exception):
+    """A file cannot be read. The caller knows whose fault that is."""
+
+    def __init__(self, rule: str, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.rule = rule
+        self.line = line
+
+    def in_file(self, name: str) -> Problem:
+        return Problem(self.rule, str(self), printable(name), self.line)
+
+
+def decode(content: bytes) -> str:
+    """UTF-8 text, with every line ending as `\\n`."""
+    advice = 'save it as UTF-8 text ("CSV UTF-8" in a spreadsheet)'
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Malformed("encoding", f"this is not UTF-8 text; {advice}", line) from None
+    if "\0" in text:
+        raise Malformed("encoding", f"this is binary or UTF-16, not UTF-8 text; {advice}", 1)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise Malformed("too-large", f"the file has more than {MAX_LINES:,} lines")
+    return text

@@ -1,0 +1,18 @@
+"""Published benchmarks, converted from their own folder layouts."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from datajoust.folder.writing import FolderWriter
+from datajoust.registry import Registry
+
+Importer = Callable[[Path, FolderWriter], None]
+
+IMPORTERS: Registry[Importer] = Registry(
+    "importer",
+    "datajoust.importers",
+    {
+        "dataperf-speech": "datajoust.importers.speech:convert",
+        "dataperf-vision": "datajoust.importers.vision:convert",
+    },
+)

@@ -1,0 +1,96 @@
+"""Reading DataPerf's files, with a plain message when one is not as published."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from datajoust.arrays import Floats
+from datajoust.errors import Refused, listed
+from datajoust.formats.text import Malformed, decode
+
+T = TypeVar("T")
+BATCH_ROWS = 16_384
+
+
+def read_yaml(path: Path, shape: type[T]) -> T:
+    """Values stay text until `shape` types them, so the keyword `no` is not False."""
+    if not path.is_file():
+        raise Refused(f"There is no file {path}.")
+    try:
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+        return TypeAdapter(shape).validate_python(yaml.load(decode(path.read_bytes()), Loader=loader))
+    except (Malformed, yaml.YAMLError) as error:
+        raise Refused(f"{path} cannot be read: {error}") from None
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+        raise Refused(f"{path} is not laid out as published. {listed(faults, 5)}") from None
+
+
+def parquet_parts(path: Path) -> list[Path]:
+    """One file, or the parts in a folder as Spark writes them."""
+    parts = sorted(path.glob("[!._]*.parquet")) if path.is_dir() else [path]
+    if not parts or not parts[0].is_file():
+        raise Refused(f"There is no Parquet file at {path}.")
+    return parts
+
+
+@contextmanager
+def _opened(path: Path, columns: Sequence[str]) -> Iterator[Any]:
+    try:
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**22) as file:
+            if absent := [name for name in columns if name not in file.schema_arrow.names]:
+                raise Refused(
+                    f"{path} has no column {listed(absent)}; it has {listed(file.schema_arrow.names)}."
+                )
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        raise Refused(f"{path} cannot be read as Parquet: {error}") from None
+
+
+def read_text_column(path: Path, column: str) -> pa.ChunkedArray:
+    chunks = []
+    for part in parquet_parts(path):
+        with _opened(part, [column]) as file:
+            chunks += file.read([column])[column].cast(pa.string()).fill_null("").chunks
+    return pa.chunked_array(chunks, pa.string())
+
+
+def vector_batches(path: Path, column: str) -> Iterator[Floats]:
+    width = None
+    for part in parquet_parts(path):
+        with _opened(part, [column]) as file:
+            for batch in file.iter_batches(BATCH_ROWS, columns=[column]):
+                lists = batch.column(0)
+                lengths = pc.list_value_length(lists).fill_null(0).unique().to_pylist()
+                width = width or lengths[0]
+                values = lists.flatten().to_numpy(zero_copy_only=False)
+                if lengths != [width] or not width or values.dtype.kind not in "fiu":
+                    raise Refused(f"{part}: {column} must hold vectors of numbers, all of one length.")
+                yield values.reshape(len(lists), width)
+    if width is None:
+        raise Refused(f"{path} has no rows.")
+
+
+def read_vectors(path: Path, column: str) -> Floats:
+    return np.concatenate(list(vector_batches(path, column)))
+
+
+def write_vectors(target: Path, count: int, batches: Iterator[Floats]) -> None:
+    """Stream batches into one .npy file, holding a single batch in memory."""
+    first = next(batches)
+    header = np.lib.format.header_data_from_array_1_0(np.ascontiguousarray(first))
+    with target.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (count, first.shape[1])})
+        first.tofile(file)
+        for batch in batches:
+            if batch.shape[1] != first.shape[1]:
+                raise Refused(f"The vectors differ in length: {first.shape[1]} and {batch.shape[1]}.")
+            batch.astype(first.dtype, copy=False).tofile(file)

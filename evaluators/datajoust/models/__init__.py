@@ -1,0 +1,17 @@
+"""Fixed models: a name from this registry plus parameters, never code from an organizer."""
+
+from datajoust.models.base import EstimatorModel, FixedModel, Prediction, Predictor
+from datajoust.registry import Registry
+
+__all__ = ["MODELS", "EstimatorModel", "FixedModel", "Prediction", "Predictor"]
+
+MODELS: Registry[type[FixedModel]] = Registry(
+    "model",
+    "datajoust.models",
+    {
+        "logistic_regression": "datajoust.models.standard:LogisticRegression",
+        "svc": "datajoust.models.standard:SupportVectorClassifier",
+        "knn": "datajoust.models.standard:NearestNeighbours",
+        "dataperf_speech_vote": "datajoust.models.speech_vote:SpeechVote",
+    },
+)

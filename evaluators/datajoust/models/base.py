@@ -1,0 +1,67 @@
+"""What a fixed model must do, and the adapter for scikit-learn estimators."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from datajoust.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One run per seed, or a single run where the seed changes nothing."""
+
+    labels: Ints  # runs x rows
+    scores: Floats | None = None  # runs x rows x the classes seen in training, in ascending order
+
+
+class Predictor(Protocol):
+    def __call__(self, vectors: Floats, *, with_scores: bool = False) -> Prediction: ...
+
+
+class FixedModel(BaseModel):
+    """A subclass's fields are the parameters that a track may set."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    title: ClassVar[str]
+
+    @abstractmethod
+    def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
+        """Train on rows of at least two classes. The predictor may be called from several threads."""
+
+
+class EstimatorModel(FixedModel):
+    """A fixed model that is one scikit-learn classifier."""
+
+    dtype: ClassVar[type[np.floating[Any]]] = np.float64
+
+    @abstractmethod
+    def estimator(self, seed: int, row_count: int) -> Any: ...
+
+    @property
+    def uses_seed(self) -> bool:
+        return True
+
+    def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
+        training = np.asarray(vectors, dtype=self.dtype)
+        runs = seeds if self.uses_seed else seeds[:1]
+        fitted = [self.estimator(seed, len(labels)).fit(training, labels) for seed in runs]
+
+        def predict(vectors: Floats, *, with_scores: bool = False) -> Prediction:
+            test = np.asarray(vectors, dtype=self.dtype)
+            scores = np.stack([_class_scores(one, test) for one in fitted]) if with_scores else None
+            return Prediction(np.stack([one.predict(test) for one in fitted]), scores)
+
+        return predict
+
+
+def _class_scores(estimator: Any, vectors: Floats) -> Floats:
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(vectors))
+    margins = np.asarray(estimator.decision_function(vectors))
+    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins

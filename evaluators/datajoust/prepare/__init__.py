@@ -1,0 +1,1 @@
+"""Turn an organizer's raw data into a challenge folder."""

@@ -1,0 +1,96 @@
+"""What scoring returns. The site and the command line render these without knowing the benchmark."""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from statistics import fmean
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+import datajoust
+
+Split = Literal["dev", "public", "private"]
+SPLITS: tuple[Split, ...] = ("dev", "public", "private")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure:
+    """How to read and show one kind of figure."""
+
+    name: str
+    title: str
+    higher_is_better: bool = True
+    bounds: tuple[float, float] = (0.0, 1.0)
+    decimals: int = 4
+
+    def format(self, value: float) -> str:
+        return f"{value:,.{self.decimals}f}"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class _Detail(_Record):
+    title: str
+    caption: str = ""
+
+
+class Column(_Record):
+    name: str
+    title: str
+    decimals: int | None = None  # None for a column of text
+
+
+class Table(_Detail):
+    kind: Literal["table"] = "table"
+    columns: list[Column]
+    rows: list[dict[str, str | int | float]]
+
+
+class Matrix(_Detail):
+    """`counts[i][j]` is how many rows of class `labels[i]` were predicted as `labels[j]`."""
+
+    kind: Literal["matrix"] = "matrix"
+    labels: list[str]
+    counts: list[list[float]]
+
+
+Detail = Annotated[Table | Matrix, Field(discriminator="kind")]
+
+
+class TaskResult(_Record):
+    score: float
+    metrics: dict[str, float]
+    details: dict[str, Detail] = {}
+
+
+class Result(_Record):
+    """One submission's figures on one split of one track version."""
+
+    score: float
+    metric: str
+    metrics: dict[str, float]
+    tasks: dict[str, TaskResult]
+    split: Split
+    track: str
+    track_version: str
+    submission_sha256: str
+    versions: dict[str, str]
+    notes: list[str] = []
+
+
+def mean_metrics(tasks: Mapping[str, TaskResult]) -> dict[str, float]:
+    """The mean over tasks of each metric that all of them report."""
+    reports = [task.metrics for task in tasks.values()]
+    shared = [name for name in reports[0] if all(name in report for report in reports)]
+    return {name: fmean(report[name] for report in reports) for name in shared}
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("scikit-learn", "numpy", "scipy")}
+    return {"datajoust": datajoust.__version__, "python": platform.python_version(), **libraries}

@@ -1,0 +1,136 @@
+"""The bytes that a team sent, and which of its files answers which task."""
+
+import hashlib
+import os
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+from datajoust.errors import Problem, Refused, Rejected, listed, printable
+from datajoust.formats import archives
+from datajoust.formats.text import Malformed
+from datajoust.registry import fold_name
+
+DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One file, which may be a zip."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self.content) > archives.MAX_BYTES:
+            raise _too_large(self.name)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a file, a zip or a folder."""
+        path = Path(path)
+        try:
+            if path.is_dir():
+                return cls(f"{path.resolve().name}.zip", archives.pack(_read_folder(path)))
+            with path.open("rb") as file:
+                return cls(path.name, file.read(archives.MAX_BYTES + 1))
+        except OSError as error:
+            raise Refused(f"Cannot read the submission {error.filename}: {error.strerror}.") from None
+
+    @classmethod
+    def of_files(cls, files: Mapping[str, bytes], name: str = "submission") -> Self:
+        if len(files) == 1:
+            return cls(*next(iter(files.items())))
+        return cls(f"{name}.zip", archives.pack(files))
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        try:
+            if archives.is_zip(self.content):
+                return archives.unpack(self.content)
+            if self.name.casefold().endswith((".zip", ".gz", ".tgz", ".tar", ".xz", ".7z", ".rar")):
+                raise Malformed(
+                    "file-type", "this is not a zip that can be opened; send a zip or a text file"
+                )
+        except Malformed as fault:
+            raise Rejected(fault.in_file(self.name)) from None
+        return {self.name: self.content}
+
+
+def _too_large(name: str) -> Rejected:
+    return Rejected(Problem("too-large", f"a submission is at most {archives.SIZE_LIMIT}", printable(name)))
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    room = archives.MAX_BYTES
+    for path in _files_below(folder):
+        if len(files) == archives.MAX_FILES:
+            raise Rejected(archives.too_many_files().in_file(folder.name))
+        room -= path.stat().st_size
+        if room < 0:
+            raise _too_large(folder.name)
+        files[printable(path.relative_to(folder).as_posix(), limit=1000)] = path.read_bytes()
+    return files
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not archives.is_litter(name)]
+        paths = (Path(parent, name) for name in names if not archives.is_litter(name))
+        yield from (path for path in paths if path.is_file())
+
+
+@dataclass
+class Assignment:
+    """Which file answers which task, and what became of the other files."""
+
+    files: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def file_stem(name: str) -> str:
+    """The part of a file's name that says what it is for. Windows users often double the suffix."""
+    path = PurePosixPath(unicodedata.normalize("NFC", name))
+    while path.suffix.casefold() in DATA_SUFFIXES:
+        path = PurePosixPath(path.stem)
+    return fold_name(path.name)
+
+
+def assign_files(
+    names: Collection[str], stems: Mapping[str, Sequence[str]], required: Sequence[str], suffix: str
+) -> Assignment:
+    """Match files to tasks by name. `stems` holds the names that each task's file may have."""
+    assignment = Assignment()
+    by_stem: dict[str, list[str]] = {}
+    for name in names:
+        by_stem.setdefault(file_stem(name), []).append(name)
+    matches = {
+        task: sorted({name for stem in accepted for name in by_stem.get(fold_name(stem), [])})
+        for task, accepted in stems.items()
+    }
+    if len(required) == 1 and not any(matches.values()):
+        data_files = [name for name in names if name.casefold().endswith(DATA_SUFFIXES)]
+        candidates = [name for name in data_files if file_stem(name) != "readme"] or list(names)
+        matches[required[0]] = candidates if len(candidates) == 1 else []
+    for task in required:
+        if len(matches[task]) == 1:
+            assignment.files[task] = matches[task][0]
+        elif matches[task]:
+            message = f"task {task} has several files ({listed(matches[task])}); keep one"
+            assignment.problems.append(Problem("repeated-file", message))
+        else:
+            held = f"it holds {listed(names)}" if names else "it is empty"
+            message = f"the submission has no file for task {task}; {held}"
+            assignment.problems.append(Problem("missing-task", message, f"{task}{suffix}"))
+    if unread := sorted(set(names).difference(*matches.values())):
+        assignment.notes.append(f"Not read, because no task has that name: {listed(unread)}.")
+    return assignment
