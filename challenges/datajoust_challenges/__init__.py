@@ -1,0 +1,1 @@
+"""The Django apps of the domain, one for each subject."""

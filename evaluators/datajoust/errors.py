@@ -85,6 +85,4 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def suggestion(wrong: str, names: Iterable[str]) -> str:
     by_folded = {name.casefold(): name for name in names}
     close = get_close_matches(wrong[:80].casefold(), by_folded, n=1)
-    return (
-        f'did you mean "{by_folded[close[0]]}"?' if close else f"choose from {listed(by_folded.values(), 20)}"
-    )
+    return f'did you mean "{by_folded[close[0]]}"?' if close else f"choose from {listed(by_folded.values(), 20)}"

@@ -45,7 +45,7 @@ class Outcome:
 
     @property
     def f1(self) -> Floats:
-        return 2 * self.confusion.diagonal() / np.maximum(self.support + self.claimed, 1)
+        return np.asarray(2 * self.confusion.diagonal() / np.maximum(self.support + self.claimed, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +61,7 @@ def _average_precision(outcome: Outcome) -> float:
     assert outcome.scores is not None
     classes = [POSITIVE] if outcome.class_count == 2 else np.flatnonzero(outcome.support).tolist()
     per_class = [
-        average_precision_score(outcome.truth == number, outcome.scores[:, number])
-        if outcome.support[number]
-        else 0.0
+        average_precision_score(outcome.truth == number, outcome.scores[:, number]) if outcome.support[number] else 0.0
         for number in classes
     ]
     return float(np.mean(per_class))
@@ -75,9 +73,7 @@ balanced_accuracy = Metric(
 )
 macro_f1 = Metric(name="macro_f1", title="Macro F1", compute=lambda o: o.f1[o.support + o.claimed > 0].mean())
 f1 = Metric(name="f1", title="F1", compute=lambda o: o.f1[POSITIVE], binary_only=True)
-precision = Metric(
-    name="precision", title="Precision", compute=lambda o: o.precision[POSITIVE], binary_only=True
-)
+precision = Metric(name="precision", title="Precision", compute=lambda o: o.precision[POSITIVE], binary_only=True)
 recall = Metric(name="recall", title="Recall", compute=lambda o: o.recall[POSITIVE], binary_only=True)
 average_precision = Metric(
     name="average_precision", title="Average precision", compute=_average_precision, needs_scores=True

@@ -56,9 +56,7 @@ class Submission:
             if archives.is_zip(self.content):
                 return archives.unpack(self.content)
             if self.name.casefold().endswith((".zip", ".gz", ".tgz", ".tar", ".xz", ".7z", ".rar")):
-                raise Malformed(
-                    "file-type", "this is not a zip that can be opened; send a zip or a text file"
-                )
+                raise Malformed("file-type", "this is not a zip that can be opened; send a zip or a text file")
         except Malformed as fault:
             raise Rejected(fault.in_file(self.name)) from None
         return {self.name: self.content}

@@ -117,9 +117,7 @@ class Track(Generic[SpecT]):
         """A baseline's submission, made from participant-visible files alone."""
         known = {fold_name(one): one for one in self.baselines}
         if fold_name(name) not in known:
-            raise Refused(
-                f"Track {self.name} has no baseline {quoted(name)}; {suggestion(name, self.baselines)}"
-            )
+            raise Refused(f"Track {self.name} has no baseline {quoted(name)}; {suggestion(name, self.baselines)}")
         name = known[fold_name(name)]
         with scoring_conditions():
             return Submission.of_files(self.benchmark.run_baseline(self.as_participant(), name, seed), name)
@@ -129,13 +127,9 @@ class Track(Generic[SpecT]):
         for split, files in needs.items():
             if split == name.casefold():
                 if absent := [file for file in files if not self.files.has(file)]:
-                    raise Refused(
-                        f"The {split} split cannot be scored here: the folder lacks {listed(absent)}."
-                    )
+                    raise Refused(f"The {split} split cannot be scored here: the folder lacks {listed(absent)}.")
                 return split
-        raise Refused(
-            f"Track {self.name} has no {quoted(name)} split to score; it has {listed(needs) or 'none'}."
-        )
+        raise Refused(f"Track {self.name} has no {quoted(name)} split to score; it has {listed(needs) or 'none'}.")
 
 
 def _opened(submission: SubmissionLike) -> Submission:

@@ -1,0 +1,1 @@
+"""The site: settings, accounts, base templates, and the commands that run it."""

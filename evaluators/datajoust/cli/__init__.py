@@ -1,6 +1,7 @@
 """The `datajoust` command. Its modules import their heavy parts inside each command, so `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import datajoust
 from datajoust.cli import organizing, scoring
 from datajoust.errors import Refused
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "init": organizing.init,
     "import": organizing.import_,
     "check": organizing.check,

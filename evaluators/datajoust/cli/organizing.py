@@ -71,9 +71,7 @@ def audio(
     keywords: Annotated[
         str, typer.Option(metavar="A,B", help="Words to tell apart; the rest become nontarget. Default: all.")
     ] = "",
-    cap: Annotated[
-        int | None, typer.Option(min=2, help="Most clips in a submission. Default: 6 a class.")
-    ] = None,
+    cap: Annotated[int | None, typer.Option(min=2, help="Most clips in a submission. Default: 6 a class.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the splits. Default: a secret one.")] = None,
 ) -> None:
     """Make a selection challenge from recordings. Needs the "models" extra.
@@ -113,9 +111,7 @@ def check(folder: Folder, as_json: AsJson = False) -> None:
     with working("Checking"):
         problems = datajoust.check(folder)
     if as_json:
-        print(
-            json.dumps({"ok": not problems, "problems": [asdict(problem) for problem in problems]}, indent=2)
-        )
+        print(json.dumps({"ok": not problems, "problems": [asdict(problem) for problem in problems]}, indent=2))
     _require_none(problems, folder)
     if not as_json:
         print(f"No mistakes in {folder}.")

@@ -10,9 +10,7 @@ from datajoust.cli.terminal import print_result, warn, working
 from datajoust.errors import Refused, Rejected
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folder.")]
-TrackName = Annotated[
-    str | None, typer.Option("--track", metavar="T", help="Needed where there are several.")
-]
+TrackName = Annotated[str | None, typer.Option("--track", metavar="T", help="Needed where there are several.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 
 
@@ -22,9 +20,7 @@ def evaluate(
     track: TrackName = None,
     split: Annotated[
         str | None,
-        typer.Option(
-            metavar="S", help="dev, public or private. Default: public if the folder has it, else dev."
-        ),
+        typer.Option(metavar="S", help="dev, public or private. Default: public if the folder has it, else dev."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -30,9 +30,7 @@ class Challenge:
             raise InvalidChallenge(*problems)
         assert parsed.header is not None
         files = FolderFiles(Path(folder).absolute())
-        return cls(
-            files.folder, parsed.header, [Track(one.spec, files) for one in parsed.tracks], parsed.rounds
-        )
+        return cls(files.folder, parsed.header, [Track(one.spec, files) for one in parsed.tracks], parsed.rounds)
 
     @property
     def name(self) -> str:
@@ -43,9 +41,7 @@ class Challenge:
         names = [track.name for track in self.tracks]
         if name is None:
             if len(self.tracks) > 1:
-                raise Refused(
-                    f"This challenge has several tracks; name one with --track: {listed(names, 50)}."
-                )
+                raise Refused(f"This challenge has several tracks; name one with --track: {listed(names, 50)}.")
             return self.tracks[0]
         for track in self.tracks:
             if fold_name(track.name) == fold_name(name):

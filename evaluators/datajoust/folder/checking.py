@@ -48,9 +48,7 @@ def _missing_files(parsed: Parsed, files: Files) -> Iterator[Finding]:
     for track in parsed.tracks:
         for location, name in named_files(track.spec):
             if not files.has(name):
-                yield Finding(
-                    track.locate(location), "missing-file", f"there is no file {name} in the folder"
-                )
+                yield Finding(track.locate(location), "missing-file", f"there is no file {name} in the folder")
 
 
 def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:

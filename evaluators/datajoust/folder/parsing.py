@@ -7,7 +7,7 @@ from typing import Any
 
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.errors import InvalidChallenge, Problem, quoted, suggestion
-from datajoust.folder.spec import ChallengeSpec, RoundSpec, TrackSpec
+from datajoust.folder.spec import ChallengeSpec, RoundSpec, TaskSpec, TrackSpec
 from datajoust.folder.validation import Finding, salvage
 from datajoust.formats.located_yaml import Document, Location, parse_yaml
 from datajoust.formats.text import Malformed, decode
@@ -89,7 +89,7 @@ def _parse_track(parsed: Parsed, position: int, data: Any) -> None:
         findings.append(Finding(("benchmark",), "invalid-value", str(error)))
     else:
         benchmark = BENCHMARKS.get(name)
-        tasks = {}
+        tasks: dict[int, TaskSpec] = {}
         for index, entry in enumerate(_entries(data, "tasks")):
             task, task_findings = salvage(benchmark.task_spec, entry, _UNNAMED)
             findings += [finding.under("tasks", index) for finding in task_findings]

@@ -22,9 +22,7 @@ class RowChecker:
         self._findings: dict[RowSet, list[Finding]] = {}
         self._readable: set[RowSet] = set()
 
-    def check_splits(
-        self, splits: Mapping[str, RowSet], *, compare_vectors: bool = True
-    ) -> Iterator[Finding]:
+    def check_splits(self, splits: Mapping[str, RowSet], *, compare_vectors: bool = True) -> Iterator[Finding]:
         """Faults within each of a task's row sets, and rows that two of them share."""
         for key, rows in splits.items():
             if rows not in self._findings:
@@ -36,18 +34,14 @@ class RowChecker:
         for key, width in widths.items():
             first = next(iter(widths))
             if width != widths[first]:
-                message = (
-                    f"the vectors have {width:,} dimensions, but those of {first} have {widths[first]:,}"
-                )
+                message = f"the vectors have {width:,} dimensions, but those of {first} have {widths[first]:,}"
                 yield Finding((key, "vectors"), "dimensions", message)
         for (first, earlier), (second, later) in combinations(readable, 2):
             by_id = np.array(sorted(earlier.find(later.table["id"].to_pylist()).values()), dtype=np.intp)
             if len(by_id):
                 yield _shared(second, first, "id", earlier.ids(by_id))
             if compare_vectors and first in widths and widths[first] == widths.get(second):
-                same = np.isin(
-                    self._fingerprints[earlier.names.vectors], self._fingerprints[later.names.vectors]
-                )
+                same = np.isin(self._fingerprints[earlier.names.vectors], self._fingerprints[later.names.vectors])
                 if len(by_vector := np.setdiff1d(np.flatnonzero(same), by_id)):
                     yield _shared(second, first, "vector", earlier.ids(by_vector))
 

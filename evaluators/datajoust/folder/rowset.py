@@ -66,7 +66,7 @@ class RowSet:
         if unknown := [label or "(empty)" for label, number in numbers.items() if number is None]:
             message = f"labels that are not among the task's classes: {listed(unknown, 5)}"
             raise InvalidChallenge(Problem("unknown-label", message, self.names.rows))
-        return np.array(list(numbers.values()), dtype=np.intp)[np.asarray(encoded.indices)]
+        return np.array(list(numbers.values()), dtype=np.intp).take(np.asarray(encoded.indices, dtype=np.intp))
 
     def find(self, ids: Sequence[str]) -> dict[str, int]:
         """The row number of each of these ids that the set holds."""

@@ -47,9 +47,7 @@ def _file_name(text: str) -> str:
 
 def _slug(text: str) -> str:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", text):
-        raise ValueError(
-            f"{quoted(text)} must be at most 64 lower-case letters, digits, hyphens or underscores"
-        )
+        raise ValueError(f"{quoted(text)} must be at most 64 lower-case letters, digits, hyphens or underscores")
     return text
 
 

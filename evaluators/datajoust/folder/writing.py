@@ -34,9 +34,7 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
-    def represent_sequence(
-        self, tag: str, sequence: Any, flow_style: bool | None = None
-    ) -> yaml.SequenceNode:
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
         return super().represent_sequence(tag, sequence, not any(isinstance(item, dict) for item in sequence))
 
 
@@ -63,10 +61,16 @@ class FolderWriter:
         suffix: str = ".csv",
     ) -> dict[str, str]:
         """Write one split, and return its entry for `challenge.yaml`."""
-        entry = {"rows": f"{stem}{suffix}", "vectors": f"{stem}.npy"}
-        write_rows(self.path(entry["rows"]), ids, labels)
-        np.save(self.path(entry["vectors"]), vectors)
-        return entry
+        rows = self.add_table(f"{stem}{suffix}", ids, labels)
+        return {"rows": rows, "vectors": self.add_vectors(f"{stem}.npy", vectors)}
+
+    def add_table(self, name: str, ids: Sequence[str], labels: Sequence[str] | None = None) -> str:
+        write_rows(self.path(name), ids, labels)
+        return name
+
+    def add_vectors(self, name: str, vectors: Floats) -> str:
+        np.save(self.path(name), vectors)
+        return name
 
     def describe(
         self,
@@ -88,9 +92,7 @@ class FolderWriter:
             "summary": summary,
             "pages": {page: f"pages/{page}.md" for page in pages},
             "tracks": tracks,
-            "rounds": [
-                {"name": "round-1", "title": "Round 1", "opens": f"{datetime.now(UTC):%Y-%m-%dT%H:%MZ}"}
-            ],
+            "rounds": [{"name": "round-1", "title": "Round 1", "opens": f"{datetime.now(UTC):%Y-%m-%dT%H:%MZ}"}],
         }
         text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
         self.path("challenge.yaml").write_text(text, encoding="utf-8")

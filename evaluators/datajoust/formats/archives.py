@@ -48,11 +48,7 @@ def _safe_members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     members = {}
     for member in archive.infolist():
         name = member.filename.replace("\\", "/")
-        if (
-            re.match(r"/|[A-Za-z]:", name)
-            or ".." in name.split("/")
-            or stat.S_ISLNK(member.external_attr >> 16)
-        ):
+        if re.match(r"/|[A-Za-z]:", name) or ".." in name.split("/") or stat.S_ISLNK(member.external_attr >> 16):
             raise Malformed("unsafe-zip", f"{quoted(name)} is a link or points outside the zip's folder")
         if name.endswith("/") or is_litter(name):
             continue

@@ -37,9 +37,7 @@ def parse_yaml(text: str) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         reason = ", ".join(part for part in (error.context, error.problem) if part)
-        raise Malformed(
-            "syntax", f"this is not valid YAML: {reason}", mark.line + 1 if mark else None
-        ) from None
+        raise Malformed("syntax", f"this is not valid YAML: {reason}", mark.line + 1 if mark else None) from None
     except yaml.YAMLError as error:
         raise Malformed("syntax", f"this is not valid YAML: {str(error).splitlines()[0]}") from None
     except RecursionError:
@@ -91,9 +89,7 @@ def _members(node: yaml.MappingNode, document: Document, merged: dict[int, None]
                 if id(source) not in merged:
                     inherited = _members(source, document, merged) | inherited
         elif key.value in own:
-            document.repeated_keys.append(
-                Malformed("repeated-key", f"{quoted(key.value)} is set twice", line)
-            )
+            document.repeated_keys.append(Malformed("repeated-key", f"{quoted(key.value)} is set twice", line))
         else:
             own[key.value] = (key, value)
     return inherited | own

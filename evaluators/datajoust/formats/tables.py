@@ -103,9 +103,7 @@ class TextTable:
 
 
 def _filled_lines(text: str) -> Iterator[tuple[int, str]]:
-    return (
-        (number, line) for number, line in enumerate(io.StringIO(text), 1) if line.strip(SEPARATORS + "\n")
-    )
+    return ((number, line) for number, line in enumerate(io.StringIO(text), 1) if line.strip(SEPARATORS + "\n"))
 
 
 def _readings(line: str) -> list[tuple[str, list[str]]]:

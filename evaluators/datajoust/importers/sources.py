@@ -47,9 +47,7 @@ def _opened(path: Path, columns: Sequence[str]) -> Iterator[Any]:
     try:
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**22) as file:
             if absent := [name for name in columns if name not in file.schema_arrow.names]:
-                raise Refused(
-                    f"{path} has no column {listed(absent)}; it has {listed(file.schema_arrow.names)}."
-                )
+                raise Refused(f"{path} has no column {listed(absent)}; it has {listed(file.schema_arrow.names)}.")
             yield file
     except (pa.ArrowException, OSError) as error:
         raise Refused(f"{path} cannot be read as Parquet: {error}") from None

@@ -24,9 +24,7 @@ class _Listing(BaseModel):
 
 
 def convert(source: Path, writer: FolderWriter) -> None:
-    languages = (
-        [source.resolve()] if (source / "eval.yaml").is_file() else sorted(source.glob("dataperf_*_data"))
-    )
+    languages = [source.resolve()] if (source / "eval.yaml").is_file() else sorted(source.glob("dataperf_*_data"))
     if not languages:
         raise Refused(f"{source} holds no language folder such as dataperf_en_data.")
     tracks = []

@@ -43,9 +43,7 @@ def convert(source: Path, writer: FolderWriter) -> None:
         tasks.append({"name": name, "classes": ["0", "1"], "pool": pool, "public": public})
     pool_ids = read_text_column(data / setup.emb_file, "ImageID")
     write_rows(writer.path(pool["rows"]), pool_ids)
-    write_vectors(
-        writer.path(pool["vectors"]), len(pool_ids), vector_batches(data / setup.emb_file, "embedding")
-    )
+    write_vectors(writer.path(pool["vectors"]), len(pool_ids), vector_batches(data / setup.emb_file, "embedding"))
     track = {"name": "vision", "title": "Vision selection", "benchmark": "selection", "conventions": DATAPERF}
     settings = {"model": "logistic_regression", "metric": "f1", "labels": "supplied", "cap": CAP}
     writer.describe(

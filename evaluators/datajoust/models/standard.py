@@ -63,6 +63,4 @@ class NearestNeighbours(EstimatorModel):
         from sklearn.neighbors import KNeighborsClassifier
 
         # A subset smaller than k is a valid submission, so every row of it votes.
-        return KNeighborsClassifier(
-            min(self.n_neighbors, row_count), metric=self.metric, weights=self.weights
-        )
+        return KNeighborsClassifier(min(self.n_neighbors, row_count), metric=self.metric, weights=self.weights)

@@ -104,24 +104,18 @@ def _classes(words: list[str], keywords: Sequence[str]) -> list[str]:
     known = ClassNumbers(words)
     for number, word in enumerate(words):
         if (other := known.find(word)) != number:
-            raise Refused(
-                f"The folders {quoted(word)} and {quoted(words[other or 0])} name one class; merge them."
-            )
+            raise Refused(f"The folders {quoted(word)} and {quoted(words[other or 0])} name one class; merge them.")
     chosen = set()
     for keyword in keywords:
         if (found := known.find(keyword)) is None:
-            raise Refused(
-                f"There is no folder for the keyword {quoted(keyword)}; {suggestion(keyword, words)}"
-            )
+            raise Refused(f"There is no folder for the keyword {quoted(keyword)}; {suggestion(keyword, words)}")
         chosen.add(words[found])
     if not chosen or len(chosen) == len(words):
         return words
     return [NONTARGET, *sorted(word for word in chosen if word.casefold() != NONTARGET)]
 
 
-def _embed(
-    embedder: Embedder, source: Path, clips: Iterable[Path], left_out: dict[str, str]
-) -> dict[Path, Floats]:
+def _embed(embedder: Embedder, source: Path, clips: Iterable[Path], left_out: dict[str, str]) -> dict[Path, Floats]:
     embedded = {}
     for clip in clips:
         try:

@@ -50,9 +50,7 @@ class Selection(Benchmark[SelectionSpec, Subset]):
     def check(self, track: Track[SelectionSpec]) -> Iterable[Finding]:
         return check_track(track)
 
-    def read(
-        self, track: Track[SelectionSpec], submission: Submission, splits: Sequence[Split]
-    ) -> Reading[Subset]:
+    def read(self, track: Track[SelectionSpec], submission: Submission, splits: Sequence[Split]) -> Reading[Subset]:
         return read_subsets(track, submission)
 
     def score(

@@ -19,9 +19,7 @@ class VisibleTask:
 def shares(available: Ints, cap: int) -> Ints:
     """Rows for each class: equal shares, with what a small class cannot use going to the others."""
     counts = np.zeros_like(available)
-    for waiting, label in zip(
-        range(len(available), 0, -1), np.argsort(available, kind="stable"), strict=True
-    ):
+    for waiting, label in zip(range(len(available), 0, -1), np.argsort(available, kind="stable"), strict=True):
         counts[label] = min(available[label], (cap - counts.sum()) // waiting)
     return counts
 
@@ -32,8 +30,6 @@ def random(task: VisibleTask, rng: np.random.Generator) -> Subset:
         rows = rng.choice(len(task.pool), min(task.cap, len(task.pool)), replace=False)
         return Subset(rows, np.arange(len(rows)) % task.class_count)
     counts = shares(np.bincount(task.labels), task.cap)
-    chosen = [
-        rng.choice(np.flatnonzero(task.labels == label), n, replace=False) for label, n in enumerate(counts)
-    ]
+    chosen = [rng.choice(np.flatnonzero(task.labels == label), n, replace=False) for label, n in enumerate(counts)]
     rows = np.concatenate(chosen)
     return Subset(rows, task.labels[rows])

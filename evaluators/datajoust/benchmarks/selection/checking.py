@@ -18,25 +18,19 @@ def check_track(track: Track[SelectionSpec]) -> Iterator[Finding]:
         for split in SPLITS:
             if split in expected and split not in task.tests:
                 reason = "it drives the leaderboard" if split == "public" else "the other tasks have one"
-                yield Finding(
-                    ("tasks", position, split), "missing-split", f"this split is required: {reason}"
-                )
+                yield Finding(("tasks", position, split), "missing-split", f"this split is required: {reason}")
         if METRICS.get(spec.metric).binary_only and len(task.classes) != 2:
             message = f"{spec.metric} needs two classes, but task {task.name} has {len(task.classes)}"
             yield Finding(("metric",), "metric", message)
         pool = track.rows(task.pool)
         if checker.is_readable(pool) and pool.has_labels != (spec.labels == "given"):
-            consequence = (
-                "has a label column, which they would see" if pool.has_labels else "has no label column"
-            )
+            consequence = "has a label column, which they would see" if pool.has_labels else "has no label column"
             who = "participants supply the labels" if pool.has_labels else "labels are given"
             yield Finding(("labels",), "pool-labels", f"{who}, but {task.pool.rows} {consequence}")
 
 
 def _check_task(track: Track[SelectionSpec], task: SelectionTask, checker: RowChecker) -> Iterator[Finding]:
-    splits = {"pool": track.rows(task.pool)} | {
-        str(key): track.rows(files) for key, files in task.tests.items()
-    }
+    splits = {"pool": track.rows(task.pool)} | {str(key): track.rows(files) for key, files in task.tests.items()}
     # Published data must stay as published, even where two of its recordings are identical.
     yield from checker.check_splits(splits, compare_vectors=track.spec.conventions is None)
     for key, rows in splits.items():

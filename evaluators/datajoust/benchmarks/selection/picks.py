@@ -35,9 +35,7 @@ def read_picks(spec: SelectionSpec, text: str) -> PickList:
     # Far enough past the cap to count an honest mistake, and no further.
     limit = 2 * spec.cap + 10_000
     start = text.lstrip()[:200]
-    is_json = start.startswith("{") or (
-        start.startswith("[") and start[1:].lstrip()[:1] in set('"]{[0123456789')
-    )
+    is_json = start.startswith("{") or (start.startswith("[") and start[1:].lstrip()[:1] in set('"]{[0123456789'))
     return _read_json(parse_json(text, limit)) if is_json else _read_table(spec, text, limit)
 
 
@@ -45,9 +43,7 @@ def _read_table(spec: SelectionSpec, text: str, limit: int) -> PickList:
     id_names, label_names = (spec.columns[0], *ID_COLUMNS), (spec.columns[1], *LABEL_COLUMNS)
     table = TextTable(text, id_names)
     lines = list(islice(table.body(), limit + 1))
-    found = PickList(
-        above_header=table.above_header(), has_header=bool(table.header), cut_short=len(lines) > limit
-    )
+    found = PickList(above_header=table.above_header(), has_header=bool(table.header), cut_short=len(lines) > limit)
     if table.header:
         width, id_column = len(table.header.cells), table.column(id_names) or 0
         # Beside given labels, a column of that name holds a model's confidence and not a class.

@@ -118,9 +118,7 @@ class _SubsetReader:
 
     def subset(self) -> Subset:
         picks = self._in_training_order()
-        return Subset(
-            np.array([self.rows[pick.id] for pick in picks]), np.array(list(map(self.class_of, picks)))
-        )
+        return Subset(np.array([self.rows[pick.id] for pick in picks]), np.array(list(map(self.class_of, picks))))
 
     def _in_training_order(self) -> list[Pick]:
         """Pool order, so that shuffling a file cannot change its score. DataPerf's speech order differs."""

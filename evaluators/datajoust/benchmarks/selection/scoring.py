@@ -35,13 +35,9 @@ def score_task(
     track: Track[SelectionSpec], task: SelectionTask, subset: Subset, splits: Sequence[Split]
 ) -> dict[Split, TaskResult]:
     spec = track.spec
-    metrics = [
-        metric for metric in reported_metrics(spec) if len(task.classes) == 2 or not metric.binary_only
-    ]
+    metrics = [metric for metric in reported_metrics(spec) if len(task.classes) == 2 or not metric.binary_only]
     if metrics[0].name != spec.metric:
-        raise InvalidChallenge(
-            Problem("metric", f"{spec.metric} needs two classes; task {task.name} has more")
-        )
+        raise InvalidChallenge(Problem("metric", f"{spec.metric} needs two classes; task {task.name} has more"))
     training = track.rows(task.pool).vectors[subset.rows]
     predict = spec.model.build().fit(training, subset.labels, spec.seeds)
     results = {}
@@ -84,7 +80,5 @@ def _details(classes: Sequence[str], trained_on: Ints, outcomes: list[Outcome]) 
     counts = np.mean([outcome.confusion for outcome in outcomes], axis=0).tolist()
     return {
         "classes": Table(title="By class", caption=caption, columns=_CLASS_COLUMNS, rows=rows),
-        "confusion_matrix": Matrix(
-            title="Confusion matrix", caption=caption, labels=list(classes), counts=counts
-        ),
+        "confusion_matrix": Matrix(title="Confusion matrix", caption=caption, labels=list(classes), counts=counts),
     }

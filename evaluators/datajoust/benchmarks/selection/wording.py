@@ -35,6 +35,4 @@ def instructions(spec: SelectionSpec) -> str:
         form = f"The `{id_column}` column names the rows. They keep the labels that the pool gives them."
     else:
         form = f"The `{id_column}` column names the rows, and `{label_column}` holds the class you give each."
-    return (
-        f"{files}. List at most **{spec.cap:,} rows** of the pool, each once, of two classes or more. {form}"
-    )
+    return f"{files}. List at most **{spec.cap:,} rows** of the pool, each once, of two classes or more. {form}"

@@ -1,0 +1,96 @@
+"""Stored files, named by the hash of their content, on local disk or in S3."""
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, TypedDict
+
+from django.conf import settings
+from django.core.files.base import ContentFile, File
+from django.core.files.storage import FileSystemStorage, default_storage, storages
+from django.http import FileResponse
+from filelock import FileLock
+
+from datajoust.folder.files import Files, file_sha256
+
+
+class Blob(TypedDict):
+    sha256: str
+    size: int
+
+
+def _key(sha256: str) -> str:
+    return f"blobs/{sha256[:2]}/{sha256}"
+
+
+def _store(sha256: str, content: "File[bytes]") -> Blob:
+    size = content.size
+    if not default_storage.exists(_key(sha256)):
+        default_storage.save(_key(sha256), content)
+    return {"sha256": sha256, "size": size}
+
+
+def store_bytes(content: bytes) -> Blob:
+    return _store(hashlib.sha256(content).hexdigest(), ContentFile(content))
+
+
+def store_file(path: Path) -> Blob:
+    with path.open("rb") as file:
+        return _store(file_sha256(path), File(file))
+
+
+def open_blob(sha256: str) -> IO[bytes]:
+    return default_storage.open(_key(sha256))
+
+
+def read_blob(sha256: str) -> bytes:
+    with open_blob(sha256) as file:
+        content = file.read()
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise OSError(f"The stored file {sha256} is damaged.")
+    return content
+
+
+def local_path(sha256: str) -> Path:
+    """A file on this machine to memory-map. From S3 it is fetched once, however many processes ask."""
+    if isinstance(storages["default"], FileSystemStorage):
+        return Path(default_storage.path(_key(sha256)))
+    path = Path(settings.CACHE_FOLDER, sha256)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                _fetch(sha256, path)
+    return path
+
+
+def _fetch(sha256: str, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    with open_blob(sha256) as source, partial.open("wb") as target:
+        shutil.copyfileobj(source, target, 2**20)
+    if file_sha256(partial) != sha256:
+        partial.unlink()
+        raise OSError(f"The stored file {sha256} is damaged.")
+    partial.rename(path)
+
+
+def download(sha256: str, name: str) -> FileResponse:
+    """Always an attachment of no particular type, so that a browser never runs what a user uploaded."""
+    return FileResponse(open_blob(sha256), as_attachment=True, filename=name, content_type="application/octet-stream")
+
+
+class StoredFiles(Files):
+    """A track version's files, each fetched when the scorer first asks for it."""
+
+    def __init__(self, blobs: Mapping[str, Blob]) -> None:
+        self._blobs = blobs
+
+    def has(self, name: str) -> bool:
+        return name in self._blobs
+
+    def path(self, name: str) -> Path:
+        return local_path(self.sha256(name))
+
+    def sha256(self, name: str) -> str:
+        return self._blobs[name]["sha256"]

@@ -1,0 +1,1 @@
+"""Challenges, their rounds, and their tracks."""

@@ -1,0 +1,90 @@
+"""A worker's hold on a job. Each step is one conditional UPDATE, so doubled or late messages do nothing."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db import Error, connection
+from django.db.models import F, QuerySet, TextField, Value
+from django.db.models.functions import Concat
+from django.utils import timezone
+
+from datajoust_challenges.jobs import policy
+from datajoust_challenges.jobs.models import Job, State
+
+logger = logging.getLogger(__name__)
+_MAX_LOG_ENTRY = 20_000
+
+
+@dataclass(frozen=True)
+class Lease:
+    job_type: type[Job]
+    job_id: int
+    token: uuid.UUID
+
+    @classmethod
+    def claim(cls, job_type: type[Job], job_id: int) -> Self | None:
+        now, token = timezone.now(), uuid.uuid4()
+        claimed = job_type.objects.filter(pk=job_id, state=State.QUEUED, not_before__lte=now).update(
+            state=State.RUNNING,
+            lease=token,
+            attempts=F("attempts") + 1,
+            started_at=now,
+            due_at=now + policy.lease_length(),
+        )
+        return cls(job_type, job_id, token) if claimed else None
+
+    @property
+    def _held(self) -> QuerySet[Job]:
+        return self.job_type.objects.filter(pk=self.job_id, state=State.RUNNING, lease=self.token)
+
+    def renew(self) -> bool:
+        return bool(self._held.update(due_at=timezone.now() + policy.lease_length()))
+
+    def finish(self, state: State, **fields: Any) -> bool:
+        """False if the lease was lost. Write results in the same transaction, and only after True."""
+        return bool(self._held.update(state=state, lease=None, due_at=None, finished_at=timezone.now(), **fields))
+
+    def fail(self, reason: str) -> None:
+        end_attempt(self._held, reason, wait=True)
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        done = threading.Event()
+        thread = threading.Thread(target=self._renew_until, args=[done], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+    def _renew_until(self, done: threading.Event) -> None:
+        while not done.wait(policy.renewal_interval().total_seconds()):
+            try:
+                if not self.renew():
+                    return
+            except Error:
+                logger.exception("Could not renew the lease of %s %s", self.job_type.__name__, self.job_id)
+            finally:
+                connection.close()
+
+
+def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool) -> None:
+    """Queue a job again or, after its last attempt, give it up. `running` selects at most one job."""
+    attempts = running.values_list("attempts", flat=True).first()
+    if attempts is None:
+        return
+    now = timezone.now()
+    text = reason[-_MAX_LOG_ENTRY:].encode(errors="backslashreplace").decode().replace("\0", "")
+    entry = f"Attempt {attempts}, {now:%Y-%m-%d %H:%M:%S} UTC: {text}\n"
+    log = Concat(F("log"), Value(entry), output_field=TextField())
+    if attempts >= policy.MAX_ATTEMPTS:
+        running.update(state=State.FAILED, lease=None, due_at=None, finished_at=now, log=log)
+    else:
+        retry_at = now + policy.retry_delay(attempts) if wait else now
+        running.update(state=State.QUEUED, lease=None, due_at=retry_at, not_before=retry_at, log=log)

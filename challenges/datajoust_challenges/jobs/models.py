@@ -1,0 +1,44 @@
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SCORED = "scored"
+    DONE = "done"  # the good ending of a job that gives no score
+    REJECTED = "rejected"
+    FAILED = "failed"
+
+
+UNFINISHED = (State.QUEUED, State.RUNNING)
+
+
+class Job(models.Model):
+    """A row that a worker claims, holds under a lease, and finishes exactly once."""
+
+    task_name: ClassVar[str]
+
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    lease = models.UUIDField(null=True, blank=True)
+    # Running: when the lease runs out. Queued: when to send its message again. Finished: empty.
+    due_at = models.DateTimeField(null=True, blank=True, default=timezone.now, db_index=True)
+    # A retry waits until then, however many messages for it arrive sooner.
+    not_before = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    # Tracebacks of failed attempts. They may quote hidden data, so participants never see them.
+    log = models.TextField(blank=True)
+
+    objects = models.Manager()
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in UNFINISHED

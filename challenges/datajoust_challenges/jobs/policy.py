@@ -1,0 +1,29 @@
+"""Every waiting time of a job, derived from the length of its lease."""
+
+from datetime import timedelta
+
+from django.conf import settings
+
+MAX_ATTEMPTS = 3
+QUEUE = "scoring"
+
+
+def lease_length() -> timedelta:
+    return timedelta(seconds=settings.LEASE_SECONDS)
+
+
+def renewal_interval() -> timedelta:
+    return lease_length() / 4
+
+
+def resend_delay() -> timedelta:
+    return lease_length() / 2
+
+
+def sweep_interval() -> timedelta:
+    return lease_length() / 15
+
+
+def retry_delay(attempts: int) -> timedelta:
+    """Long enough over all attempts to outlast a restart of the file store."""
+    return lease_length() * attempts**3 / 6

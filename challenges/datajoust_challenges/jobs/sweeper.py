@@ -1,0 +1,42 @@
+"""Finds jobs whose worker or message was lost. Any number of sweepers may run at once."""
+
+import logging
+
+from django.apps import apps
+from django.utils import timezone
+
+from datajoust_challenges.jobs import policy
+from datajoust_challenges.jobs.dispatch import send
+from datajoust_challenges.jobs.leases import end_attempt
+from datajoust_challenges.jobs.models import Job, State
+
+logger = logging.getLogger(__name__)
+# Only the head of a long queue is sent again, so that waiting does not flood the broker.
+BATCH = 100
+
+
+def job_types() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]
+
+
+def sweep() -> None:
+    for job_type in job_types():
+        _release_expired(job_type)
+        _resend_overdue(job_type)
+
+
+def _release_expired(job_type: type[Job]) -> None:
+    expired = job_type.objects.filter(state=State.RUNNING, due_at__lte=timezone.now())
+    for job_id, lease in expired.values_list("pk", "lease"):
+        logger.warning("The lease of %s %s ran out", job_type.__name__, job_id)
+        end_attempt(expired.filter(pk=job_id, lease=lease), "The worker stopped or ran out of time.", wait=False)
+
+
+def _resend_overdue(job_type: type[Job]) -> None:
+    now = timezone.now()
+    ready = job_type.objects.filter(state=State.QUEUED, due_at__isnull=False, not_before__lte=now)
+    for job_id, due_at in ready.order_by("pk").values_list("pk", "due_at")[:BATCH]:
+        if due_at and due_at <= now:
+            if not send(job_type, job_id):
+                return
+            ready.filter(pk=job_id, due_at=due_at).update(due_at=now + policy.resend_delay())

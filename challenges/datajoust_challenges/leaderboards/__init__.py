@@ -1,0 +1,1 @@
+"""Rankings, derived from evaluations and never stored."""

@@ -1,0 +1,1 @@
+"""What teams send, and its evaluation."""

@@ -1,0 +1,36 @@
+"""Baselines enter a board as submissions of teams that have no members."""
+
+from django.db import transaction
+
+from datajoust import submission as scoring
+from datajoust_challenges.blobs import store_bytes
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.jobs.dispatch import enqueue
+from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.models import State
+from datajoust_challenges.submissions.intake import new_submission
+from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Submission
+from datajoust_challenges.teams.models import Team
+
+
+def request_baselines(board: Board) -> None:
+    requested = set(board.baseline_runs.filter(version=board.version).values_list("name", flat=True))
+    for name in board.version.scorer.baselines:
+        if name not in requested:
+            enqueue(BaselineRun(board=board, version=board.version, name=name))
+
+
+def record_baseline(lease: Lease, run: BaselineRun, output: scoring.Submission) -> None:
+    store_bytes(output.content)
+    with transaction.atomic():
+        if lease.finish(State.DONE):
+            team, _ = Team.objects.get_or_create(challenge=run.board.round.challenge, name=run.name, is_baseline=True)
+            submission = new_submission(run.board, team, output)
+            BaselineRun.objects.filter(pk=run.pk).update(submission=submission)
+            enqueue(Evaluation(submission=submission, version=run.version))
+
+
+def sample_submission(board: Board) -> Submission | None:
+    """What the track's first baseline submitted."""
+    run = board.baseline_runs.filter(version=board.version_id).select_related("submission").order_by("pk").first()
+    return run.submission if run else None

@@ -1,0 +1,40 @@
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from datajoust import Rejected
+from datajoust.errors import printable
+from datajoust.formats.archives import MAX_BYTES, SIZE_LIMIT
+from datajoust.submission import Submission
+
+TOO_LARGE = f"A submission is at most {SIZE_LIMIT}."
+
+
+class _SeveralFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class UploadField(forms.Field):
+    """One file, or several that are then packed into one zip."""
+
+    widget = _SeveralFilesInput(attrs={"data-max-bytes": MAX_BYTES, "data-too-large": TOO_LARGE})
+    default_error_messages = {"required": "Choose a file to upload."}
+
+    def to_python(self, value: Any) -> Submission | None:
+        uploads: list[UploadedFile[bytes]] = value or []
+        if not uploads:
+            return None
+        if sum(upload.size or 0 for upload in uploads) > MAX_BYTES:
+            raise forms.ValidationError(TOO_LARGE)
+        files = {printable(upload.name or "file"): upload.read() for upload in uploads}
+        if len(files) < len(uploads):
+            raise forms.ValidationError("Two of the files have the same name.")
+        try:
+            return Submission.of_files(files)
+        except Rejected:
+            raise forms.ValidationError(TOO_LARGE) from None
+
+
+class SubmitForm(forms.Form):
+    upload = UploadField(label="Your submission", help_text=f"One file, several, or a zip. Up to {SIZE_LIMIT}.")

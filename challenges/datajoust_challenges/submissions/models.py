@@ -1,0 +1,79 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from datajoust.results import SPLITS
+from datajoust_challenges.hosting.models import Board, TrackVersion
+from datajoust_challenges.jobs.models import Job
+from datajoust_challenges.teams.models import Team
+
+
+class Submission(models.Model):
+    """The bytes that a team sent."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="submissions")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="submissions")
+    submitted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    file_name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+    size = models.PositiveBigIntegerField()
+    received_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "received_at"])]
+
+    def __str__(self) -> str:
+        return f"Submission {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.pk])
+
+
+class Evaluation(Job):
+    """The scoring of one submission against one track version."""
+
+    task_name = "datajoust.evaluate"
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
+    version = models.ForeignKey(TrackVersion, models.CASCADE, related_name="evaluations")
+    # Why it was rejected: {"problems": [...], "omitted": N}. Safe to show to the team.
+    rejection = models.JSONField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "version"], name="one_evaluation_per_version")]
+
+    def __str__(self) -> str:
+        return f"Evaluation {self.pk} of submission {self.submission_id}"
+
+
+class Score(models.Model):
+    """An evaluation's result on one split. Read these through `visibility` alone."""
+
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="scores")
+    split = models.CharField(max_length=16, choices=[(split, split) for split in SPLITS])
+    value = models.FloatField()
+    result = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["evaluation", "split"], name="one_score_per_split")]
+
+    def __str__(self) -> str:
+        return f"The {self.split} score of evaluation {self.evaluation_id}"
+
+
+class BaselineRun(Job):
+    """Makes one baseline's submission to one board."""
+
+    task_name = "datajoust.run_baseline"
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="baseline_runs")
+    version = models.ForeignKey(TrackVersion, models.CASCADE, related_name="baseline_runs")
+    name = models.CharField(max_length=150)
+    submission = models.ForeignKey(Submission, models.SET_NULL, null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["board", "version", "name"], name="one_run_per_baseline")]
+
+    def __str__(self) -> str:
+        return f"Baseline {self.name}"

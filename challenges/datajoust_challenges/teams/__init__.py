@@ -1,0 +1,1 @@
+"""Who competes. A lone participant is a team of one."""

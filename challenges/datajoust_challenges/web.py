@@ -1,0 +1,22 @@
+"""Small things that the views of every app share."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from django.contrib.auth.models import AnonymousUser
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
+
+if TYPE_CHECKING:
+    from django.contrib.auth.base_user import AbstractBaseUser
+
+Visitor: TypeAlias = "AbstractBaseUser | AnonymousUser"
+PAGE_SIZE = 50
+
+
+def page_of(request: HttpRequest, items: Any) -> "Page[Any]":
+    return Paginator(items, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def wants_fragment(request: HttpRequest) -> bool:
+    """Whether htmx is refreshing one part of a page."""
+    return request.headers.get("HX-Request") == "true"

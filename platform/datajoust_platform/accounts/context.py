@@ -1,0 +1,6 @@
+from django.conf import settings
+from django.http import HttpRequest
+
+
+def mail(request: HttpRequest) -> dict[str, bool]:
+    return {"mail_is_configured": settings.MAIL_IS_CONFIGURED}

@@ -1,0 +1,49 @@
+"""The server's part of the `datajoust` command. Django is imported only when one of these runs."""
+
+from typing import Annotated
+
+import typer
+
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free port.")]
+
+
+def demo(port: Port = 8000) -> None:
+    """Run the site, a worker and the demo challenges on 127.0.0.1.
+
+    \b
+    Example:
+      datajoust demo --port 8000
+    """
+    from datajoust_platform.server.running import run_site
+
+    run_site("127.0.0.1", port, with_worker=True, with_demo=True)
+
+
+def serve(
+    port: Port = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    worker: Annotated[bool, typer.Option(help="Whether to run a worker too.")] = True,
+) -> None:
+    """Run the site and a worker. Their state is kept in DATAJOUST_HOME.
+
+    \b
+    Example:
+      DATAJOUST_HOME=~/my-site datajoust serve --port 8000
+    """
+    from datajoust_platform.server.running import run_site
+
+    run_site(host, port, with_worker=worker, with_demo=False)
+
+
+def worker(
+    queues: Annotated[str, typer.Option(metavar="A,B", help="The queues to serve.")] = "scoring",
+) -> None:
+    """Run a Celery worker and the sweeper, for a site that runs elsewhere.
+
+    \b
+    Example:
+      datajoust worker --queues scoring
+    """
+    from datajoust_platform.server.running import run_worker
+
+    run_worker(queues)

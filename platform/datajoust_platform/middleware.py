@@ -1,0 +1,37 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.cache import patch_cache_control, patch_vary_headers
+
+from datajoust.formats.archives import MAX_BYTES, SIZE_LIMIT
+
+View = Callable[[HttpRequest], HttpResponse]
+_FORM_OVERHEAD = 2**20
+
+
+def refuse_large_requests(view: View) -> View:
+    """Answer from the declared length, before any of the body is read or written to disk."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH") or "0"
+        if length.isdecimal() and int(length) > MAX_BYTES + _FORM_OVERHEAD:
+            return HttpResponse(render_to_string("413.html", {"limit": SIZE_LIMIT}), status=413)
+        return view(request)
+
+    return middleware
+
+
+def keep_pages_private(view: View) -> View:
+    """Pages differ by visitor, and one address serves both a page and its live part."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = view(request)
+        patch_cache_control(response, private=True, no_cache=True)
+        patch_vary_headers(response, ["HX-Request"])
+        if request.headers.get("HX-Request") and response.status_code == 302:
+            # After a session ends, the sign-in page must replace the page and not a part of it.
+            return HttpResponse(headers={"HX-Refresh": "true"})
+        return response
+
+    return middleware

@@ -1,0 +1,1 @@
+"""Runs the web server, the Celery worker and the sweeper as one command."""

@@ -1,0 +1,92 @@
+"""What `datajoust demo`, `serve` and `worker` do."""
+
+import http.client
+import os
+import socket
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.db import OperationalError, connections
+from filelock import FileLock
+
+from datajoust import Refused
+from datajoust_platform.server.supervisor import Supervisor
+from datajoust_platform.storage import ensure_bucket
+
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> None:
+    with _listen(host, port) as listener:
+        _set_up_django()
+        from datajoust_platform.demo.installing import install_demo
+        from datajoust_platform.server import services
+
+        with FileLock(settings.HOME / "start.lock"):
+            _prepare_stores()
+            details = install_demo() if with_demo else []
+        connections.close_all()
+        host, port = _EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
+        workers = [services.celery_worker("scoring")] if with_worker else []
+        with Supervisor([services.web_server(listener), *workers]) as supervisor:
+            services.start_sweeper()
+            supervisor.run_until(lambda: _is_healthy(host, port), interval=0.05)
+            if not supervisor.stopping:
+                address = settings.SITE_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+                lines = [*details, f"Data is kept in {settings.HOME}. Press Ctrl-C to stop."]
+                print(f"Datajoust is running at {address}/", *lines, sep="\n", flush=True)
+            supervisor.run_until(lambda: False, interval=0.25)
+
+
+def run_worker(queues: str) -> None:
+    _set_up_django()
+    from datajoust_platform.server import services
+
+    with Supervisor([services.celery_worker(queues)]) as supervisor:
+        services.start_sweeper()
+        print(f"The worker serves: {queues}. Press Ctrl-C to stop.", flush=True)
+        supervisor.run_until(lambda: False, interval=0.25)
+
+
+def _set_up_django() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "datajoust_platform.settings"
+    try:
+        django.setup()
+    except (ImproperlyConfigured, ValueError) as error:
+        raise Refused(f"A DATAJOUST_ setting is wrong: {error}") from None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise Refused(f"Cannot listen on {host}, port {port}: {reason}. Choose another with --port.") from None
+
+
+def _prepare_stores() -> None:
+    try:
+        call_command("migrate", interactive=False, verbosity=0)
+    except OperationalError as error:
+        raise Refused(f"Cannot use the database: {error}") from None
+    if settings.S3_BUCKET:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            ensure_bucket(default_storage)
+        except (BotoCoreError, ClientError) as error:
+            raise Refused(f"Cannot use the S3 bucket {settings.S3_BUCKET}: {error}") from None
+
+
+def _is_healthy(host: str, port: int) -> bool:
+    connection = http.client.HTTPConnection(host, port, timeout=1)
+    try:
+        connection.request("GET", "/healthz", headers={"Host": "localhost"})
+        return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()

@@ -1,0 +1,99 @@
+"""Keeps child processes running, and leaves none behind."""
+
+import logging
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import Self
+
+import psutil
+
+from datajoust import Refused
+
+logger = logging.getLogger(__name__)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE_SECONDS = 8
+# A process that keeps dying this soon after its start will not be cured by another start.
+EARLY_SECONDS = 10
+MAX_EARLY_EXITS = 3
+
+
+@dataclass
+class Service:
+    name: str
+    command: list[str]
+    inherited_files: Sequence[int] = ()
+    process: "subprocess.Popen[bytes] | None" = None
+    started_at: float = 0
+    early_exits: int = 0
+    family: set[psutil.Process] = field(default_factory=set)
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, pass_fds=self.inherited_files)
+        self.started_at = time.monotonic()
+
+    def is_running(self) -> bool:
+        if self.process is None or self.process.poll() is not None:
+            return False
+        # Remembered now, because once a parent is killed its children can no longer be traced to it.
+        with suppress(psutil.Error):
+            children = psutil.Process(self.process.pid).children(recursive=True)
+            self.family = {member for member in self.family if member.is_running()}.union(children)
+        return True
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+        for member in self.family:
+            with suppress(psutil.Error):
+                member.kill()
+        self.family = set()
+
+
+class Supervisor:
+    def __init__(self, services: Sequence[Service]) -> None:
+        self.services = services
+        self.stopping = False
+
+    def __enter__(self) -> Self:
+        for number in STOP_SIGNALS:
+            # Under nohup, a hang-up is meant to be ignored.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._request_stop)
+        for service in self.services:
+            service.start()
+        return self
+
+    def _request_stop(self, *_: object) -> None:
+        self.stopping = True
+
+    def run_until(self, condition: Callable[[], bool], interval: float) -> None:
+        while not self.stopping and not condition():
+            for service in self.services:
+                if not service.is_running() and not self.stopping:
+                    self._restart(service)
+            time.sleep(interval)
+
+    def _restart(self, service: Service) -> None:
+        early = time.monotonic() - service.started_at < EARLY_SECONDS
+        service.early_exits = service.early_exits + 1 if early else 0
+        if service.early_exits >= MAX_EARLY_EXITS:
+            raise Refused(f"The {service.name} keeps stopping. Its messages are above.")
+        logger.warning("The %s stopped; starting it again", service.name)
+        service.kill()
+        service.start()
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        for service in self.services:
+            if service.is_running() and service.process:
+                service.process.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        while time.monotonic() < deadline and any(service.is_running() for service in self.services):
+            time.sleep(0.05)
+        for service in self.services:
+            service.kill()

@@ -1,0 +1,183 @@
+"""Settings. Only environment variables tell an embedded site from a production one; docs/operating.md lists them."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+from datajoust_platform.home import home_folder, kept_secret
+from datajoust_platform.storage import s3_options
+
+env = environ.Env()
+env.prefix = "DATAJOUST_"
+HOME = home_folder()
+
+SECRET_KEY = env.str("SECRET_KEY", "") or kept_secret("secret-key", 50)
+DEBUG = env.bool("DEBUG", False)
+
+SITE_URL = env.str("SITE_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if SITE_URL:
+    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+if SITE_URL.startswith("https:"):
+    # The server itself speaks no TLS, so such an address means that a proxy stands in front.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1
+
+INSTALLED_APPS = [
+    "datajoust_platform",
+    "datajoust_platform.accounts",
+    "datajoust_challenges.hosting",
+    "datajoust_challenges.teams",
+    "datajoust_challenges.submissions",
+    "datajoust_challenges.leaderboards",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "datajoust_platform.middleware.refuse_large_requests",
+    "datajoust_platform.middleware.keep_pages_private",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "datajoust_platform.urls"
+WSGI_APPLICATION = "datajoust_platform.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "datajoust_platform.accounts.context.mail",
+            ],
+        },
+    }
+]
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+# Database
+
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": env.db_url("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "datajoust.sqlite3"}
+}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # IMMEDIATE takes the write lock at BEGIN, which gives SQLite what row locks give PostgreSQL.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+# Limits on sign-in attempts are counted here, so all web processes must share it.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "datajoust_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+# Files
+
+S3_BUCKET = env.str("S3_BUCKET", "")
+CACHE_FOLDER = HOME / "cache"
+STORAGES = {
+    "default": {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": s3_options(S3_BUCKET, env.str("S3_ENDPOINT_URL", "") or None),
+    }
+    if S3_BUCKET
+    else {"BACKEND": "datajoust_platform.storage.LocalStore", "OPTIONS": {"location": HOME / "files"}},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+STATIC_URL = "static/"
+# Served from the installed packages, so that no deployment needs `collectstatic`.
+WHITENOISE_USE_FINDERS = True
+
+# Workers
+
+WEB_PROCESSES = env.int("WEB_PROCESSES", 2)
+WORKER_PROCESSES = env.int("WORKER_PROCESSES", min(os.cpu_count() or 1, 4))
+LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
+CELERY_TASK_TIME_LIMIT = env.int("SCORING_SECONDS", 1800)
+CELERY_TASK_DEFAULT_QUEUE = "scoring"
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_URL = env.str("REDIS_URL", "") or "filesystem://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if CELERY_BROKER_URL == "filesystem://localhost":
+    (HOME / "queue").mkdir(exist_ok=True)
+    CELERY_BROKER_TRANSPORT = "datajoust_worker.transport:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(HOME / "queue"),
+        "data_folder_out": str(HOME / "queue"),
+        "control_folder": str(HOME / "queue" / "control"),
+        "polling_interval": 0.05,
+    }
+    # With a limit, this transport idles for two seconds each time the limit is reached.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+else:
+    # An upload must not wait on a broker that is down; the sweeper sends its message later.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+# Accounts
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Datajoust] "
+ACCOUNT_USERNAME_VALIDATORS = "datajoust_platform.accounts.models.USERNAME_VALIDATORS"
+# A lecture hall signs up from one address within a minute.
+ACCOUNT_RATE_LIMITS = {"signup": "300/m/ip", "login": "300/m/ip", "login_failed": "100/m/ip,5/300s/key"}
+
+MAIL_IS_CONFIGURED = bool(env.str("EMAIL_URL", ""))
+vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "") or f"datajoust@{urlsplit(SITE_URL).hostname or 'localhost'}"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": env.str("LOG_LEVEL", "WARNING").upper()},
+    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+}

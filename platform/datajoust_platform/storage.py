@@ -1,0 +1,55 @@
+"""The two file stores. In both, a file appears whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files.storage import FileSystemStorage
+
+
+class LocalStore(FileSystemStorage):
+    def __init__(self, location: Path) -> None:
+        super().__init__(location, allow_overwrite=True)
+
+    def _save(self, name: str, content: IO[bytes]) -> str:
+        path = Path(self.path(name))
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            partial = Path(folder, "partial")
+            with partial.open("wb") as file:
+                shutil.copyfileobj(content, file, 2**20)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        return name
+
+
+def s3_options(bucket: str, endpoint_url: str | None) -> dict[str, Any]:
+    """Options for django-storages. Keys and region come from boto3's own variables."""
+    from botocore.config import Config
+
+    return {
+        "bucket_name": bucket,
+        "endpoint_url": endpoint_url,
+        "max_memory_size": 8 * 2**20,  # Larger downloads go through a temporary file.
+        "client_config": Config(
+            connect_timeout=5,
+            read_timeout=30,
+            retries={"mode": "standard"},
+            s3={"addressing_style": "path" if endpoint_url else "auto"},
+        ),
+    }
+
+
+def ensure_bucket(store: Any) -> None:
+    from botocore.exceptions import ClientError
+
+    client = store.connection.meta.client
+    try:
+        client.head_bucket(Bucket=store.bucket_name)
+    except ClientError as error:
+        if error.response["Error"]["Code"] not in ("404", "NoSuchBucket"):
+            raise
+        client.create_bucket(Bucket=store.bucket_name)

@@ -1,0 +1,9 @@
+import os
+
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "datajoust_platform.settings")
+application = get_wsgi_application()
+# Import every view before the server forks, and not during the first request of each process.
+get_resolver().check()

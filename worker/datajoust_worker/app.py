@@ -1,0 +1,19 @@
+"""The Celery app. Its settings are those of Django that start with CELERY_."""
+
+from celery import Celery
+from celery.signals import worker_init
+
+app = Celery("datajoust", include=["datajoust_worker.tasks"])
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.set_default()
+
+
+def _warm_up(**_: object) -> None:
+    """Import the scorer's libraries before forking, so that no submission waits for them."""
+    from datajoust.compute import scoring_conditions
+
+    with scoring_conditions():
+        pass
+
+
+worker_init.connect(_warm_up)

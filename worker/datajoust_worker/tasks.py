@@ -1,0 +1,75 @@
+"""What a worker does with each kind of job."""
+
+import logging
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from datajoust import Rejected
+from datajoust.submission import Submission
+from datajoust_challenges.blobs import read_blob
+from datajoust_challenges.hosting.warm import scorer_for
+from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.models import Job, State
+from datajoust_challenges.jobs.sweeper import job_types
+from datajoust_challenges.submissions.baselines import record_baseline
+from datajoust_challenges.submissions.models import BaselineRun, Evaluation
+from datajoust_challenges.submissions.recording import record_rejection, record_scores
+from datajoust_worker.app import app
+
+logger = logging.getLogger(__name__)
+
+
+def job_task(job_type: type[Job]) -> Callable[[Callable[[Lease], None]], Any]:
+    """The whole delivery policy. Celery neither retries nor redelivers: the database and the sweeper do."""
+
+    def decorate(work: Callable[[Lease], None]) -> Any:
+        def perform(job_id: int) -> None:
+            if (lease := Lease.claim(job_type, job_id)) is None:
+                return
+            try:
+                with lease.kept_alive():
+                    work(lease)
+            except Exception:
+                logger.exception("%s %s failed", job_type.__name__, job_id)
+                lease.fail(traceback.format_exc())
+
+        return app.task(perform, name=job_type.task_name, ignore_result=True)
+
+    return decorate
+
+
+@job_task(Evaluation)
+def evaluate(lease: Lease) -> None:
+    evaluation = Evaluation.objects.select_related("submission", "version").get(pk=lease.job_id)
+    scorer, sent = scorer_for(evaluation.version), evaluation.submission
+    upload = Submission(sent.file_name, read_blob(sent.sha256))
+    try:
+        results = scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec))
+    except Rejected as rejection:
+        record_rejection(lease, rejection)
+    else:
+        record_scores(lease, results)
+
+
+@job_task(BaselineRun)
+def run_baseline(lease: Lease) -> None:
+    run = BaselineRun.objects.select_related("version", "board__round__challenge").get(pk=lease.job_id)
+    record_baseline(lease, run, scorer_for(run.version).baseline(run.name))
+
+
+def run_queued_here() -> None:
+    """Do every queued job in this process, and those they give rise to."""
+    tried: set[tuple[type[Job], int]] = set()
+    while waiting := [job for job in _queued() if job not in tried]:
+        for job_type, job_id in waiting:
+            app.tasks[job_type.task_name](job_id)
+        tried.update(waiting)
+
+
+def _queued() -> list[tuple[type[Job], int]]:
+    return [
+        (job_type, job_id)
+        for job_type in job_types()
+        for job_id in job_type.objects.filter(state=State.QUEUED).order_by("pk").values_list("pk", flat=True)
+    ]
