@@ -29,28 +29,30 @@ def fold_heading(text: str) -> str:
 
 def split_lines(text: str, separator: str) -> Iterator[Line]:
     """The lines that hold something, without padding or empty cells at their end."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    number = 1
+    source = io.StringIO(text)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    number, start = 1, 0
     try:
         for raw in reader:
-            if reader.line_num > number:
-                # Left alone, a stray quote would swallow the rows after it.
-                _require_closed_quotes(text, raw, number)
             if any(raw):
+                if reader.line_num > number:
+                    _require_sound_quotes(text[start : source.tell()], separator, number)
                 cells = [cell.strip(_PADDING) for cell in raw]
                 while cells and not cells[-1]:
                     cells.pop()
                 if cells:
                     yield Line(number, cells)
-            number = reader.line_num + 1
+            number, start = reader.line_num + 1, source.tell()
     except csv.Error as error:
         raise Malformed("syntax", f"this line cannot be read as CSV: {error}", number) from None
 
 
-def _require_closed_quotes(text: str, cells: list[str], number: int) -> None:
-    last = cells[-1]
-    if text.endswith(last.replace('"', '""')) and "\n" in last:
-        raise Malformed("syntax", "a quotation mark opens here and is never closed", number)
+def _require_sound_quotes(record: str, separator: str, number: int) -> None:
+    """A cell may span lines, but a stray quotation mark must not swallow the rows after it."""
+    try:
+        list(csv.reader(io.StringIO(record), delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise Malformed("syntax", "a quotation mark opens here and is never closed", number) from None
 
 
 class TextTable:

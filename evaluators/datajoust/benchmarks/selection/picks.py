@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from datajoust.benchmarks.selection.spec import NONTARGET, SelectionSpec
-from datajoust.errors import listed, quoted
+from datajoust.errors import counted, listed, quoted
 from datajoust.formats.located_json import Members, Text, Value, parse_json
 from datajoust.formats.tables import Line, TextTable, fold_heading, write_table
 from datajoust.formats.text import Malformed
@@ -31,11 +31,11 @@ class PickList:
     cut_short: bool = False
 
 
-def read_picks(spec: SelectionSpec, text: str) -> PickList:
+def read_picks(spec: SelectionSpec, file_name: str, text: str) -> PickList:
     # Far enough past the cap to count an honest mistake, and no further.
     limit = 2 * spec.cap + 10_000
-    start = text.lstrip()[:200]
-    is_json = start.startswith("{") or (start.startswith("[") and start[1:].lstrip()[:1] in set('"]{[0123456789'))
+    content = text.strip()
+    is_json = file_name.casefold().endswith(".json") or content[:1] + content[-1:] in ("{}", "[]")
     return _read_json(parse_json(text, limit)) if is_json else _read_table(spec, text, limit)
 
 
@@ -58,7 +58,7 @@ def _read_table(spec: SelectionSpec, text: str, limit: int) -> PickList:
         id_column, label_column = 0, 1 if width == 2 else None
     for line in lines:
         if len(line.cells) > width:
-            message = f"this line has {len(line.cells)} cells where {width} are expected"
+            message = f"this line has {len(line.cells)} cells, and the table has {counted(width, 'column')}"
             found.faults.append(Malformed("columns", message, line.number))
         else:
             label = None if label_column is None else line.cell(label_column)

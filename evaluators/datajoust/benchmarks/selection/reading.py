@@ -28,7 +28,7 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission) -> Reading
 
     def read_one(task_name: str, file_name: str, text: str) -> Subset:
         task = spec.task(task_name)
-        reader = _SubsetReader(spec, task, track.rows(task.pool), read_picks(spec, text))
+        reader = _SubsetReader(spec, task, track.rows(task.pool), read_picks(spec, file_name, text))
         if faults := sorted(reader.faults(), key=lambda fault: fault.line or 0):
             raise Rejected(*(fault.in_file(file_name) for fault in faults))
         return reader.subset()

@@ -1,0 +1,46 @@
+# Needs Python 3.11 or newer, and no root. Everything is installed into .venv.
+PYTHON ?= $(shell command -v python3.11 >/dev/null && python3.11 -V >/dev/null 2>&1 && echo python3.11 || echo python3)
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+TESTS ?= -m "not slow"
+
+.PHONY: demo install install-models test test-all lint constraints
+
+demo: .venv/.installed
+	@exec $(BIN)/datajoust demo --port $(PORT)
+
+install: .venv/.installed
+
+install-models: .venv/.installed-models
+
+test: .venv/.installed-dev
+	$(BIN)/pytest $(TESTS)
+
+test-all:
+	$(MAKE) test TESTS=
+
+# mypy imports the settings, which would otherwise create a site in the user's data folder.
+lint: export DATAJOUST_HOME := .venv/lint-home
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+constraints: .venv/.installed-dev
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Datajoust into .venv..."
+	@$(INSTALL) .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Datajoust and its $* extra into .venv..."
+	@$(INSTALL) ".[$*]"
+	@touch $@ .venv/.installed

@@ -1,0 +1,161 @@
+"""Properties that every benchmark must have, tested on the challenge that its `write_example` makes."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pytest
+
+import datajoust
+from datajoust.benchmarks import BENCHMARKS
+from datajoust.folder.files import FolderFiles
+from datajoust.folder.writing import FolderWriter, new_folder
+from datajoust.formats.archives import pack
+from datajoust.results import Result
+from datajoust.submission import Submission
+from datajoust.track import Track, parse_definition
+
+
+def _zipped(files: Mapping[str, bytes]) -> Submission:
+    return Submission("entry.zip", pack(files))
+
+
+def _opened(folder: Path) -> Track[Any]:
+    return datajoust.load(folder).tracks[0]
+
+
+class BenchmarkContract:
+    benchmark: ClassVar[str]
+
+    @classmethod
+    def write_challenge(cls, writer: FolderWriter) -> None:
+        """Override this to test another form of the benchmark."""
+        BENCHMARKS.get(cls.benchmark).write_example(writer)
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def folder(cls, tmp_path_factory: pytest.TempPathFactory) -> Path:
+        folder = tmp_path_factory.mktemp("contract") / "example"
+        with new_folder(folder) as writer:
+            cls.write_challenge(writer)
+        return folder
+
+    @pytest.fixture
+    def copy(self, folder: Path, tmp_path: Path) -> Path:
+        return Path(shutil.copytree(folder, tmp_path / "copy"))
+
+    @pytest.fixture
+    def track(self, folder: Path) -> Track[Any]:
+        return _opened(folder)
+
+    @pytest.fixture
+    def sample(self, track: Track[Any]) -> Submission:
+        return track.baseline(next(iter(track.baselines)))
+
+    def test_example_passes_check(self, folder: Path, track: Track[Any]) -> None:
+        assert datajoust.check(folder) == []
+        assert track.spec.benchmark == self.benchmark
+        assert "public" in track.benchmark.online_splits(track.spec)
+
+    def test_every_baseline_scores_within_bounds_on_every_split(self, track: Track[Any]) -> None:
+        low, high = track.measure.bounds
+        declared = {measure.name for measure in track.benchmark.measures(track.spec)}
+        for name in track.baselines:
+            results = track.evaluate_splits(track.baseline(name), track.splits)
+            assert list(results) == track.splits
+            for result in results.values():
+                assert low <= result.score <= high
+                assert result.metrics[track.measure.name] == pytest.approx(result.score)
+                assert result.metrics.keys() <= declared
+                assert Result.model_validate_json(result.model_dump_json()) == result
+
+    def test_scoring_again_gives_the_same_result(self, folder: Path, track: Track[Any], sample: Submission) -> None:
+        first = track.evaluate(sample)
+        track.evaluate(track.baseline(list(track.baselines)[-1], seed=1))
+        assert track.evaluate(sample) == first
+        assert _opened(folder).evaluate(sample) == first
+
+    def test_splits_score_alike_together_and_alone(self, track: Track[Any], sample: Submission) -> None:
+        alone = {split: track.evaluate(sample, split) for split in track.splits}
+        assert track.evaluate_splits(sample, track.splits) == alone
+
+    def test_the_stored_definition_scores_alike(self, folder: Path, track: Track[Any], sample: Submission) -> None:
+        definition = json.loads(json.dumps(track.spec.definition(), sort_keys=True))
+        stored: Track[Any] = Track(parse_definition(definition), FolderFiles(folder))
+        assert stored.evaluate(sample) == track.evaluate(sample)
+
+    def test_task_order_changes_no_score(self, track: Track[Any], sample: Submission) -> None:
+        turned = Track(track.spec.model_copy(update={"tasks": track.spec.tasks[::-1]}), track.files)
+        assert turned.evaluate(sample).tasks == track.evaluate(sample).tasks
+
+    def test_packaging_changes_no_score(self, track: Track[Any], sample: Submission) -> None:
+        files = {
+            f"My entry/{name.upper()}": b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n") + b"\r\n"
+            for name, content in sample.files.items()
+        }
+        litter = {f"__MACOSX/My entry/._{name}": b"\0\5" for name in sample.files} | {"My entry/.DS_Store": b"\0"}
+        assert track.evaluate(_zipped(files | litter)).tasks == track.evaluate(sample).tasks
+
+    @pytest.mark.parametrize("content", [b"", b"\n\n", b"nonsense\n", b"{", b"\xff\xfe\x00", b"<html></html>"])
+    def test_nonsense_is_rejected_by_file(self, track: Track[Any], sample: Submission, content: bytes) -> None:
+        with pytest.raises(datajoust.Rejected) as caught:
+            track.validate(_zipped(dict.fromkeys(sample.files, content)))
+        assert {problem.file for problem in caught.value.problems} <= set(sample.files)
+
+    def test_an_empty_submission_is_rejected(self, track: Track[Any]) -> None:
+        with pytest.raises(datajoust.Rejected, match="missing-task"):
+            track.validate(_zipped({}))
+
+    def test_damage_is_rejected_or_scored_but_never_crashes(self, track: Track[Any], sample: Submission) -> None:
+        rng, rejections = np.random.default_rng(0), 0
+        for _ in range(60):
+            files = {}
+            for name, content in sample.files.items():
+                start = int(rng.integers(len(content)))
+                noise = bytes(rng.choice(list(b'019-.,;e" \n{[x'), rng.integers(4)).tolist())
+                files[name] = content[:start] + noise + content[start + int(rng.integers(3)) :]
+            try:
+                track.validate(_zipped(files))
+            except datajoust.Rejected:
+                rejections += 1
+            else:
+                assert np.isfinite(track.evaluate(_zipped(files)).score)
+        assert rejections > 0
+
+    def test_every_file_is_either_visible_or_hidden(self, track: Track[Any]) -> None:
+        hidden = set(track.benchmark.hidden_files(track.spec))
+        assert sorted([*hidden, *track.visible_files]) == track.file_names
+
+    def test_participants_work_needs_no_hidden_file(self, copy: Path, track: Track[Any]) -> None:
+        for name in set(track.file_names) - set(track.visible_files):
+            (copy / name).unlink()
+        bare = _opened(copy)
+        assert "private" not in bare.splits
+        for name in track.baselines:
+            assert bare.baseline(name) == track.baseline(name)
+            bare.validate(bare.baseline(name))
+
+    def test_any_changed_file_makes_a_new_version(self, copy: Path, track: Track[Any]) -> None:
+        versions = [_opened(copy).version]
+        assert versions == [track.version]
+        for name in track.file_names:
+            with (copy / name).open("ab") as file:
+                file.write(b"\n")
+            versions.append(_opened(copy).version)
+        assert len(set(versions)) == len(versions)
+
+    def test_check_names_each_missing_file(self, copy: Path, track: Track[Any]) -> None:
+        for name in track.file_names:
+            (copy / name).unlink()
+        report = "\n".join(map(str, datajoust.check(copy)))
+        assert [name for name in track.file_names if name not in report] == []
+
+    def test_check_names_a_file_that_holds_nonsense(self, copy: Path, track: Track[Any]) -> None:
+        for name in track.file_names[:12]:
+            content = (copy / name).read_bytes()
+            (copy / name).write_bytes(b"nonsense")
+            assert name in "\n".join(map(str, datajoust.check(copy)))
+            (copy / name).write_bytes(content)

@@ -1,0 +1,36 @@
+import pytest
+from django.core.management import CommandError, call_command
+
+import datajoust
+from datajoust_challenges.hosting.models import Challenge, TrackVersion
+from datajoust_challenges.hosting.publishing import publish_folder
+from tests.support import editing
+
+
+def test_publishing_again_changes_nothing(board, folder):
+    runs = board.baseline_runs.count()
+    assert publish_folder(folder).notes == []
+    assert TrackVersion.objects.get().sha256 == datajoust.load(folder).track().version
+    assert board.baseline_runs.count() == runs
+
+
+def test_a_track_version_never_changes(board):
+    with pytest.raises(TypeError, match="never changes"):
+        board.version.save()
+
+
+def test_a_round_with_submissions_keeps_its_version(board, folder, submit):
+    submit("ada", score=True)
+    with editing(folder) as document:
+        document["tracks"][0]["cap"] = 20
+        document["rounds"].append({"name": "second", "opens": "2999-01-01T00:00Z"})
+    publication = publish_folder(folder)
+    assert "keeps version" in publication.notes[0]
+    assert [one.boards.get().version.definition["cap"] for one in publication.challenge.rounds.all()] == [30, 20]
+
+
+def test_a_folder_with_mistakes_publishes_nothing(db, folder):
+    (folder / "data/first/dev.csv").unlink()
+    with pytest.raises(CommandError, match=r"challenge\.yaml, line \d+: tracks\[0\]"):
+        call_command("publish", folder)
+    assert not Challenge.objects.exists()

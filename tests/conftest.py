@@ -1,0 +1,52 @@
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from datajoust.cli import main
+
+pytest_plugins = ["tests.site"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("datajoust.folder.files.user_cache_path", tmp_path_factory.mktemp("cache").joinpath)
+        yield
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process. A traceback would fail the test."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        if isinstance(stop.value.code, str):
+            return Run(1, out, err + stop.value.code)
+        return Run(stop.value.code or 0, out, err)
+
+    return run
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _bucket():
+    from django.conf import settings
+    from django.core.files.storage import default_storage
+
+    from datajoust_platform.storage import ensure_bucket
+
+    if settings.S3_BUCKET:
+        ensure_bucket(default_storage)

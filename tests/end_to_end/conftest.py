@@ -1,0 +1,35 @@
+import pytest
+
+from tests.end_to_end.running import Deployment
+from tests.services import absent_services, production_environment
+from tests.support import require, require_program
+
+
+@pytest.fixture(params=["embedded", "production"])
+def deployment(request, tmp_path):
+    if request.param == "production":
+        require(not absent_services(), "PostgreSQL, Redis and S3; start them with .ci/services")
+    running = Deployment(tmp_path, production_environment() if request.param == "production" else {})
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def browser():
+    """Opens pages that each have cookies of their own. A script error or a request to another host fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    executable = require_program("chromium", "chromium-browser", "google-chrome")
+    faults = []
+
+    def new_page(site, **options):
+        page = chromium.new_context(base_url=site.url, **options).new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
+        return page
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=executable)
+        yield new_page
+        chromium.close()
+    assert faults == []

@@ -1,0 +1,117 @@
+"""The product as its users run it: real processes, on loopback."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import httpx
+import psutil
+
+from tests.support import ROOT
+
+DATAJOUST = [sys.executable, "-m", "datajoust"]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return found
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Command:
+    """One running `datajoust` command, in a process group of its own as in a terminal."""
+
+    def __init__(self, arguments, environment, log):
+        self.log = log
+        with log.open("w") as file:
+            self.process = subprocess.Popen(
+                arguments, env=environment, cwd=log.parent, stdout=file, stderr=file, start_new_session=True
+            )
+
+    @property
+    def output(self):
+        return self.log.read_text()
+
+    @property
+    def url(self):
+        return re.search(r"http://[\d.:]+", self.output)[0]
+
+    def wait_until_ready(self):
+        wait_for(lambda: "Ctrl-C" in self.output or self.process.poll() is not None, seconds=180)
+        assert self.process.poll() is None, self.output
+        return self
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def press_ctrl_c(self):
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(30)
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
+class Deployment:
+    def __init__(self, folder, variables):
+        self.folder, self.commands, self.clients = folder, [], []
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("DATAJOUST_", "DJANGO_"))
+        }
+        self.environment = inherited | {"DATAJOUST_HOME": str(folder / "home")} | variables
+
+    def start(self, *arguments, program=DATAJOUST, **variables):
+        log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"
+        self.commands.append(Command([*program, *arguments], self.environment | variables, log))
+        return self.commands[-1].wait_until_ready()
+
+    def manage(self, *arguments):
+        command = [sys.executable, ROOT / "manage.py", *arguments]
+        return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout
+
+    def visitor(self, site):
+        self.clients.append(Visitor(base_url=site.url, follow_redirects=True, timeout=30, trust_env=False))
+        return self.clients[-1]
+
+    def close(self):
+        for client in self.clients:
+            client.close()
+        for command in self.commands:
+            command.kill()
+            print(command.output)
+
+
+class Visitor(httpx.Client):
+    def send_form(self, path, data=(), **options):
+        self.get(path)
+        return self.post(path, data=dict(data, csrfmiddlewaretoken=self.cookies["csrftoken"]), **options)
+
+    def sign_up(self, name):
+        self.send_form(
+            "/accounts/signup/", {"username": name, "password1": "horse-battery", "password2": "horse-battery"}
+        )
+        return self
+
+    def upload(self, challenge, content):
+        return self.send_form(f"/challenges/{challenge}/submit/", files={"upload": ("entry", content)}).url.path
+
+    def state(self, path):
+        return re.search(r'data-state="(\w+)"', self.get(path).text)[1]
+
+    def score(self, path):
+        wait_for(lambda: self.state(path) not in ("queued", "running"))
+        return re.search(r'id="score">([\d.]+)', self.get(path).text)[1]

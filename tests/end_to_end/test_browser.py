@@ -1,0 +1,48 @@
+from playwright.sync_api import expect
+
+import datajoust
+from datajoust.folder.writing import new_folder
+from datajoust_platform.demo import speech
+
+
+def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser, tmp_path):
+    site = deployment.start("demo", "--port", "0")
+    page = browser(site)
+    page.goto("/")
+    page.get_by_role("link", name="Spoken commands").click()
+    expect(page.get_by_text("The voices are synthetic.")).to_be_visible()
+    page.get_by_role("link", name="Data", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="pool.csv").first.click()
+    subset = tmp_path / "my subset.csv"
+    subset.write_text("\n".join(download.value.path().read_text().splitlines()[:26]))
+
+    page.get_by_role("link", name="Submit", exact=True).click()
+    page.get_by_role("link", name="Create an account").click()
+    page.get_by_label("Username").fill("ada")
+    page.get_by_label("Password", exact=True).fill("horse-battery")
+    page.get_by_label("Password (again)").fill("horse-battery")
+    page.get_by_role("button", name="Create account").click()
+    page.get_by_label("Your submission").set_input_files(subset)
+    page.get_by_role("button", name="Upload and score").click()
+
+    with new_folder(tmp_path / "offline") as writer:
+        speech.write(writer)
+    offline = f"{datajoust.load(tmp_path / 'offline').track('clips-25').evaluate(subset).score:.4f}"
+    expect(page.locator("#score")).to_have_text(offline, timeout=60_000)
+    page.get_by_role("link", name="See the leaderboard").click()
+    expect(page.get_by_role("row").filter(has_text="ada")).to_contain_text(offline)
+    expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline")
+
+
+def test_the_page_updates_by_itself_once_a_worker_starts(deployment, browser, folder):
+    site = deployment.start("serve", "--port", "0", "--no-worker")
+    deployment.manage("publish", folder)
+    ada = deployment.visitor(site).sign_up("ada")
+    path = ada.upload("pets", b"p0\np1\np2\n")
+    page = browser(site)
+    page.context.add_cookies([{"name": "sessionid", "value": ada.cookies["sessionid"], "url": site.url}])
+    page.goto(path)
+    expect(page.get_by_text("waiting for a worker")).to_be_visible()
+    deployment.start("worker")
+    expect(page.locator("#score")).to_be_visible(timeout=60_000)

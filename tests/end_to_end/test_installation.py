@@ -1,0 +1,41 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT, require, require_program
+
+
+def uv(*arguments):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_works_when_installed_outside_the_checkout(deployment, tmp_path, source):
+    if source == "wheel":
+        uv("build", ROOT, "--out-dir", tmp_path / "dist")
+        [package] = (tmp_path / "dist").glob("*.whl")
+    else:
+        require((ROOT / ".git").exists(), "a git checkout")
+        package = f"git+file://{ROOT}"
+    uv("venv", "--python", sys.executable, tmp_path / "venv")
+    uv("pip", "install", "--python", tmp_path / "venv", "--compile-bytecode", "-c", ROOT / "constraints.txt", package)
+    site = deployment.start("demo", "--port", "0", program=[tmp_path / "venv/bin/datajoust"])
+    ada = deployment.visitor(site).sign_up("ada")
+    assert ada.get("/static/datajoust/base.css").status_code == 200
+    sample = ada.get("/challenges/spoken-commands/rounds/round-1/clips-25/sample/").content
+    assert float(ada.score(ada.upload("spoken-commands", sample))) > 0.5
+
+
+def test_the_compose_file_is_valid_and_has_no_default_secrets():
+    command = [require_program("docker-compose"), "--file", ROOT / "compose.yaml", "--env-file", os.devnull]
+    command += ["config", "--format", "json"]
+    secrets = dict.fromkeys(["DATAJOUST_SECRET_KEY", "POSTGRES_PASSWORD", "S3_SECRET_KEY"], "secret")
+    assert subprocess.run(command, env={}, capture_output=True).returncode != 0
+    services = json.loads(subprocess.check_output(command, env=secrets))["services"]
+    assert [name for name, service in services.items() if "ports" in service] == ["web"]
+    assert services["web"]["environment"] == services["worker"]["environment"]

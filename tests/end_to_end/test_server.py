@@ -1,0 +1,67 @@
+import re
+import socket
+import subprocess
+
+import pytest
+
+from tests.end_to_end.running import DATAJOUST, is_alive, wait_for
+from tests.support import id_list, selection_folder
+
+embedded_only = pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
+
+
+def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
+    site = deployment.start("demo", "--port", "0")
+    password = re.search(r"Password: (\S+)", site.output)[1]
+    user = deployment.visitor(site)
+    user.send_form("/accounts/login/", {"login": "demo", "password": password})
+    path = user.upload(
+        "digit-detectors", user.get("/challenges/digit-detectors/rounds/round-1/detectors/sample/").content
+    )
+    score, board = user.score(path), user.get("/challenges/digit-detectors/leaderboard/").text
+    family = site.family()
+    assert len(family) >= 4
+    assert site.press_ctrl_c() == 0
+    assert not any(map(is_alive, family))
+    assert "Traceback" not in site.output
+
+    again = deployment.start("demo", "--port", site.url.rpartition(":")[2])
+    assert f"Password: {password}" in again.output
+    assert user.score(path) == score
+    assert user.get("/challenges/digit-detectors/leaderboard/").text.count("<tr") == board.count("<tr")
+
+
+def test_a_submission_survives_its_worker_being_killed(deployment, tmp_path):
+    slow = {"name": "logistic_regression", "parameters": {"solver": "saga", "tol": 1e-300, "max_iter": 3000, "C": 1e9}}
+    site = deployment.start("serve", "--port", "0", DATAJOUST_LEASE_SECONDS="3")
+    deployment.manage("publish", selection_folder(tmp_path / "slow", model=slow, seeds=list(range(100)), cap=90))
+    ada = deployment.visitor(site).sign_up("ada")
+    path = ada.upload("slow", id_list(range(90)))
+    wait_for(lambda: ada.state(path) == "running")
+    for process in [process for process in site.family() if "celery" in " ".join(process.cmdline())]:
+        process.kill()
+    assert float(ada.score(path)) > 0
+    script = f"e = Evaluation.objects.get(submission={path.split('/')[2]}); print(e.attempts, e.scores.count())"
+    assert deployment.manage("shell", "-v0", "-c", script).split() == ["2", "3"]
+
+
+def test_a_worker_elsewhere_scores_an_upload_whose_message_was_lost(deployment, folder, tmp_path):
+    site = deployment.start("serve", "--port", "0", "--no-worker", DATAJOUST_LEASE_SECONDS="3")
+    deployment.manage("publish", folder)
+    ada = deployment.visitor(site).sign_up("ada")
+    path = ada.upload("pets", id_list(range(9)))
+    script = "from datajoust_worker.app import app; print(app.connection().default_channel.queue_purge('scoring'))"
+    assert int(deployment.manage("shell", "-v0", "-c", script)) >= 1
+    in_s3 = "DATAJOUST_S3_BUCKET" in deployment.environment
+    deployment.start("worker", **({"DATAJOUST_HOME": str(tmp_path / "elsewhere")} if in_s3 else {}))
+    assert float(ada.score(path)) > 0
+    assert (tmp_path / "home/files").exists() == (tmp_path / "home/datajoust.sqlite3").exists() != in_s3
+
+
+@embedded_only
+def test_a_port_in_use_is_a_plain_refusal(deployment):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        command = [*DATAJOUST, "serve", "--port", str(taken.getsockname()[1])]
+        run = subprocess.run(command, env=deployment.environment, capture_output=True, text=True, timeout=60)
+    assert run.returncode == 1
+    assert run.stderr.endswith("Address already in use. Choose another with --port.\n")

@@ -1,0 +1,76 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import datajoust
+from datajoust.cli import COMMANDS
+from tests.support import editing, id_list, selection_folder
+
+
+def test_init_check_baseline_evaluate(cli, tmp_path):
+    folder, output = tmp_path / "My Challenge", tmp_path / "out"
+    assert cli("init", "selection", folder).code == 0
+    assert cli("check", folder).out.startswith("No mistakes")
+    assert cli("baseline", folder, "random", "--output", output).code == 0
+    challenge = datajoust.load(folder)
+    assert (challenge.name, challenge.rounds[0].closes) == ("my-challenge", None)
+    assert challenge.track().splits == ["dev", "public", "private"]
+    printed = json.loads(cli("evaluate", folder, output, "--json").out)
+    assert printed["score"] == challenge.track("main").evaluate(output).score == printed["metrics"]["macro_f1"]
+    assert printed["tasks"]["digits"]["score"] == printed["score"] > 0.7
+    assert f"Macro F1: {printed['score']:.4f}" in cli("evaluate", folder, output).out
+    assert json.loads(cli("evaluate", folder, output, "--split", "dev", "--json").out)["split"] == "dev"
+
+
+def test_refusals_exit_1_with_nothing_on_standard_output(cli, tmp_path):
+    folder = selection_folder(tmp_path / "c")
+    with editing(folder) as document:
+        document["tracks"].append(document["tracks"][0] | {"name": "other"})
+    (bad := tmp_path / "bad.csv").write_bytes(id_list([0, 1, 999]))
+    refusals = {
+        ("evaluate", folder, bad, "--track", "main", "--json"): 'bad.csv, line 4: id "p999" is not in the pool',
+        ("evaluate", folder, bad): "name one with --track: main, other",
+        ("evaluate", folder, bad, "--track", "mian"): 'did you mean "main"',
+        ("evaluate", folder, tmp_path / "absent", "--track", "main"): "No such file",
+        ("evaluate", tmp_path, bad): "not a challenge folder",
+        ("baseline", folder, "best", "--output", tmp_path, "--track", "main"): 'no baseline "best"',
+        ("baseline", folder, "random", "--output", bad, "--track", "main"): "File exists",
+        ("init", "selection", folder): "already exists",
+        ("init", "chess", tmp_path / "new"): 'no benchmark "chess"',
+        ("import", "dataperf-speech", tmp_path, tmp_path / "new"): "no language folder",
+        ("import", "dataperf-vision", tmp_path, tmp_path / "new"): "task_setup.yaml",
+    }
+    for arguments, words in refusals.items():
+        run = cli(*arguments)
+        assert (run.code, run.out) == (1, "")
+        assert words in run.err
+    assert not (tmp_path / "new").exists()
+
+
+def test_check_prints_its_problems_as_json(cli, tmp_path):
+    folder = selection_folder(tmp_path / "c")
+    (folder / "data/first/dev.npy").unlink()
+    run = cli("check", folder, "--json")
+    assert run.code == 1
+    assert [problem["rule"] for problem in json.loads(run.out)["problems"]] == ["missing-file"]
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS, "prepare", "prepare audio", "demo", "serve", "worker"])
+def test_help_has_an_example(cli, command):
+    assert f"datajoust {command}" in cli(*command.split(), "--help").out.split("Example:")[1]
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "datajoust", *map(str, arguments)]
+    trace = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.split("|")[-1].strip() for line in trace.splitlines()}
+
+
+def test_help_and_scoring_load_no_more_than_they_need(tmp_path):
+    assert not imported_by("--help") & {"numpy", "pydantic", "django"}
+    (tmp_path / "a.csv").write_bytes(id_list(range(9)))
+    loaded = imported_by("evaluate", selection_folder(tmp_path / "c"), tmp_path / "a.csv")
+    assert "sklearn" in loaded
+    assert not loaded & {"django", "celery", "torch"}

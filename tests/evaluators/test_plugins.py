@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+from tests.support import editing, id_list, selection_folder
+
+PLUGIN = """
+from sklearn.dummy import DummyClassifier
+from datajoust.metrics import Metric
+from datajoust.models import EstimatorModel
+
+class Constant(EstimatorModel):
+    title = "Constant"
+    answer: int = 0
+
+    def estimator(self, seed, row_count):
+        return DummyClassifier(strategy="constant", constant=self.answer)
+
+owls = Metric(name="owls", title="Owls", compute=lambda outcome: (outcome.predicted == 2).mean())
+"""
+
+
+def test_an_installed_model_and_metric_can_be_named_by_a_track(tmp_path):
+    (tmp_path / "plugin.py").write_text(PLUGIN)
+    (info := tmp_path / "plugin-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: plugin\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(
+        "[datajoust.models]\nconstant = plugin:Constant\n[datajoust.metrics]\nowls = plugin:owls\n"
+    )
+    with editing(folder := selection_folder(tmp_path / "c")) as document:
+        document["tracks"][0] |= {"model": {"name": "constant", "parameters": {"answer": 2}}, "metric": "owls"}
+    (tmp_path / "a.csv").write_bytes(id_list(range(9)))
+    command = [sys.executable, "-m", "datajoust", "evaluate", folder, tmp_path / "a.csv"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, text=True)
+    assert output.startswith("Owls: 1.0000")

@@ -1,0 +1,116 @@
+import csv
+import json
+import sys
+import tarfile
+
+import numpy as np
+import pytest
+
+import datajoust
+from tests.support import require_module, shared_file
+
+PITCHES = {"high": 2500, "low": 300, "no": 900, "yes": 1500}
+
+
+def tone(pitch, rate, rng):
+    time = np.arange(int(rate * rng.uniform(0.2, 0.4))) / rate
+    return 0.4 * np.sin(2 * np.pi * pitch * rng.uniform(0.95, 1.05) * time) + 0.01 * rng.normal(size=len(time))
+
+
+@pytest.fixture
+def clips(tmp_path):
+    """Each word is a pitch, recorded at mixed rates, in mono and stereo, in two formats."""
+    require_module("torchaudio")
+    import soundfile
+
+    rng = np.random.default_rng(0)
+    for word, pitch in PITCHES.items():
+        (tmp_path / "clips" / word).mkdir(parents=True)
+        for n in range(20):
+            rate = [8000, 16000, 44100][n % 3]
+            samples = np.column_stack([tone(pitch, rate, rng)] * (1 + n % 2))
+            soundfile.write(tmp_path / "clips" / word / f"{n}.{['wav', 'FLAC'][n % 2]}", samples, rate)
+    return tmp_path / "clips"
+
+
+def sources(folder):
+    with (folder / "sources.csv").open() as file:
+        return {row["file"]: (row["id"], row["split"]) for row in csv.DictReader(file)}
+
+
+def baseline_score(cli, folder):
+    assert cli("baseline", folder, "random", "--output", folder / "entry").code == 0
+    return json.loads(cli("evaluate", folder, folder / "entry", "--json").out)["score"]
+
+
+def test_clips_become_a_sound_challenge(cli, clips, tmp_path):
+    (clips / "yes/broken.wav").write_bytes(b"RIFF")
+    (clips / "yes/notes.txt").write_text("a note")
+    (clips / "yes/.DS_Store").write_text("litter")
+    for n in range(6):
+        (clips / f"no/copy{n}.wav").write_bytes((clips / "no/0.wav").read_bytes())
+    run = cli("prepare", "audio", clips, tmp_path / "c", "--seed", 1)
+    assert run.code == 0
+    assert sorted(line.split(":")[0] for line in run.err.splitlines()) == [
+        "Left out yes/broken.wav",
+        "Left out yes/notes.txt",
+    ]
+    placed = sources(tmp_path / "c")
+    assert len(placed) == 86
+    assert len({split for name, (_, split) in placed.items() if "copy" in name or name == "./no/0.wav"}) == 1
+    assert baseline_score(cli, tmp_path / "c") > 0.95
+    assert np.load(tmp_path / "c/data/pool.npy").mean(axis=0) == pytest.approx(0, abs=1e-4)
+    assert "sources.csv" not in datajoust.load(tmp_path / "c").track().file_names
+
+
+def test_keywords_cap_and_seed(cli, clips, tmp_path):
+    for name, seed in {"a": ["--seed", 1], "b": ["--seed", 1], "c": [], "d": []}.items():
+        assert cli("prepare", "audio", clips, tmp_path / name, "--keywords", "YES, no", "--cap", 9, *seed).code == 0
+    spec = datajoust.load(tmp_path / "a").track().spec
+    assert (spec.tasks[0].classes, spec.cap) == (["nontarget", "no", "yes"], 9)
+    assert sources(tmp_path / "a") == sources(tmp_path / "b")
+    assert sources(tmp_path / "c") != sources(tmp_path / "d")
+
+
+def test_resampling_gives_one_sound_the_same_vector_at_any_rate(tmp_path):
+    require_module("torchaudio")
+    import soundfile
+
+    from datajoust.prepare.mfcc import Mfcc
+
+    def embed(pitch, rate):
+        soundfile.write(tmp_path / "a.wav", np.cos(2 * np.pi * pitch * np.arange(rate) / rate) / 2, rate, "FLOAT")
+        return Mfcc().embed(tmp_path / "a.wav")
+
+    reference = embed(1000, 16000)
+    assert np.linalg.norm(embed(1000, 48000) - reference) < 0.2 * np.linalg.norm(embed(333, 16000) - reference)
+
+
+def test_unusable_sources_are_refused_and_leave_nothing(cli, clips, tmp_path):
+    assert "a subfolder of clips" in cli("prepare", "audio", clips / "yes", tmp_path / "c").err
+    assert 'keyword "maybe"' in cli("prepare", "audio", clips, tmp_path / "c", "--keywords", "maybe").err
+    for path in sorted((clips / "low").iterdir())[2:]:
+        path.unlink()
+    assert "low has 2" in cli("prepare", "audio", clips, tmp_path / "c").err
+    assert not (tmp_path / "c").exists()
+
+
+def test_without_the_extra_it_says_what_to_install(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torchaudio", None)
+    for word in ("a", "b"):
+        (tmp_path / "clips" / word).mkdir(parents=True)
+        (tmp_path / "clips" / word / "1.wav").touch()
+    assert '"models" extra' in cli("prepare", "audio", tmp_path / "clips", tmp_path / "c").err
+
+
+def test_real_recordings(cli, tmp_path):
+    require_module("torchaudio")
+    with tarfile.open(shared_file("data/fsdd.tar.xz")) as archive:
+        for member in archive:
+            if member.name.endswith(".wav"):
+                name = member.name.rpartition("/")[2]
+                (tmp_path / "clips" / name[0]).mkdir(parents=True, exist_ok=True)
+                (tmp_path / "clips" / name[0] / name).write_bytes(archive.extractfile(member).read())
+    run = cli("prepare", "audio", tmp_path / "clips", tmp_path / "digits", "--seed", 1)
+    assert "1,500 pool, 300 dev, 600 public, 600 private" in run.out
+    assert baseline_score(cli, tmp_path / "digits") > 0.65

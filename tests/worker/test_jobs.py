@@ -1,0 +1,139 @@
+"""A lost, late or doubled message changes nothing."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection, transaction
+
+import datajoust
+from datajoust.submission import Submission
+from datajoust.track import Track
+from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.sweeper import sweep
+from datajoust_challenges.submissions.models import Evaluation
+from datajoust_challenges.submissions.recording import record_scores
+from datajoust_worker.app import app
+from tests.site import ago, change, worked
+from tests.support import id_list
+
+
+def messages_for(sent, evaluation):
+    return sent.count((evaluation.task_name, evaluation.pk))
+
+
+def test_a_worker_records_the_offline_score_of_every_split(submit, folder):
+    evaluation = submit("ada", score=True)
+    assert (evaluation.state, evaluation.attempts, evaluation.lease, evaluation.due_at) == ("scored", 1, None, None)
+    track = datajoust.load(folder).track()
+    offline = track.evaluate_splits(Submission("entry.csv", id_list(range(12))), track.splits)
+    assert dict(evaluation.scores.values_list("split", "result")) == {
+        split: result.model_dump(mode="json") for split, result in offline.items()
+    }
+
+
+def test_a_doubled_message_does_nothing(submit):
+    evaluation = worked(submit("ada", score=True))
+    assert (evaluation.attempts, evaluation.scores.count()) == (1, 3)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_message_leaves_only_after_commit(submit, sent):
+    with transaction.atomic():
+        evaluation = submit("ada")
+        assert messages_for(sent, evaluation) == 0
+    assert messages_for(sent, evaluation) == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_upload_is_taken_while_the_broker_is_down(submit, monkeypatch):
+    monkeypatch.setattr(app, "send_task", lambda *args, **options: 1 / 0)
+    assert submit("ada").state == "queued"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_of_many_workers_one_gets_the_claim(submit):
+    evaluation, start = submit("ada"), threading.Barrier(8)
+
+    def claim(_):
+        start.wait()
+        try:
+            return Lease.claim(Evaluation, evaluation.pk)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(lease is not None for lease in pool.map(claim, range(8))) == 1
+
+
+def test_the_sweeper_sends_again_only_what_is_overdue(submit, sent):
+    overdue, fresh = change(submit("ada"), due_at=ago(seconds=1)), submit("bob")
+    sweep()
+    sweep()
+    assert (messages_for(sent, overdue), messages_for(sent, fresh)) == (1, 0)
+
+
+def test_a_worker_that_lost_its_lease_cannot_record(submit, sent, folder):
+    evaluation = submit("ada")
+    stale = Lease.claim(Evaluation, evaluation.pk)
+    sweep()
+    assert change(evaluation, due_at=ago(seconds=1)).state == "running"
+    sweep()
+    assert messages_for(sent, evaluation) == 1
+    current = Lease.claim(Evaluation, evaluation.pk)
+    results = {"public": datajoust.load(folder).track().evaluate(Submission("a.csv", id_list(range(12))))}
+    assert not stale.renew()
+    stale.fail("too late")
+    record_scores(stale, results)
+    assert not evaluation.scores.exists()
+    record_scores(current, results)
+    evaluation.refresh_from_db()
+    assert (evaluation.state, evaluation.attempts, evaluation.scores.count()) == ("scored", 2, 1)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_lease_is_renewed_while_the_work_goes_on(submit, settings):
+    settings.LEASE_SECONDS = 0.2
+    evaluation = submit("ada")
+    lease = Lease.claim(Evaluation, evaluation.pk)
+    first = Evaluation.objects.get(pk=evaluation.pk).due_at
+    with lease.kept_alive():
+        for _ in range(200):
+            time.sleep(0.05)
+            if Evaluation.objects.get(pk=evaluation.pk).due_at > first:
+                break
+    assert Evaluation.objects.get(pk=evaluation.pk).due_at > first
+
+
+def test_a_job_that_kills_its_worker_is_given_up(submit):
+    evaluation = submit("ada")
+    for _ in range(3):
+        assert Lease.claim(Evaluation, evaluation.pk)
+        change(evaluation, due_at=ago(seconds=1))
+        sweep()
+    assert (worked(evaluation).state, evaluation.attempts) == ("failed", 3)
+
+
+def test_our_fault_is_retried_after_a_wait_and_never_shown(submit, monkeypatch, client, person):
+    def broken(*_):
+        raise RuntimeError("hidden label \0 owl")
+
+    evaluation = submit("ada")
+    monkeypatch.setattr(Track, "evaluate_splits", broken)
+    assert (worked(evaluation).state, worked(evaluation).attempts) == ("queued", 1)
+    for _ in range(2):
+        worked(change(evaluation, not_before=ago(seconds=1)))
+    assert (evaluation.state, evaluation.log.count("RuntimeError: hidden label")) == ("failed", 3)
+    client.force_login(person("ada"))
+    page = client.get(evaluation.submission.get_absolute_url()).text
+    assert "The fault is ours" in page
+    assert "hidden label" not in page
+
+
+def test_when_validation_breaks_the_worker_decides(submit, monkeypatch):
+    monkeypatch.setattr(Track, "validate", lambda *_: 1 / 0)
+    evaluation = submit("ada", [0, 1, 999])
+    assert evaluation.state == "queued"
+    assert worked(evaluation).state == "rejected"
+    assert evaluation.rejection["problems"][0]["rule"] == "unknown-id"
