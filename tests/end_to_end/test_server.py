@@ -46,7 +46,8 @@ def test_a_submission_survives_its_worker_being_killed(deployment, tmp_path):
 
 
 def test_a_worker_elsewhere_scores_an_upload_whose_message_was_lost(deployment, folder, tmp_path):
-    site = deployment.start("serve", "--port", "0", "--no-worker", DATAJOUST_LEASE_SECONDS="3")
+    deployment.environment["DATAJOUST_LEASE_SECONDS"] = "3"
+    site = deployment.start("serve", "--port", "0", "--no-worker")
     deployment.manage("publish", folder)
     ada = deployment.visitor(site).sign_up("ada")
     path = ada.upload("pets", id_list(range(9)))
