@@ -1,10 +1,20 @@
 """The conditions that every score is computed under."""
 
+import os
+import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# More threads than this spend their time waiting for Python's interpreter lock.
+MAX_THREADS = 4
+_this_thread = threading.local()
 
 
 @cache
@@ -24,6 +34,26 @@ def scoring_conditions() -> Iterator[None]:
     with _thread_pools().limit(limits=1), warnings.catch_warnings():
         # The iteration limit is part of the fixed model; a participant can do nothing about it.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "The `probability` parameter", FutureWarning)
+        warnings.filterwarnings("ignore", ".*`probability", FutureWarning)
         warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
         yield
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MAX_THREADS)
+
+
+def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`map` on several cores. Threads, because a Celery child cannot start processes and NumPy needs none."""
+    items = list(items)
+    threads = min(thread_count(), len(items))
+    if threads < 2 or getattr(_this_thread, "is_helper", False):
+        return list(map(work, items))
+    with ThreadPoolExecutor(threads, initializer=_become_helper) as pool:
+        return list(pool.map(work, items))
+
+
+def _become_helper() -> None:
+    _this_thread.is_helper = True
+    _thread_pools().limit(limits=1, user_api="openmp")  # OpenMP's limit is each thread's own.

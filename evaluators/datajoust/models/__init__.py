@@ -13,5 +13,6 @@ MODELS: Registry[type[FixedModel]] = Registry(
         "svc": "datajoust.models.standard:SupportVectorClassifier",
         "knn": "datajoust.models.standard:NearestNeighbours",
         "dataperf_speech_vote": "datajoust.models.speech_vote:SpeechVote",
+        "dataperf_two_layer": "datajoust.models.two_layer:TwoLayer",
     },
 )

@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, blocks
+
+PREDICTION_BLOCK = 1024  # rows predicted at once, which bounds memory
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,23 @@ class FixedModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     title: ClassVar[str]
+    dtype: ClassVar[type[np.floating[Any]]] = np.float64  # what it computes in
 
     @abstractmethod
     def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
         """Train on rows of at least two classes. The predictor may be called from several threads."""
 
+    def accuracy(self, vectors: Floats, labels: Ints, seeds: Sequence[int], test: Floats, truth: Ints) -> float:
+        """Train and test, averaging over seeds. Rows of one class teach the model to answer that class."""
+        if (labels == labels[0]).all():
+            return float(np.mean(truth == labels[0]))
+        predict = self.fit(vectors, labels, seeds)
+        hits = [predict(test[block]).labels == truth[block] for block in blocks(len(test), PREDICTION_BLOCK)]
+        return float(np.concatenate(hits, axis=1).mean())
+
 
 class EstimatorModel(FixedModel):
     """A fixed model that is one scikit-learn classifier."""
-
-    dtype: ClassVar[type[np.floating[Any]]] = np.float64
 
     @abstractmethod
     def estimator(self, seed: int, row_count: int) -> Any: ...

@@ -1,23 +1,98 @@
-"""The model of DataPerf's speech benchmark: a soft vote of an SVC and a logistic regression."""
+"""The model of DataPerf's speech benchmark: a soft vote of an SVC and a logistic regression.
 
+It predicts as `VotingClassifier([SVC(probability=True), LogisticRegression()], voting="soft")` does. The seed moves
+only the SVC's calibration, so the kernel, the SVC's margins and the regression are computed once for all seeds.
+"""
+
+import threading
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from datajoust.models.base import EstimatorModel
+from datajoust.arrays import Floats, Ints, blocks
+from datajoust.models.base import FixedModel, Prediction, Predictor
+from datajoust.models.coupling import couple
+
+# libsvm shuffles its calibration folds with one generator for the whole process.
+_LIBSVM = threading.Lock()
+_CACHED_VALUES = 300_000
+_MAX_KERNEL_VALUES = 2**24
 
 
-class SpeechVote(EstimatorModel):
+class SpeechVote(FixedModel):
     title = "Soft vote of an SVC and a logistic regression"
     dtype = np.float32
 
-    def estimator(self, seed: int, row_count: int) -> Any:
-        from sklearn.ensemble import VotingClassifier
+    def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
         from sklearn.linear_model import LogisticRegression
+
+        training = np.asarray(vectors, dtype=self.dtype)
+        classes, numbers = np.unique(labels, return_inverse=True)
+        regression = LogisticRegression().fit(training, numbers)
+        machine = _CalibratedSvc(training.astype(np.float64), numbers, seeds)
+        step = max(1, _CACHED_VALUES // (len(seeds) * len(classes) ** 2))
+
+        def predict(vectors: Floats, *, with_scores: bool = False) -> Prediction:
+            test = np.asarray(vectors, dtype=self.dtype)
+            votes = np.repeat(regression.predict_proba(test).T[:, None], len(seeds), axis=1).astype(np.float64)
+            kernel = machine.kernel(test.astype(np.float64))
+            for rows in blocks(len(test), step):
+                votes[:, :, rows] += machine.probabilities(kernel[rows])
+            return Prediction(classes[votes.argmax(axis=0)], votes.transpose(1, 2, 0) / 2 if with_scores else None)
+
+        return predict
+
+
+class _CalibratedSvc:
+    def __init__(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> None:
         from sklearn.svm import SVC
 
-        voters = [
-            ("svc", SVC(probability=True, random_state=seed)),
-            ("lr", LogisticRegression(random_state=seed)),
-        ]
-        return VotingClassifier(voters, voting="soft")
+        self._vectors = vectors
+        self._gamma = 1 / (vectors.shape[1] * variance) if (variance := vectors.var()) else 1.0
+        # A large subset's kernel would not fit in memory, so there libsvm computes what it needs.
+        kind, data = ("precomputed", self._gram()) if len(labels) ** 2 <= _MAX_KERNEL_VALUES else ("rbf", vectors)
+        with _LIBSVM:
+            fits = [SVC(kernel=kind, probability=True, random_state=seed).fit(data, labels) for seed in seeds]
+        self._vectors = vectors[fits[0].support_]
+        self._class_count = len(fits[0].classes_)
+        self._weights, self._offsets = _one_against_one(fits[0])
+        self._slopes = np.array([fit.probA_ for fit in fits]).T[:, :, None]
+        self._shifts = np.array([fit.probB_ for fit in fits]).T[:, :, None]
+
+    def _gram(self) -> Floats:
+        from scipy.spatial.distance import pdist, squareform
+
+        # By differences, so that identical rows are at distance 0 exactly, as they are for libsvm.
+        return np.asarray(np.exp(-self._gamma * squareform(pdist(self._vectors, "sqeuclidean"))))
+
+    def kernel(self, vectors: Floats) -> Floats:
+        exponent = vectors @ self._vectors.T
+        exponent *= 2
+        exponent -= np.einsum("ij,ij->i", vectors, vectors)[:, None]
+        exponent -= np.einsum("ij,ij->i", self._vectors, self._vectors)
+        exponent *= self._gamma
+        return np.asarray(np.exp(exponent, out=exponent))
+
+    def probabilities(self, kernel: Floats) -> Floats:
+        """Classes x seeds x rows."""
+        margins = self._weights @ kernel.T + self._offsets[:, None]
+        wins = margins[:, None, :] * self._slopes + self._shifts
+        with np.errstate(over="ignore"):
+            np.exp(wins, out=wins)
+        wins += 1
+        np.clip(np.reciprocal(wins, out=wins), 1e-7, 1 - 1e-7, out=wins)
+        return couple(wins.reshape(len(wins), -1), self._class_count).reshape(self._class_count, *wins.shape[1:])
+
+
+def _one_against_one(fit: Any) -> tuple[Floats, Floats]:
+    """Each pair of classes' weights on the support vectors, and its offset. Positive favours the first class."""
+    ends = np.cumsum(fit.n_support_)
+    spans = [slice(end - count, end) for end, count in zip(ends, fit.n_support_, strict=True)]
+    weights = np.zeros((len(fit.intercept_), ends[-1]))
+    for pair, (first, second) in enumerate(combinations(range(len(spans)), 2)):
+        weights[pair, spans[first]] = fit.dual_coef_[second - 1, spans[first]]
+        weights[pair, spans[second]] = fit.dual_coef_[first, spans[second]]
+    sign = -1 if len(spans) == 2 else 1  # scikit-learn turns libsvm's signs round for two classes
+    return sign * weights, sign * fit.intercept_

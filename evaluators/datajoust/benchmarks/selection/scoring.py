@@ -10,11 +10,10 @@ from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Su
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.rowset import RowSet
 from datajoust.metrics import ALWAYS_REPORTED, METRICS, Metric, Outcome
-from datajoust.models import Predictor
+from datajoust.compute import side_by_side
+from datajoust.models.base import PREDICTION_BLOCK, Predictor
 from datajoust.results import Column, Matrix, Split, Table, TaskResult
 from datajoust.track import Track
-
-BLOCK_ROWS = 2048
 
 _CLASS_COLUMNS = [
     Column(name="class", title="Class"),
@@ -54,7 +53,9 @@ def _outcomes(
     predict: Predictor, test: RowSet, classes: Sequence[str], trained_on: Ints, with_scores: bool
 ) -> list[Outcome]:
     truth, vectors = test.labels(classes), test.vectors
-    parts = [predict(vectors[block], with_scores=with_scores) for block in blocks(len(test), BLOCK_ROWS)]
+    parts = side_by_side(
+        lambda block: predict(vectors[block], with_scores=with_scores), blocks(len(test), PREDICTION_BLOCK)
+    )
     runs = np.concatenate([part.labels for part in parts], axis=1)
     scores: Sequence[Floats | None] = [None] * len(runs)
     if with_scores:
