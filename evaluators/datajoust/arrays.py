@@ -1,4 +1,4 @@
-"""Array types shared by the scorer."""
+"""Array types and helpers shared by the scorer."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,3 +12,19 @@ Ints = NDArray[np.integer[Any]]
 
 def blocks(count: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def rows_per_block(vectors: Floats) -> int:
+    """How many rows a pass over a large array takes at a time."""
+    return max(1, 2**21 // int(vectors.shape[1]))
+
+
+def fingerprint(vectors: Floats) -> Ints:
+    """A 64-bit hash of each row as float32."""
+    weights = np.random.default_rng(0).integers(2**64, size=vectors.shape[1], dtype=np.uint64) | np.uint64(1)
+    hashes = np.empty(len(vectors), dtype=np.uint64)
+    for block in blocks(len(vectors), rows_per_block(vectors)):
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = vectors[block].astype(np.float32, order="C") + np.float32(0)  # -0.0 becomes 0.0
+        hashes[block] = values.view(np.uint32).astype(np.uint64) @ weights
+    return hashes

@@ -37,6 +37,8 @@ class _Record(BaseModel):
 class _Detail(_Record):
     title: str
     caption: str = ""
+    # Would give away a hidden task's truth, so the site shows it only once the round has ended.
+    sealed: bool = False
 
 
 class Column(_Record):
@@ -59,7 +61,36 @@ class Matrix(_Detail):
     counts: list[list[float]]
 
 
-Detail = Annotated[Table | Matrix, Field(discriminator="kind")]
+class Curve(_Detail):
+    """`start` is the value before any step, and `values[k - 1]` the value after step k."""
+
+    kind: Literal["curve"] = "curve"
+    step_title: str
+    value_title: str
+    start: float
+    values: list[float]
+    target: float | None = None
+    reached_at: int | None = None
+
+
+class BarSeries(_Record):
+    title: str
+    fractions: list[float]  # each bar's length, from 0 to 1
+    texts: list[str]
+
+
+class Bars(_Detail):
+    kind: Literal["bars"] = "bars"
+    label_title: str
+    labels: list[str]
+    series: list[BarSeries]
+
+
+class Sealed(_Detail):
+    kind: Literal["sealed"] = "sealed"
+
+
+Detail = Annotated[Table | Matrix | Curve | Bars | Sealed, Field(discriminator="kind")]
 
 
 class TaskResult(_Record):
@@ -75,12 +106,24 @@ class Result(_Record):
     metric: str
     metrics: dict[str, float]
     tasks: dict[str, TaskResult]
+    details: dict[str, Detail] = {}  # those that span the tasks
     split: Split
     track: str
     track_version: str
     submission_sha256: str
     versions: dict[str, str]
     notes: list[str] = []
+
+    def without_sealed(self) -> "Result":
+        """The result with a `Sealed` note in the place of each sealed detail."""
+        tasks = {
+            name: task.model_copy(update={"details": _unsealed(task.details)}) for name, task in self.tasks.items()
+        }
+        return self.model_copy(update={"tasks": tasks, "details": _unsealed(self.details)})
+
+
+def _unsealed(details: Mapping[str, Detail]) -> dict[str, Detail]:
+    return {key: Sealed(title=detail.title) if detail.sealed else detail for key, detail in details.items()}
 
 
 def mean_metrics(tasks: Mapping[str, TaskResult]) -> dict[str, float]:

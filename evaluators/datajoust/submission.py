@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from datajoust.formats.text import Malformed
 from datajoust.registry import fold_name
 
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
+# DataPerf's debugging submissions report their running time in `time_*.txt`.
+_BESIDE_THE_ANSWER = re.compile(r"readme$|time_", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -100,24 +103,35 @@ def file_stem(name: str) -> str:
     path = PurePosixPath(unicodedata.normalize("NFC", name))
     while path.suffix.casefold() in DATA_SUFFIXES:
         path = PurePosixPath(path.stem)
-    return fold_name(path.name)
+    return path.name
+
+
+def match_files(names: Collection[str], stems: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The files named for each task, from the `stems` that its file may have.
+
+    Where a task has no such file, one named `{stem}_{anything}` will do, as in `task_my-method.txt`.
+    """
+    exact = {fold_name(stem): task for task, accepted in stems.items() for stem in accepted}
+    prefixes = {f"{stem.casefold()}_": task for task, accepted in stems.items() for stem in accepted}
+    named: dict[str, list[str]] = {}
+    prefixed: dict[str, list[str]] = {}
+    for name in sorted(names):
+        stem = file_stem(name).casefold()
+        if fold_name(stem) in exact:
+            named.setdefault(exact[fold_name(stem)], []).append(name)
+        elif name.casefold().endswith(DATA_SUFFIXES) and (fits := [one for one in prefixes if stem.startswith(one)]):
+            prefixed.setdefault(prefixes[max(fits, key=len)], []).append(name)
+    return {task: named.get(task) or prefixed.get(task, []) for task in stems}
 
 
 def assign_files(
     names: Collection[str], stems: Mapping[str, Sequence[str]], required: Sequence[str], suffix: str
 ) -> Assignment:
-    """Match files to tasks by name. `stems` holds the names that each task's file may have."""
-    assignment = Assignment()
-    by_stem: dict[str, list[str]] = {}
-    for name in names:
-        by_stem.setdefault(file_stem(name), []).append(name)
-    matches = {
-        task: sorted({name for stem in accepted for name in by_stem.get(fold_name(stem), [])})
-        for task, accepted in stems.items()
-    }
+    """Give each required task its one file."""
+    assignment, matches = Assignment(), match_files(names, stems)
     if len(required) == 1 and not any(matches.values()):
         data_files = [name for name in names if name.casefold().endswith(DATA_SUFFIXES)]
-        candidates = [name for name in data_files if file_stem(name) != "readme"] or list(names)
+        candidates = [name for name in data_files if not _BESIDE_THE_ANSWER.match(file_stem(name))] or list(names)
         matches[required[0]] = candidates if len(candidates) == 1 else []
     for task in required:
         if len(matches[task]) == 1:
@@ -130,5 +144,5 @@ def assign_files(
             message = f"the submission has no file for task {task}; {held}"
             assignment.problems.append(Problem("missing-task", message, f"{task}{suffix}"))
     if unread := sorted(set(names).difference(*matches.values())):
-        assignment.notes.append(f"Not read, because no task has that name: {listed(unread)}.")
+        assignment.notes.append(f"Not read, because no task needs it: {listed(unread)}.")
     return assignment

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from statistics import fmean
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.compute import scoring_conditions
@@ -18,6 +18,7 @@ from datajoust.registry import fold_name
 from datajoust.results import Measure, Result, Split, library_versions, mean_metrics
 from datajoust.submission import Submission
 
+T = TypeVar("T")
 SpecT = TypeVar("SpecT", bound=TrackSpec)
 SubmissionLike = Submission | str | PathLike[str]
 
@@ -35,7 +36,7 @@ class Track(Generic[SpecT]):
         self.spec = spec
         self.files = files
         self.benchmark = BENCHMARKS.get(spec.benchmark)
-        self._row_sets: dict[RowFiles, RowSet] = {}
+        self._memory: dict[Hashable, Any] = {}
 
     @property
     def name(self) -> str:
@@ -68,7 +69,11 @@ class Track(Generic[SpecT]):
         return [split for split, names in needs.items() if all(map(self.files.has, names))]
 
     def rows(self, names: RowFiles) -> RowSet:
-        return self._row_sets.setdefault(names, RowSet(self.files, names))
+        return self.remembered(names, lambda: RowSet(self.files, names))
+
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something read from the track's files, kept for the next submission."""
+        return cast(T, self._memory[key] if key in self._memory else self._memory.setdefault(key, make()))
 
     def as_participant(self) -> "Track[SpecT]":
         """The same track with only the files that participants may see."""
@@ -76,7 +81,8 @@ class Track(Generic[SpecT]):
 
     def validate(self, submission: SubmissionLike) -> None:
         """Raise `Rejected` if the site would reject this submission. Nothing is trained."""
-        self.benchmark.read(self, _opened(submission), self.benchmark.online_splits(self.spec))
+        submission = _opened(submission)
+        self.benchmark.read(self, submission, self.benchmark.online_splits(self.spec, submission))
 
     def evaluate(self, submission: SubmissionLike, split: str | None = None) -> Result:
         """Score a file, folder or zip: on the public split where the folder holds it, else on dev."""
@@ -98,6 +104,7 @@ class Track(Generic[SpecT]):
                 metric=self.measure.name,
                 metrics=mean_metrics(tasks),
                 tasks=tasks,
+                details=self.benchmark.overview(self.spec, tasks),
                 split=split,
                 track=self.name,
                 track_version=self.version,

@@ -1,8 +1,7 @@
 from playwright.sync_api import expect
 
 import datajoust
-from datajoust.folder.writing import new_folder
-from datajoust_platform.demo import speech
+from datajoust_platform.demo.challenges import write_demo
 
 
 def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser, tmp_path):
@@ -26,9 +25,7 @@ def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser
     page.get_by_label("Your submission").set_input_files(subset)
     page.get_by_role("button", name="Upload and score").click()
 
-    with new_folder(tmp_path / "offline") as writer:
-        speech.write(writer)
-    offline = f"{datajoust.load(tmp_path / 'offline').track('clips-25').evaluate(subset).score:.4f}"
+    offline = f"{datajoust.load(write_demo('spoken-commands', tmp_path)).track('clips-25').evaluate(subset).score:.4f}"
     expect(page.locator("#score")).to_have_text(offline, timeout=60_000)
     page.get_by_role("link", name="See the leaderboard").click()
     expect(page.get_by_role("row").filter(has_text="ada")).to_contain_text(offline)

@@ -92,7 +92,7 @@ def assign(names, tasks):
 def test_files_match_tasks_by_name_and_the_rest_are_noted():
     found = assign(["top/HAWK.CSV", "top/sea_lion.csv.txt", "top/pizza.csv"], ["Hawk", "Sea lion"])
     assert found.files == {"Hawk": "top/HAWK.CSV", "Sea lion": "top/sea_lion.csv.txt"}
-    assert found.notes == ["Not read, because no task has that name: top/pizza.csv."]
+    assert found.notes == ["Not read, because no task needs it: top/pizza.csv."]
 
 
 @pytest.mark.parametrize("names", [["mine.csv"], ["mine"], ["mine.csv", "README.txt", "make.py"]])

@@ -45,7 +45,7 @@ def evaluate(lease: Lease) -> None:
     scorer, sent = scorer_for(evaluation.version), evaluation.submission
     upload = Submission(sent.file_name, read_blob(sent.sha256))
     try:
-        results = scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec))
+        results = scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec, upload))
     except Rejected as rejection:
         record_rejection(lease, rejection)
     else:

@@ -17,7 +17,7 @@ from datajoust.formats.text import Malformed, decode
 if TYPE_CHECKING:
     from datajoust.folder.validation import Finding
     from datajoust.folder.writing import FolderWriter
-    from datajoust.results import Measure, Split, TaskResult
+    from datajoust.results import Detail, Measure, Split, TaskResult
     from datajoust.submission import Assignment, Submission
     from datajoust.track import Track
 
@@ -64,8 +64,8 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     def split_files(self, spec: SpecT) -> dict[Split, list[str]]:
         """The splits that the track has, and the files it takes to score each."""
 
-    def online_splits(self, spec: SpecT) -> list[Split]:
-        """The splits that the site scores."""
+    def online_splits(self, spec: SpecT, submission: Submission) -> list[Split]:
+        """The splits on which the site scores this submission."""
         return list(self.split_files(spec))
 
     @abstractmethod
@@ -80,6 +80,14 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     def score(
         self, track: Track[SpecT], answers: dict[str, AnswerT], splits: Sequence[Split]
     ) -> dict[Split, dict[str, TaskResult]]: ...
+
+    def overview(self, spec: SpecT, tasks: dict[str, TaskResult]) -> dict[str, Detail]:
+        """Details that span the tasks of one split."""
+        return {}
+
+    def derive(self, track: Track[SpecT], rng: np.random.Generator) -> Iterable[tuple[str, bytes]]:
+        """Visible files that are made from hidden ones, by name. Only those that are absent or out of date."""
+        return ()
 
     @abstractmethod
     def baselines(self, spec: SpecT) -> dict[str, str]:
@@ -111,6 +119,14 @@ def read_answers(
     return Reading(answers, assignment.notes)
 
 
+def named_seed(*names: str) -> int:
+    """A seed that depends on a task's name and not on its position among the others."""
+    return int.from_bytes(hashlib.sha256("/".join(names).encode()).digest()[:4])
+
+
 def named_generator(seed: int, name: str) -> np.random.Generator:
-    """Random numbers that depend on a task's name and not on its position among the others."""
-    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(name.encode()).digest()[:8])])
+    return np.random.default_rng([seed, named_seed(name)])
+
+
+def summary_line(function: Callable[..., object]) -> str:
+    return (function.__doc__ or "").partition("\n")[0]

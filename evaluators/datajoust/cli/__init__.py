@@ -14,6 +14,7 @@ from datajoust.errors import Refused
 COMMANDS: dict[str, Callable[..., None]] = {
     "init": organizing.init,
     "import": organizing.import_,
+    "derive": organizing.derive,
     "check": organizing.check,
     "baseline": scoring.baseline,
     "evaluate": scoring.evaluate,

@@ -14,6 +14,7 @@ from datajoust.cli.terminal import progress, warn, working
 from datajoust.errors import Problem, Refused, counted, listed, quoted
 
 NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder. The challenge takes its name.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="Fixes ids, splits and noise. Default: a secret one.")]
 
 prepare = typer.Typer(
     no_args_is_help=True,
@@ -22,8 +23,9 @@ prepare = typer.Typer(
 
 
 def init(
-    benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK", help="Such as selection.")],
+    benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK", help="selection, debugging or acquisition.")],
     folder: NewFolder,
+    seed: Seed = None,
 ) -> None:
     """Write a small working challenge to edit.
 
@@ -35,13 +37,13 @@ def init(
     from datajoust.folder.writing import new_folder
 
     chosen = BENCHMARKS.get(benchmark)
-    with working("Writing the challenge"), new_folder(folder) as writer:
+    with working("Writing the challenge"), new_folder(folder, seed) as writer:
         chosen.write_example(writer)
     _report_new(folder)
 
 
 def import_(
-    layout: Annotated[str, typer.Argument(metavar="LAYOUT", help="dataperf-speech or dataperf-vision.")],
+    layout: Annotated[str, typer.Argument(metavar="LAYOUT", help="dataperf-speech, -vision, -debugging or -acquisition.")],
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="The benchmark's data, as published.")],
     folder: NewFolder,
 ) -> None:
@@ -66,15 +68,21 @@ def import_(
 def audio(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="Clips, in a subfolder for each word.")],
     folder: NewFolder,
-    benchmark: Annotated[str, typer.Option(metavar="NAME", help="The kind of challenge.")] = "selection",
+    benchmark: Annotated[str, typer.Option(metavar="NAME", help="selection, debugging or acquisition.")] = "selection",
     embedder: Annotated[str, typer.Option(metavar="NAME", help="How clips become vectors.")] = "mfcc",
     keywords: Annotated[
         str, typer.Option(metavar="A,B", help="Words to tell apart; the rest become nontarget. Default: all.")
     ] = "",
-    cap: Annotated[int | None, typer.Option(min=2, help="Most clips in a submission. Default: 6 a class.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Fixes the splits. Default: a secret one.")] = None,
+    cap: Annotated[int | None, typer.Option(min=2, help="Selection: most clips to pick. Default: 6 a class.")] = None,
+    noise: Annotated[
+        float | None, typer.Option(min=0.01, max=0.99, help="Debugging: the share of labels made wrong. Default: 0.3.")
+    ] = None,
+    class_dependent: Annotated[
+        bool, typer.Option("--class-dependent", help="Debugging: mistake each class for its nearest, not for any.")
+    ] = False,
+    seed: Seed = None,
 ) -> None:
-    """Make a selection challenge from recordings. Needs the "models" extra.
+    """Make a challenge from recordings. Needs the "models" extra.
 
     \b
     Example:
@@ -82,11 +90,14 @@ def audio(
     """
     from datajoust.prepare.audio import prepare_audio
 
-    if benchmark.casefold() != "selection":
-        raise Refused(f"prepare audio makes selection challenges, not {quoted(benchmark)}.")
+    from datajoust.prepare.noise import DEFAULT_RATE, Noise
+
+    chosen = Noise(kind="class-dependent" if class_dependent else "uniform", rate=noise or DEFAULT_RATE)
     report = prepare_audio(
         source,
         folder,
+        benchmark=benchmark,
+        noise=chosen if noise or class_dependent else None,
         embedder=embedder,
         keywords=[word.strip() for word in keywords.split(",") if word.strip()],
         cap=cap,
@@ -96,9 +107,24 @@ def audio(
     for name, reason in report.left_out.items():
         warn(f"Left out {name}: {reason}")
     print(f"Classes: {listed(report.classes)}")
-    print(f"Clips: {', '.join(f'{count:,} {split}' for split, count in report.split_sizes.items())}")
-    print(f"Cap: {report.cap:,}")
+    print(f"Clips: {', '.join(f'{count:,} {split}' for split, count in report.sizes.items())}")
     _report_new(folder)
+
+
+def derive(folder: Folder, seed: Seed = None) -> None:
+    """Write the files that come from hidden ones: noisy labels, once, and sellers' summaries.
+
+    \b
+    Example:
+      datajoust derive my-challenge
+    """
+    import numpy as np
+
+    from datajoust.folder.writing import derive_files
+
+    with working("Deriving"):
+        written = derive_files(folder, np.random.default_rng(seed))
+    print("\n".join(f"Wrote {folder / name}" for name in written) or "Everything is up to date.")
 
 
 def check(folder: Folder, as_json: AsJson = False) -> None:

@@ -1,18 +1,18 @@
 """The rows of one split, opened on first use and then kept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, blocks, rows_per_block
 from datajoust.errors import InvalidChallenge, Problem, listed
 from datajoust.folder.files import Files
 from datajoust.folder.spec import RowFiles
 from datajoust.formats.labels import ClassNumbers
-from datajoust.formats.rows import open_vectors, read_rows
+from datajoust.formats.rows import is_parquet, open_vectors, read_rows
 from datajoust.formats.text import Malformed
 
 
@@ -26,7 +26,7 @@ class RowSet:
     def table(self) -> pa.Table:
         name = self.names.rows
         try:
-            return read_rows(self._files.path(name), parquet=name.casefold().endswith(".parquet"))
+            return read_rows(self._files.path(name), parquet=is_parquet(name))
         except Malformed as fault:
             raise InvalidChallenge(fault.in_file(name)) from None
 
@@ -40,6 +40,11 @@ class RowSet:
             message = f"there are {len(vectors):,} vectors for the {len(self):,} rows of {self.names.rows}"
             raise InvalidChallenge(Problem("row-count", message, self.names.vectors))
         return vectors
+
+    def vector_blocks(self) -> Iterator[Floats]:
+        """One pass over the vectors. Each block has a mapping of its own, so pages that were read are let go."""
+        for block in blocks(len(self), rows_per_block(self.vectors)):
+            yield open_vectors(self._files.path(self.names.vectors))[block]
 
     def __len__(self) -> int:
         return int(self.table.num_rows)

@@ -53,7 +53,7 @@ def _slug(text: str) -> str:
 
 def _task_name(text: str) -> str:
     if not re.fullmatch(r"\w([\w -]{0,62}\w)?", text):
-        raise ValueError(f"{quoted(text)} names a file, so it must be at most 64 letters, digits, - or _")
+        raise ValueError(f"{quoted(text)} must be at most 64 letters, digits, hyphens or underscores")
     return text
 
 
@@ -87,6 +87,7 @@ def _choice(value: object) -> object:
 AnyCase = BeforeValidator(_choice)
 DataFile = Annotated[str, AfterValidator(_file_name)]
 Slug = Annotated[str, AfterValidator(_slug)]
+TaskName = Annotated[str, AfterValidator(_task_name)]
 Title = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
 Classes = Annotated[list[Title], Field(min_length=2, max_length=1000), AfterValidator(_classes)]
@@ -129,7 +130,7 @@ class ModelSpec(Spec):
 
 
 class TaskSpec(Spec):
-    name: Annotated[str, AfterValidator(_task_name)]
+    name: TaskName
 
 
 class TrackSpec(Spec):

@@ -15,8 +15,10 @@ import yaml
 
 from datajoust.arrays import Floats
 from datajoust.errors import Refused
+from datajoust.folder.challenge import Challenge
 from datajoust.folder.spec import FORMAT
 from datajoust.formats.rows import write_rows
+from datajoust.prepare.datasets import Dataset
 
 DEFAULT_RULES = """\
 - Submit as often as you like while the round is open. Your best score on the public split is ranked.
@@ -44,9 +46,12 @@ def slugify(text: str, default: str) -> str:
 
 
 class FolderWriter:
-    def __init__(self, root: Path, name: str) -> None:
+    def __init__(self, root: Path, name: str, seed: int | None = None) -> None:
         self.root = root
         self.name = name
+        # Ids, splits and noise all come from here. Without a seed, nobody can ever draw them again.
+        self.rng = np.random.default_rng(seed)
+        self.places: dict[str, str] = {}  # where each id was written
 
     def path(self, name: str) -> Path:
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -63,6 +68,10 @@ class FolderWriter:
         """Write one split, and return its entry for `challenge.yaml`."""
         rows = self.add_table(f"{stem}{suffix}", ids, labels)
         return {"rows": rows, "vectors": self.add_vectors(f"{stem}.npy", vectors)}
+
+    def add_dataset(self, place: str, dataset: Dataset) -> dict[str, str]:
+        self.places |= dict.fromkeys(dataset.ids, place)
+        return self.add_rows(f"data/{place}", dataset.ids, dataset.label_names, dataset.vectors)
 
     def add_table(self, name: str, ids: Sequence[str], labels: Sequence[str] | None = None) -> str:
         write_rows(self.path(name), ids, labels)
@@ -98,8 +107,19 @@ class FolderWriter:
         self.path("challenge.yaml").write_text(text, encoding="utf-8")
 
 
+def derive_files(folder: Path, rng: np.random.Generator) -> list[str]:
+    """Write the files that benchmarks make from hidden ones, and return their names."""
+    written = []
+    for track in Challenge.open(folder).tracks:
+        for name, content in track.benchmark.derive(track, rng):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+            written.append(name)
+    return written
+
+
 @contextmanager
-def new_folder(folder: Path) -> Iterator[FolderWriter]:
+def new_folder(folder: Path, seed: int | None = None) -> Iterator[FolderWriter]:
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refused(f"{folder} already exists and is not an empty folder. Choose a new one.")
@@ -107,7 +127,8 @@ def new_folder(folder: Path) -> Iterator[FolderWriter]:
     folder.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=folder))
     try:
-        yield FolderWriter(staging, folder.name)
+        yield (writer := FolderWriter(staging, folder.name, seed))
+        derive_files(staging, writer.rng)
         for entry in staging.iterdir():
             entry.rename(folder / entry.name)
     finally:

@@ -1,4 +1,4 @@
-"""Class names as people and their tools spell them."""
+"""Class names and numbers as people and their tools spell them."""
 
 import re
 import unicodedata
@@ -9,11 +9,17 @@ from decimal import Decimal
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30}|,(?!\d{3}$)\d{1,30})?(e[+-]?\d{1,3})?", re.ASCII)
 
 
+def parse_number(text: str) -> Decimal | None:
+    """A number with a decimal point or comma, or an exponent."""
+    plain = unicodedata.normalize("NFKC", text).strip().casefold().replace("\u2212", "-")
+    return Decimal(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
+
+
 def fold_label(text: str) -> str | Decimal:
     """Equal for `Cat` and `cat`, and for `1`, `1.0` and `True`."""
-    folded = unicodedata.normalize("NFKC", text).strip().casefold().replace("\u2212", "-")
-    folded = {"true": "1", "false": "0"}.get(folded, folded)
-    return Decimal(folded.replace(",", ".")) if _NUMBER.fullmatch(folded) else folded
+    folded = unicodedata.normalize("NFKC", text).strip().casefold()
+    number = parse_number({"true": "1", "false": "0"}.get(folded, folded))
+    return folded if number is None else number
 
 
 class ClassNumbers:

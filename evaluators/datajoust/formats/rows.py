@@ -47,10 +47,8 @@ def _read_text(path: Path) -> pa.Table:
     positions = {name: position for name in COLUMNS if (position := table.column([name])) is not None}
     columns: dict[str, list[str]] = {name: [] for name in positions}
     for line in table.body():
-        if len(line.cells) > len(table.header.cells):
-            raise Malformed("columns", "this line has more cells than the header", line.number)
         for name, position in positions.items():
-            columns[name].append(line.cell(position))
+            columns[name].append(table.cell(line, position))
     return pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})
 
 
@@ -66,10 +64,17 @@ def open_vectors(path: Path) -> Floats:
     return np.asarray(vectors)
 
 
-def write_rows(path: Path, ids: Sequence[str], labels: Sequence[str] | None = None) -> None:
+def is_parquet(name: str) -> bool:
+    return name.casefold().endswith(".parquet")
+
+
+def encode_rows(name: str, ids: Sequence[str], labels: Sequence[str] | None = None) -> bytes:
     columns = {"id": ids} if labels is None else {"id": ids, "label": labels}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix == ".parquet":
-        pq.write_table(pa.table(columns), path)
-    else:
-        path.write_bytes(write_table(list(columns), list(zip(*columns.values(), strict=True))))
+    if not is_parquet(name):
+        return write_table(list(columns), list(zip(*columns.values(), strict=True)))
+    pq.write_table(pa.table(columns), buffer := pa.BufferOutputStream())
+    return bytes(buffer.getvalue())
+
+
+def write_rows(path: Path, ids: Sequence[str], labels: Sequence[str] | None = None) -> None:
+    path.write_bytes(encode_rows(path.name, ids, labels))

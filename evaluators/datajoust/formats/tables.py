@@ -88,6 +88,12 @@ class TextTable:
                 return headings.index(name)
         return None
 
+    def cell(self, line: Line, column: int) -> str:
+        """A cell under the header. In a line that is longer than the header, the columns may have slipped."""
+        if self.header and len(line.cells) > len(self.header.cells):
+            raise Malformed("columns", "this line has more cells than the header", line.number)
+        return line.cell(column)
+
     def above_header(self) -> list[Line]:
         """Usually a title, but a sorted file has rows here, which the caller must not lose."""
         end = self.header.number if self.header else 0

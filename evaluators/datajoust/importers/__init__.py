@@ -14,5 +14,7 @@ IMPORTERS: Registry[Importer] = Registry(
     {
         "dataperf-speech": "datajoust.importers.speech:convert",
         "dataperf-vision": "datajoust.importers.vision:convert",
+        "dataperf-debugging": "datajoust.importers.debugging:convert",
+        "dataperf-acquisition": "datajoust.importers.acquisition:convert",
     },
 )

@@ -1,34 +1,31 @@
-"""A folder of clips, with a subfolder for each word, becomes a selection challenge."""
+"""A folder of clips, with a subfolder for each word, becomes a challenge."""
 
-import secrets
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
-from datajoust.benchmarks.selection.building import DATA_PAGE, SHARES, write_task
+from datajoust.arrays import Floats, Ints, fingerprint
 from datajoust.benchmarks.selection.spec import NONTARGET
 from datajoust.errors import Refused, listed, printable, quoted, suggestion
-from datajoust.folder.row_checks import fingerprint
 from datajoust.folder.writing import FolderWriter, new_folder
 from datajoust.formats.archives import is_litter
 from datajoust.formats.labels import ClassNumbers
 from datajoust.formats.tables import write_table
+from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.embedders import EMBEDDERS, Embedder, Unreadable
-from datajoust.prepare.splitting import opaque_ids, stratified_split
+from datajoust.prepare.noise import Noise
+from datajoust.prepare.recipes import find_recipe
 
 AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf"}
-MIN_CLIPS = len(SHARES)
-CAP_PER_CLASS = 6
 
 
 @dataclass(frozen=True)
 class Report:
     classes: list[str]
-    split_sizes: dict[str, int]
-    cap: int
+    sizes: dict[str, int]  # clips in each set of rows
     left_out: dict[str, str]  # file, and why
 
 
@@ -36,41 +33,36 @@ def prepare_audio(
     source: Path,
     folder: Path,
     *,
+    benchmark: str = "selection",
     embedder: str = "mfcc",
     keywords: Sequence[str] = (),
     cap: int | None = None,
+    noise: Noise | None = None,
     seed: int | None = None,
     progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
 ) -> Report:
     """With `keywords`, the other words become one `nontarget` class. Without `seed`, a secret one is drawn."""
+    recipe = find_recipe(benchmark, "words", cap=cap, noise=noise)
     clips, left_out = _find_clips(source)
-    words = sorted({_word(clip) for clip in clips})
-    classes = _classes(words, keywords)
+    classes = _classes(sorted({_word(clip) for clip in clips}), keywords)
     embedder_type = EMBEDDERS.get(embedder)
     if embedder_type.medium != "audio":
         raise Refused(f"The embedder {quoted(embedder)} is for {embedder_type.medium}, not audio.")
-    with new_folder(folder) as writer:
+    with new_folder(folder, seed) as writer:
         embedded = _embed(embedder_type(), source, progress(clips), left_out)
         numbers = ClassNumbers(classes)
         labels = np.array([numbers.find(_word(clip)) or 0 for clip in embedded], dtype=np.intp)
         vectors = np.array(list(embedded.values()), dtype=np.float32)
-        _require_enough(classes, labels, vectors, left_out)
-        rng = np.random.default_rng(secrets.randbits(128) if seed is None else seed)
-        splits = stratified_split(vectors, labels, SHARES, rng)
-        ids = opaque_ids(len(labels), rng)
-        vectors = _standardised(vectors, splits["pool"])
-        task = write_task(writer, "words", classes, ids=ids, labels=labels, vectors=vectors, splits=splits)
-        cap = cap or max(2, min(CAP_PER_CLASS * len(classes), len(splits["pool"]) // 2))
-        _write_sources(writer, list(embedded), ids, splits)
-        track = {"name": "main", "title": f"{cap} clips", "benchmark": "selection"}
-        settings = {"model": "logistic_regression", "metric": "macro_f1", "labels": "given", "cap": cap}
+        _require_enough(recipe.rows_per_class, classes, labels, vectors, left_out)
+        dataset = Dataset.with_new_ids(classes, labels, vectors, writer.rng, needs_scaling=True)
         writer.describe(
-            summary=f"Choose the {cap} clips that teach a fixed model to tell spoken words apart.",
-            overview=f"The model is fixed and may train on {cap} clips. Which would you give it?\n",
-            data=f"{DATA_PAGE}\nEach vector holds {embedder_type.description}, standardised on the pool.\n",
-            tracks=[track | settings | {"tasks": [task]}],
+            summary=f"{recipe.goal} The data is recordings of spoken words.",
+            overview=recipe.overview,
+            data=f"{recipe.data_page}\nEach vector holds {embedder_type.description}, standardised.\n",
+            tracks=[recipe.write_track(writer, dataset)],
         )
-    return Report(classes, {name: len(rows) for name, rows in splits.items()}, cap, left_out)
+        _write_sources(writer, dict(zip(dataset.ids, embedded, strict=True)))
+    return Report(classes, dict(Counter(writer.places.values())), left_out)
 
 
 def _word(clip: Path) -> str:
@@ -125,27 +117,19 @@ def _embed(embedder: Embedder, source: Path, clips: Iterable[Path], left_out: di
     return embedded
 
 
-def _require_enough(classes: list[str], labels: Ints, vectors: Floats, left_out: dict[str, str]) -> None:
-    distinct = np.unique(fingerprint(vectors)[0], return_index=True)[1] if len(labels) else labels
+def _require_enough(least: int, classes: list[str], labels: Ints, vectors: Floats, left_out: dict[str, str]) -> None:
+    distinct = np.unique(fingerprint(vectors), return_index=True)[1] if len(labels) else labels
     counts = np.bincount(labels[distinct], minlength=len(classes))
-    if short := [f"{name} has {n}" for name, n in zip(classes, counts, strict=True) if n < MIN_CLIPS]:
+    if short := [f"{name} has {n}" for name, n in zip(classes, counts, strict=True) if n < least]:
         reasons = listed((f"{name} ({why})" for name, why in left_out.items()), 5)
         raise Refused(
-            f"Each class needs {MIN_CLIPS} different readable clips, one for each split: {listed(short)}."
+            f"Each class needs {least} different readable clips: {listed(short)}."
             + (f" Left out: {reasons}" if reasons else "")
         )
 
 
-def _standardised(vectors: Floats, pool: Ints) -> Floats:
-    """Scaled by the pool alone, so that nothing given out depends on a test row."""
-    from sklearn.preprocessing import StandardScaler
-
-    return np.asarray(StandardScaler().fit(vectors[pool]).transform(vectors))
-
-
-def _write_sources(writer: FolderWriter, clips: list[Path], ids: list[str], splits: dict[str, Ints]) -> None:
+def _write_sources(writer: FolderWriter, clips: dict[str, Path]) -> None:
     """For the organizer alone: no track names this file, so it is never published."""
     # The leading "./" keeps a file name from starting a spreadsheet formula.
-    paths = [f"./{printable(clip.as_posix(), limit=4096)}" for clip in clips]
-    rows = [(ids[row], split, paths[row]) for split, members in splits.items() for row in members]
+    rows = [(one, place, f"./{printable(clips[one].as_posix(), 4096)}") for one, place in writer.places.items()]
     writer.path("sources.csv").write_bytes(write_table(["id", "split", "file"], rows))

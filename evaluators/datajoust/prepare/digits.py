@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
+from datajoust.prepare.datasets import Dataset
 
-DIGITS = [str(digit) for digit in range(10)]
 DIGITS_CREDIT = """\
 Each vector is an 8 by 8 image, row by row, with values from 0 to 1. The images are the
 *Optical Recognition of Handwritten Digits* set by E. Alpaydin and C. Kaynak
@@ -12,8 +11,8 @@ Each vector is an 8 by 8 image, row by row, with values from 0 to 1. The images 
 """
 
 
-def handwritten_digits() -> tuple[Floats, Ints]:
+def handwritten_digits(rng: np.random.Generator) -> Dataset:
     from sklearn.datasets import load_digits
 
     pixels, labels = load_digits(return_X_y=True)
-    return (pixels / 16).astype(np.float32), labels
+    return Dataset.with_new_ids([str(digit) for digit in range(10)], labels, (pixels / 16).astype(np.float32), rng)

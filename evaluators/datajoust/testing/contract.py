@@ -39,7 +39,7 @@ class BenchmarkContract:
     @classmethod
     def folder(cls, tmp_path_factory: pytest.TempPathFactory) -> Path:
         folder = tmp_path_factory.mktemp("contract") / "example"
-        with new_folder(folder) as writer:
+        with new_folder(folder, seed=0) as writer:
             cls.write_challenge(writer)
         return folder
 
@@ -58,7 +58,13 @@ class BenchmarkContract:
     def test_example_passes_check(self, folder: Path, track: Track[Any]) -> None:
         assert datajoust.check(folder) == []
         assert track.spec.benchmark == self.benchmark
-        assert "public" in track.benchmark.online_splits(track.spec)
+
+    def test_the_site_scores_the_sample_on_every_split(self, track: Track[Any], sample: Submission) -> None:
+        assert "public" in track.splits
+        assert track.benchmark.online_splits(track.spec, sample) == track.splits
+
+    def test_deriving_again_changes_nothing(self, track: Track[Any]) -> None:
+        assert list(track.benchmark.derive(track, np.random.default_rng(1))) == []
 
     def test_every_baseline_scores_within_bounds_on_every_split(self, track: Track[Any]) -> None:
         low, high = track.measure.bounds

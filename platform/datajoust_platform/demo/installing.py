@@ -4,28 +4,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from datajoust.folder.writing import new_folder
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_platform.accounts.models import User
-from datajoust_platform.demo import speech, vision
+from datajoust_platform.demo.challenges import CHALLENGES, write_demo
 from datajoust_platform.home import kept_secret
 from datajoust_worker.tasks import run_queued_here
 
 USERNAME = "demo"
-CHALLENGES = {"digit-detectors": vision.write, "spoken-commands": speech.write}
 
 
 def install_demo() -> list[str]:
     """Add what is missing and change nothing else. Returns the lines to print."""
     present = set(Challenge.objects.values_list("name", flat=True))
-    if missing := {name: write for name, write in CHALLENGES.items() if name not in present}:
+    if missing := [name for name in CHALLENGES if name not in present]:
         print("Setting up the demo challenges...", file=sys.stderr)
-        for name, write in missing.items():
+        for name in missing:
             with tempfile.TemporaryDirectory() as scratch:
-                with new_folder(Path(scratch, name)) as writer:
-                    write(writer)
-                publish_folder(Path(scratch, name))
+                publish_folder(write_demo(name, Path(scratch)))
         run_queued_here()
     return _sign_in_details()
 

@@ -1,10 +1,7 @@
 """Vision selection on handwritten digits: the pool has no labels, and participants supply them."""
 
-import numpy as np
-
 from datajoust.folder.writing import FolderWriter
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
-from datajoust.prepare.splitting import opaque_ids, stratified_split
 
 CONCEPTS = {"three": 3, "eight": 8, "nine": 9}
 SHARES = {"pool": 0.5, "dev": 0.06, "public": 0.22, "private": 0.22}
@@ -35,20 +32,17 @@ images = np.load("pool.npy")
 
 
 def write(writer: FolderWriter) -> None:
-    vectors, digits = handwritten_digits()
-    rng = np.random.default_rng(1)  # The digits are public, so this seed guards nothing.
-    splits = stratified_split(vectors, digits, SHARES, rng)
-    ids = np.array(opaque_ids(len(digits), rng))
+    splits = handwritten_digits(writer.rng).split(SHARES, writer.rng)
     pool = splits.pop("pool")
-    pool_files = writer.add_rows("data/pool", ids[pool].tolist(), None, vectors[pool])
+    pool_files = writer.add_rows("data/pool", pool.ids, None, pool.vectors)
     tasks = []
     for name, digit in CONCEPTS.items():
         task = {"name": name, "classes": ["0", "1"], "pool": pool_files}
         for split, rows in splits.items():
-            labels = [str(int(one == digit)) for one in digits[rows]]
+            labels = [str(int(label == digit)) for label in rows.labels]
             task[split] = {
-                "rows": writer.add_table(f"data/{split}-{name}.csv", ids[rows].tolist(), labels),
-                "vectors": writer.add_vectors(f"data/{split}.npy", vectors[rows]),
+                "rows": writer.add_table(f"data/{split}-{name}.csv", rows.ids, labels),
+                "vectors": writer.add_vectors(f"data/{split}.npy", rows.vectors),
             }
         tasks.append(task)
     track = {"name": "detectors", "title": "Three detectors", "benchmark": "selection"}

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from datajoust.benchmarks.base import Benchmark, Reading, named_generator
-from datajoust.benchmarks.selection import baselines, wording
+from datajoust.benchmarks.base import Benchmark, Reading, named_generator, summary_line
+from datajoust.benchmarks.selection import baselines, building, wording
 from datajoust.benchmarks.selection.checking import check_track
-from datajoust.benchmarks.selection.example import write_example
 from datajoust.benchmarks.selection.picks import write_picks
 from datajoust.benchmarks.selection.reading import read_subsets
 from datajoust.benchmarks.selection.scoring import reported_metrics, score_task
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
+from datajoust.benchmarks.selection.visible import VisibleTask
+from datajoust.compute import side_by_side
 from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
+from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.results import SPLITS, Measure, Split, TaskResult
 from datajoust.submission import Submission
 from datajoust.track import Track
@@ -56,25 +58,27 @@ class Selection(Benchmark[SelectionSpec, Subset]):
     def score(
         self, track: Track[SelectionSpec], answers: dict[str, Subset], splits: Sequence[Split]
     ) -> dict[Split, dict[str, TaskResult]]:
-        scored = {task.name: score_task(track, task, answers[task.name], splits) for task in track.spec.tasks}
-        return {split: {name: results[split] for name, results in scored.items()} for split in splits}
+        scored = side_by_side(lambda task: (task.name, score_task(track, task, answers[task.name], splits)), track.spec.tasks)
+        return {split: {name: results[split] for name, results in scored} for split in splits}
 
     def baselines(self, spec: SelectionSpec) -> dict[str, str]:
-        return {"random": baselines.random.__doc__ or ""}
+        return {name: summary_line(method) for name, method in baselines.suited_to(spec).items()}
 
     def run_baseline(self, track: Track[SelectionSpec], name: str, seed: int) -> dict[str, bytes]:
         spec, files = track.spec, {}
         for task in spec.tasks:
-            pool = track.rows(task.pool)
-            labels = pool.labels(task.classes) if spec.labels == "given" else None
-            visible = baselines.VisibleTask(spec.cap, len(task.classes), pool.vectors, labels)
-            subset = baselines.random(visible, named_generator(seed, task.name))
+            subset = baselines.suited_to(spec)[name](VisibleTask.of(track, task), named_generator(seed, task.name))
             names = [task.classes[label] for label in subset.labels]
-            files[task.name + spec.suffix] = write_picks(spec, pool.ids(subset.rows), names)
+            files[task.name + spec.suffix] = write_picks(spec, track.rows(task.pool).ids(subset.rows), names)
         return files
 
     def write_example(self, writer: FolderWriter) -> None:
-        write_example(writer)
+        writer.describe(
+            summary="Choose the 50 handwritten digits that teach a fixed model the most.",
+            overview=building.OVERVIEW,
+            data=f"{building.DATA_PAGE}\n{DIGITS_CREDIT}",
+            tracks=[building.write_track(writer, handwritten_digits(writer.rng), "digits", cap=50)],
+        )
 
 
 benchmark = Selection()

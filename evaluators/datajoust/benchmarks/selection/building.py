@@ -1,12 +1,16 @@
 """From labelled vectors to the four splits of a selection task."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
-from datajoust.arrays import Floats, Ints
 from datajoust.folder.writing import FolderWriter
+from datajoust.prepare.datasets import Dataset
 
 SHARES = {"pool": 0.5, "dev": 0.1, "public": 0.2, "private": 0.2}
+CAP_PER_CLASS = 6
+
+OVERVIEW = """\
+The model is fixed, and may train on only a few rows of a labelled pool. Which would you give it?
+"""
 
 DATA_PAGE = """\
 Each split is a CSV file of ids and labels, and a NumPy file with one vector for each of its rows.
@@ -22,19 +26,12 @@ Choose from `pool`. Try ideas on `dev`, which has labels. The leaderboard uses t
 """
 
 
-def write_task(
-    writer: FolderWriter,
-    name: str,
-    classes: Sequence[str],
-    *,
-    ids: Sequence[str],
-    labels: Ints,
-    vectors: Floats,
-    splits: Mapping[str, Ints],
-) -> dict[str, Any]:
-    """Write a task whose labels are given, and return its entry for `challenge.yaml`."""
-    entry: dict[str, Any] = {"name": name, "classes": list(classes)}
-    for split, rows in splits.items():
-        names = [classes[label] for label in labels[rows]]
-        entry[split] = writer.add_rows(f"data/{split}", [ids[row] for row in rows], names, vectors[rows])
-    return entry
+def write_track(writer: FolderWriter, dataset: Dataset, task_name: str, cap: int | None = None) -> dict[str, Any]:
+    """Write one task whose labels are given, and return the track's entry for `challenge.yaml`."""
+    splits = dataset.split(SHARES, writer.rng)
+    task: dict[str, Any] = {"name": task_name, "classes": list(dataset.classes)}
+    task |= {name: writer.add_dataset(name, rows.scaled_by(splits["pool"])) for name, rows in splits.items()}
+    cap = cap or max(2, min(CAP_PER_CLASS * len(dataset.classes), len(splits["pool"]) // 2))
+    track = {"name": "main", "title": f"{cap} rows", "benchmark": "selection"}
+    model = {"model": {"name": "logistic_regression", "parameters": {"C": 1.0}}, "metric": "macro_f1", "seeds": [0]}
+    return track | model | {"labels": "given", "cap": cap, "tasks": [task]}

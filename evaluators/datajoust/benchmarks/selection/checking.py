@@ -1,6 +1,7 @@
 """Mistakes in the data of a selection track."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from datajoust.benchmarks.selection.spec import NONTARGET, SelectionSpec, SelectionTask
 from datajoust.folder.row_checks import RowChecker
@@ -11,7 +12,9 @@ from datajoust.track import Track
 
 
 def check_track(track: Track[SelectionSpec]) -> Iterator[Finding]:
-    spec, checker = track.spec, RowChecker()
+    spec = track.spec
+    # Published data must stay as published, even where two of its recordings are identical.
+    checker = RowChecker(compare_vectors=spec.conventions is None)
     expected = {"public", *(split for task in spec.tasks for split in task.tests)}
     for position, task in enumerate(spec.tasks):
         yield from (finding.under("tasks", position) for finding in _check_task(track, task, checker))
@@ -31,10 +34,11 @@ def check_track(track: Track[SelectionSpec]) -> Iterator[Finding]:
 
 def _check_task(track: Track[SelectionSpec], task: SelectionTask, checker: RowChecker) -> Iterator[Finding]:
     splits = {"pool": track.rows(task.pool)} | {str(key): track.rows(files) for key, files in task.tests.items()}
-    # Published data must stay as published, even where two of its recordings are identical.
-    yield from checker.check_splits(splits, compare_vectors=track.spec.conventions is None)
+    yield from checker.check_sets({(key,): rows for key, rows in splits.items()})
+    for earlier, later in combinations(splits, 2):
+        yield from checker.check_apart((later,), splits[later], earlier, splits[earlier])
     for key, rows in splits.items():
         if key != "pool" or (checker.is_readable(rows) and rows.has_labels):
-            yield from (finding.under(key) for finding in checker.check_labels(rows, task.classes))
+            yield from checker.check_labels((key,), rows, task.classes)
     if track.spec.is_dataperf_speech and task.classes[0] != NONTARGET:
         yield Finding(("classes",), "classes", f'under these conventions the first class is "{NONTARGET}"')

@@ -7,10 +7,10 @@ import numpy as np
 
 from datajoust.arrays import Floats, Ints, blocks
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
+from datajoust.compute import side_by_side
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.rowset import RowSet
 from datajoust.metrics import ALWAYS_REPORTED, METRICS, Metric, Outcome
-from datajoust.compute import side_by_side
 from datajoust.models.base import PREDICTION_BLOCK, Predictor
 from datajoust.results import Column, Matrix, Split, Table, TaskResult
 from datajoust.track import Track

@@ -1,0 +1,93 @@
+"""Draw the purchased rows, train the fixed model on them, and weigh its accuracy against the money left."""
+
+from collections.abc import Sequence
+from math import fsum, inf
+from statistics import fmean
+
+import numpy as np
+
+from datajoust.arrays import Ints
+from datajoust.benchmarks.acquisition.reading import costs, money
+from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
+from datajoust.benchmarks.acquisition.summaries import out_of_date, stocks
+from datajoust.benchmarks.base import named_seed
+from datajoust.compute import side_by_side
+from datajoust.folder.spec import DATAPERF
+from datajoust.results import Bars, BarSeries, Detail, Measure, TaskResult
+from datajoust.track import Track
+
+DATAPERF_SEED = 1111
+MEASURES = [
+    Measure(name="acquisition_score", title="Score"),
+    Measure(name="accuracy", title="Accuracy"),
+    Measure(name="cost", title="Cost", higher_is_better=False, bounds=(0, inf), decimals=2),
+    Measure(name="budget_spent", title="Share of budget spent", higher_is_better=False, decimals=3),
+]
+
+
+def draw_rows(spec: AcquisitionSpec, market: Market, sizes: Sequence[int], counts: Sequence[int]) -> list[list[Ints]]:
+    """The rows that each trial gets from each seller. RandomState, because NumPy keeps its streams fixed."""
+    if spec.conventions == DATAPERF:
+        state = np.random.RandomState(DATAPERF_SEED)
+        return [[state.choice(*order) for order in zip(sizes, counts, strict=True)] for _ in range(spec.trials)]
+    # Each seller has a queue of its own, so buying more adds rows, and other purchases change none.
+    states = [np.random.RandomState(named_seed("trials", market.name, seller.name)) for seller in market.sellers]
+    return [
+        [state.permutation(size)[:count] for state, size, count in zip(states, sizes, counts, strict=True)]
+        for _ in range(spec.trials)
+    ]
+
+
+def score_markets(track: Track[AcquisitionSpec], purchases: list[tuple[Market, list[int]]]) -> list[TaskResult]:
+    return [_result(track, market, counts, _accuracy(track, market, counts)) for market, counts in purchases]
+
+
+def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> float:
+    if not any(counts):
+        return 1 / len(market.classes)  # With nothing to learn from, the model guesses.
+    spec, model = track.spec, track.spec.model.build()
+    sellers = [track.rows(seller.files) for seller in market.sellers]
+    if [len(rows) for rows in sellers] != stocks(track, market):
+        raise out_of_date(market)
+    stock = [(rows.vectors, rows.labels(market.classes)) for rows in sellers]
+    test = track.rows(market.test or market.buyer)
+    test_vectors, truth = np.asarray(test.vectors, dtype=model.dtype), test.labels(market.classes)
+
+    def trial(drawn: list[Ints]) -> float:
+        vectors = np.concatenate([held[rows] for (held, _), rows in zip(stock, drawn, strict=True)])
+        labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
+        return model.accuracy(vectors, labels, spec.seeds, test_vectors, truth)
+
+    return fmean(side_by_side(trial, draw_rows(spec, market, stocks(track, market), counts)))
+
+
+def _result(track: Track[AcquisitionSpec], market: Market, counts: list[int], accuracy: float) -> TaskResult:
+    sizes, weight = stocks(track, market), track.spec.accuracy_weight
+    paid = costs(market, sizes, counts)
+    spent = min(1, fsum(paid) / market.budget)
+    score = weight * accuracy + (1 - weight) * (1 - spent)
+    bought = BarSeries(
+        title="Rows bought",
+        fractions=[count / size for count, size in zip(counts, sizes, strict=True)],
+        texts=[f"{count:,} of {size:,}" for count, size in zip(counts, sizes, strict=True)],
+    )
+    spend = BarSeries(title="Spend", fractions=[cost / market.budget for cost in paid], texts=list(map(money, paid)))
+    names = [seller.name for seller in market.sellers]
+    return TaskResult(
+        score=score,
+        metrics=dict(zip((one.name for one in MEASURES), [score, accuracy, fsum(paid), spent], strict=True)),
+        details={"sellers": Bars(title="By seller", label_title="Seller", labels=names, series=[bought, spend])},
+    )
+
+
+def by_market(spec: AcquisitionSpec, results: dict[str, TaskResult]) -> dict[str, Detail]:
+    budgets = {market.name: market.budget for market in spec.tasks}
+    spend = BarSeries(
+        title="Spend",
+        fractions=[result.metrics["budget_spent"] for result in results.values()],
+        texts=[f"{money(result.metrics['cost'])} of {money(budgets[name])}" for name, result in results.items()],
+    )
+    accuracies = [result.metrics["accuracy"] for result in results.values()]
+    accuracy = BarSeries(title="Accuracy", fractions=accuracies, texts=[f"{value:.4f}" for value in accuracies])
+    title = "Spend and accuracy by market"
+    return {"markets": Bars(title=title, label_title="Market", labels=list(results), series=[spend, accuracy])}

@@ -1,0 +1,79 @@
+"""The settings of an acquisition track."""
+
+from itertools import pairwise
+from typing import Annotated, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from datajoust.benchmarks.whole_tasks import WholeTask, WholeTaskSpec
+from datajoust.errors import quoted
+from datajoust.folder.spec import DataFile, RowFiles, Spec, TaskName
+from datajoust.registry import fold_name
+
+
+class Tier(Spec):
+    up_to: PositiveInt | None = None  # the last row that this tier prices; the final tier has none
+    per_row: NonNegativeFloat
+
+
+class Pricing(Spec):
+    price: NonNegativeFloat | None = None  # for all of the seller's rows; a share of them costs that share
+    tiers: Annotated[list[Tier], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.price is None) == (self.tiers is None):
+            raise ValueError("give either `price` or `tiers`")
+        if self.tiers:
+            ends = [tier.up_to or 0 for tier in self.tiers[:-1]]
+            if self.tiers[-1].up_to or any(low >= high for low, high in pairwise([0, *ends])):
+                raise ValueError("each tier needs a larger `up_to` than the one before, and the last tier needs none")
+        return self
+
+    def cost(self, count: int, stock: int) -> float:
+        """What `count` of the seller's `stock` rows cost. Each row is charged at the rate of its own tier."""
+        if self.tiers is None:
+            return count / stock * (self.price or 0)
+        ends = [0, *(min(count, tier.up_to or count) for tier in self.tiers)]
+        return sum(tier.per_row * (high - low) for tier, (low, high) in zip(self.tiers, pairwise(ends), strict=True))
+
+
+class Seller(Pricing):
+    name: TaskName
+    rows: DataFile
+    vectors: DataFile
+
+    @property
+    def files(self) -> RowFiles:
+        return RowFiles(rows=self.rows, vectors=self.vectors)
+
+
+class Market(WholeTask):
+    budget: PositiveFloat
+    buyer: RowFiles
+    test: RowFiles | None = None  # Under DataPerf's conventions, the buyer's own rows are scored.
+    summaries: DataFile
+    sellers: Annotated[list[Seller], Field(min_length=1, max_length=1000)]
+
+    @field_validator("sellers")
+    @classmethod
+    def _distinct(cls, sellers: list[Seller]) -> list[Seller]:
+        seen = set()
+        for seller in sellers:
+            if fold_name(seller.name) in seen:
+                raise ValueError(f"two sellers are named {quoted(seller.name)}")
+            seen.add(fold_name(seller.name))
+        return sellers
+
+    @property
+    def secrets(self) -> list[str]:
+        return [
+            *(name for seller in self.sellers for name in seller.files.names),
+            *(self.test.names if self.test else []),
+        ]
+
+
+class AcquisitionSpec(WholeTaskSpec):
+    trials: int = Field(default=10, ge=1, le=100)
+    accuracy_weight: float = Field(default=0.98, ge=0, le=1)  # the rest goes to the budget left over
+    tasks: list[Market]

@@ -1,0 +1,88 @@
+"""Debugging: order the training rows so that repairing few labels restores the model's accuracy."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from datajoust.arrays import Ints
+from datajoust.benchmarks.base import named_generator, summary_line
+from datajoust.benchmarks.debugging import building, checking
+from datajoust.benchmarks.debugging.baselines import BASELINES, NEED_VALIDATION
+from datajoust.benchmarks.debugging.reading import read_order
+from datajoust.benchmarks.debugging.scoring import MEASURES, score_task
+from datajoust.benchmarks.debugging.spec import DebuggingSpec, DebuggingTask
+from datajoust.benchmarks.debugging.visible import VisibleTask
+from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark
+from datajoust.folder.row_checks import RowChecker
+from datajoust.folder.rowset import RowSet
+from datajoust.folder.validation import Finding
+from datajoust.folder.writing import FolderWriter
+from datajoust.formats.located_yaml import Location
+from datajoust.formats.rows import encode_rows
+from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
+from datajoust.prepare.noise import DEFAULT_RATE, Noise
+from datajoust.results import Measure, TaskResult
+from datajoust.track import Track
+
+
+class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints]):
+    title = "Debugging"
+    track_spec = DebuggingSpec
+    task_spec = DebuggingTask
+    suffix = ".txt"
+
+    def measures(self, spec: DebuggingSpec) -> list[Measure]:
+        return MEASURES
+
+    def facts(self, spec: DebuggingSpec) -> dict[str, str]:
+        target = f"{spec.target * 100:g}% of the test accuracy that the model has with every label true"
+        return {"Fixed model": spec.model.describe(), "Target": target, **spec.task_facts()}
+
+    def instructions(self, spec: DebuggingSpec) -> str:
+        return (
+            f"{spec.files_to_send(self.suffix)}\n\nA file lists **every training row exactly once**, in the order "
+            "to inspect them: one row number a line, counting from 0."
+        )
+
+    def row_sets(self, track: Track[DebuggingSpec], task: DebuggingTask) -> dict[Location, RowSet]:
+        return checking.row_sets(track, task)
+
+    def check_task(self, track: Track[DebuggingSpec], task: DebuggingTask, checker: RowChecker) -> Iterable[Finding]:
+        return checking.check_task(track, task, checker)
+
+    def read_task(self, track: Track[DebuggingSpec], task: DebuggingTask, file_name: str, text: str) -> Ints:
+        return read_order(file_name, text, len(track.rows(task.train)))
+
+    def score_tasks(self, track: Track[DebuggingSpec], answers: list[tuple[DebuggingTask, Ints]]) -> list[TaskResult]:
+        return [score_task(track, task, order) for task, order in answers]
+
+    def derive(self, track: Track[DebuggingSpec], rng: np.random.Generator) -> Iterator[tuple[str, bytes]]:
+        for task in track.spec.tasks:
+            # Made once: two noisy copies of one truth would give each other away.
+            if task.noise and not track.files.has(task.train.rows):
+                truth = track.rows(task.true_rows)
+                noisy = task.noise.apply(task.classes, truth.labels(task.classes), truth.vectors, rng)
+                names = [task.classes[label] for label in noisy]
+                yield task.train.rows, encode_rows(task.train.rows, truth.table["id"].to_pylist(), names)
+
+    def baselines(self, spec: DebuggingSpec) -> dict[str, str]:
+        unusable = set() if all(task.validation for task in spec.tasks) else NEED_VALIDATION
+        return {name: summary_line(method) for name, method in BASELINES.items() if name not in unusable}
+
+    def run_baseline(self, track: Track[DebuggingSpec], name: str, seed: int) -> dict[str, bytes]:
+        files = {}
+        for task in track.spec.tasks:
+            order = BASELINES[name](VisibleTask.of(track, task), named_generator(seed, task.name))
+            files[task.name + self.suffix] = "".join(f"{row}\n" for row in order).encode()
+        return files
+
+    def write_example(self, writer: FolderWriter) -> None:
+        writer.describe(
+            summary="Some labels of handwritten digits are wrong. Say which to check first.",
+            overview=building.OVERVIEW,
+            data=f"{building.DATA_PAGE}\n{DIGITS_CREDIT}",
+            tracks=[building.write_track(writer, handwritten_digits(writer.rng), Noise(rate=DEFAULT_RATE))],
+        )
+
+
+benchmark = Debugging()

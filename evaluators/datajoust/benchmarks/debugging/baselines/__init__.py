@@ -1,0 +1,25 @@
+"""Debugging baselines. Each file stands alone: it takes a `VisibleTask` and returns every row number, in order."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from datajoust.arrays import Ints
+from datajoust.benchmarks.debugging.baselines.confident_learning import confident_learning
+from datajoust.benchmarks.debugging.baselines.influence import influence
+from datajoust.benchmarks.debugging.baselines.knn_shapley import knn_shapley
+from datajoust.benchmarks.debugging.visible import VisibleTask
+
+
+def random(task: VisibleTask, rng: np.random.Generator) -> Ints:
+    """The rows in a random order."""
+    return rng.permutation(len(task.labels))
+
+
+BASELINES: dict[str, Callable[[VisibleTask, np.random.Generator], Ints]] = {
+    "random": random,
+    "knn-shapley": knn_shapley,
+    "confident-learning": confident_learning,
+    "influence": influence,
+}
+NEED_VALIDATION = {"knn-shapley", "influence"}

@@ -1,0 +1,44 @@
+import numpy as np
+
+from datajoust.arrays import Ints
+from datajoust.benchmarks.selection.spec import Subset
+from datajoust.benchmarks.selection.visible import VisibleTask
+
+FOLDS = 4
+CORES = (
+    0.3,
+    0.6,
+    0.9,
+)  # Farthest points are outliers, unless only this share of a class, around its mean, may be picked.
+
+
+def farthest_point(task: VisibleTask, rng: np.random.Generator) -> Subset:
+    """Spread each class's picks far apart, and keep the spread that cross-validation with the fixed model prefers."""
+    rows = task.candidates(rng)
+    folds = rng.permutation(len(rows)) % FOLDS
+
+    def accuracy(picked: Ints, held_out: Ints) -> float:
+        return task.model.accuracy(
+            task.pool[picked], task.labels[picked], [0], task.pool[held_out], task.labels[held_out]
+        )
+
+    def cross_validated(core: float) -> float:
+        return sum(accuracy(_pick(task, rows[folds != n], core), rows[folds == n]) for n in np.unique(folds))
+
+    chosen = _pick(task, rows, max(CORES, key=cross_validated))
+    return Subset(chosen, task.labels[chosen])
+
+
+def _pick(task: VisibleTask, rows: Ints, core: float) -> Ints:
+    chosen = []
+    for label, count in enumerate(task.shares(task.labels[rows], evenness=0.5)):
+        members = rows[task.labels[rows] == label]
+        if count:
+            from_mean = np.linalg.norm(task.pool[members] - task.pool[members].mean(axis=0), axis=1)
+            members = members[np.argsort(from_mean)[: max(count, round(core * len(members)))]]
+            vectors, gaps = task.pool[members].astype(np.float64), np.full(len(members), np.inf)
+            for _ in range(count):
+                chosen.append(members[farthest := gaps.argmax()])
+                gaps = np.minimum(gaps, np.linalg.norm(vectors - vectors[farthest], axis=1))
+                gaps[farthest] = -1
+    return np.array(chosen)

@@ -1,0 +1,138 @@
+"""Benchmarks whose secret is shared by all of a task's test rows.
+
+Repeated scores probe that secret, so a split is a set of whole tasks: practice (`dev`) tasks that participants get
+whole, `public` tasks, and `private` tasks that give no feedback before the reveal.
+"""
+
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+from pydantic import BeforeValidator
+
+from datajoust.benchmarks.base import AnswerT, Benchmark, Reading, read_answers
+from datajoust.errors import listed
+from datajoust.folder.row_checks import RowChecker
+from datajoust.folder.rowset import RowSet
+from datajoust.folder.spec import AnyCase, Classes, ModelTrackSpec, TaskSpec, named_files
+from datajoust.folder.validation import Finding
+from datajoust.formats.located_yaml import Location
+from datajoust.results import SPLITS, Split, TaskResult
+from datajoust.submission import Submission, assign_files, match_files
+from datajoust.track import Track
+
+TASK_SPLITS: dict[str, Split] = {"practice": "dev", "task-1": "public", "task-2": "private"}
+
+
+class WholeTask(TaskSpec):
+    split: Annotated[Split, BeforeValidator(lambda name: "dev" if name == "practice" else name), AnyCase]
+    classes: Classes
+
+    @property
+    def is_practice(self) -> bool:
+        return self.split == "dev"
+
+    @property
+    @abstractmethod
+    def secrets(self) -> list[str]:
+        """The files that participants get only in a practice task."""
+
+    @property
+    def file_names(self) -> list[str]:
+        return [name for _, name in named_files(self)]
+
+
+class WholeTaskSpec(ModelTrackSpec):
+    tasks: Sequence[WholeTask]
+
+    def tasks_of(self, *splits: Split) -> list[Any]:
+        return [task for task in self.tasks if task.split in splits]
+
+    def task_facts(self) -> dict[str, str]:
+        titles: dict[Split, str] = {"dev": "Practice tasks", "public": "Public tasks", "private": "Private tasks"}
+        names = {title: [task.name for task in self.tasks_of(split)] for split, title in titles.items()}
+        return {title: listed(tasks, 100) for title, tasks in names.items() if tasks}
+
+    def files_to_send(self, suffix: str) -> str:
+        """The opening of a benchmark's instructions."""
+        scored, practice = (
+            ", ".join(f"`{task.name}{suffix}`" for task in tasks)
+            for tasks in (self.tasks_of("public", "private"), self.tasks_of("dev"))
+        )
+        extra = f" Add {practice} to have the practice split scored too." if practice else ""
+        return f"Upload a file for each task ({scored}), together or in a zip.{extra}"
+
+
+SpecT = TypeVar("SpecT", bound=WholeTaskSpec)
+TaskT = TypeVar("TaskT", bound=WholeTask)
+
+
+class WholeTaskBenchmark(Benchmark[SpecT, AnswerT], Generic[SpecT, TaskT, AnswerT]):
+    suffix: ClassVar[str]
+
+    @abstractmethod
+    def row_sets(self, track: Track[SpecT], task: TaskT) -> dict[Location, RowSet]:
+        """Every set of rows in the task, by its place in the task's entry."""
+
+    @abstractmethod
+    def check_task(self, track: Track[SpecT], task: TaskT, checker: RowChecker) -> Iterable[Finding]:
+        """Mistakes beyond those within each row set."""
+
+    @abstractmethod
+    def read_task(self, track: Track[SpecT], task: TaskT, file_name: str, text: str) -> AnswerT: ...
+
+    @abstractmethod
+    def score_tasks(self, track: Track[SpecT], answers: list[tuple[TaskT, AnswerT]]) -> list[TaskResult]: ...
+
+    def visible_files(self, spec: SpecT) -> Collection[str]:
+        return [name for task in spec.tasks for name in task.file_names if task.is_practice or name not in task.secrets]
+
+    def hidden_files(self, spec: SpecT) -> Collection[str]:
+        return [name for task in spec.tasks if not task.is_practice for name in task.secrets]
+
+    def split_files(self, spec: SpecT) -> dict[Split, list[str]]:
+        held = [split for split in SPLITS if spec.tasks_of(split)]
+        return {split: [name for task in spec.tasks_of(split) for name in task.file_names] for split in held}
+
+    def online_splits(self, spec: SpecT, submission: Submission) -> list[Split]:
+        """Practice tasks are optional: they are scored when the submission answers any."""
+        matches = match_files(submission.files, _stems(spec))
+        practises = any(matches[task.name] for task in spec.tasks_of("dev"))
+        return [split for split in self.split_files(spec) if practises or split != "dev"]
+
+    def read(self, track: Track[SpecT], submission: Submission, splits: Sequence[Split]) -> Reading[AnswerT]:
+        tasks = {task.name: task for task in track.spec.tasks_of(*splits)}
+        assignment = assign_files(submission.files, _stems(track.spec), list(tasks), self.suffix)
+        return read_answers(submission, assignment, lambda name, *file: self.read_task(track, tasks[name], *file))
+
+    def score(
+        self, track: Track[SpecT], answers: dict[str, AnswerT], splits: Sequence[Split]
+    ) -> dict[Split, dict[str, TaskResult]]:
+        tasks = track.spec.tasks_of(*splits)
+        results = self.score_tasks(track, [(task, answers[task.name]) for task in tasks])
+        by_name = {task.name: result for task, result in zip(tasks, results, strict=True)}
+        return {split: {task.name: by_name[task.name] for task in track.spec.tasks_of(split)} for split in splits}
+
+    def check(self, track: Track[SpecT]) -> Iterator[Finding]:
+        spec = track.spec
+        # Published data must stay as published, even where two of its rows are identical.
+        checker = RowChecker(compare_vectors=spec.conventions is None)
+        tasks = spec.tasks_of(*SPLITS)
+        sets = [self.row_sets(track, task) for task in tasks]
+        for position, task in enumerate(tasks):
+            findings = [*checker.check_sets(sets[position]), *self.check_task(track, task, checker)]
+            yield from (finding.under("tasks", position) for finding in findings)
+        if not spec.tasks_of("public"):
+            yield Finding(("tasks",), "missing-split", "no task has `split: public`, which drives the leaderboard")
+        # What a team learns about a task of one split must say nothing about a task of another.
+        for earlier, later in combinations(range(len(tasks)), 2):
+            if tasks[earlier].split != tasks[later].split and spec.conventions is None:
+                for location, rows in sets[later].items():
+                    for other in sets[earlier].values():
+                        name = f"{other.names.rows} of the {tasks[earlier].split} split"
+                        yield from checker.check_apart(("tasks", later, *location), rows, name, other, by_id=False)
+
+
+def _stems(spec: WholeTaskSpec) -> dict[str, list[str]]:
+    return {task.name: [task.name] for task in spec.tasks}

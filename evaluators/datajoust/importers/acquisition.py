@@ -1,0 +1,96 @@
+"""DataPerf's acquisition benchmark."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from datajoust.arrays import Floats
+from datajoust.benchmarks.acquisition.building import DATA_PAGE
+from datajoust.errors import Refused, quoted
+from datajoust.folder.spec import DATAPERF
+from datajoust.folder.writing import FolderWriter
+from datajoust.formats.text import Malformed, decode
+
+_AMOUNT = r"\s*(\d+(?:\.\d*)?(?:e[+-]?\d+)?)\s*"
+
+
+def convert(source: Path, writer: FolderWriter) -> None:
+    markets = _numbered(path for path in (source / "features").glob("*") if path.is_dir())
+    if not markets:
+        raise Refused(f"{source} holds no market such as features/0.")
+    tasks = [_convert_market(path, source / "marketinfo" / path.name, writer) for path in markets]
+    track = {"name": "acquisition", "title": "Acquisition", "benchmark": "acquisition", "conventions": DATAPERF}
+    writer.describe(
+        summary="Spend a budget on sellers whose data you know only by summary.",
+        overview="DataPerf's acquisition benchmark, scored as its published evaluator scores it.\n",
+        data=DATA_PAGE,
+        tracks=[track | {"model": "logistic_regression", "trials": 10, "accuracy_weight": 0.98, "tasks": tasks}],
+    )
+
+
+def _numbered(paths: Iterable[Path]) -> list[Path]:
+    """In numeric order, whatever order the file system lists them in."""
+    return sorted((path for path in paths if re.fullmatch(r"[0-9]+", path.stem)), key=lambda path: int(path.stem))
+
+
+def _convert_market(features: Path, info: Path, writer: FolderWriter) -> dict[str, Any]:
+    sellers = _numbered(features.glob("*.csv"))
+    prices = _read_amounts(info / "price/price.txt", rf"\s*Lin\s*,{_AMOUNT}", "Lin,PRICE")
+    budgets = _read_amounts(info / "price/budget.txt", _AMOUNT, "a number")
+    buyers = sorted((info / "data_buyer").glob("[!.]*.csv"))
+    if len(prices) != len(sellers) or not sellers:
+        raise Refused(
+            f"{info / 'price/price.txt'} has {len(prices)} prices for the {len(sellers)} sellers in {features}."
+        )
+    if len(budgets) != 1 or len(buyers) != 1:
+        raise Refused(f"{info} needs one budget in price/budget.txt and one CSV file in data_buyer.")
+    classes: set[float] = set()
+
+    def convert_rows(path: Path, name: str) -> dict[str, str]:
+        table = _read_numbers(path)
+        classes.update(table[:, -1].tolist())
+        ids, labels = [f"{name}-{row}" for row in range(len(table))], [f"{label:g}" for label in table[:, -1]]
+        return writer.add_rows(f"data/{features.name}/{name}", ids, labels, np.ascontiguousarray(table[:, :-1]))
+
+    buyer = convert_rows(buyers[0], "buyer")
+    entries = [
+        {"name": path.stem, **convert_rows(path, f"seller-{path.stem}"), "price": price}
+        for path, price in zip(sellers, prices, strict=True)
+    ]
+    market = {"name": features.name, "split": "public", "classes": [f"{label:g}" for label in sorted(classes)]}
+    return market | {
+        "budget": budgets[0],
+        "buyer": buyer,
+        "summaries": f"data/{features.name}/summaries.json",
+        "sellers": entries,
+    }
+
+
+def _read_amounts(path: Path, pattern: str, form: str) -> list[float]:
+    try:
+        lines = decode(path.read_bytes()).split("\n")
+    except Malformed as fault:
+        raise Refused(str(fault.in_file(str(path)))) from None
+    amounts = []
+    for number, line in enumerate(lines, 1):
+        if found := re.fullmatch(pattern, line, re.IGNORECASE):
+            amounts.append(float(found[1]))
+        elif line.strip():
+            raise Refused(f"{path}, line {number}: expected {form}, not {quoted(line)}.")
+    return amounts
+
+
+def _read_numbers(path: Path) -> Floats:
+    try:
+        table = pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=2**24))
+        numbers = np.column_stack([column.cast(pa.float64()).to_numpy() for column in table.columns])
+    except pa.ArrowException as error:
+        raise Refused(f"{path} must hold comma-separated numbers and no header: {str(error)[:200]}") from None
+    if numbers.shape[1] < 2 or not np.isfinite(numbers).all():
+        raise Refused(f"{path} must hold features and then a label on every line, with no empty cell.")
+    return numbers

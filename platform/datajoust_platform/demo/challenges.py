@@ -1,0 +1,48 @@
+"""The demo's challenge folders."""
+
+from pathlib import Path
+
+from datajoust.benchmarks.acquisition import building as acquisition
+from datajoust.benchmarks.debugging import building as debugging
+from datajoust.folder.writing import FolderWriter, new_folder
+from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
+from datajoust.prepare.noise import Noise
+from datajoust_platform.demo import speech, vision
+
+# The data is public, so a secret seed would guard nothing, and a fixed one gives every demo the documented scores.
+SEED = 1
+MARKETS = {"practice": "dev", "north": "public", "south": "public", "west": "private"}
+
+
+def _label_repair(writer: FolderWriter) -> None:
+    writer.describe(
+        title="Label repair",
+        summary="Three in ten labels of these handwritten digits are wrong. Say which to check first.",
+        overview=debugging.OVERVIEW,
+        data=f"{debugging.DATA_PAGE}\n{DIGITS_CREDIT}\nThe wrong labels were put there for this challenge.\n",
+        tracks=[debugging.write_track(writer, handwritten_digits(writer.rng), Noise(rate=0.3))],
+    )
+
+
+def _digit_market(writer: FolderWriter) -> None:
+    writer.describe(
+        title="Digit market",
+        summary="Spend a budget on handwritten digits, from sellers whose labels you cannot fully trust.",
+        overview=acquisition.OVERVIEW,
+        data=f"{acquisition.DATA_PAGE}\n{DIGITS_CREDIT}\nThe sellers, their prices and their mistakes are made up.\n",
+        tracks=[acquisition.write_track(writer, handwritten_digits(writer.rng), MARKETS)],
+    )
+
+
+CHALLENGES = {
+    "digit-detectors": vision.write,
+    "spoken-commands": speech.write,
+    "label-repair": _label_repair,
+    "digit-market": _digit_market,
+}
+
+
+def write_demo(name: str, parent: Path) -> Path:
+    with new_folder(parent / name, SEED) as writer:
+        CHALLENGES[name](writer)
+    return parent / name
