@@ -34,7 +34,7 @@ def scoring_conditions() -> Iterator[None]:
     with _thread_pools().limit(limits=1), warnings.catch_warnings():
         # The iteration limit is part of the fixed model; a participant can do nothing about it.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", ".*`probability", FutureWarning)
+        warnings.filterwarnings("ignore", ".*`prob(ability|A_|B_)", FutureWarning)
         warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
         yield
 

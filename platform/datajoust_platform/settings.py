@@ -6,17 +6,16 @@ from urllib.parse import urlsplit
 
 import environ
 
+from datajoust_platform import environment as env
 from datajoust_platform.home import home_folder, kept_secret
 from datajoust_platform.storage import s3_options
 
-env = environ.Env()
-env.prefix = "DATAJOUST_"
 HOME = home_folder()
 
-SECRET_KEY = env.str("SECRET_KEY", "") or kept_secret("secret-key", 50)
-DEBUG = env.bool("DEBUG", False)
+SECRET_KEY = env.text("SECRET_KEY") or kept_secret("secret-key", 50)
+DEBUG = env.flag("DEBUG")
 
-SITE_URL = env.str("SITE_URL", "").rstrip("/")
+SITE_URL = env.url("SITE_URL", "http", "https").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
@@ -80,9 +79,10 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
 # Database
 
+_database_url = env.url("DATABASE_URL", "postgres", "postgresql", "sqlite")
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
+    "default": environ.Env.db_url_config(_database_url)
+    if _database_url
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "datajoust.sqlite3"}
 }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -106,12 +106,12 @@ CACHES = {
 
 # Files
 
-S3_BUCKET = env.str("S3_BUCKET", "")
+S3_BUCKET = env.text("S3_BUCKET")
 CACHE_FOLDER = HOME / "cache"
 STORAGES = {
     "default": {
         "BACKEND": "storages.backends.s3.S3Storage",
-        "OPTIONS": s3_options(S3_BUCKET, env.str("S3_ENDPOINT_URL", "") or None),
+        "OPTIONS": s3_options(S3_BUCKET, env.url("S3_ENDPOINT_URL", "http", "https") or None),
     }
     if S3_BUCKET
     else {"BACKEND": "datajoust_platform.storage.LocalStore", "OPTIONS": {"location": HOME / "files"}},
@@ -123,16 +123,16 @@ WHITENOISE_USE_FINDERS = True
 
 # Workers
 
-WEB_PROCESSES = env.int("WEB_PROCESSES", 2)
-WORKER_PROCESSES = env.int("WORKER_PROCESSES", min(os.cpu_count() or 1, 4))
-LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
-CELERY_TASK_TIME_LIMIT = env.int("SCORING_SECONDS", 1800)
+WEB_PROCESSES = env.count("WEB_PROCESSES", 2)
+WORKER_PROCESSES = env.count("WORKER_PROCESSES", min(os.cpu_count() or 1, 4))
+LEASE_SECONDS = env.count("LEASE_SECONDS", 30)
+CELERY_TASK_TIME_LIMIT = env.count("SCORING_SECONDS", 1800)
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-CELERY_BROKER_URL = env.str("REDIS_URL", "") or "filesystem://localhost"
+CELERY_BROKER_URL = env.url("REDIS_URL", "redis", "rediss", "redis+socket") or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if CELERY_BROKER_URL == "filesystem://localhost":
     (HOME / "queue").mkdir(exist_ok=True)
@@ -169,15 +169,16 @@ ACCOUNT_USERNAME_VALIDATORS = "datajoust_platform.accounts.models.USERNAME_VALID
 # A lecture hall signs up from one address within a minute.
 ACCOUNT_RATE_LIMITS = {"signup": "300/m/ip", "login": "300/m/ip", "login_failed": "100/m/ip,5/300s/key"}
 
-MAIL_IS_CONFIGURED = bool(env.str("EMAIL_URL", ""))
-vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "") or f"datajoust@{urlsplit(SITE_URL).hostname or 'localhost'}"
+_email_url = env.url("EMAIL_URL", *environ.Env.EMAIL_SCHEMES)
+MAIL_IS_CONFIGURED = bool(_email_url)
+vars().update(environ.Env.email_url_config(_email_url or "dummymail://"))
+DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM") or f"datajoust@{urlsplit(SITE_URL).hostname or 'localhost'}"
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.str("LOG_LEVEL", "WARNING").upper()},
+    "root": {"handlers": ["console"], "level": env.choice("LOG_LEVEL", "WARNING", "DEBUG", "INFO", "ERROR")},
     "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
 }

@@ -78,6 +78,10 @@ class TrackVersion(models.Model):
     def measure(self) -> Measure:
         return self.scorer.measure
 
+    def secrets(self) -> set[str]:
+        """The hashes of its hidden files."""
+        return {self.files[name]["sha256"] for name in self.scorer.benchmark.hidden_files(self.scorer.spec)}
+
 
 class Round(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="rounds")

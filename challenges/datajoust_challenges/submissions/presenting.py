@@ -1,10 +1,11 @@
 """Results, laid out for templates. Nothing here knows a benchmark: only the kinds of detail it may return."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import ceil
 from typing import Any
 
-from datajoust.results import Detail, Matrix, Measure, Result, Table
+from datajoust.results import Bars, Detail, Matrix, Measure, Result, Table
+from datajoust_challenges.submissions.charts import lay_out_curve
 
 HEAT_LEVELS = 6
 MAX_MATRIX_CLASSES = 40
@@ -18,20 +19,23 @@ def present(result: Result, measures: Sequence[Measure], task_order: Sequence[st
         "result": result,
         "measures": shown,
         "figures": [(measure, result.metrics[measure.name]) for measure in shown],
+        "details": _details(result.details),
         "tasks": [
             {
                 "name": name,
                 "figures": [measure.format(task.metrics[measure.name]) for measure in shown],
-                "details": [_detail(task.details[key]) for key in sorted(task.details)],
+                "details": _details(task.details),
             }
             for name, task in tasks
         ],
     }
 
 
-def _detail(detail: Detail) -> dict[str, Any]:
-    laid_out = _table(detail) if isinstance(detail, Table) else _matrix(detail)
-    return {"template": f"submissions/details/{detail.kind}.html", "detail": detail, **laid_out}
+def _details(details: Mapping[str, Detail]) -> list[dict[str, Any]]:
+    return [
+        {"template": f"submissions/details/{detail.kind}.html", "detail": detail, **_LAYOUTS[detail.kind](detail)}
+        for _, detail in sorted(details.items())
+    ]
 
 
 def _table(table: Table) -> dict[str, Any]:
@@ -56,3 +60,20 @@ def _matrix(matrix: Matrix) -> dict[str, Any]:
         for label, row in zip(matrix.labels, matrix.counts, strict=True)
     ]
     return {"rows": rows}
+
+
+def _bars(bars: Bars) -> dict[str, Any]:
+    rows = [
+        (label, [(f"{series.fractions[row]:.1%}", series.texts[row]) for series in bars.series])
+        for row, label in enumerate(bars.labels)
+    ]
+    return {"rows": rows}
+
+
+_LAYOUTS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "table": _table,
+    "matrix": _matrix,
+    "curve": lay_out_curve,
+    "bars": _bars,
+    "sealed": lambda _: {},
+}

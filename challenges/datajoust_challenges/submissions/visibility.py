@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import Q
+from django.utils import timezone
+
 from datajoust.results import Result, Split
-from datajoust_challenges.hosting.models import Challenge, Round
+from datajoust_challenges.hosting.models import Challenge, Round, TrackVersion
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.services import team_of
@@ -42,4 +45,14 @@ class Viewer:
     def results(self, evaluation: Evaluation) -> dict[Split, Result]:
         splits = self.splits(evaluation.submission.board.round, evaluation.submission)
         stored = dict(evaluation.scores.filter(split__in=splits).values_list("split", "result"))
-        return {split: Result.model_validate(stored[split]) for split in splits if split in stored}
+        results = {split: Result.model_validate(stored[split]) for split in splits if split in stored}
+        if self.is_organizer or not results or not _is_in_play(evaluation):
+            return results
+        return {split: result.without_sealed() for split, result in results.items()}
+
+
+def _is_in_play(evaluation: Evaluation) -> bool:
+    """Whether a round that has not ended still hides any file that this evaluation was scored against."""
+    unended = Q(boards__round__closes_at=None) | Q(boards__round__closes_at__gte=timezone.now())
+    in_play = TrackVersion.objects.filter(unended, boards__round__challenge=evaluation.submission.board.round.challenge)
+    return any(evaluation.version.secrets() & version.secrets() for version in in_play.distinct())

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,7 @@ import typer
 import datajoust
 from datajoust.cli.scoring import AsJson, Folder
 from datajoust.cli.terminal import progress, warn, working
-from datajoust.errors import Problem, Refused, counted, listed, quoted
+from datajoust.errors import Problem, Refused, counted, listed
 
 NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder. The challenge takes its name.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="Fixes ids, splits and noise. Default: a secret one.")]
@@ -43,7 +44,9 @@ def init(
 
 
 def import_(
-    layout: Annotated[str, typer.Argument(metavar="LAYOUT", help="dataperf-speech, -vision, -debugging or -acquisition.")],
+    layout: Annotated[
+        str, typer.Argument(metavar="LAYOUT", help="dataperf-speech, -vision, -debugging or -acquisition.")
+    ],
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="The benchmark's data, as published.")],
     folder: NewFolder,
 ) -> None:
@@ -89,7 +92,6 @@ def audio(
       datajoust prepare audio clips my-challenge --keywords yes,no --cap 25
     """
     from datajoust.prepare.audio import prepare_audio
-
     from datajoust.prepare.noise import DEFAULT_RATE, Noise
 
     chosen = Noise(kind="class-dependent" if class_dependent else "uniform", rate=noise or DEFAULT_RATE)
@@ -107,7 +109,10 @@ def audio(
     for name, reason in report.left_out.items():
         warn(f"Left out {name}: {reason}")
     print(f"Classes: {listed(report.classes)}")
-    print(f"Clips: {', '.join(f'{count:,} {split}' for split, count in report.sizes.items())}")
+    sizes: Counter[str] = Counter()
+    for place, count in report.sizes.items():
+        sizes[place.partition("/")[0]] += count  # by split or, where a split is whole tasks, by task
+    print(f"Clips: {', '.join(f'{count:,} {place}' for place, count in sizes.items())}")
     _report_new(folder)
 
 

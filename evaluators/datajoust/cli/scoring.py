@@ -46,7 +46,9 @@ def evaluate(
 
 def baseline(
     folder: Folder,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The baseline, such as random. A wrong name lists the others.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="The baseline, such as random. A wrong name lists the others.")
+    ],
     output: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the submission.")],
     track: TrackName = None,
     seed: Annotated[int, typer.Option(min=0, help="For baselines that draw at random.")] = 0,

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.challenge import read_page
+from datajoust.folder.exposure import exposures
 from datajoust.folder.files import Files, FolderFiles
 from datajoust.folder.parsing import Parsed, parse_folder
-from datajoust.folder.row_checks import findings_of
-from datajoust.folder.spec import Pages, named_files
-from datajoust.folder.validation import Finding
+from datajoust.folder.row_checks import RowChecker, findings_of
+from datajoust.folder.rowset import RowSet
+from datajoust.folder.spec import Pages, named_files, row_files_in
+from datajoust.folder.validation import Finding, salvage
 from datajoust.track import Track
 
 
@@ -20,22 +22,29 @@ def check_folder(folder: str | PathLike[str]) -> list[Problem]:
     except InvalidChallenge as error:
         return list(error.problems)
     files = FolderFiles(Path(folder))
-    pages = parsed.header.pages if parsed.header else Pages()
+    pages = dict(_pages(parsed))
     for stage in (
         _missing_files(parsed, files),
         _check_data(parsed, files),
-        _exposed_files(parsed, pages, files),
+        _check_unparsed(parsed, files),
+        exposures(parsed, pages, files),
     ):
         # A value that is already reported was replaced or is unreadable; what follows from that is noise.
         reported = [finding.location for finding in parsed.findings if finding.rule != "shared-rows"]
         parsed.findings += [finding for finding in stage if not _follows_from(finding, reported)]
-    for page, name in pages:
+    for page, name in pages.items():
         try:
-            if name:
-                read_page(files, name)
+            read_page(files, name)
         except InvalidChallenge as error:
             parsed.findings += findings_of(error, "pages", page)
     return parsed.problems()
+
+
+def _pages(parsed: Parsed) -> Iterator[tuple[str, str]]:
+    """The pages that are soundly named, even where others are not."""
+    data = parsed.document.data
+    pages, _ = salvage(Pages, data.get("pages") if isinstance(data, dict) else None)
+    return ((page, name) for page, name in pages or Pages() if name)
 
 
 def _follows_from(finding: Finding, reported: list[tuple[str | int, ...]]) -> bool:
@@ -58,14 +67,10 @@ def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
             yield Finding(entry.locate(finding.location), finding.rule, finding.message)
 
 
-def _exposed_files(parsed: Parsed, pages: Pages, files: Files) -> Iterator[Finding]:
-    """Files that one place hides and another hands to participants."""
-    tracks = [Track(entry.spec, files) for entry in parsed.tracks]
-    shown = {name: f"the {page} page" for page, name in pages if name}
-    shown |= {name: f"track {track.name}" for track in tracks for name in track.visible_files}
-    for entry, track in zip(parsed.tracks, tracks, strict=True):
-        hidden = track.benchmark.hidden_files(track.spec)
-        for location, name in named_files(entry.spec):
-            if name in hidden and name in shown:
-                message = f"{name} must stay hidden, but {shown[name]} gives it to participants"
-                yield Finding(entry.locate(location), "exposed-file", message)
+def _check_unparsed(parsed: Parsed, files: Files) -> Iterator[Finding]:
+    """A task whose settings are too wrong to use still names files, which can be checked by themselves."""
+    sound = {("tracks", track.position, "tasks", task) for track in parsed.tracks for task in track.task_positions}
+    checker = RowChecker()
+    for location, names in row_files_in(parsed.document.data):
+        if location[:4] not in sound:
+            yield from checker.check_sets({location: RowSet(files, names)})

@@ -22,6 +22,7 @@ class RowChecker:
         self._findings: dict[RowSet, list[Finding]] = {}
         self._readable: set[RowSet] = set()
         self._fingerprints: dict[RowSet, Ints] = {}
+        self._widths: dict[RowSet, int] = {}
 
     def is_readable(self, rows: RowSet) -> bool:
         """Whether its table could be read, once `check_sets` has tried."""
@@ -36,10 +37,10 @@ class RowChecker:
             if rows not in self._findings:
                 self._findings[rows] = list(self._check(rows))
             yield from (finding.under(*location) for finding in self._findings[rows])
-        scanned = [(location, rows) for location, rows in sets.items() if rows in self._fingerprints]
+        scanned = [(location, rows) for location, rows in sets.items() if rows in self._widths]
         for location, rows in scanned:
             first = scanned[0][1]
-            if (width := rows.vectors.shape[1]) != (expected := first.vectors.shape[1]):
+            if (width := self._widths[rows]) != (expected := self._widths[first]):
                 message = f"the vectors have {width:,} dimensions, but {first.names.vectors} has {expected:,}"
                 yield Finding((*location, "vectors"), "dimensions", message)
 
@@ -75,19 +76,23 @@ class RowChecker:
             self._readable.add(rows)
         except InvalidChallenge as error:
             yield from findings_of(error, "rows")
-            return
         try:
-            scans = [
-                (fingerprint(part), (np.abs(part) <= np.float64(_LARGEST_VALUE)).all(axis=1))
-                for part in rows.vector_blocks()
-            ]
+            yield from self._check_vectors(rows)
         except InvalidChallenge as error:
             yield from findings_of(error, "vectors")
-            return
-        self._fingerprints[rows], finite = map(np.concatenate, zip(*scans, strict=True))
+
+    def _check_vectors(self, rows: RowSet) -> Iterator[Finding]:
+        scans = [
+            (fingerprint(part), (np.abs(part) <= np.float64(_LARGEST_VALUE)).all(axis=1))
+            for part in rows.vector_blocks()
+        ]
+        fingerprints, finite = map(np.concatenate, zip(*scans, strict=True))
+        self._widths[rows] = rows.open_vectors().shape[1]
         if len(broken := np.flatnonzero(~finite)):
-            where = f"{counted(len(broken), 'row')}: {listed(rows.ids(broken), 3)}"
+            where = f"{counted(len(broken), 'row')}, counting from 0: {listed(map(str, broken), 3)}"
             yield Finding(("vectors",), "not-finite", f"{rows.names.vectors} has NaN or infinity in {where}")
+        if rows in self._readable and len(rows.vectors):
+            self._fingerprints[rows] = fingerprints
 
 
 def findings_of(error: InvalidChallenge, *location: str | int) -> Iterator[Finding]:

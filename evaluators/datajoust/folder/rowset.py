@@ -32,19 +32,23 @@ class RowSet:
 
     @cached_property
     def vectors(self) -> Floats:
-        try:
-            vectors = open_vectors(self._files.path(self.names.vectors))
-        except Malformed as fault:
-            raise InvalidChallenge(fault.in_file(self.names.vectors)) from None
-        if len(vectors) != len(self):
+        if len(vectors := self.open_vectors()) != len(self):
             message = f"there are {len(vectors):,} vectors for the {len(self):,} rows of {self.names.rows}"
             raise InvalidChallenge(Problem("row-count", message, self.names.vectors))
         return vectors
 
+    def open_vectors(self) -> Floats:
+        """A new mapping of the vectors, whether or not they match the table."""
+        try:
+            return open_vectors(self._files.path(self.names.vectors))
+        except Malformed as fault:
+            raise InvalidChallenge(fault.in_file(self.names.vectors)) from None
+
     def vector_blocks(self) -> Iterator[Floats]:
         """One pass over the vectors. Each block has a mapping of its own, so pages that were read are let go."""
-        for block in blocks(len(self), rows_per_block(self.vectors)):
-            yield open_vectors(self._files.path(self.names.vectors))[block]
+        whole = self.open_vectors()
+        for block in blocks(max(1, len(whole)), rows_per_block(whole)):
+            yield self.open_vectors()[block]
 
     def __len__(self) -> int:
         return int(self.table.num_rows)

@@ -5,6 +5,7 @@ A track version hashes only what differs from these defaults, so a default must 
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
@@ -15,6 +16,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -212,3 +214,13 @@ def named_files(value: object, location: Location = ()) -> Iterator[tuple[Locati
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from named_files(item, (*location, index))
+
+
+def row_files_in(data: object, location: Location = ()) -> Iterator[tuple[Location, RowFiles]]:
+    """Every set of rows that plain YAML data names, with its place."""
+    if isinstance(data, dict):
+        with suppress(ValidationError):
+            yield location, RowFiles.model_validate({key: data.get(key) for key in RowFiles.model_fields})
+    if isinstance(data, dict | list):
+        for step, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from row_files_in(item, (*location, step))

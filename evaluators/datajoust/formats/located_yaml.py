@@ -38,7 +38,7 @@ def parse_yaml(text: str) -> Document:
         mark = error.problem_mark or error.context_mark
         reason = ", ".join(part for part in (error.context, error.problem) if part)
         raise Malformed("syntax", f"this is not valid YAML: {reason}", mark.line + 1 if mark else None) from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two: an escape beyond Unicode
         raise Malformed("syntax", f"this is not valid YAML: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise _too_large() from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,9 @@ from datajoust.errors import listed
 from datajoust.formats.tables import TextTable, fold_heading, write_table
 from datajoust.formats.text import Malformed, decode
 
-COLUMNS = ("id", "label")
+ID_COLUMNS = ("id", "ImageID", "clip_id", "ids")
+LABEL_COLUMNS = ("label", "labels", "class", "target")
+COLUMNS = {"id": ID_COLUMNS, "label": LABEL_COLUMNS}
 
 
 def read_rows(path: Path, *, parquet: bool) -> pa.Table:
@@ -31,20 +34,24 @@ def _read_parquet(path: Path) -> pa.Table:
     try:
         with pq.ParquetFile(path) as file:
             stored = {fold_heading(name): name for name in file.schema_arrow.names}
-            if "id" not in stored:
+            found = {
+                key: [stored[one] for one in map(fold_heading, names) if one in stored]
+                for key, names in COLUMNS.items()
+            }
+            if not found["id"]:
                 raise _no_id_column(file.schema_arrow.names)
-            names = [name for name in COLUMNS if name in stored]
-            table = file.read([stored[name] for name in names], use_threads=False)
-        return pa.table({name: table[stored[name]].cast(pa.string()).fill_null("") for name in names})
+            chosen = {key: names[0] for key, names in found.items() if names}
+            table = file.read(list(chosen.values()), use_threads=False)
+        return pa.table({key: table[name].cast(pa.string()).fill_null("") for key, name in chosen.items()})
     except (pa.ArrowException, OSError) as error:
         raise Malformed("file-type", f"this cannot be read as Parquet: {error}") from None
 
 
 def _read_text(path: Path) -> pa.Table:
-    table = TextTable(decode(path.read_bytes()), ["id"])
+    table = TextTable(decode(path.read_bytes()), ID_COLUMNS)
     if table.header is None:
         raise _no_id_column([])
-    positions = {name: position for name in COLUMNS if (position := table.column([name])) is not None}
+    positions = {key: position for key, names in COLUMNS.items() if (position := table.column(names)) is not None}
     columns: dict[str, list[str]] = {name: [] for name in positions}
     for line in table.body():
         for name, position in positions.items():
@@ -56,7 +63,7 @@ def open_vectors(path: Path) -> Floats:
     """Memory-mapped, so that only the rows in use are read, and processes share them."""
     try:
         vectors = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, EOFError, OSError):
+    except (ValueError, EOFError, OSError, SyntaxError, TokenError, TypeError, OverflowError):
         raise Malformed("file-type", "this is not a complete .npy file of numbers; use numpy.save") from None
     if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or not vectors.shape[1]:
         found = f"{vectors.dtype} of shape {vectors.shape}"
@@ -65,7 +72,7 @@ def open_vectors(path: Path) -> Floats:
 
 
 def is_parquet(name: str) -> bool:
-    return name.casefold().endswith(".parquet")
+    return name.casefold().endswith((".parquet", ".pq", ".parq"))
 
 
 def encode_rows(name: str, ids: Sequence[str], labels: Sequence[str] | None = None) -> bytes:

@@ -11,6 +11,8 @@ from datajoust.formats.text import Malformed
 
 SEPARATORS = ",;\t| "
 HEADER_SEARCH_LINES = 100
+HEADER_SEARCH_CHARACTERS = 2**18
+MAX_CELLS = 8_000_000
 _PADDING = " \t\u00a0\u200b\ufeff"
 
 
@@ -29,6 +31,8 @@ def fold_heading(text: str) -> str:
 
 def split_lines(text: str, separator: str) -> Iterator[Line]:
     """The lines that hold something, without padding or empty cells at their end."""
+    if text.count(separator) > MAX_CELLS:
+        raise Malformed("too-large", f"the file has more than {MAX_CELLS:,} cells")
     source = io.StringIO(text)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     number, start = 1, 0
@@ -63,15 +67,13 @@ class TextTable:
         self.header: Line | None = None
         self.separator = ","
         keys = {fold_heading(name) for name in key_names}
-        opening = list(islice(_filled_lines(text), HEADER_SEARCH_LINES))
-        for number, line in opening:
-            for separator, cells in _readings(line):
-                # A space also separates the words of a title, so there the key must come first.
-                candidates = cells[:1] if separator == " " else cells
-                if keys.intersection(map(fold_heading, candidates)) and _fits(separator, opening, number):
-                    self.header, self.separator = Line(number, cells), separator
-                    return
-        if opening:
+        opening = _opening(text)
+        for position, (number, line) in enumerate(opening):
+            if found := _as_header(line, keys, opening[position + 1 :]):
+                self.separator, self.header = found[0], Line(number, found[1])
+            elif self.header:  # Of adjacent lines that name the key, all but the last are titles.
+                return
+        if opening and not self.header:
             self.separator = next((mark for mark in "\t;,|" if mark in opening[0][1]), ",")
 
     def column(self, names: Sequence[str]) -> int | None:
@@ -97,21 +99,36 @@ class TextTable:
     def above_header(self) -> list[Line]:
         """Usually a title, but a sorted file has rows here, which the caller must not lose."""
         end = self.header.number if self.header else 0
-        opening = islice(_filled_lines(self._text), HEADER_SEARCH_LINES)
-        readings = ((number, _readings(line)) for number, line in opening if number < end)
-        return [Line(number, [cell for _, cells in ways for cell in cells]) for number, ways in readings]
+        return [loose_line(number, line) for number, line in _opening(self._text) if number < end]
 
     def body(self) -> Iterator[Line]:
         skipped = self.header.number if self.header else 0
         below = "".join(self._text.split("\n", skipped)[skipped:])
+        header = [cell.casefold() for cell in self.header.cells] if self.header else []
         for line in split_lines("\n" * skipped + below, self.separator):
             # Files that were joined end to end repeat their header.
-            if self.header is None or line.cells != self.header.cells:
+            if len(line.cells) != len(header) or [cell.casefold() for cell in line.cells] != header:
                 yield line
 
 
-def _filled_lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(io.StringIO(text), 1) if line.strip(SEPARATORS + "\n"))
+def _opening(text: str) -> list[tuple[int, str]]:
+    """The first lines that hold something, with their numbers."""
+    lines = enumerate(io.StringIO(text[:HEADER_SEARCH_CHARACTERS]), 1)
+    return list(
+        islice(((number, line) for number, line in lines if line.strip(SEPARATORS + "\n")), HEADER_SEARCH_LINES)
+    )
+
+
+def loose_line(number: int, text: str) -> Line:
+    """A line outside the table, with its cells under every separator that it might have."""
+    return Line(number, [cell for _, cells in _readings(text) for cell in cells])
+
+
+def _as_header(line: str, keys: set[str], below: list[tuple[int, str]]) -> tuple[str, list[str]] | None:
+    for separator, cells in _readings(line):
+        if keys.intersection(map(fold_heading, cells)) and (separator != " " or _heads_spaced(cells, keys, below)):
+            return separator, cells
+    return None
 
 
 def _readings(line: str) -> list[tuple[str, list[str]]]:
@@ -126,10 +143,11 @@ def _readings(line: str) -> list[tuple[str, list[str]]]:
     return readings
 
 
-def _fits(separator: str, opening: list[tuple[int, str]], header_number: int) -> bool:
-    """Whether the lines below use the separator too, which tells `id label` from the title `ID list`."""
-    below = [line for number, line in opening if number > header_number]
-    return separator != " " or all(" " in line.strip() and not set(line) & set(",;\t") for line in below)
+def _heads_spaced(cells: list[str], keys: set[str], below: list[tuple[int, str]]) -> bool:
+    """A space also separates the words of a title. The lines below tell `id label` from `ID list`."""
+    if any(" " not in line.strip() or set(line) & set(",;\t") for _, line in below):
+        return False
+    return fold_heading(cells[0]) in keys or (bool(below) and all(len(line.split()) == len(cells) for _, line in below))
 
 
 def write_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from datajoust.arrays import Floats, Ints, blocks
+from datajoust.errors import InvalidChallenge, Problem
 
 PREDICTION_BLOCK = 1024  # rows predicted at once, which bounds memory
 
@@ -59,7 +60,10 @@ class EstimatorModel(FixedModel):
     def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
         training = np.asarray(vectors, dtype=self.dtype)
         runs = seeds if self.uses_seed else seeds[:1]
-        fitted = [self.estimator(seed, len(labels)).fit(training, labels) for seed in runs]
+        try:
+            fitted = [self.estimator(seed, len(labels)).fit(training, labels) for seed in runs]
+        except ValueError as error:
+            raise InvalidChallenge(Problem("model", f"the fixed model cannot be trained: {error}")) from error
 
         def predict(vectors: Floats, *, with_scores: bool = False) -> Prediction:
             test = np.asarray(vectors, dtype=self.dtype)

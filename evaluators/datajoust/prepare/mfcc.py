@@ -10,6 +10,7 @@ from datajoust.errors import Refused
 from datajoust.prepare.embedders import Embedder, Unreadable
 
 RATE = 16_000
+RATE_STEP = 25
 COEFFICIENTS = 13
 TIME_BINS = 8
 WINDOW = 400
@@ -40,6 +41,8 @@ class Mfcc(Embedder):
         import torchaudio
 
         samples, rate = _read_mono(path)
+        # Resampling from a rate that shares no factor with ours takes gigabytes, and 12 Hz cannot be heard.
+        rate = RATE_STEP * max(1, round(rate / RATE_STEP))
         if rate not in self._resamplers:
             self._resamplers[rate] = torchaudio.transforms.Resample(rate, RATE)
         with torch.inference_mode():

@@ -3,6 +3,7 @@
 import http.client
 import os
 import socket
+from ipaddress import ip_address
 
 import django
 from django.conf import settings
@@ -29,6 +30,8 @@ def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> Non
             _prepare_stores()
             details = install_demo() if with_demo else []
         connections.close_all()
+        if not settings.SITE_URL and not ip_address(listener.getsockname()[0]).is_loopback:
+            details.append("Only 127.0.0.1 and localhost are served until DATAJOUST_SITE_URL names the site's address.")
         host, port = _EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
         workers = [services.celery_worker("scoring")] if with_worker else []
         with Supervisor([services.web_server(listener), *workers]) as supervisor:
@@ -55,8 +58,8 @@ def _set_up_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "datajoust_platform.settings"
     try:
         django.setup()
-    except (ImproperlyConfigured, ValueError) as error:
-        raise Refused(f"A DATAJOUST_ setting is wrong: {error}") from None
+    except ImproperlyConfigured as error:
+        raise Refused(str(error)) from None
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -15,7 +15,7 @@ from datajoust_platform.server.supervisor import Service
 
 logger = logging.getLogger(__name__)
 # -P keeps files in the working directory from standing in for installed modules.
-_PYTHON = [sys.executable, "-P", "-m"]
+_PYTHON = [sys.executable, "-P", "-m", "datajoust_platform.server.tethered"]
 
 
 def web_server(listener: socket.socket) -> Service:

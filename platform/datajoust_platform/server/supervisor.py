@@ -33,7 +33,8 @@ class Service:
     family: set[psutil.Process] = field(default_factory=set)
 
     def start(self) -> None:
-        self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, pass_fds=self.inherited_files)
+        # The pipe is never written to. Its end tells the child that we are gone, however we went.
+        self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, pass_fds=self.inherited_files)
         self.started_at = time.monotonic()
 
     def is_running(self) -> bool:
@@ -48,7 +49,7 @@ class Service:
     def kill(self) -> None:
         if self.process:
             self.process.kill()
-            self.process.wait()
+            self.process.communicate()
         for member in self.family:
             with suppress(psutil.Error):
                 member.kill()
@@ -59,6 +60,7 @@ class Supervisor:
     def __init__(self, services: Sequence[Service]) -> None:
         self.services = services
         self.stopping = False
+        self._out_of_patience = False
 
     def __enter__(self) -> Self:
         for number in STOP_SIGNALS:
@@ -69,7 +71,8 @@ class Supervisor:
             service.start()
         return self
 
-    def _request_stop(self, *_: object) -> None:
+    def _request_stop(self, number: int, _: object) -> None:
+        self._out_of_patience = self.stopping and number == signal.SIGINT  # a second Ctrl-C
         self.stopping = True
 
     def run_until(self, condition: Callable[[], bool], interval: float) -> None:
@@ -93,7 +96,9 @@ class Supervisor:
             if service.is_running() and service.process:
                 service.process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
-        while time.monotonic() < deadline and any(service.is_running() for service in self.services):
+        while any(service.is_running() for service in self.services):
+            if self._out_of_patience or time.monotonic() > deadline:
+                break
             time.sleep(0.05)
         for service in self.services:
             service.kill()

@@ -58,7 +58,9 @@ class Selection(Benchmark[SelectionSpec, Subset]):
     def score(
         self, track: Track[SelectionSpec], answers: dict[str, Subset], splits: Sequence[Split]
     ) -> dict[Split, dict[str, TaskResult]]:
-        scored = side_by_side(lambda task: (task.name, score_task(track, task, answers[task.name], splits)), track.spec.tasks)
+        scored = side_by_side(
+            lambda task: (task.name, score_task(track, task, answers[task.name], splits)), track.spec.tasks
+        )
         return {split: {name: results[split] for name, results in scored} for split in splits}
 
     def baselines(self, spec: SelectionSpec) -> dict[str, str]:

@@ -8,11 +8,9 @@ from itertools import islice
 from datajoust.benchmarks.selection.spec import NONTARGET, SelectionSpec
 from datajoust.errors import counted, listed, quoted
 from datajoust.formats.located_json import Members, Text, Value, parse_json
-from datajoust.formats.tables import Line, TextTable, fold_heading, write_table
+from datajoust.formats.rows import ID_COLUMNS, LABEL_COLUMNS
+from datajoust.formats.tables import Line, TextTable, fold_heading, loose_line, write_table
 from datajoust.formats.text import Malformed
-
-ID_COLUMNS = ("id", "ImageID", "clip_id", "ids")
-LABEL_COLUMNS = ("label", "labels", "class", "Confidence")
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,7 @@ class PickList:
     picks: list[Pick] = field(default_factory=list)
     faults: list[Malformed] = field(default_factory=list)
     above_header: list[Line] = field(default_factory=list)
+    within_quotes: list[Line] = field(default_factory=list)  # later lines of cells that span several
     has_header: bool = True
     cut_short: bool = False
 
@@ -40,10 +39,14 @@ def read_picks(spec: SelectionSpec, file_name: str, text: str) -> PickList:
 
 
 def _read_table(spec: SelectionSpec, text: str, limit: int) -> PickList:
-    id_names, label_names = (spec.columns[0], *ID_COLUMNS), (spec.columns[1], *LABEL_COLUMNS)
+    id_names, label_names = (spec.columns[0], *ID_COLUMNS), (spec.columns[1], *LABEL_COLUMNS, "Confidence")
     table = TextTable(text, id_names)
     lines = list(islice(table.body(), limit + 1))
+    if lines and not table.header and len(lines[0].cells) == 1 and spec.labels == "supplied":
+        table.separator = " "
+        lines = list(islice(table.body(), limit + 1))
     found = PickList(above_header=table.above_header(), has_header=bool(table.header), cut_short=len(lines) > limit)
+    found.within_quotes = list(islice(_within_quotes(lines), limit))
     if table.header:
         width, id_column = len(table.header.cells), table.column(id_names) or 0
         # Beside given labels, a column of that name holds a model's confidence and not a class.
@@ -52,6 +55,8 @@ def _read_table(spec: SelectionSpec, text: str, limit: int) -> PickList:
             message = f'there is no "{spec.columns[1]}" column among {listed(table.header.cells)}'
             raise Malformed("header", message, table.header.number)
     else:
+        if lines and lines[0].cells in (["", "0"], ["", "0", "1"]):  # pandas, given no names
+            lines = [Line(line.number, line.cells[1:]) for line in lines[1:]]
         width = len(lines[0].cells) if lines else 2
         if width > 2 or (width == 1 and spec.labels == "supplied"):
             raise Malformed("header", header_advice(spec), lines[0].number)
@@ -64,6 +69,13 @@ def _read_table(spec: SelectionSpec, text: str, limit: int) -> PickList:
             label = None if label_column is None else line.cell(label_column)
             found.picks.append(Pick(line.number, line.cell(id_column), label))
     return found
+
+
+def _within_quotes(lines: list[Line]) -> Iterator[Line]:
+    for line in lines:
+        for cell in line.cells:
+            if "\n" in cell:
+                yield from (loose_line(line.number, part[:1000]) for part in cell.split("\n")[1:])
 
 
 def header_advice(spec: SelectionSpec) -> str:

@@ -8,9 +8,10 @@ import numpy as np
 from datajoust.benchmarks.base import Reading, read_answers
 from datajoust.benchmarks.selection.picks import Pick, PickList, header_advice, read_picks
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
-from datajoust.errors import Rejected, listed, quoted
+from datajoust.errors import Rejected, listed, printable, quoted
 from datajoust.folder.rowset import RowSet
 from datajoust.formats.labels import ClassNumbers
+from datajoust.formats.tables import Line
 from datajoust.formats.text import Malformed
 from datajoust.submission import Submission, assign_files
 from datajoust.track import Track
@@ -31,6 +32,8 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission) -> Reading
         reader = _SubsetReader(spec, task, track.rows(task.pool), read_picks(spec, file_name, text))
         if faults := sorted(reader.faults(), key=lambda fault: fault.line or 0):
             raise Rejected(*(fault.in_file(file_name) for fault in faults))
+        if skipped := [str(line.number) for line in reader.found.above_header]:
+            assignment.notes.append(f"{printable(file_name)}: taken as a title and not read: line {listed(skipped)}.")
         return reader.subset()
 
     return read_answers(submission, assignment, read_one)
@@ -39,8 +42,8 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission) -> Reading
 class _SubsetReader:
     def __init__(self, spec: SelectionSpec, task: SelectionTask, pool: RowSet, found: PickList) -> None:
         self.spec, self.task, self.pool, self.found = spec, task, pool, found
-        above = [cell for line in found.above_header for cell in line.cells]
-        self.rows = pool.find([*(pick.id for pick in found.picks), *above])
+        outside = [cell for line in (*found.above_header, *found.within_quotes) for cell in line.cells]
+        self.rows = pool.find([*(pick.id for pick in found.picks), *outside])
         classes = ClassNumbers(task.classes)
         self.numbers = {label: classes.find(label) for label in {pick.label for pick in found.picks} if label}
         self.given = pool.labels(task.classes) if spec.labels == "given" else None
@@ -55,7 +58,7 @@ class _SubsetReader:
         yield from self.found.faults
         if picks and not self.found.has_header and picks[0].id not in self.rows and self._looks_headed():
             yield Malformed("header", header_advice(self.spec), picks[0].line)
-        yield from self._rows_above_header()
+        yield from self._rows_outside_table()
         yield from self._id_faults()
         yield from self._label_faults()
         if len(picks) > self.spec.cap:
@@ -75,12 +78,15 @@ class _SubsetReader:
         first = self.found.picks[0]
         return not self.numbers.get(first.label or "") and not any(map(str.isdigit, first.id))
 
-    def _rows_above_header(self) -> Iterator[Malformed]:
-        for line in self.found.above_header:
-            # A title may hold a number that is also an id, but does not begin with it.
-            ids = (cell for position, cell in enumerate(line.cells) if position == 0 or not cell.isdigit())
-            if any(cell in self.rows for cell in ids):
-                yield Malformed("header", "this row stands above the header; move the header up", line.number)
+    def _rows_outside_table(self) -> Iterator[Malformed]:
+        for line in filter(self._names_a_row, self.found.above_header):
+            yield Malformed("header", "this row stands above the header; move the header up", line.number)
+        for number in {line.number for line in filter(self._names_a_row, self.found.within_quotes)}:
+            yield Malformed("syntax", "a quotation mark here takes the rows below into its cell; remove it", number)
+
+    def _names_a_row(self, line: Line) -> bool:
+        # A title may hold a number that is also an id, but does not begin with it.
+        return any(cell in self.rows for position, cell in enumerate(line.cells) if not position or not cell.isdigit())
 
     def _id_faults(self) -> Iterator[Malformed]:
         unknown = [pick.id for pick in self.found.picks if pick.id not in self.rows]

@@ -30,3 +30,8 @@ document.addEventListener("change", ({ target }) => {
     target.reportValidity();
   }
 });
+
+// On a narrow screen the tabs scroll sideways, and the current one may be out of sight.
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 2;
+}

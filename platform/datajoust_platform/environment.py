@@ -1,0 +1,43 @@
+"""The DATAJOUST_ variables. A wrong value is refused by name, and never quoted: it may hold a password."""
+
+import os
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import PositiveInt, TypeAdapter, ValidationError
+
+
+def text(name: str) -> str:
+    return os.environ.get(f"DATAJOUST_{name}", "").strip()
+
+
+def wrong(name: str, expected: str) -> ImproperlyConfigured:
+    return ImproperlyConfigured(f"DATAJOUST_{name} must be {expected}.")
+
+
+def _parsed(name: str, shape: Any, default: object, expected: str) -> Any:
+    try:
+        return TypeAdapter(shape).validate_python(text(name) or default)
+    except ValidationError:
+        raise wrong(name, expected) from None
+
+
+def flag(name: str) -> bool:
+    return bool(_parsed(name, bool, False, "true or false"))
+
+
+def count(name: str, default: int) -> int:
+    return int(_parsed(name, PositiveInt, default, "a whole number above 0"))
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    if (value := text(name).upper() or default) not in (default, *others):
+        raise wrong(name, f"one of {', '.join((default, *others))}")
+    return value
+
+
+def url(name: str, *schemes: str) -> str:
+    starts = tuple(f"{scheme}://" for scheme in schemes)
+    if text(name) and not text(name).startswith(starts):
+        raise wrong(name, f"an address that starts with {' or '.join(starts)}")
+    return text(name)
