@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 TESTS ?= -m "not slow"
 
-.PHONY: demo install install-models test test-all lint constraints
+.PHONY: demo install install-models test test-all benchmark lint constraints
 
 demo: .venv/.installed
 	@exec $(BIN)/datajoust demo --port $(PORT)
@@ -19,6 +19,9 @@ test: .venv/.installed-dev
 
 test-all:
 	$(MAKE) test TESTS=
+
+benchmark: .venv/.installed
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # mypy imports the settings, which would otherwise create a site in the user's data folder.
 lint: export DATAJOUST_HOME := .venv/lint-home

@@ -84,3 +84,41 @@ def selection_folder(folder, **options):
 
 def id_list(rows):
     return ("id\n" + "".join(f"p{row}\n" for row in rows)).encode()
+
+
+def write_debugging(writer, *, classes=("cat", "dog", "owl"), rows=30, noise=None, **settings):
+    """Practice, public and private tasks, whose wrong labels `derive` injects."""
+    rng, tasks = np.random.default_rng(1), []
+    for name, split in {"practice": "dev", "open": "public", "final": "private"}.items():
+        task = {"name": name, "split": split, "classes": list(classes), "noise": noise or {"rate": 0.3}}
+        for key, count in {"truth": rows, "validation": 20, "test": 60}.items():
+            vectors, labels = blobs(rng, count, len(classes), spread=0.8)
+            ids = [f"{key}-{n}" for n in range(count)]
+            task[key] = writer.add_rows(f"data/{name}/{key}", ids, [classes[n] for n in labels], vectors)
+        task |= {"train": task["truth"] | {"rows": f"data/{name}/train.csv"}, "truth": task["truth"]["rows"]}
+        tasks.append(task)
+    track = {"name": "main", "benchmark": "debugging", **settings, "tasks": tasks}
+    writer.describe(summary="A summary.", overview="An overview.", data="About the data.", tracks=[track])
+
+
+def write_acquisition(writer, *, classes=("cat", "dog"), sizes=(20, 30, 40), **settings):
+    """One public market. Seller a charges 1 a row, b 2 for its first ten rows and then 0.5, and c has only cats."""
+    rng = np.random.default_rng(1)
+
+    def rows(name, count):
+        vectors, labels = blobs(rng, count, len(classes))
+        names = [classes[n * (name != "c")] for n in labels]
+        return writer.add_rows(f"data/{name}", [f"{name}-{n}" for n in range(count)], names, vectors)
+
+    prices = [{"price": sizes[0]}, {"tiers": [{"up_to": 10, "per_row": 2}, {"per_row": 0.5}]}, {"price": 4}]
+    sellers = [{"name": n, **rows(n, size), **price} for n, size, price in zip("abc", sizes, prices, strict=True)]
+    market = {"name": "north", "split": "public", "classes": list(classes), "budget": 40, "sellers": sellers}
+    market |= {"buyer": rows("buyer", 20), "test": rows("test", 50), "summaries": "data/summaries.json"}
+    track = {"name": "main", "benchmark": "acquisition", **settings, "tasks": [market]}
+    writer.describe(summary="A summary.", overview="An overview.", data="About the data.", tracks=[track])
+
+
+def written(write, folder, **options):
+    with new_folder(folder, seed=0) as writer:
+        write(writer, **options)
+    return folder

@@ -44,11 +44,11 @@ def thread_count() -> int:
     return min(cores, MAX_THREADS)
 
 
-def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def side_by_side(work: Callable[[T], R], items: Iterable[T], *, worthwhile: bool = True) -> list[R]:
     """`map` on several cores. Threads, because a Celery child cannot start processes and NumPy needs none."""
     items = list(items)
     threads = min(thread_count(), len(items))
-    if threads < 2 or getattr(_this_thread, "is_helper", False):
+    if threads < 2 or not worthwhile or getattr(_this_thread, "is_helper", False):
         return list(map(work, items))
     with ThreadPoolExecutor(threads, initializer=_become_helper) as pool:
         return list(pool.map(work, items))

@@ -66,3 +66,19 @@ def test_a_port_in_use_is_a_plain_refusal(deployment):
         run = subprocess.run(command, env=deployment.environment, capture_output=True, text=True, timeout=60)
     assert run.returncode == 1
     assert run.stderr.endswith("Address already in use. Choose another with --port.\n")
+
+
+@embedded_only
+def test_killing_the_command_leaves_nothing_running(deployment):
+    site = deployment.start("serve", "--port", "0")
+    family = wait_for(lambda: len(site.family()) >= 5 and site.family())
+    site.process.kill()
+    wait_for(lambda: not any(map(is_alive, family)))
+
+
+@embedded_only
+@pytest.mark.parametrize("name", ["DATABASE_URL", "LEASE_SECONDS", "SITE_URL", "LOG_LEVEL", "EMAIL_URL"])
+def test_a_wrong_setting_is_refused_by_name(deployment, name):
+    environment = deployment.environment | {f"DATAJOUST_{name}": "foo"}
+    run = subprocess.run([*DATAJOUST, "worker"], env=environment, capture_output=True, text=True, timeout=60)
+    assert (run.returncode, run.stderr.split(" must be ")[0]) == (1, f"DATAJOUST_{name}")

@@ -90,6 +90,7 @@ def test_faults_in_vectors(folder, change, rule):
         ("format: 1", "format: 2", "invalid-value"),
         ("cap: 30", "cap: 30\n    cap: 40", "repeated-key"),
         ("cap: 30", "cap: [30", "syntax"),
+        ("cap: 30", 'cap: "\\UFFFFFFFF"', "syntax"),
         ("cap: 30", "cap: 30\n    metric: f1", "metric"),
         ("cap: 30", "cap: 30\n    model: os.system", "invalid-value"),
         ("cap: 30", "cap: 30\n    model: {name: knn, parameters: {k: 3}}", "unknown-key"),
@@ -167,3 +168,44 @@ def test_a_remembered_hash_is_dropped_when_the_file_changes(tmp_path, monkeypatc
     path.write_bytes(b"two")
     os.utime(path, (1, 1))
     assert folder.sha256("pool.npy") == files.file_sha256(path) != first
+
+
+@pytest.mark.parametrize(("old", "new"), [("[cat, dog, owl]", "[cat]"), ("benchmark: selection", "benchmark: chess")])
+def test_the_files_of_an_unusable_task_are_still_checked(folder, old, new):
+    replace(folder / "challenge.yaml", old, new)
+    (folder / "data/first/dev.npy").write_bytes(b"\x93NUMPY\x01\x00\x04\x00{'(\n")
+    assert sorted(rule for rule, _ in report(folder)) == ["file-type", "invalid-value"]
+
+
+def test_one_mistake_in_pages_or_rows_hides_no_other(folder):
+    replace(folder / "challenge.yaml", "pages/rules.md", "../rules.md")
+    (folder / "pages/data.md").unlink()
+    replace(folder / "data/first/dev.csv", "dev-3,", "dev-3,x,")
+    np.save(folder / "data/first/dev.npy", np.full((30, 6), np.nan))
+    assert [rule for rule, _ in report(folder)] == ["invalid-value", "missing-file", "columns", "not-finite"]
+
+
+def test_a_copy_of_a_hidden_file_is_found(folder):
+    shutil.copy(folder / "data/first/private.csv", folder / "pages/data.md")
+    assert report(folder) == [("exposed-file", "rows: data/first/private.csv")]
+
+
+@pytest.mark.parametrize("secret", ["private", "pool"])
+def test_labels_that_one_track_withholds_and_another_gives_are_found(tmp_path, secret):
+    folder = selection_folder(tmp_path / "c", labels="supplied")
+    np.save(folder / "extra.npy", np.load(folder / f"data/first/{secret}.npy")[:2])
+    write_rows(folder / "extra.csv", ["x", "y"], ["cat", "dog"])
+    with editing(folder) as document:
+        [track] = document["tracks"]
+        task = {key: track["tasks"][0][key] for key in ("name", "classes", "public")}
+        task["pool"] = {"rows": "extra.csv", "vectors": "extra.npy"}
+        document["tracks"].append(track | {"name": "other", "labels": "given", "tasks": [task]})
+    [problem] = datajoust.check(folder)
+    assert f"{secret}: shares 2 rows with extra.csv, whose labels track other gives" in problem.message
+
+
+def test_labels_under_another_heading_are_still_labels(folder):
+    replace(folder / "data/first/pool.csv", "id,label", "ImageID,Class")
+    assert report(folder) == []
+    replace(folder / "challenge.yaml", "labels: given", "labels: supplied")
+    assert [rule for rule, _ in report(folder)] == ["pool-labels"]

@@ -11,7 +11,7 @@ from tests.support import editing, id_list, selection_folder
 
 def test_init_check_baseline_evaluate(cli, tmp_path):
     folder, output = tmp_path / "My Challenge", tmp_path / "out"
-    assert cli("init", "selection", folder).code == 0
+    assert cli("init", "selection", folder, "--seed", 1).code == 0
     assert cli("check", folder).out.startswith("No mistakes")
     assert cli("baseline", folder, "random", "--output", output).code == 0
     challenge = datajoust.load(folder)
@@ -22,6 +22,18 @@ def test_init_check_baseline_evaluate(cli, tmp_path):
     assert printed["tasks"]["digits"]["score"] == printed["score"] > 0.7
     assert f"Macro F1: {printed['score']:.4f}" in cli("evaluate", folder, output).out
     assert json.loads(cli("evaluate", folder, output, "--split", "dev", "--json").out)["split"] == "dev"
+
+
+@pytest.mark.parametrize("benchmark", ["debugging", "acquisition"])
+def test_init_gives_practice_public_and_private_tasks_from_a_secret_seed(cli, tmp_path, benchmark):
+    for name in "ab":
+        assert cli("init", benchmark, tmp_path / name).code == 0
+    first, second = (datajoust.load(tmp_path / name).track() for name in "ab")
+    assert first.splits == ["dev", "public", "private"]
+    assert first.version != second.version
+    assert "seed:" not in (tmp_path / "a/challenge.yaml").read_text()
+    assert cli("baseline", tmp_path / "a", "random", "--output", tmp_path / "out").code == 0
+    assert "on the public split" in cli("evaluate", tmp_path / "a", tmp_path / "out").out
 
 
 def test_refusals_exit_1_with_nothing_on_standard_output(cli, tmp_path):
@@ -41,6 +53,8 @@ def test_refusals_exit_1_with_nothing_on_standard_output(cli, tmp_path):
         ("init", "chess", tmp_path / "new"): 'no benchmark "chess"',
         ("import", "dataperf-speech", tmp_path, tmp_path / "new"): "no language folder",
         ("import", "dataperf-vision", tmp_path, tmp_path / "new"): "task_setup.yaml",
+        ("import", "dataperf-debugging", tmp_path, tmp_path / "new"): "task_setup.yml",
+        ("import", "dataperf-acquisition", tmp_path, tmp_path / "new"): "no market",
     }
     for arguments, words in refusals.items():
         run = cli(*arguments)

@@ -35,10 +35,18 @@ def test_speech(conformance):
         assert result["score"] == pytest.approx(published["score"], abs=1e-6)
 
 
-@pytest.mark.parametrize("benchmark", ["vision"])
+@pytest.mark.parametrize("benchmark", ["vision", "acquisition"])
 def test_scores_and_figures_by_task(conformance, benchmark):
     for result, published in conformance(benchmark):
         assert result["score"] == pytest.approx(published["score"], abs=1e-6)
         for name, figures in published["tasks"].items():
             found = result["tasks"][name]["metrics"] | {"score": result["tasks"][name]["score"]}
             assert {key: found[key] for key in figures} == pytest.approx(figures, abs=1e-6)
+
+
+def test_debugging_scores_and_curves(conformance):
+    for result, published in conformance("debugging"):
+        [task] = result["tasks"].values()
+        assert result["score"] == pytest.approx(published["score"], abs=1e-6)
+        assert task["metrics"]["accuracy_before"] == pytest.approx(published["accuracy_before"], abs=1e-6)
+        assert task["details"]["curve"]["values"] == pytest.approx(published["curve"], abs=1e-6)

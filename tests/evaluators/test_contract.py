@@ -1,6 +1,6 @@
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.testing import BenchmarkContract
-from tests.support import write_selection
+from tests.support import write_debugging, write_selection
 
 
 class TestSelection(BenchmarkContract):
@@ -22,6 +22,18 @@ class TestSelectionUnderDataperfConventions(BenchmarkContract):
     def write_challenge(cls, writer):
         settings = {"conventions": "dataperf-2023", "model": "dataperf_speech_vote", "seeds": [5, 69]}
         write_selection(writer, classes=["nontarget", "no", "yes"], open_test=True, **settings)
+
+
+class TestDebugging(BenchmarkContract):
+    benchmark = "debugging"
+
+    @classmethod
+    def write_challenge(cls, writer):
+        write_debugging(writer)
+
+
+class TestAcquisition(BenchmarkContract):
+    benchmark = "acquisition"
 
 
 def test_every_benchmark_is_under_contract():

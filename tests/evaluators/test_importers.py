@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 import datajoust
+from tests import plain
 from tests.support import blobs
 
 
@@ -79,3 +80,43 @@ def test_vision_with_a_pool_in_parts_scores_as_plain_scikit_learn(cli, tmp_path)
     predicted = LogisticRegression().fit(pool[10:50].astype(float), labels[10:50]).predict(test)
     result = datajoust.load(tmp_path / "c").track().evaluate(tmp_path / "Hawk.csv")
     assert result.score == pytest.approx(f1_score(truth, predicted))
+
+
+def test_debugging_matches_the_truth_by_id_and_needs_no_pytorch(cli, tmp_path):
+    source, rng = tmp_path / "source", np.random.default_rng(0)
+    (train, truth), (test, expected) = blobs(rng, 20, 2), blobs(rng, 50, 2)
+    given, ids = np.where(np.arange(20) < 6, 1 - truth, truth), [f"{n:03d}" for n in range(20)]
+    write_parquet(source / "e/x_train_0.3_20.parquet", filename=ids, label=given, encoding=list(train))
+    for stem, vectors in {"val": -test, "test": test}.items():
+        names = [f"{stem}{n}" for n in range(50)]
+        write_parquet(source / f"e/x_{stem}_50.parquet", filename=names, label=expected, encoding=list(vectors))
+    lines = [f"{one},{label}\n" for one, label in zip(ids, truth, strict=True)]
+    (source / "e/dataset_x_train.csv").write_text("ImageID,hv_label\n" + "".join(lines[::-1]))
+    (source / "task_setup.yml").write_text(
+        "paths: {embedding_folder: e, groundtruth_folder: e}\n"
+        "tasks: [{data_id: x, noise_level: 0.3, train_size: 20, val_size: 50, test_size: 50}]\n"
+    )
+    assert cli("import", "dataperf-debugging", source, tmp_path / "c").code == 0
+    (tmp_path / "entry").mkdir()
+    np.savetxt(tmp_path / "entry/x_mine.txt", np.arange(20))
+    (tmp_path / "entry/time_x_mine.txt").write_text("1.5")
+    curve = datajoust.load(tmp_path / "c").track().evaluate(tmp_path / "entry").tasks["x"].details["curve"]
+    published = plain.repair_curve(lambda: plain.TwoLayer(42), train, given, truth, range(20), test, expected).round(2)
+    assert curve.values == published[1:].tolist()
+
+
+def test_acquisition_takes_sellers_in_numeric_order_and_draws_with_replacement(cli, tmp_path):
+    source, rng = tmp_path / "source", np.random.default_rng(0)
+    sellers, buyer = [blobs(rng, 12 + n, 2) for n in range(11)], blobs(rng, 40, 2)
+    for folder in ("features/0", "marketinfo/0/price", "marketinfo/0/data_buyer"):
+        (source / folder).mkdir(parents=True)
+    for number, rows in enumerate(sellers):
+        np.savetxt(source / f"features/0/{number}.csv", np.column_stack(rows), delimiter=",")
+    np.savetxt(source / "marketinfo/0/data_buyer/0.csv", np.column_stack(buyer), delimiter=",")
+    (source / "marketinfo/0/price/price.txt").write_text("".join(f"Lin,{12 + n}\n" for n in range(11)))
+    (source / "marketinfo/0/price/budget.txt").write_text("100\n")
+    assert cli("import", "dataperf-acquisition", source, tmp_path / "c").code == 0
+    (tmp_path / "0.txt").write_text(",".join(map(str, range(11))))
+    accuracy = plain.market_accuracy(sellers, plain.dataperf_draws(sellers, range(11)), *buyer)
+    score = datajoust.load(tmp_path / "c").track().evaluate(tmp_path / "0.txt").score
+    assert score == pytest.approx(0.98 * accuracy + 0.02 * 0.45)

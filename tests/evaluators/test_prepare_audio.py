@@ -83,7 +83,8 @@ def test_resampling_gives_one_sound_the_same_vector_at_any_rate(tmp_path):
         return Mfcc().embed(tmp_path / "a.wav")
 
     reference = embed(1000, 16000)
-    assert np.linalg.norm(embed(1000, 48000) - reference) < 0.2 * np.linalg.norm(embed(333, 16000) - reference)
+    for rate in (48000, 44101):
+        assert np.linalg.norm(embed(1000, rate) - reference) < 0.2 * np.linalg.norm(embed(333, 16000) - reference)
 
 
 def test_unusable_sources_are_refused_and_leave_nothing(cli, clips, tmp_path):

@@ -60,6 +60,11 @@ def problems(track, text):
         'id,label,note\n007,1,"two\nlines"\np10,0,\np11,1,"say ""hi"""\n',
         "id,label,\n007,1,\np10,0,\nid,label,\np11,1,\n",
         "007,1\np10,0\np11,1\n",
+        "007 1\np10 0\np11 1\n",
+        "label id\n1 007\n0 p10\n1 p11\n",
+        "My subset, id, and label\nid,label\n007,1\np10,0\np11,1\n",
+        "id,label\n007,1\nID,Label\np10,0\np11,1\n",
+        ",0,1\n0,007,1\n1,p10,0\n2,p11,1\n",
     ],
 )
 def test_tables_as_people_save_them(supplied, text):
@@ -76,6 +81,7 @@ def test_ids_stay_text(supplied):
     [
         "id\np0\np1\np5\n",
         "p0\np1\np5",
+        ",0\n0,p0\n1,p1\n2,p5\n",
         "Clip ID\np0\np1\np5\n",
         "ID list\nid\np0\np1\np5\n",
         "id,label\np0,NonTarget\np1,No\np5,\n",
@@ -112,6 +118,8 @@ def test_given_labels_need_only_ids(given, text):
         ("id,label\np10,1\np11,0\n7,p12,1\n", 4, "columns", "3 cells"),
         ('id,label,note\np10,1\np11,0,"oops\np12,1\n', 3, "syntax", "never closed"),
         ('id,label,note\np10,1\np11,0,"oops\np12,1,"again\np13,0\n', 3, "syntax", "quotation mark"),
+        ('id,label,note\np10,1,a\np11,0,"\np12,1,"\n', 3, "syntax", "takes the rows below"),
+        pytest.param("id,label\np10,1" + "," * 8_000_001, None, "too-large", "cells", id="endless line"),
         ("id,label\np10,1\n".encode("utf-16"), 1, "encoding", "UTF-8"),
         ("id,label,note\np10,1,é\n".encode("latin-1"), 2, "encoding", "UTF-8"),
     ],
@@ -166,3 +174,8 @@ def test_reading_stops_far_past_the_cap(given):
 
 def test_a_keyword_left_out_is_valid(given):
     assert read(given, json.dumps({"targets": {"yes": ["p2"]}, "nontargets": ["p0"]})) == {0: 0, 2: 2}
+
+
+def test_a_line_taken_as_a_title_is_noted(given):
+    result = given.evaluate(Submission("a.csv", b"nope\nid\np0\np1\n"))
+    assert result.notes == ["a.csv: taken as a title and not read: line 1."]

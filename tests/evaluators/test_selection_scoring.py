@@ -6,7 +6,6 @@ import json
 import numpy as np
 import pytest
 import sklearn
-from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, confusion_matrix, f1_score, precision_recall_fscore_support
 from sklearn.neighbors import KNeighborsClassifier
@@ -15,6 +14,7 @@ from sklearn.svm import SVC
 import datajoust
 from datajoust.models import standard
 from datajoust.submission import Submission
+from tests.plain import vote
 from tests.support import id_list, selection_folder
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::sklearn.exceptions.ConvergenceWarning")
@@ -26,11 +26,6 @@ def split_of(folder, split, task="first", classes=CLASSES):
     lines = (folder / f"data/{task}/{split}.csv").read_text().split()[1:]
     labels = np.array([classes.index(line.split(",")[1]) for line in lines if "," in line])
     return np.load(folder / f"data/{task}/{split}.npy"), labels
-
-
-def vote(seed):
-    voters = [("svc", SVC(probability=True, random_state=seed)), ("lr", LogisticRegression(random_state=seed))]
-    return VotingClassifier(voters, voting="soft")
 
 
 def evaluate(folder, content, split=None):
@@ -146,3 +141,13 @@ def test_without_the_public_files_dev_is_scored_and_public_is_refused(tmp_path):
         evaluate(folder, id_list(ROWS), "public")
     with pytest.raises(datajoust.Refused, match='no "pool" split to score; it has dev, public, private'):
         evaluate(folder, id_list(ROWS), "pool")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("model", ["logistic_regression", "svc"])
+@pytest.mark.parametrize("split", ["pool", "public"])
+def test_vectors_that_are_not_numbers_give_no_score(tmp_path, model, split):
+    folder = selection_folder(tmp_path / "c", model=model)
+    np.save(folder / f"data/first/{split}.npy", split_of(folder, split)[0] * np.nan)
+    with pytest.raises(datajoust.InvalidChallenge, match="NaN"):
+        evaluate(folder, id_list(ROWS))

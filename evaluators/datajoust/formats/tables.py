@@ -107,7 +107,7 @@ class TextTable:
         header = [cell.casefold() for cell in self.header.cells] if self.header else []
         for line in split_lines("\n" * skipped + below, self.separator):
             # Files that were joined end to end repeat their header.
-            if len(line.cells) != len(header) or [cell.casefold() for cell in line.cells] != header:
+            if [line.cells[0].casefold()] != header[:1] or [cell.casefold() for cell in line.cells] != header:
                 yield line
 
 

@@ -12,6 +12,7 @@ from datajoust.arrays import Floats, Ints, blocks
 from datajoust.errors import InvalidChallenge, Problem
 
 PREDICTION_BLOCK = 1024  # rows predicted at once, which bounds memory
+_LARGE_FIT = 500_000  # training values, from which arithmetic outweighs the interpreter
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class FixedModel(BaseModel):
     @abstractmethod
     def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
         """Train on rows of at least two classes. The predictor may be called from several threads."""
+
+    def gains_from_threads(self, value_count: int) -> bool:
+        """Whether fits on this many numbers are quicker side by side. Small ones only fight over the interpreter."""
+        return value_count >= _LARGE_FIT
 
     def accuracy(self, vectors: Floats, labels: Ints, seeds: Sequence[int], test: Floats, truth: Ints) -> float:
         """Train and test, averaging over seeds. Rows of one class teach the model to answer that class."""
@@ -66,7 +71,7 @@ class EstimatorModel(FixedModel):
             raise InvalidChallenge(Problem("model", f"the fixed model cannot be trained: {error}")) from error
 
         def predict(vectors: Floats, *, with_scores: bool = False) -> Prediction:
-            test = np.asarray(vectors, dtype=self.dtype)
+            test = require_finite(np.asarray(vectors, dtype=self.dtype))
             scores = np.stack([_class_scores(one, test) for one in fitted]) if with_scores else None
             return Prediction(np.stack([one.predict(test) for one in fitted]), scores)
 
@@ -78,3 +83,10 @@ def _class_scores(estimator: Any, vectors: Floats) -> Floats:
         return np.asarray(estimator.predict_proba(vectors))
     margins = np.asarray(estimator.decision_function(vectors))
     return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+
+
+def require_finite(values: Floats) -> Floats:
+    """`check` finds these, but `evaluate` can be run on a folder that was never checked."""
+    if not np.isfinite(values.sum()):
+        raise InvalidChallenge(Problem("not-finite", "the vectors hold NaN or infinity; run `datajoust check`"))
+    return values

@@ -1,10 +1,14 @@
 """The everyday classifiers. Parameters and defaults are scikit-learn's."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from datajoust.models.base import EstimatorModel
+from datajoust.arrays import Floats, Ints
+from datajoust.models.base import EstimatorModel, Predictor
+from datajoust.models.logistic import fit_lbfgs
 
 # scikit-learn takes a second to import, and the site reads these classes without fitting them.
 
@@ -27,6 +31,12 @@ class LogisticRegression(EstimatorModel):
         from sklearn import linear_model
 
         return linear_model.LogisticRegression(random_state=seed, **self.model_dump())
+
+    def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
+        if self.solver != "lbfgs" or self.class_weight or not self.fit_intercept:
+            return super().fit(vectors, labels, seeds)
+        training = np.ascontiguousarray(vectors, dtype=np.float64)
+        return fit_lbfgs(training, labels, self.C, self.max_iter, self.tol)
 
 
 class SupportVectorClassifier(EstimatorModel):

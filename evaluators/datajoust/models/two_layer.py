@@ -18,6 +18,9 @@ class TwoLayer(FixedModel):
     title = "Two linear layers, trained by AdamW"
     dtype = np.float32
 
+    def gains_from_threads(self, value_count: int) -> bool:
+        return True  # The compiled loop needs no interpreter.
+
     def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
         from scipy.special import expit
 

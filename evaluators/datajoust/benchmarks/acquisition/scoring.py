@@ -1,7 +1,8 @@
 """Draw the purchased rows, train the fixed model on them, and weigh its accuracy against the money left."""
 
+import threading
 from collections.abc import Sequence
-from math import fsum, inf
+from math import fsum, inf, prod
 from statistics import fmean
 
 import numpy as np
@@ -53,12 +54,20 @@ def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) 
     test = track.rows(market.test or market.buyer)
     test_vectors, truth = np.asarray(test.vectors, dtype=model.dtype), test.labels(market.classes)
 
-    def trial(drawn: list[Ints]) -> float:
-        vectors = np.concatenate([held[rows] for (held, _), rows in zip(stock, drawn, strict=True)])
-        labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
-        return model.accuracy(vectors, labels, spec.seeds, test_vectors, truth)
+    shape, buffers = (sum(counts), test_vectors.shape[1]), threading.local()
+    ends = np.cumsum(counts)
 
-    return fmean(side_by_side(trial, draw_rows(spec, market, stocks(track, market), counts)))
+    def trial(drawn: list[Ints]) -> float:
+        # Each thread fills one array again and again: fresh memory would cost as much as the fit.
+        if not hasattr(buffers, "vectors"):
+            buffers.vectors = np.empty(shape, dtype=model.dtype)
+        for (held, _), rows, end in zip(stock, drawn, ends, strict=True):
+            buffers.vectors[end - len(rows) : end] = held[rows]
+        labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
+        return model.accuracy(buffers.vectors, labels, spec.seeds, test_vectors, truth)
+
+    draws = draw_rows(spec, market, stocks(track, market), counts)
+    return fmean(side_by_side(trial, draws, worthwhile=model.gains_from_threads(prod(shape))))
 
 
 def _result(track: Track[AcquisitionSpec], market: Market, counts: list[int], accuracy: float) -> TaskResult:

@@ -42,7 +42,9 @@ def repair_curve(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) 
         labels[repairs[:count]] = truth[repairs[:count]]
         return model.accuracy(vectors, labels, spec.seeds, test_vectors, expected)
 
-    accuracies = np.array(side_by_side(accuracy_after, range(len(repairs) + 1)))
+    accuracies = np.array(
+        side_by_side(accuracy_after, range(len(repairs) + 1), worthwhile=model.gains_from_threads(vectors.size))
+    )
     return accuracies.take(np.concatenate([[0], np.cumsum(is_wrong)]).astype(np.intp))
 
 

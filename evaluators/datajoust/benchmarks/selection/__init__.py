@@ -58,8 +58,12 @@ class Selection(Benchmark[SelectionSpec, Subset]):
     def score(
         self, track: Track[SelectionSpec], answers: dict[str, Subset], splits: Sequence[Split]
     ) -> dict[Split, dict[str, TaskResult]]:
+        tasks = track.spec.tasks
+        largest = max(len(answers[task.name].rows) * track.rows(task.pool).vectors.shape[1] for task in tasks)
         scored = side_by_side(
-            lambda task: (task.name, score_task(track, task, answers[task.name], splits)), track.spec.tasks
+            lambda task: (task.name, score_task(track, task, answers[task.name], splits)),
+            tasks,
+            worthwhile=track.spec.model.build().gains_from_threads(largest),
         )
         return {split: {name: results[split] for name, results in scored} for split in splits}
 

@@ -29,6 +29,10 @@ class PickList:
     has_header: bool = True
     cut_short: bool = False
 
+    def possible_ids(self) -> list[str]:
+        outside = (cell for line in (*self.above_header, *self.within_quotes) for cell in line.cells)
+        return [*(pick.id for pick in self.picks), *outside]
+
 
 def read_picks(spec: SelectionSpec, file_name: str, text: str) -> PickList:
     # Far enough past the cap to count an honest mistake, and no further.

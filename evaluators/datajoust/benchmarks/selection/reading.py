@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from datajoust.errors import Rejected, listed, printable, quoted
 from datajoust.folder.rowset import RowSet
 from datajoust.formats.labels import ClassNumbers
 from datajoust.formats.tables import Line
-from datajoust.formats.text import Malformed
+from datajoust.formats.text import Malformed, decode
 from datajoust.submission import Submission, assign_files
 from datajoust.track import Track
 
@@ -27,9 +28,19 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission) -> Reading
         stems[spec.tasks[0].name] += [spec.name, f"{spec.name}_train"]
     assignment = assign_files(submission.files, stems, list(stems), spec.suffix)
 
+    lists: dict[str, PickList] = {}
+    wanted: dict[RowSet, list[str]] = {}
+    for task_name, file_name in assignment.files.items():
+        with suppress(Malformed):  # It is met again below, and reported.
+            lists[task_name] = read_picks(spec, file_name, decode(submission.files[file_name]))
+            wanted.setdefault(track.rows(spec.task(task_name).pool), []).extend(lists[task_name].possible_ids())
+    # Tasks often share a pool of millions, which is then searched once for all of them.
+    rows = {pool: pool.find(ids) for pool, ids in wanted.items()}
+
     def read_one(task_name: str, file_name: str, text: str) -> Subset:
         task = spec.task(task_name)
-        reader = _SubsetReader(spec, task, track.rows(task.pool), read_picks(spec, file_name, text))
+        found, pool = lists.get(task_name) or read_picks(spec, file_name, text), track.rows(task.pool)
+        reader = _SubsetReader(spec, task, pool, found, rows[pool])
         if faults := sorted(reader.faults(), key=lambda fault: fault.line or 0):
             raise Rejected(*(fault.in_file(file_name) for fault in faults))
         if skipped := [str(line.number) for line in reader.found.above_header]:
@@ -40,10 +51,10 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission) -> Reading
 
 
 class _SubsetReader:
-    def __init__(self, spec: SelectionSpec, task: SelectionTask, pool: RowSet, found: PickList) -> None:
-        self.spec, self.task, self.pool, self.found = spec, task, pool, found
-        outside = [cell for line in (*found.above_header, *found.within_quotes) for cell in line.cells]
-        self.rows = pool.find([*(pick.id for pick in found.picks), *outside])
+    def __init__(
+        self, spec: SelectionSpec, task: SelectionTask, pool: RowSet, found: PickList, rows: dict[str, int]
+    ) -> None:
+        self.spec, self.task, self.pool, self.found, self.rows = spec, task, pool, found, rows
         classes = ClassNumbers(task.classes)
         self.numbers = {label: classes.find(label) for label in {pick.label for pick in found.picks} if label}
         self.given = pool.labels(task.classes) if spec.labels == "given" else None
