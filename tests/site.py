@@ -1,10 +1,16 @@
 """Fixtures for tests that use the database."""
 
+import itertools
+import re
 from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
+from datajoust.formats.archives import pack
 from datajoust.submission import Submission
 from tests.support import id_list, selection_folder
 
@@ -38,14 +44,71 @@ def person(django_user_model):
 
 
 @pytest.fixture
+def challenge(board):
+    return board.round.challenge
+
+
+@pytest.fixture
+def olga(challenge, person):
+    """The challenge's organizer."""
+    from datajoust_challenges.hosting.roles import set_organizer_role
+
+    challenge.organizers.add(person("olga"))
+    set_organizer_role(person("olga"))
+    return person("olga")
+
+
+@pytest.fixture
+def console(challenge, olga):
+    """Open or, given data, send one of the console's pages as its organizer."""
+    (client := Client()).force_login(olga)
+
+    def visit(route, *arguments, query=None, **data):
+        address = reverse(route, args=[challenge.name, *arguments])
+        return client.post(address, data, follow=True) if data else client.get(address, query)
+
+    visit.client = client
+    return visit
+
+
+@pytest.fixture
+def with_mail(settings, person):
+    """Gives a person a verified address, on a site that sends mail."""
+    from allauth.account.models import EmailAddress
+
+    settings.MAIL_IS_CONFIGURED, settings.SITE_URL = True, "https://joust.example"
+    return lambda name, domain="example.org", verified=True: (
+        EmailAddress.objects.create(
+            user=person(name), email=f"{name}@{domain}", verified=verified, primary=verified
+        ).user
+    )
+
+
+@pytest.fixture
+def team_up(challenge, person):
+    from datajoust_challenges.teams import changing
+
+    def join(inviter, invitee):
+        changing.invite(person(inviter), challenge, person(invitee))
+        changing.accept(person(invitee), challenge, person(invitee).invitations.latest("pk").pk)
+        return person(invitee).memberships.get().team
+
+    return join
+
+
+@pytest.fixture
 def submit(board, person):
     """Submit pool rows as someone, and return the evaluation."""
+    from datajoust_challenges.hosting.models import Board
     from datajoust_challenges.submissions import intake
 
-    def send(name, rows=range(12), *, score=False, **options):
-        evaluation = intake.submit(
-            person(name), board, Submission("entry.csv", id_list(rows)), **options
-        ).evaluations.get()
+    counter = itertools.count()
+
+    def send(name, rows=range(12), *, score=False, repeat=False, on=None, **options):
+        # Blank lines make each upload's bytes new, unless a test wants a repeat.
+        upload = Submission("entry.csv", id_list(rows) + b"\n" * (0 if repeat else next(counter)))
+        target = Board.objects.get(pk=(on or board).pk)
+        evaluation = intake.submit(person(name), target, upload, **options).evaluations.get(is_current=True)
         return worked(evaluation) if score else evaluation
 
     return send
@@ -68,3 +131,18 @@ def change(row, **fields):
     type(row).objects.filter(pk=row.pk).update(**fields)
     row.refresh_from_db()
     return row
+
+
+def set_scores(evaluation, **values):
+    for split, value in values.items():
+        evaluation.scores.filter(split=split).update(value=value)
+    return evaluation
+
+
+def zipped(folder, top="challenge"):
+    files = {f"{top}/{path.relative_to(folder)}": path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return SimpleUploadedFile("challenge.zip", pack(files))
+
+
+def confirmation_in(page):
+    return re.search(r'name="confirmed" value="(\w+)"', page.text)[1]

@@ -35,9 +35,17 @@ def store_bytes(content: bytes) -> Blob:
     return _store(hashlib.sha256(content).hexdigest(), ContentFile(content))
 
 
+def store_stream(file: IO[bytes]) -> Blob:
+    digest = hashlib.sha256()
+    for chunk in File(file).chunks():
+        digest.update(chunk)
+    file.seek(0)
+    return _store(digest.hexdigest(), File(file))
+
+
 def store_file(path: Path) -> Blob:
     with path.open("rb") as file:
-        return _store(file_sha256(path), File(file))
+        return store_stream(file)
 
 
 def open_blob(sha256: str) -> IO[bytes]:

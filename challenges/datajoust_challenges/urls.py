@@ -1,8 +1,10 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from datajoust_challenges.console.views import folders
 from datajoust_challenges.hosting import views as hosting
 from datajoust_challenges.leaderboards import views as leaderboards
 from datajoust_challenges.submissions import views as submissions
+from datajoust_challenges.teams import views as teams
 
 board_patterns = [
     path("", leaderboards.leaderboard, name="board"),
@@ -15,15 +17,29 @@ challenge_patterns: list[URLPattern | URLResolver] = [
     path("rules/", hosting.challenge_page, {"tab": "rules"}, name="rules"),
     path("data/", hosting.challenge_page, {"tab": "data"}, name="data"),
     path("tracks/", hosting.challenge_page, {"tab": "tracks"}, name="tracks"),
+    path("announcements/", hosting.challenge_page, {"tab": "announcements"}, name="announcements"),
+    path("join/", teams.join, name="join"),
+    path("team/", teams.team_page, name="team"),
+    path("team/leave/", teams.leave, name="leave-team"),
+    path("team/invitations/<int:invitation_id>/", teams.answer_invitation, name="invitation"),
+    path("console/", include("datajoust_challenges.console.urls")),
     path("leaderboard/", leaderboards.leaderboard, name="leaderboard"),
     path("submit/", submissions.submit, name="submit"),
     path("submissions/", submissions.my_submissions, name="my-submissions"),
     path("rounds/<slug:round_name>/<slug:track_name>/", include(board_patterns)),
 ]
 
+submission_patterns = [
+    path("", submissions.submission_page, name="submission"),
+    path("file/", submissions.submission_file, name="submission-file"),
+    path("describe/", submissions.describe, name="submission-describe"),
+    path("cancel/", submissions.cancel, name="submission-cancel"),
+    path("pick/", submissions.pick, name="submission-pick"),
+]
+
 urlpatterns = [
     path("", hosting.home, name="home"),
     path("challenges/<slug:challenge_name>/", include(challenge_patterns)),
-    path("submissions/<int:submission_id>/", submissions.submission_page, name="submission"),
-    path("submissions/<int:submission_id>/file/", submissions.submission_file, name="submission-file"),
+    path("new-challenge/", folders.create, name="new-challenge"),
+    path("submissions/<int:submission_id>/", include(submission_patterns)),
 ]

@@ -1,15 +1,15 @@
 """Small things that the views of every app share."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
+from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
-if TYPE_CHECKING:
-    from django.contrib.auth.base_user import AbstractBaseUser
-
-Visitor: TypeAlias = "AbstractBaseUser | AnonymousUser"
+Person: TypeAlias = AbstractBaseUser
+Visitor: TypeAlias = Person | AnonymousUser
 PAGE_SIZE = 50
 
 
@@ -20,3 +20,9 @@ def page_of(request: HttpRequest, items: Any) -> "Page[Any]":
 def wants_fragment(request: HttpRequest) -> bool:
     """Whether htmx is refreshing one part of a page."""
     return request.headers.get("HX-Request") == "true"
+
+
+def signed_in(visitor: Visitor) -> Person:
+    if isinstance(visitor, AnonymousUser):
+        raise PermissionDenied
+    return visitor

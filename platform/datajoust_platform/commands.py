@@ -47,3 +47,24 @@ def worker(
     from datajoust_platform.server.running import run_worker
 
     run_worker(queues)
+
+
+def adduser(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The username.")],
+    organizer: Annotated[bool, typer.Option("--organizer", help="Let them create challenges.")] = False,
+    email: Annotated[str, typer.Option(metavar="ADDRESS", help="It is taken as verified.")] = "",
+) -> None:
+    """Add an account to this machine's site, or activate one that exists.
+
+    \b
+    Example:
+      datajoust adduser ada --organizer
+    """
+    from datajoust_platform.server.running import open_site
+
+    open_site()
+    from datajoust_platform.accounts.adding import add_user
+
+    user, password = add_user(name, organizer=organizer, email=email)
+    role = ", as an organizer" if organizer else ""
+    print(f"Added {user}{role}. Password: {password}" if password else f"Activated {user}{role}.")

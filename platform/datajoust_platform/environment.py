@@ -41,3 +41,9 @@ def url(name: str, *schemes: str) -> str:
     if text(name) and not text(name).startswith(starts):
         raise wrong(name, f"an address that starts with {' or '.join(starts)}")
     return text(name)
+
+
+def required(name: str, because_of: str) -> str:
+    if not text(name):
+        raise wrong(name, f"set, because DATAJOUST_{because_of} is")
+    return text(name)

@@ -2,12 +2,23 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.urls import is_valid_path
 from django.utils.cache import patch_cache_control, patch_vary_headers
 
-from datajoust.formats.archives import MAX_BYTES, SIZE_LIMIT
+from datajoust.formats.archives import MAX_BYTES
+from datajoust_challenges.hosting.roles import has_organizer_role
+from datajoust_challenges.hosting.sources import MAX_FOLDER_BYTES
 
 View = Callable[[HttpRequest], HttpResponse]
 _FORM_OVERHEAD = 2**20
+
+
+def _may_send_a_folder(request: HttpRequest) -> bool:
+    if not (user := request.user).is_authenticated or not (match := is_valid_path(request.path_info)):
+        return False
+    if match.url_name == "console-tracks":
+        return user.organized_challenges.filter(name=match.kwargs["challenge_name"]).exists()
+    return match.url_name == "new-challenge" and has_organizer_role(user)
 
 
 def refuse_large_requests(view: View) -> View:
@@ -16,7 +27,9 @@ def refuse_large_requests(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or "0"
         if length.isdecimal() and int(length) > MAX_BYTES + _FORM_OVERHEAD:
-            return HttpResponse(render_to_string("413.html", {"limit": SIZE_LIMIT}), status=413)
+            limit = MAX_FOLDER_BYTES if _may_send_a_folder(request) else MAX_BYTES
+            if int(length) > limit + _FORM_OVERHEAD:
+                return HttpResponse(render_to_string("413.html", {"limit": limit}), status=413)
         return view(request)
 
     return middleware

@@ -29,12 +29,17 @@ if SITE_URL.startswith("https:"):
 INSTALLED_APPS = [
     "datajoust_platform",
     "datajoust_platform.accounts",
+    "datajoust_challenges.jobs",
     "datajoust_challenges.hosting",
     "datajoust_challenges.teams",
     "datajoust_challenges.submissions",
     "datajoust_challenges.leaderboards",
+    "datajoust_challenges.audit",
+    "datajoust_challenges.mail",
+    "datajoust_challenges.console",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
     "django_htmx",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -47,12 +52,12 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "datajoust_platform.middleware.refuse_large_requests",
     "datajoust_platform.middleware.keep_pages_private",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "datajoust_platform.middleware.refuse_large_requests",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -68,7 +73,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "datajoust_platform.accounts.context.mail",
+                "datajoust_platform.accounts.context.features",
             ],
         },
     }
@@ -150,6 +155,16 @@ else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
+# Mail
+
+_email_url = env.url("EMAIL_URL", *environ.Env.EMAIL_SCHEMES)
+MAIL_IS_CONFIGURED = bool(_email_url)
+vars().update(environ.Env.email_url_config(_email_url or "dummymail://"))
+DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM") or f"datajoust@{urlsplit(SITE_URL).hostname or 'localhost'}"
+EMAIL_TIMEOUT = 20
+if MAIL_IS_CONFIGURED:
+    env.required("SITE_URL", "EMAIL_URL")  # for the links in messages
+
 # Accounts
 
 AUTH_USER_MODEL = "accounts.User"
@@ -161,18 +176,32 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
-ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
-ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_ADAPTER = "datajoust_platform.accounts.adapter.AccountAdapter"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if MAIL_IS_CONFIGURED else "email", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if MAIL_IS_CONFIGURED else "none"
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Datajoust] "
 ACCOUNT_USERNAME_VALIDATORS = "datajoust_platform.accounts.models.USERNAME_VALIDATORS"
 # A lecture hall signs up from one address within a minute.
 ACCOUNT_RATE_LIMITS = {"signup": "300/m/ip", "login": "300/m/ip", "login_failed": "100/m/ip,5/300s/key"}
 
-_email_url = env.url("EMAIL_URL", *environ.Env.EMAIL_SCHEMES)
-MAIL_IS_CONFIGURED = bool(_email_url)
-vars().update(environ.Env.email_url_config(_email_url or "dummymail://"))
-DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM") or f"datajoust@{urlsplit(SITE_URL).hostname or 'localhost'}"
+SOCIALACCOUNT_AUTO_SIGNUP = False  # The username appears on leaderboards, so people choose it.
+SOCIALACCOUNT_QUERY_EMAIL = True
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if env.text("GITHUB_CLIENT_ID"):
+    _github = {"client_id": env.text("GITHUB_CLIENT_ID"), "secret": env.required("GITHUB_SECRET", "GITHUB_CLIENT_ID")}
+    SOCIALACCOUNT_PROVIDERS["github"] = {"APPS": [_github]}
+if env.url("OIDC_URL", "https", "http"):
+    _oidc = {
+        "provider_id": "sso",
+        "name": env.text("OIDC_NAME") or "single sign-on",
+        "client_id": env.required("OIDC_CLIENT_ID", "OIDC_URL"),
+        "secret": env.required("OIDC_SECRET", "OIDC_URL"),
+        "settings": {"server_url": env.text("OIDC_URL")},
+    }
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [_oidc]}
+INSTALLED_APPS += [f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS]
 
 LOGGING = {
     "version": 1,

@@ -2,6 +2,7 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
+from datajoust_platform.accounts import views as accounts
 from datajoust_platform.health import healthz
 
 # Sends the admin's sign-in through the site's own, with its limit on attempts.
@@ -9,6 +10,8 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("accounts/me/", accounts.account, name="account"),
+    path("accounts/delete/", accounts.delete, name="account-delete"),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
     path("", include("datajoust_challenges.urls")),

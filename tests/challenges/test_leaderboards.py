@@ -1,14 +1,10 @@
 import pytest
 
 from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions import decisions
 from datajoust_worker.tasks import run_queued_here
-from tests.site import ago, change
-
-
-def set_scores(evaluation, **values):
-    for split, value in values.items():
-        evaluation.scores.filter(split=split).update(value=value)
-    return evaluation
+from tests.site import ago, change, set_scores
 
 
 def ranking(board, split="public"):
@@ -57,5 +53,43 @@ def test_the_private_board_opens_at_the_reveal_and_ranks_the_public_best(board, 
 def test_the_query_count_does_not_grow_with_the_board(board, submit, client, django_assert_num_queries, teams):
     for number in range(teams):
         submit(f"team{number}", score=True)
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         client.get(board.get_absolute_url())
+
+
+def test_final_picks_are_filled_up_by_public_score_and_the_best_of_them_ranks(board, submit, person, client):
+    change(board.round, final_picks=2)
+    scores = [(0.9, 0.2), (0.8, 0.99), (0.1, 0.3)]
+    ada = [set_scores(submit("ada", score=True), public=a, private=b).submission for a, b in scores]
+    set_scores(submit("bob", score=True), public=0.5, private=0.5)
+    assert ranking(board, "private") == [(1, "ada", 0.99), (2, "bob", 0.5)]
+    decisions.set_pick(person("ada"), ada[2], picked=True)
+    assert [(row.team, row.score, row.move) for row in standings(board, "private")] == [
+        ("bob", 0.5, 1),
+        ("ada", 0.3, -1),
+    ]
+    decisions.set_pick(person("ada"), ada[0], picked=True)
+    with pytest.raises(NotAccepted, match="already has its 2 final picks"):
+        decisions.set_pick(person("ada"), ada[1], picked=True)
+    change(board.round, closes_at=ago(seconds=1), reveal_at=ago(seconds=1))
+    with pytest.raises(NotAccepted, match="final picks are fixed"):
+        decisions.set_pick(person("ada"), ada[2], picked=False)
+    assert 'aria-label="up 1"' in client.get(board.get_absolute_url()).text
+
+
+def test_disqualified_banned_and_trial_entries_never_rank(board, submit, console):
+    best, _ = (set_scores(submit("ada", score=True), public=value).submission for value in (0.9, 0.2))
+    bob = set_scores(submit("bob", score=True), public=0.5).submission.team
+    submit("olga", score=True)
+    assert "Give a reason" in console("console-submission", best.pk, step="disqualify", reason=" ").text
+    console("console-submission", best.pk, step="disqualify", reason="Used outside data")
+    assert ranking(board) == [(1, "bob", 0.5), (2, "ada", 0.2)]
+    console("console-team", bob.pk, ban_reason="Two accounts", banned="yes")
+    assert ranking(board) == [(1, "ada", 0.2)]
+    with pytest.raises(NotAccepted, match="banned"):
+        submit("bob")
+    console("console-team", bob.pk, ban_reason="A mistake")
+    console("console-submission", best.pk, step="reinstate", reason="Appeal upheld")
+    assert ranking(board) == [(1, "ada", 0.9), (2, "bob", 0.5)]
+    log = console("console-audit").text
+    assert all(reason in log for reason in ("Used outside data", "Two accounts", "A mistake", "Appeal upheld"))

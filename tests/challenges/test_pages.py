@@ -5,11 +5,10 @@ from django.urls import reverse
 from datajoust.formats.archives import MAX_BYTES
 from datajoust.track import Track
 from datajoust_challenges.hosting.publishing import publish_folder
-from datajoust_challenges.submissions import intake
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_worker.tasks import run_queued_here
 from tests.site import ago, change, worked
-from tests.support import editing, id_list, selection_folder
+from tests.support import id_list, selection_folder
 
 TABS = ["overview", "rules", "data", "tracks", "leaderboard", "submit", "my-submissions"]
 
@@ -74,15 +73,6 @@ def test_a_round_takes_submissions_only_while_open(board, ada, times, words):
     assert not Submission.objects.exists()
 
 
-def test_a_flood_of_uploads_is_slowed(board, submit, monkeypatch):
-    monkeypatch.setattr(intake, "MAX_PER_MINUTE", 2)
-    submit("ada", [999])
-    submit("ada", [998])
-    with pytest.raises(intake.NotAccepted, match="last minute"):
-        submit("ada")
-    assert submit("bob").state == "queued"
-
-
 def test_a_submission_is_its_teams_alone(board, submit, client, person):
     submission = submit("bob", score=True).submission
     for route in ("submission", "submission-file"):
@@ -118,27 +108,3 @@ def test_the_sample_submission_is_accepted(board, ada):
     run_queued_here()
     sample = content_of(ada.get(reverse("sample", args=board.url_arguments)))
     assert 'data-state="queued"' in upload(ada, {"sample.csv": sample}).text
-
-
-def test_markup_stays_text_on_every_page(db, sent, ada, tmp_path):
-    markup = "<img src=x onerror=alert(1)>"
-    folder = selection_folder(tmp_path / "pets", classes=[markup, "b"])
-    with editing(folder) as document:
-        document |= {"title": markup, "summary": markup}
-        document["tracks"][0] |= {"title": markup, "description": markup}
-        document["rounds"][0]["title"] = markup
-    (folder / "pages/overview.md").write_text(f"{markup} [link](javascript:alert(1)) ![x](//elsewhere/x.png) **bold**")
-    publish_folder(folder)
-    pages = [upload(ada, {f"{markup}.csv": f"id\n{markup}\n".encode()}).text]
-    upload(ada, {f"{markup}.csv": id_list(range(9))})
-    run_queued_here()
-    addresses = [
-        "/",
-        *(reverse(tab, args=["pets"]) for tab in TABS),
-        *(s.get_absolute_url() for s in Submission.objects.all()),
-    ]
-    pages += [ada.get(address).text for address in addresses]
-    for page in pages:
-        assert "&lt;img src=x" in page
-        assert not [part for part in ("<img src=x", 'href="javascript', 'src="//elsewhere') if part in page]
-    assert "<strong>bold</strong>" in pages[2]

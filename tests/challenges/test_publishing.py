@@ -34,3 +34,20 @@ def test_a_folder_with_mistakes_publishes_nothing(db, folder):
     with pytest.raises(CommandError, match=r"challenge\.yaml, line \d+: tracks\[0\]"):
         call_command("publish", folder)
     assert not Challenge.objects.exists()
+
+
+def test_what_the_folder_drops_goes_unless_it_has_submissions(board, folder, submit):
+    submit("ada")
+    with editing(folder) as document:
+        document["tracks"].append(document["tracks"][0] | {"name": "spare"})
+        document["rounds"].append({"name": "spare", "opens": "2999-01-01T00:00Z"})
+    challenge = publish_folder(folder).challenge
+    with editing(folder) as document:
+        document["tracks"] = [document["tracks"][0] | {"name": "renamed"}]
+        document["rounds"] = [{"name": "next", "opens": "2999-01-01T00:00Z"}]
+    assert publish_folder(folder).notes == ["Round 1 is not in the folder, and stays because it has submissions."]
+    boards = {one.name: [board.track.name for board in one.boards.all()] for one in challenge.rounds.all()}
+    assert {name: sorted(tracks) for name, tracks in boards.items()} == {
+        "round-1": ["main", "spare"],
+        "next": ["renamed"],
+    }

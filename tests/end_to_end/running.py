@@ -83,6 +83,9 @@ class Deployment:
         command = [sys.executable, ROOT / "manage.py", *arguments]
         return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout
 
+    def run(self, *arguments):
+        return subprocess.check_output([*DATAJOUST, *arguments], env=self.environment, text=True)
+
     def visitor(self, site):
         self.clients.append(Visitor(base_url=site.url, follow_redirects=True, timeout=30, trust_env=False))
         return self.clients[-1]

@@ -209,3 +209,22 @@ def test_labels_under_another_heading_are_still_labels(folder):
     assert report(folder) == []
     replace(folder / "challenge.yaml", "labels: given", "labels: supplied")
     assert [rule for rule, _ in report(folder)] == ["pool-labels"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2030-03-31", "2030-03-31T21:59:59.999999+00:00"),
+        ("2030-1-5 9:30", "2030-01-05T08:30:00+00:00"),
+        ("2030-01-05 09:30 UTC", "2030-01-05T09:30:00+00:00"),
+        ("2030-01-05t09:30-0500", "2030-01-05T14:30:00+00:00"),
+        ("2030-03-31 02:30", "twice or never"),
+        ("2030-10-27 02:30", "twice or never"),
+        ("05/01/2030", "such as 2030-01-31"),
+        ("2030-02-30", "day is out of range"),
+    ],
+)
+def test_times_are_read_in_the_rounds_zone_and_a_bare_end_is_the_end_of_that_day(folder, text, expected):
+    replace(folder / "challenge.yaml", "title: Round 1", f"closes: {text}\n    zone: europe/paris")
+    problems = datajoust.check(folder)
+    assert expected in (problems[0].message if problems else datajoust.load(folder).rounds[0].closes.isoformat())

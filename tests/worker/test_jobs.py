@@ -10,6 +10,7 @@ from django.db import connection, transaction
 import datajoust
 from datajoust.submission import Submission
 from datajoust.track import Track
+from datajoust_challenges.jobs import policy, workers
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.sweeper import sweep
 from datajoust_challenges.submissions.models import Evaluation
@@ -137,3 +138,12 @@ def test_when_validation_breaks_the_worker_decides(submit, monkeypatch):
     assert evaluation.state == "queued"
     assert worked(evaluation).state == "rejected"
     assert evaluation.rejection["problems"][0]["rule"] == "unknown-id"
+
+
+def test_a_stop_on_purpose_costs_no_attempt(submit, monkeypatch):
+    mine, other = submit("ada"), submit("bob")
+    Lease.claim(Evaluation, other.pk)
+    monkeypatch.setenv(policy.WORKER_NAME_VARIABLE, "here")
+    Lease.claim(Evaluation, mine.pk)
+    workers.report_stopped("here")
+    assert list(Evaluation.objects.order_by("pk").values_list("state", "attempts")) == [("queued", 0), ("running", 1)]

@@ -12,6 +12,8 @@ from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import Job, State
 from datajoust_challenges.jobs.sweeper import job_types
+from datajoust_challenges.mail.models import Letter
+from datajoust_challenges.mail.sending import deliver
 from datajoust_challenges.submissions.baselines import record_baseline
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation
 from datajoust_challenges.submissions.recording import record_rejection, record_scores
@@ -56,6 +58,9 @@ def evaluate(lease: Lease) -> None:
 def run_baseline(lease: Lease) -> None:
     run = BaselineRun.objects.select_related("version", "board__round__challenge").get(pk=lease.job_id)
     record_baseline(lease, run, scorer_for(run.version).baseline(run.name))
+
+
+send_letter = job_task(Letter)(deliver)
 
 
 def run_queued_here() -> None:

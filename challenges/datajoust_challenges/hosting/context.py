@@ -1,12 +1,23 @@
 """What every page of a challenge starts from."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Literal
 
-from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods
 
 from datajoust_challenges.hosting.models import Board, Challenge, Round
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions.visibility import Viewer
 
+View = Callable[..., HttpResponseBase]
+READ, WRITE = ("GET", "HEAD"), ("POST",)
 TABS = {
     "overview": "Overview",
     "rules": "Rules",
@@ -15,11 +26,55 @@ TABS = {
     "leaderboard": "Leaderboard",
     "submit": "Submit",
     "my-submissions": "My submissions",
+    "team": "My team",
 }
 
 
-def find_challenge(name: str) -> Challenge:
-    return get_object_or_404(Challenge.objects.prefetch_related("rounds"), name=name)
+def viewer_of(request: HttpRequest, challenge: Challenge) -> Viewer:
+    previewing = request.user.is_authenticated and request.session.get("previewing") == challenge.pk
+    return Viewer(request.user, challenge, previewing)
+
+
+def turn_away(request: HttpRequest) -> HttpResponseBase:
+    """For something that this visitor may not know of."""
+    if request.user.is_authenticated:
+        raise Http404
+    return redirect_to_login(request.get_full_path())
+
+
+def back(request: HttpRequest, fallback: Any) -> HttpResponseBase:
+    """To the page whose button was pressed."""
+    origin = request.headers.get("Referer", "")
+    return redirect(origin if url_has_allowed_host_and_scheme(origin, {request.get_host()}) else fallback)
+
+
+def challenge_view(
+    methods: tuple[str, ...] = READ, needs: Literal["anyone", "account", "organizer"] = "anyone"
+) -> Callable[[View], View]:
+    """The view gets a `Viewer` for the challenge's name. A refusal that it lets through is shown as a message."""
+
+    def decorate(view: View) -> View:
+        @require_http_methods(methods)
+        @wraps(view)
+        def guarded(request: HttpRequest, challenge_name: str, **arguments: Any) -> HttpResponseBase:
+            viewer = viewer_of(
+                request, get_object_or_404(Challenge.objects.prefetch_related("rounds"), name=challenge_name)
+            )
+            if not viewer.may_see_challenge or (needs != "anyone" and not request.user.is_authenticated):
+                return turn_away(request)
+            if needs == "organizer":
+                if not viewer.organizes:
+                    raise PermissionDenied
+                viewer.wants_preview = False
+            try:
+                return view(request, viewer, **arguments)
+            except NotAccepted as refusal:
+                messages.error(request, str(refusal))
+                return back(request, viewer.challenge)
+
+        return guarded
+
+    return decorate
 
 
 def find_round(challenge: Challenge, name: str | None) -> Round:
@@ -43,13 +98,15 @@ def find_board(boards: list[Board], track_name: str | None) -> Board:
     raise Http404
 
 
-def challenge_context(request: HttpRequest, challenge: Challenge, tab: str, round_name: str = "") -> dict[str, Any]:
+def challenge_context(request: HttpRequest, viewer: Viewer, tab: str, round_name: str = "") -> dict[str, Any]:
+    challenge = viewer.challenge
     round_ = find_round(challenge, round_name or request.GET.get("round"))
     return {
+        "viewer": viewer,
         "challenge": challenge,
         "round": round_,
         "round_query": "" if round_ == challenge.current_round() else f"?round={round_.name}",
         "boards": boards_of(round_),
-        "tabs": TABS.items(),
+        "tabs": [(route, title) for route, title in TABS.items() if route != "team" or not viewer.is_organizer],
         "tab": tab,
     }

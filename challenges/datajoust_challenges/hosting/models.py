@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -7,15 +8,30 @@ from django.urls import reverse
 from django.utils import timezone
 
 from datajoust import track as scoring
+from datajoust.folder.hosting_spec import Quota, RoundSpec
 from datajoust.results import Measure
-from datajoust_challenges.blobs import StoredFiles
+from datajoust_challenges.blobs import Blob, StoredFiles
+from datajoust_challenges.web import Visitor
 
 
 class Challenge(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft", "Draft"
+        UNLISTED = "unlisted", "Unlisted"
+        PUBLIC = "public", "Public"
+        INVITATION = "invitation", "By invitation"
+
     name = models.SlugField(max_length=64, unique=True)
+    state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
     title = models.CharField(max_length=200)
     summary = models.TextField(blank=True)
     pages = models.JSONField(default=dict, blank=True)  # Markdown, by page name
+    discussion_url = models.URLField(max_length=500, blank=True)
+    needs_approval = models.BooleanField(default=False)
+    email_domains = models.JSONField(default=list, blank=True)
+    team_size = models.PositiveSmallIntegerField(default=5)
+    teams_lock = models.DateTimeField(null=True, blank=True)
+    zone = models.CharField(max_length=64, default="UTC")  # in which `teams_lock` was entered
     organizers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="organized_challenges", blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -31,6 +47,54 @@ class Challenge(models.Model):
         begun = [one for one in rounds if one.has_opened]
         return ([one for one in begun if one.is_open] or begun or rounds[:1])[-1]
 
+    def is_organized_by(self, visitor: Visitor) -> bool:
+        return visitor.is_authenticated and self.organizers.filter(pk=visitor.pk).exists()
+
+    def current_terms(self) -> "Terms | None":
+        latest = self.terms.last()
+        return latest if latest and latest.text else None
+
+    def page(self, name: str) -> str:
+        if name == "terms":
+            return terms.text if (terms := self.current_terms()) else ""
+        return str(self.pages.get(name, ""))
+
+    def has_entry_rules(self) -> bool:
+        return bool(self.needs_approval or self.email_domains or self.current_terms())
+
+    @property
+    def teams_are_locked(self) -> bool:
+        return self.teams_lock is not None and self.teams_lock < timezone.now()
+
+
+class Terms(models.Model):
+    """One version of what participants agree to. Without text, it withdraws the terms."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="terms")
+    number = models.PositiveIntegerField()
+    text = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "number"], name="one_terms_per_number")]
+
+    def __str__(self) -> str:
+        return f"version {self.number}"
+
+
+class Announcement(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="announcements")
+    title = models.CharField(max_length=200)
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
 
 class Track(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="tracks")
@@ -38,6 +102,8 @@ class Track(models.Model):
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
     position = models.PositiveIntegerField(default=0)
+    # What new rounds get. It is empty only while the track is being made.
+    latest = models.ForeignKey("TrackVersion", models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
         ordering = ["position", "pk"]
@@ -54,6 +120,9 @@ class TrackVersion(models.Model):
     sha256 = models.CharField(max_length=64)
     definition = models.JSONField()
     files = models.JSONField()  # a Blob for each path in the challenge folder
+    hidden = models.JSONField(default=list)  # the hashes of the files that participants never get
+    private = models.JSONField(default=list)  # those of them that only the private split uses
+    seals_details = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -78,9 +147,21 @@ class TrackVersion(models.Model):
     def measure(self) -> Measure:
         return self.scorer.measure
 
-    def secrets(self) -> set[str]:
-        """The hashes of its hidden files."""
-        return {self.files[name]["sha256"] for name in self.scorer.benchmark.hidden_files(self.scorer.spec)}
+    @staticmethod
+    def fields_from(source: scoring.Track[Any], blobs: Mapping[str, Blob]) -> dict[str, Any]:
+        hidden, needs = set(source.benchmark.hidden_files(source.spec)), source.benchmark.split_files(source.spec)
+        private = hidden.intersection(needs.get("private", [])).difference(needs.get("public", []))
+        return {
+            "definition": source.spec.definition(),
+            "files": {name: blobs[name] for name in source.file_names},
+            "hidden": sorted(blobs[name]["sha256"] for name in hidden),
+            "private": sorted(blobs[name]["sha256"] for name in private),
+            "seals_details": source.benchmark.seals_details,
+        }
+
+    def described(self) -> dict[str, Any]:
+        """For telling two versions apart."""
+        return {**self.definition, "file": {name: blob["sha256"][:12] for name, blob in self.files.items()}}
 
 
 class Round(models.Model):
@@ -90,6 +171,14 @@ class Round(models.Model):
     opens_at = models.DateTimeField()
     closes_at = models.DateTimeField(null=True, blank=True)
     reveal_at = models.DateTimeField(null=True, blank=True)
+    zone = models.CharField(max_length=64, default="UTC")  # in which times were entered, and days are counted
+    # Quotas for each team and track. Empty is no limit.
+    per_day = models.PositiveIntegerField(null=True, blank=True)
+    per_round = models.PositiveIntegerField(null=True, blank=True)
+    running = models.PositiveIntegerField(null=True, blank=True)
+    final_picks = models.PositiveSmallIntegerField(default=1)
+    carry_picks = models.BooleanField(default=False)
+    carried_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ["opens_at", "pk"]
@@ -114,6 +203,29 @@ class Round(models.Model):
     def is_revealed(self) -> bool:
         return self.has_closed and self.reveal_at is not None and self.reveal_at <= timezone.now()
 
+    def previous(self) -> "Round | None":
+        return Round.objects.filter(challenge=self.challenge_id, opens_at__lt=self.opens_at).last()
+
+    @staticmethod
+    def fields_from(spec: RoundSpec) -> dict[str, Any]:
+        times = {"opens_at": spec.opens, "closes_at": spec.closes, "reveal_at": spec.reveal, "zone": spec.zone or "UTC"}
+        picks = {"final_picks": spec.final_picks, "carry_picks": spec.carry_picks}
+        return {"title": spec.title or spec.name, **times, **spec.quota.model_dump(), **picks}
+
+    def as_spec(self) -> RoundSpec:
+        return RoundSpec.model_construct(
+            name=self.name,
+            title=self.title,
+            zone=None if self.zone == "UTC" else self.zone,
+            opens=self.opens_at,
+            closes=self.closes_at,
+            reveal=self.reveal_at,
+            tracks=list(self.boards.values_list("track__name", flat=True)),
+            quota=Quota(per_day=self.per_day, per_round=self.per_round, running=self.running),
+            final_picks=self.final_picks,
+            carry_picks=self.carry_picks,
+        )
+
 
 class Board(models.Model):
     """One track in one round, and the track version that its leaderboard shows."""
@@ -121,6 +233,10 @@ class Board(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, related_name="boards")
     track = models.ForeignKey(Track, models.CASCADE, related_name="boards")
     version = models.ForeignKey(TrackVersion, models.RESTRICT, related_name="boards")
+    pending_version = models.ForeignKey(TrackVersion, models.RESTRICT, null=True, blank=True, related_name="+")
+    # The versions whose files have been noted as spent.
+    revealed_version = models.ForeignKey(TrackVersion, models.SET_NULL, null=True, blank=True, related_name="+")
+    unsealed_version = models.ForeignKey(TrackVersion, models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
         ordering = ["track__position", "pk"]
@@ -135,3 +251,18 @@ class Board(models.Model):
     @property
     def url_arguments(self) -> list[str]:
         return [self.round.challenge.name, self.round.name, self.track.name]
+
+    def has_entries(self) -> bool:
+        """Whether any participant has submitted."""
+        return self.submissions.filter(team__is_baseline=False, team__is_trial=False).exists()
+
+
+class SpentFile(models.Model):
+    """A hidden file on which participants have seen results that were meant to be seen only once."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="+")
+    round_title = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return self.sha256

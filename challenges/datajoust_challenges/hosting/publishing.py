@@ -4,14 +4,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 import datajoust
 from datajoust import track as scoring
-from datajoust.folder.spec import RoundSpec
+from datajoust.folder import challenge as folders
+from datajoust.folder.hosting_spec import Pages
+from datajoust_challenges.audit.log import Action, differences, record
 from datajoust_challenges.blobs import Blob, store_file
-from datajoust_challenges.hosting.models import Board, Challenge, Round, Track, TrackVersion
-from datajoust_challenges.submissions.baselines import request_baselines
+from datajoust_challenges.hosting import managing
+from datajoust_challenges.hosting.models import Challenge, Track, TrackVersion
+from datajoust_challenges.hosting.reveals import guarding_reveals
+from datajoust_challenges.hosting.roles import has_organizer_role
+from datajoust_challenges.hosting.rounds import apply_round
+from datajoust_challenges.rules import NotAccepted, organizing
+from datajoust_challenges.submissions.rescoring import move_empty_board
+from datajoust_challenges.web import Person
+
+# Named alike in `challenge.yaml` and on the model.
+SETTINGS = ("summary", "discussion_url", "needs_approval", "email_domains", "team_size", "teams_lock")
 
 
 @dataclass
@@ -20,64 +32,92 @@ class Publication:
     notes: list[str] = field(default_factory=list)
 
 
-def publish_folder(path: Path) -> Publication:
-    """Create the challenge, or bring the one of that name up to date. Nothing is ever removed."""
+def publish_folder(
+    path: Path,
+    by: Person | None = None,
+    *,
+    state: Challenge.State = Challenge.State.PUBLIC,
+    tracks_only: bool = False,
+    confirmed: str = "",
+) -> Publication:
+    """Create the challenge in this `state`, or bring the one of that name up to date. No submission is ever lost."""
     if problems := datajoust.check(path):
         raise datajoust.InvalidChallenge(*problems)
     folder = datajoust.load(path)
+    require_right_to_publish(by, folder.name)
     # Files first: a row must never name a file that is not stored.
-    names = {name for track in folder.tracks for name in track.file_names}
-    blobs = {name: store_file(folder.folder / name) for name in names}
-    details = {
-        "title": folder.spec.title or folder.name,
-        "summary": folder.spec.summary,
-        "pages": folder.pages(),
-    }
+    blobs = {name: store_file(folder.folder / name) for track in folder.tracks for name in track.file_names}
     with transaction.atomic():
-        challenge, _ = Challenge.objects.update_or_create(name=folder.name, defaults=details)
+        challenge, is_new = Challenge.objects.get_or_create(name=folder.name, defaults={"state": state})
+        if is_new:
+            challenge.organizers.add(*([by.pk] if by else []))
+            record(by, challenge, Action.CHALLENGE_CREATED)
         publication = Publication(challenge)
-        versions = {
-            track.name: _save_track(challenge, position, track, blobs) for position, track in enumerate(folder.tracks)
-        }
-        for spec in folder.rounds:
-            round_ = _save_round(challenge, spec)
-            for name in spec.tracks or versions:
-                _save_board(round_, versions[name], publication)
+        with organizing(by, challenge), guarding_reveals(by, challenge, confirmed):
+            tracks = [_save_track(by, challenge, *numbered, blobs) for numbered in enumerate(folder.tracks)]
+            if is_new or not tracks_only:
+                _save_hosting(by, folder, publication)
+            _update_boards(by, tracks, publication)
     return publication
 
 
+def require_right_to_publish(by: Person | None, name: str) -> None:
+    challenge = Challenge.objects.filter(name=name).first()
+    if by and challenge and not challenge.is_organized_by(by):
+        raise NotAccepted(f"The name {name} is taken by another challenge. Change `name` in challenge.yaml.")
+    if by and not challenge and not has_organizer_role(by):
+        raise PermissionDenied("Only organizers create challenges.")
+
+
 def _save_track(
-    challenge: Challenge, position: int, source: scoring.Track[Any], blobs: dict[str, Blob]
-) -> TrackVersion:
-    details = {
-        "title": source.spec.title or source.name,
-        "description": source.spec.description,
-        "position": position,
-    }
+    by: Person | None, challenge: Challenge, position: int, source: scoring.Track[Any], blobs: dict[str, Blob]
+) -> Track:
+    details = {"title": source.spec.title or source.name, "description": source.spec.description, "position": position}
     track, _ = Track.objects.update_or_create(challenge=challenge, name=source.name, defaults=details)
-    content = {
-        "definition": source.spec.definition(),
-        "files": {name: blobs[name] for name in source.file_names},
-    }
-    return TrackVersion.objects.get_or_create(track=track, sha256=source.version, defaults=content)[0]
+    content = TrackVersion.fields_from(source, blobs)
+    version, _ = TrackVersion.objects.get_or_create(track=track, sha256=source.version, defaults=content)
+    if track.latest != version:
+        changes = differences(track.latest.described(), version.described()) if track.latest else []
+        record(by, challenge, Action.TRACK_CHANGED, f"{track.title}, version {version}", changes=changes)
+        track.latest = version
+        track.save()
+    return track
 
 
-def _save_round(challenge: Challenge, spec: RoundSpec) -> Round:
-    times = {"opens_at": spec.opens, "closes_at": spec.closes, "reveal_at": spec.reveal}
-    details = {"title": spec.title or spec.name, **times}
-    return Round.objects.update_or_create(challenge=challenge, name=spec.name, defaults=details)[0]
-
-
-def _save_board(round_: Round, version: TrackVersion, publication: Publication) -> None:
-    boards = Board.objects.select_for_update(of=["self"])
-    board, _ = boards.get_or_create(round=round_, track=version.track, defaults={"version": version})
-    if board.version != version:
-        if board.submissions.filter(team__is_baseline=False).exists():
-            publication.notes.append(
-                f"{round_.name} keeps version {board.version} of track {version.track.name}, because it has "
-                f"submissions. Add a round to use version {version}."
-            )
+def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Publication) -> None:
+    challenge, spec, pages = publication.challenge, folder.spec, folder.pages()
+    settings = {name: getattr(spec, name) for name in SETTINGS}
+    managing.change_settings(by, challenge, title=spec.title or spec.name, zone=spec.zone or "UTC", **settings)
+    for page in Pages.model_fields:
+        managing.change_page(by, challenge, page, pages.get(page, ""))
+    every_track = [track.name for track in folder.tracks]
+    for round_spec in folder.rounds:
+        names = list(round_spec.tracks or every_track)
+        earlier = challenge.rounds.filter(name=round_spec.name).first()
+        if earlier and earlier.is_revealed and round_spec.tracks is None:
+            names = []  # "Every track" does not add new ones to a round that is over.
+        for board in earlier.boards.exclude(track__name__in=names) if earlier else []:
+            if board.round.is_revealed or board.has_entries():
+                names.append(board.track.name)
+                if board.track.name not in (round_spec.tracks or every_track):
+                    publication.notes.append(f"{board.round} keeps {board.track}, because it has submissions.")
+        apply_round(by, challenge, round_spec.model_copy(update={"tracks": names}))
+    for round_ in challenge.rounds.exclude(name__in=[one.name for one in folder.rounds]):
+        if any(board.has_entries() for board in round_.boards.all()):
+            publication.notes.append(f"{round_} is not in the folder, and stays because it has submissions.")
         else:
-            board.version = version
-            board.save()
-    request_baselines(board)
+            record(by, challenge, Action.ROUND_REMOVED, round_.title)
+            round_.delete()
+    challenge.tracks.exclude(name__in=every_track).filter(boards=None).delete()
+
+
+def _update_boards(by: Person | None, tracks: list[Track], publication: Publication) -> None:
+    for track in tracks:
+        if not track.boards.exists():
+            publication.notes.append(f"{track} is in no round yet. Edit a round to add it.")
+        for board in track.boards.exclude(version=track.latest):
+            if board.has_entries():
+                kept = f"{board.round} keeps version {board.version} of {track}, because it has submissions"
+                publication.notes.append(f"{kept}. Rescore it to use version {track.latest}.")
+            else:
+                move_empty_board(by, board)

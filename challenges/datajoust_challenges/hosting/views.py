@@ -2,32 +2,46 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.db.models import Count, Q
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from datajoust_challenges import blobs
 from datajoust_challenges.hosting.context import (
     boards_of,
     challenge_context,
+    challenge_view,
     find_board,
-    find_challenge,
     find_round,
 )
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.submissions.baselines import sample_submission
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams.admission import admissions_of
+from datajoust_challenges.teams.models import Admission, Invitation
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
+    listed, invitations = Q(state=Challenge.State.PUBLIC), Invitation.objects.none()
+    if (user := request.user).is_authenticated:
+        admitted = admissions_of(user).filter(state=Admission.State.ADMITTED)
+        theirs = Q(pk__in=admitted.values("challenge")) | Q(pk__in=user.memberships.values("challenge"))
+        listed |= Q(pk__in=user.organized_challenges.all()) | (theirs & ~Q(state=Challenge.State.DRAFT))
+        invitations = user.invitations.filter(
+            team__challenge__in=Challenge.objects.filter(listed | Q(state=Challenge.State.UNLISTED))
+        )
+    competing = Q(teams__is_baseline=False, teams__is_trial=False, teams__merged_into=None)
     challenges = (
-        Challenge.objects.annotate(team_count=Count("teams", filter=Q(teams__is_baseline=False)))
+        Challenge.objects.filter(listed)
+        .annotate(team_count=Count("teams", filter=competing))
         .prefetch_related("rounds__boards__version")
         .order_by("created_at")
     )
-    cards = [_card(challenge) for challenge in challenges]
-    cards.sort(key=lambda card: not card["round"].is_open)
-    return render(request, "hosting/home.html", {"cards": cards})
+    cards = sorted(map(_card, challenges), key=lambda card: not card["round"].is_open)
+    return render(
+        request, "hosting/home.html", {"cards": cards, "invitations": invitations.select_related("team__challenge")}
+    )
 
 
 def _card(challenge: Challenge) -> dict[str, Any]:
@@ -62,35 +76,40 @@ def _described(board: Board) -> dict[str, Any]:
     }
 
 
-@require_safe
-def challenge_page(request: HttpRequest, challenge_name: str, tab: str) -> HttpResponse:
-    challenge = find_challenge(challenge_name)
-    context = challenge_context(request, challenge, tab)
+@challenge_view()
+def challenge_page(request: HttpRequest, viewer: Viewer, tab: str) -> HttpResponse:
+    context = challenge_context(request, viewer, tab)
     context |= {
-        "text": challenge.pages.get(tab, ""),
+        "text": viewer.challenge.page(tab),
         "tracks": [_described(board) for board in context["boards"]],
+        "announcements": viewer.challenge.announcements.all(),
+        "may_see_round": viewer.may_see_round(context["round"]),
     }
     return render(request, f"hosting/{tab}.html", context)
 
 
-def _opened_board(challenge_name: str, round_name: str, track_name: str) -> Board:
-    round_ = find_round(find_challenge(challenge_name), round_name)
-    if not round_.has_opened:
+def _opened_board(viewer: Viewer, round_name: str, track_name: str) -> Board:
+    round_ = find_round(viewer.challenge, round_name)
+    if not viewer.may_see_round(round_):
         raise Http404
     return find_board(boards_of(round_), track_name)
 
 
-@require_safe
-def data_file(request: HttpRequest, challenge_name: str, round_name: str, track_name: str, path: str) -> FileResponse:
-    version = _opened_board(challenge_name, round_name, track_name).version
+@challenge_view()
+def data_file(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str, path: str) -> HttpResponseBase:
+    version = _opened_board(viewer, round_name, track_name).version
+    if not viewer.may_take_data:
+        return redirect("join", viewer.challenge.name)
     if path not in version.scorer.visible_files:
         raise Http404
     return blobs.download(version.files[path]["sha256"], _download_name(path))
 
 
-@require_safe
-def sample(request: HttpRequest, challenge_name: str, round_name: str, track_name: str) -> FileResponse:
-    submission = sample_submission(_opened_board(challenge_name, round_name, track_name))
+@challenge_view()
+def sample(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponseBase:
+    submission = sample_submission(_opened_board(viewer, round_name, track_name))
+    if not viewer.may_take_data:
+        return redirect("join", viewer.challenge.name)
     if submission is None:
         raise Http404
     return blobs.download(submission.sha256, f"sample-{track_name}{PurePosixPath(submission.file_name).suffix}")

@@ -1,14 +1,17 @@
-"""Waking workers."""
+"""Putting jobs in the queue, and taking them out."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from celery import current_app
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from datajoust_challenges.jobs import policy
-from datajoust_challenges.jobs.models import Job
+from datajoust_challenges.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +21,30 @@ def enqueue(job: Job) -> None:
     job.due_at = timezone.now() + policy.resend_delay()
     job.save()
     transaction.on_commit(partial(send, type(job), job.pk))
+
+
+def enqueue_in_background(jobs: Sequence[Job]) -> None:
+    """Save jobs of one type, for the sweeper to send a few at a time."""
+    for job in jobs:
+        job.in_background = True
+    if jobs:
+        type(jobs[0]).objects.bulk_create(jobs, batch_size=500)
+
+
+def requeue(jobs: QuerySet[Any], states: Sequence[State], *, background: bool = False) -> int:
+    """Give jobs that ended in these states a fresh set of attempts. Their logs stay."""
+    now = timezone.now()
+    fresh = {"attempts": 0, "due_at": now, "not_before": now, "started_at": None, "finished_at": None}
+    return jobs.filter(state__in=states).update(
+        state=State.QUEUED, **fresh, **({"in_background": True} if background else {})
+    )
+
+
+def cancel(jobs: QuerySet[Any], *, forget_start: bool) -> int:
+    """A worker that holds one of them loses its lease, and so records nothing."""
+    ending = {"state": State.CANCELLED, "lease": None, "due_at": None, "finished_at": timezone.now()}
+    count = jobs.filter(state=State.QUEUED).update(started_at=None, **ending)
+    return count + jobs.filter(state=State.RUNNING).update(**ending, **({"started_at": None} if forget_start else {}))
 
 
 def send(job_type: type[Job], job_id: int) -> bool:

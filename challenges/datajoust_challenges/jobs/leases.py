@@ -1,6 +1,7 @@
 """A worker's hold on a job. Each step is one conditional UPDATE, so doubled or late messages do nothing."""
 
 import logging
+import os
 import threading
 import uuid
 from collections.abc import Iterator
@@ -32,6 +33,7 @@ class Lease:
         claimed = job_type.objects.filter(pk=job_id, state=State.QUEUED, not_before__lte=now).update(
             state=State.RUNNING,
             lease=token,
+            worker=os.environ.get(policy.WORKER_NAME_VARIABLE, ""),
             attempts=F("attempts") + 1,
             started_at=now,
             due_at=now + policy.lease_length(),

@@ -11,6 +11,7 @@ class State(models.TextChoices):
     DONE = "done"  # the good ending of a job that gives no score
     REJECTED = "rejected"
     FAILED = "failed"
+    CANCELLED = "cancelled"
 
 
 UNFINISHED = (State.QUEUED, State.RUNNING)
@@ -23,6 +24,8 @@ class Job(models.Model):
 
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     attempts = models.PositiveSmallIntegerField(default=0)
+    in_background = models.BooleanField(default=False)  # Nobody is watching it, so it gives way to other jobs.
+    worker = models.CharField(max_length=200, blank=True)  # the last to claim it
     lease = models.UUIDField(null=True, blank=True)
     # Running: when the lease runs out. Queued: when to send its message again. Finished: empty.
     due_at = models.DateTimeField(null=True, blank=True, default=timezone.now, db_index=True)
@@ -42,3 +45,15 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state not in UNFINISHED
+
+
+class Worker(models.Model):
+    """One running `datajoust worker` or `serve`, as it last reported."""
+
+    name = models.CharField(max_length=200, unique=True)
+    queues = models.TextField()
+    processes = models.PositiveSmallIntegerField()
+    seen_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name

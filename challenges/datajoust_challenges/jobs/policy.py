@@ -6,6 +6,7 @@ from django.conf import settings
 
 MAX_ATTEMPTS = 3
 QUEUE = "scoring"
+WORKER_NAME_VARIABLE = "DATAJOUST_WORKER_NAME"  # The command that starts a worker sets it.
 
 
 def lease_length() -> timedelta:

@@ -11,8 +11,8 @@ from datajoust_challenges.jobs.leases import end_attempt
 from datajoust_challenges.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
-# Only the head of a long queue is sent again, so that waiting does not flood the broker.
-BATCH = 100
+# Only the head of a long queue is sent, so that neither waiting nor a rescoring floods the broker.
+BATCH = 50
 
 
 def job_types() -> list[type[Job]]:
@@ -35,7 +35,7 @@ def _release_expired(job_type: type[Job]) -> None:
 def _resend_overdue(job_type: type[Job]) -> None:
     now = timezone.now()
     ready = job_type.objects.filter(state=State.QUEUED, due_at__isnull=False, not_before__lte=now)
-    for job_id, due_at in ready.order_by("pk").values_list("pk", "due_at")[:BATCH]:
+    for job_id, due_at in ready.order_by("in_background", "pk").values_list("pk", "due_at")[:BATCH]:
         if due_at and due_at <= now:
             if not send(job_type, job_id):
                 return

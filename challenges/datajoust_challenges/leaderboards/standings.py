@@ -1,12 +1,14 @@
-"""A board's ranking: each team's best submission on the public split."""
+"""A board's ranking. Equal scores share the best rank, and the earlier submission is listed first."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from datajoust.results import Split
-from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.models import Score
+from datajoust_challenges.teams.models import Team
 
 
 @dataclass(frozen=True)
@@ -16,40 +18,76 @@ class Standing:
     is_baseline: bool
     submission_id: int
     received_at: datetime
+    method: str
+    code_url: str
+    is_pick: bool
     score: float
     entries: int = 1
     rank: int = 0
+    public_rank: int | None = None  # on the private board
+
+    @property
+    def move(self) -> int:
+        """Places gained since the public board."""
+        return (self.public_rank or self.rank) - self.rank
 
 
-def standings(board: Board, split: Split = "public") -> list[Standing]:
-    """Equal scores share the best rank, and the earlier submission is listed first.
+def standings(board: Board, split: Split = "public", version: TrackVersion | None = None) -> list[Standing]:
+    """Public: each team's best submission. Private: the best of its final picks. `version` is for a preview."""
+    version = version or board.version
+    entries = _scored(board, version, "public")
+    counts = Counter(entry.team_id for entry in entries)
+    public = _ranked([replace(entry, entries=counts[entry.team_id]) for entry in _best_of_each(entries)])
+    if split == "public":
+        return public
+    by_team = {row.team_id: row for row in public}
+    picked = {entry.submission_id for entry in _picks(entries, board.round.final_picks)}
+    rows = _best_of_each([entry for entry in _scored(board, version, split) if entry.submission_id in picked])
+    return _ranked([replace(row, entries=counts[row.team_id], public_rank=by_team[row.team_id].rank) for row in rows])
 
-    The private board ranks the same submissions, so that sending more buys no extra private tries.
-    """
-    sign = -1 if board.version.measure.higher_is_better else 1
+
+def final_picks(board: Board, team: Team | None = None) -> list[Standing]:
+    """Of one team, or of all, with their public scores."""
+    return _picks(_scored(board, board.version, "public", team), board.round.final_picks)
+
+
+def _picks(entries: list[Standing], most: int) -> list[Standing]:
+    """What each team chose, filled up with its best on the public split."""
+    taken: Counter[int] = Counter()
+    picks = []
+    for entry in sorted(entries, key=lambda entry: not entry.is_pick):
+        taken[entry.team_id] += 1
+        if taken[entry.team_id] <= most:
+            picks.append(entry)
+    return picks
+
+
+def _best_of_each(entries: list[Standing]) -> list[Standing]:
     best: dict[int, Standing] = {}
-    for entry in _ordered(_scored(board, "public"), sign):
-        first = best.get(entry.team_id)
-        best[entry.team_id] = replace(first, entries=first.entries + 1) if first else entry
-    rows = list(best.values())
-    if split != "public":
-        scores = {entry.submission_id: entry.score for entry in _scored(board, split)}
-        rows = [replace(row, score=scores[row.submission_id]) for row in rows if row.submission_id in scores]
+    for entry in entries:
+        best.setdefault(entry.team_id, entry)
+    return list(best.values())
+
+
+def _ranked(rows: list[Standing]) -> list[Standing]:
     ranks: dict[float, int] = {}
-    return [replace(row, rank=ranks.setdefault(row.score, n)) for n, row in enumerate(_ordered(rows, sign), 1)]
+    return [replace(row, rank=ranks.setdefault(row.score, place)) for place, row in enumerate(rows, 1)]
 
 
-def _ordered(entries: list[Standing], sign: int) -> list[Standing]:
-    return sorted(entries, key=lambda entry: (sign * entry.score, entry.received_at, entry.submission_id))
-
-
-def _scored(board: Board, split: Split) -> list[Standing]:
+def _scored(board: Board, version: TrackVersion, split: Split, team: Team | None = None) -> list[Standing]:
+    """Best first."""
+    eligible = {"board": board, "disqualification": "", "team__ban_reason": "", "team__is_trial": False}
+    eligible |= {"team": team} if team else {}
     scores = Score.objects.filter(
         split=split,
         evaluation__state=State.SCORED,
-        evaluation__version=board.version_id,
-        evaluation__submission__board=board,
+        evaluation__version=version,
+        **{f"evaluation__submission__{name}": value for name, value in eligible.items()},
+        **({"evaluation__is_current": True} if version.pk == board.version_id else {}),
     )
-    columns = ("team_id", "team__name", "team__is_baseline", "pk", "received_at")
+    columns = ("team_id", "team__name", "team__is_baseline", "pk", "received_at", "method", "code_url", "is_pick")
     rows = scores.values_list(*(f"evaluation__submission__{column}" for column in columns), "value")
-    return [Standing(*row) for row in rows]
+    sign = -1 if version.measure.higher_is_better else 1
+    return sorted(
+        (Standing(*row) for row in rows), key=lambda one: (sign * one.score, one.received_at, one.submission_id)
+    )

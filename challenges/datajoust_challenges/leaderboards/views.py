@@ -1,19 +1,18 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
-from datajoust_challenges.hosting.context import challenge_context, find_board, find_challenge
+from datajoust_challenges.hosting.context import challenge_context, challenge_view, find_board
+from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import page_of, wants_fragment
 
 
-@require_safe
-def leaderboard(request: HttpRequest, challenge_name: str, round_name: str = "", track_name: str = "") -> HttpResponse:
-    challenge = find_challenge(challenge_name)
-    context = challenge_context(request, challenge, "leaderboard", round_name)
+@challenge_view()
+def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", track_name: str = "") -> HttpResponse:
+    context = challenge_context(request, viewer, "leaderboard", round_name)
     board = find_board(context["boards"], track_name or request.GET.get("track"))
-    viewer = Viewer(request.user, challenge)
     splits = [split for split in viewer.splits(board.round) if split in board.version.scorer.splits]
     default = splits[-1] if board.round.is_revealed else "public"
     split = next((split for split in splits if split == request.GET.get("split", default)), None)
@@ -24,7 +23,10 @@ def leaderboard(request: HttpRequest, challenge_name: str, round_name: str = "",
         "measure": board.version.measure,
         "split": split,
         "splits": splits,
-        "page": page_of(request, standings(board, split) if board.round.has_opened or viewer.is_organizer else []),
+        "page": page_of(request, standings(board, split) if viewer.may_see_round(board.round) else []),
         "own_team": viewer.team,
+        "unscored": Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED).count()
+        if board.round.has_closed
+        else 0,
     }
     return render(request, f"leaderboards/{'_table' if wants_fragment(request) else 'board'}.html", context)

@@ -4,8 +4,8 @@ from django.db import transaction
 
 from datajoust import submission as scoring
 from datajoust_challenges.blobs import store_bytes
-from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.jobs.dispatch import enqueue
+from datajoust_challenges.hosting.models import Board, TrackVersion
+from datajoust_challenges.jobs.dispatch import enqueue, requeue
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.intake import new_submission
@@ -13,11 +13,13 @@ from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Sub
 from datajoust_challenges.teams.models import Team
 
 
-def request_baselines(board: Board) -> None:
-    requested = set(board.baseline_runs.filter(version=board.version).values_list("name", flat=True))
-    for name in board.version.scorer.baselines:
+def request_baselines(board: Board, version: TrackVersion) -> None:
+    runs = board.baseline_runs.filter(version=version)
+    requeue(runs, [State.FAILED])
+    requested = set(runs.values_list("name", flat=True))
+    for name in version.scorer.baselines:
         if name not in requested:
-            enqueue(BaselineRun(board=board, version=board.version, name=name))
+            enqueue(BaselineRun(board=board, version=version, name=name))
 
 
 def record_baseline(lease: Lease, run: BaselineRun, output: scoring.Submission) -> None:

@@ -1,54 +1,93 @@
-"""Taking a submission. Every rule on who may submit, and when, is checked in `submit`."""
+"""Taking a submission. Every rule on who may submit, and when, is checked in `receive`."""
 
 import logging
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.utils import timezone
 
 from datajoust import Rejected
 from datajoust import submission as scoring
 from datajoust.errors import printable
 from datajoust_challenges.blobs import store_bytes
-from datajoust_challenges.hosting.models import Board, Round
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.warm import scorer_for
-from datajoust_challenges.jobs.dispatch import enqueue
+from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
 from datajoust_challenges.jobs.models import State
+from datajoust_challenges.rules import NotAccepted, locked
 from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.quotas import OverQuota, allowance, counted_against
 from datajoust_challenges.submissions.recording import rejection_record
+from datajoust_challenges.teams.admission import require_no_obstacle
 from datajoust_challenges.teams.models import Team
-from datajoust_challenges.teams.services import ensure_team, team_of
-from datajoust_challenges.web import Visitor
+from datajoust_challenges.teams.services import ensure_team, team_of, trial_team
+from datajoust_challenges.web import Person
 
 logger = logging.getLogger(__name__)
 MAX_PER_MINUTE = 120
+MAX_REJECTED_PER_MINUTE = 60
 
 
-class NotAccepted(Exception):
-    """A rule of the round stands in the way. Nothing was stored; the message is for the participant."""
+@dataclass(frozen=True)
+class About:
+    """What a team says about its submission."""
+
+    method: str = ""
+    description: str = ""
+    code_url: str = ""
+    notify: bool = False
 
 
-def submit(user: Visitor, board: Board, upload: scoring.Submission, received_at: datetime | None = None) -> Submission:
-    """Store an upload, and either queue it or record why it is rejected."""
-    received_at = received_at or timezone.now()
+@dataclass(frozen=True)
+class Receipt:
+    submission: Submission
+    is_repeat: bool = False
+
+
+def submit(person: Person, board: Board, upload: scoring.Submission, received_at: datetime | None = None) -> Submission:
+    return receive(person, board, upload, About(), received_at or timezone.now()).submission
+
+
+def receive(person: Person, board: Board, upload: scoring.Submission, about: About, received_at: datetime) -> Receipt:
+    """Store an upload, and either queue it or record why it is rejected. `received_at` is when its last byte came."""
     challenge = board.round.challenge
-    # A first look, without locks, spares the work below when the answer is no.
-    _check_rules(board.round, team_of(user, challenge), received_at)
+    is_trial = challenge.is_organized_by(person)
+    if not is_trial:  # A first look, without the lock, spares the work below when the answer is no.
+        require_no_obstacle(person, challenge)
+        team = team_of(person, challenge)
+        if first := _first_of(team, board, upload):
+            return Receipt(first, is_repeat=True)
+        _check_rules(board, team, received_at)
     validated_against, rejection = board.version_id, _validate(board, upload)
     store_bytes(upload.content)
-    with transaction.atomic():
-        team = Team.objects.select_for_update().get(pk=ensure_team(user, challenge).pk)
-        board = Board.objects.select_for_update(of=["self"], no_key=True).select_related("round").get(pk=board.pk)
-        _check_rules(board.round, team, received_at)
-        submission = new_submission(board, team, upload, submitted_by_id=user.pk, received_at=received_at)
-        evaluation = Evaluation(submission=submission, version_id=board.version_id)
-        if rejection and validated_against == board.version_id:
-            evaluation.state, evaluation.rejection = State.REJECTED, rejection_record(rejection)
-            evaluation.due_at, evaluation.finished_at = None, timezone.now()
-            evaluation.save()
+    with locked(challenge):
+        board = Board.objects.select_related("round").get(pk=board.pk)
+        rejection = rejection if validated_against == board.version_id else None
+        if not is_trial:
+            require_no_obstacle(person, challenge)
+        team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
+        if first := _first_of(team, board, upload, rejection):
+            return Receipt(first, is_repeat=True)
+        uses_grant = not is_trial and _check_rules(board, team, received_at)
+        fields = {"submitted_by_id": person.pk, "received_at": received_at, "uses_grant": uses_grant}
+        submission = new_submission(
+            board, team, upload, **fields, **asdict(about) | {"notify": about.notify and not rejection}
+        )
+        if rejection:
+            ending = {"state": State.REJECTED, "rejection": rejection_record(rejection), "finished_at": timezone.now()}
+            Evaluation.objects.create(submission=submission, version_id=board.version_id, due_at=None, **ending)
         else:
-            enqueue(evaluation)
-    return submission
+            queue_evaluations(submission, board)
+    return Receipt(submission)
+
+
+def queue_evaluations(submission: Submission, board: Board) -> None:
+    """Against the board's version, and against the one that it is being rescored on."""
+    enqueue(Evaluation(submission=submission, version_id=board.version_id))
+    if board.pending_version_id:
+        enqueue_in_background(
+            [Evaluation(submission=submission, version_id=board.pending_version_id, is_current=False)]
+        )
 
 
 def new_submission(board: Board, team: Team, upload: scoring.Submission, **fields: object) -> Submission:
@@ -59,13 +98,46 @@ def new_submission(board: Board, team: Team, upload: scoring.Submission, **field
     )
 
 
-def _check_rules(round_: Round, team: Team | None, received_at: datetime) -> None:
+def _first_of(
+    team: Team | None, board: Board, upload: scoring.Submission, rejection: Rejected | None = None
+) -> Submission | None:
+    """An earlier submission of these bytes. A rejected one stands only while the same reasons do."""
+    same = Evaluation.objects.filter(
+        is_current=True, submission__team=team, submission__board=board, submission__sha256=upload.sha256
+    )
+    for evaluation in same.exclude(state__in=[State.CANCELLED, State.FAILED]).order_by("submission"):
+        if evaluation.state != State.REJECTED or (rejection and evaluation.rejection == rejection_record(rejection)):
+            return evaluation.submission
+    return None
+
+
+def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool:
+    """Whether this submission takes one of the extra ones that an organizer granted."""
+    round_ = board.round
     if received_at < round_.opens_at:
         raise NotAccepted(f"{round_.title} has not opened yet.")
-    if round_.closes_at and received_at > round_.closes_at:
+    # Once private scores are out, not even a slow request may slip in.
+    if (round_.closes_at and received_at > round_.closes_at) or round_.is_revealed:
         raise NotAccepted(f"{round_.title} has closed.")
-    if team and team.submissions.filter(received_at__gt=received_at - timedelta(minutes=1)).count() >= MAX_PER_MINUTE:
-        raise NotAccepted(f"Your team has sent {MAX_PER_MINUTE} submissions in the last minute. Wait a moment.")
+    left = allowance(team, board, received_at)
+    left.require_room()
+    if team:
+        _check_rate(team, received_at)
+    return left.needs_extra
+
+
+def _check_rate(team: Team, received_at: datetime) -> None:
+    minute = timedelta(minutes=1)
+    recent = counted_against(team).filter(received_at__gt=received_at - minute)
+    rejected = recent.filter(evaluations__is_current=True, evaluations__state=State.REJECTED).count()
+    if rejected >= MAX_REJECTED_PER_MINUTE:
+        raise OverQuota(
+            f"Your team has had {rejected} uploads rejected in the last minute. Wait a moment.", received_at + minute
+        )
+    if recent.count() - rejected >= MAX_PER_MINUTE:
+        raise OverQuota(
+            f"Your team has sent {MAX_PER_MINUTE} submissions in the last minute. Wait a moment.", received_at + minute
+        )
 
 
 def _validate(board: Board, upload: scoring.Submission) -> Rejected | None:

@@ -4,8 +4,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from datajoust.results import SPLITS
-from datajoust_challenges.hosting.models import Board, TrackVersion
-from datajoust_challenges.jobs.models import Job
+from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
+from datajoust_challenges.jobs.models import Job, State
 from datajoust_challenges.teams.models import Team
 
 
@@ -19,15 +19,30 @@ class Submission(models.Model):
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()
     received_at = models.DateTimeField(default=timezone.now)
+    method = models.CharField(max_length=100, blank=True)
+    description = models.TextField(blank=True)
+    code_url = models.URLField(max_length=500, blank=True)
+    notify = models.BooleanField(default=False)  # until the e-mail has been written
+    is_pick = models.BooleanField(default=False)
+    uses_grant = models.BooleanField(default=False)
+    disqualification = models.TextField(blank=True)  # the reason; empty unless disqualified
+    carried_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
-        indexes = [models.Index(fields=["team", "received_at"])]
+        indexes = [
+            models.Index(fields=["team", "received_at"]),
+            models.Index(fields=["notify"], condition=models.Q(notify=True), name="to_notify"),
+        ]
 
     def __str__(self) -> str:
         return f"Submission {self.pk}"
 
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
+
+    @property
+    def challenge(self) -> Challenge:
+        return self.board.round.challenge
 
 
 class Evaluation(Job):
@@ -37,14 +52,27 @@ class Evaluation(Job):
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
     version = models.ForeignKey(TrackVersion, models.CASCADE, related_name="evaluations")
+    # The one that its team sees and is charged for. The others belong to a rescoring, or came before one.
+    is_current = models.BooleanField(default=True)
     # Why it was rejected: {"problems": [...], "omitted": N}. Safe to show to the team.
     rejection = models.JSONField(null=True, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["submission", "version"], name="one_evaluation_per_version")]
+        constraints = [
+            models.UniqueConstraint(fields=["submission", "version"], name="one_evaluation_per_version"),
+            models.UniqueConstraint(
+                fields=["submission"], condition=models.Q(is_current=True), name="one_current_evaluation"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"Evaluation {self.pk} of submission {self.submission_id}"
+
+    def place_in_queue(self) -> int | None:
+        if self.state != State.QUEUED:
+            return None
+        waiting = Evaluation.objects.filter(state=State.QUEUED, due_at__isnull=False, in_background=False)
+        return 1 + waiting.filter(pk__lt=self.pk).count()
 
 
 class Score(models.Model):
@@ -77,3 +105,14 @@ class BaselineRun(Job):
 
     def __str__(self) -> str:
         return f"Baseline {self.name}"
+
+
+class Grant(models.Model):
+    """Extra submissions for one team on one board, beyond its daily and round quotas."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="grants")
+    board = models.ForeignKey(Board, models.CASCADE, related_name="grants")
+    count = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.count} more for {self.team}"

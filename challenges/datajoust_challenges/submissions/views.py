@@ -1,99 +1,148 @@
-from django.contrib.auth.decorators import login_required
-from django.contrib.auth.views import redirect_to_login
-from django.db.models import F, OuterRef, Subquery
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from collections.abc import Callable
+from functools import wraps
+
+from django.contrib import messages
+from django.db.models import OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods
 
 from datajoust_challenges import blobs
-from datajoust_challenges.hosting.context import challenge_context, find_board, find_challenge
-from datajoust_challenges.submissions import intake
+from datajoust_challenges.hosting.context import (
+    READ,
+    WRITE,
+    View,
+    back,
+    challenge_context,
+    challenge_view,
+    find_board,
+    turn_away,
+    viewer_of,
+)
+from datajoust_challenges.leaderboards.standings import final_picks
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.baselines import sample_submission
-from datajoust_challenges.submissions.forms import SubmitForm
+from datajoust_challenges.submissions.forms import AboutForm, SubmitForm
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.submissions.presenting import present
+from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import page_of, wants_fragment
 
 
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
-def submit(request: HttpRequest, challenge_name: str) -> HttpResponse:
-    context = challenge_context(request, find_challenge(challenge_name), "submit")
-    board = find_board(context["boards"], request.GET.get("track"))
+@challenge_view(READ + WRITE, needs="account")
+def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = SubmitForm(request.POST, request.FILES) if request.method == "POST" else SubmitForm()
-    if form.is_valid():
-        try:
-            return redirect(intake.submit(request.user, board, form.cleaned_data["upload"]))
-        except intake.NotAccepted as refusal:
-            form.add_error(None, str(refusal))
+    received_at = timezone.now()  # Reading the files, above, waited for the last byte.
+    if viewer.obstacle:
+        if form.is_bound:
+            messages.error(request, "Your upload was not taken.")
+        return redirect("join", viewer.challenge.name)
+    context = challenge_context(request, viewer, "submit")
+    board = find_board(context["boards"], request.GET.get("track"))
+    if form.attempt(lambda data: intake.receive(viewer.person, board, data["upload"], form.about, received_at)):
+        if form.outcome.is_repeat:
+            messages.info(request, "Your team has already sent exactly this, so here it is. It cost nothing.")
+        return redirect(form.outcome.submission)
     scorer = board.version.scorer
     context |= {
         "board": board,
         "form": form,
         "instructions": scorer.benchmark.instructions(scorer.spec),
         "sample": sample_submission(board),
+        "left": allowance(None if viewer.organizes else viewer.team, board, received_at),
     }
     return render(request, "submissions/submit.html", context, status=400 if form.errors else 200)
 
 
-@login_required
-@require_safe
-def my_submissions(request: HttpRequest, challenge_name: str) -> HttpResponse:
-    challenge = find_challenge(challenge_name)
-    viewer = Viewer(request.user, challenge)
+@challenge_view(needs="account")
+def my_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     public = Score.objects.filter(evaluation=OuterRef("pk"), split="public")
     evaluations = (
-        Evaluation.objects.filter(submission__team=viewer.team, version=F("submission__board__version"))
+        Evaluation.objects.filter(submission__team=viewer.team, is_current=True)
         .annotate(score=Subquery(public.values("value")))
         .select_related("submission__team", "submission__board__round", "submission__board__track")
-        .prefetch_related("version")
+        .prefetch_related("version", "submission__board__version")
         .order_by("-submission__received_at", "-pk")
     )
     page = page_of(request, evaluations)
-    for evaluation in page:
-        if "public" not in viewer.splits(evaluation.submission.board.round, evaluation.submission):
-            evaluation.score = None
-    context = challenge_context(request, challenge, "my-submissions")
-    context |= {"page": page, "waiting": any(not evaluation.is_finished for evaluation in page)}
+    boards = {evaluation.submission.board for evaluation in page}
+    context = challenge_context(request, viewer, "my-submissions") | {
+        "page": page,
+        "picks": {pick.submission_id for board in boards for pick in final_picks(board, viewer.team)},
+        "waiting": any(not evaluation.is_finished for evaluation in page),
+    }
     return render(request, f"submissions/{'_list' if wants_fragment(request) else 'list'}.html", context)
 
 
-def _find(request: HttpRequest, submission_id: int) -> tuple[Submission, Viewer | None]:
-    """The submission, and its viewer unless they must sign in first."""
-    related = ("team", "submitted_by", "board__round__challenge", "board__track", "board__version")
-    submission = get_object_or_404(Submission.objects.select_related(*related), pk=submission_id)
-    viewer = Viewer(request.user, submission.board.round.challenge)
-    if viewer.may_open(submission):
-        return submission, viewer
-    if request.user.is_authenticated:
-        raise Http404
-    return submission, None
+def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
+    """As `challenge_view`, for those who may open the submission."""
+
+    def decorate(view: View) -> View:
+        @require_http_methods(methods)
+        @wraps(view)
+        def guarded(request: HttpRequest, submission_id: int) -> HttpResponseBase:
+            related = ("team", "submitted_by", "board__round__challenge", "board__track", "board__version")
+            submission = get_object_or_404(Submission.objects.select_related(*related), pk=submission_id)
+            viewer = viewer_of(request, submission.challenge)
+            if not viewer.may_open(submission):
+                return turn_away(request)
+            try:
+                return view(request, viewer, submission)
+            except NotAccepted as refusal:
+                messages.error(request, str(refusal))
+                return back(request, submission)
+
+        return guarded
+
+    return decorate
 
 
-@require_safe
-def submission_page(request: HttpRequest, submission_id: int) -> HttpResponse:
-    submission, viewer = _find(request, submission_id)
-    if viewer is None:
-        return redirect_to_login(request.get_full_path())
-    board, scorer = submission.board, submission.board.version.scorer
-    evaluation = get_object_or_404(submission.evaluations, version=board.version)
-    if wants_fragment(request) and request.GET.get("shown") == evaluation.state:
+@submission_view()
+def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponse:
+    evaluation = get_object_or_404(submission.evaluations, is_current=True)
+    board, scorer, place = submission.board, evaluation.version.scorer, evaluation.place_in_queue()
+    shown = evaluation.state + (f"-{place}" if place and place > 1 else "")
+    if wants_fragment(request) and request.GET.get("shown") == shown:
         return HttpResponse(status=204)
-    results = viewer.results(evaluation)
-    context = challenge_context(request, viewer.challenge, "my-submissions", board.round.name)
+    results, is_own = viewer.results(evaluation), submission.team == viewer.team
+    context = challenge_context(request, viewer, "my-submissions" if is_own else "leaderboard", board.round.name)
     context |= {"submission": submission, "evaluation": evaluation, "board": board, "splits": list(results)}
+    context |= {"place": place, "shown": shown, "is_own": is_own}
     if results:
         chosen = next((split for split in results if split == request.GET.get("split")), next(iter(results)))
         task_order = [task.name for task in scorer.spec.tasks]
         context |= present(results[chosen], scorer.benchmark.measures(scorer.spec), task_order)
         context["private_is_hidden"] = "private" in scorer.splits and "private" not in results
+        context["picks"] = {pick.submission_id for pick in final_picks(board, submission.team)} if is_own else set()
     return render(request, f"submissions/{'_outcome' if wants_fragment(request) else 'detail'}.html", context)
 
 
-@require_safe
-def submission_file(request: HttpRequest, submission_id: int) -> HttpResponseBase:
-    submission, viewer = _find(request, submission_id)
-    if viewer is None:
-        return redirect_to_login(request.get_full_path())
+@submission_view()
+def submission_file(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponseBase:
     return blobs.download(submission.sha256, submission.file_name)
+
+
+@submission_view(READ + WRITE)
+def describe(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponse:
+    decisions.require_member(viewer.person, submission)
+    initial = {name: getattr(submission, name) for name in AboutForm.base_fields}
+    form = AboutForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.attempt(lambda data: decisions.describe(viewer.person, submission, **data)):
+        return redirect(submission)
+    context = challenge_context(request, viewer, "my-submissions", submission.board.round.name)
+    return render(request, "submissions/describe.html", context | {"form": form, "submission": submission})
+
+
+@submission_view(WRITE)
+def cancel(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponseBase:
+    decisions.cancel(viewer.person, submission)
+    return back(request, submission)
+
+
+@submission_view(WRITE)
+def pick(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponseBase:
+    decisions.set_pick(viewer.person, submission, picked=request.POST.get("picked") == "yes")
+    return back(request, submission)

@@ -1,17 +1,16 @@
-"""Who may see which split of which evaluation. Everything that shows a score asks here."""
+"""Who may see which challenge, and which split of which evaluation. Everything that shows a score asks here."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Q
-from django.utils import timezone
-
 from datajoust.results import Result, Split
-from datajoust_challenges.hosting.models import Challenge, Round, TrackVersion
+from datajoust_challenges.hosting.models import Challenge, Round
+from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.submissions.models import Evaluation, Submission
-from datajoust_challenges.teams.models import Team
+from datajoust_challenges.teams import admission
+from datajoust_challenges.teams.models import Admission, Team
 from datajoust_challenges.teams.services import team_of
-from datajoust_challenges.web import Visitor
+from datajoust_challenges.web import Person, Visitor, signed_in
 
 
 @dataclass
@@ -20,20 +19,58 @@ class Viewer:
 
     visitor: Visitor
     challenge: Challenge
+    wants_preview: bool = False
+
+    @property
+    def person(self) -> Person:
+        return signed_in(self.visitor)
+
+    @cached_property
+    def organizes(self) -> bool:
+        return self.challenge.is_organized_by(self.visitor)
+
+    @property
+    def is_previewing(self) -> bool:
+        return self.wants_preview and self.organizes
+
+    @property
+    def is_organizer(self) -> bool:
+        """Whether they see what only organizers see. While previewing, they do not."""
+        return self.organizes and not self.wants_preview
 
     @cached_property
     def team(self) -> Team | None:
+        if self.organizes:
+            return self.challenge.teams.filter(is_trial=True).first()
         return team_of(self.visitor, self.challenge)
 
     @cached_property
-    def is_organizer(self) -> bool:
-        return self.visitor.is_authenticated and self.challenge.organizers.filter(pk=self.visitor.pk).exists()
+    def obstacle(self) -> admission.Obstacle | None:
+        return None if self.organizes else admission.obstacle(self.person, self.challenge)
+
+    @property
+    def may_see_challenge(self) -> bool:
+        if self.challenge.state in (Challenge.State.PUBLIC, Challenge.State.UNLISTED) or self.organizes:
+            return True
+        if self.challenge.state == Challenge.State.DRAFT or not self.visitor.is_authenticated:
+            return False
+        return bool(self.team) or admission.admission_state(self.person, self.challenge) == Admission.State.ADMITTED
+
+    @cached_property
+    def may_take_data(self) -> bool:
+        """Terms and entry rules guard the files too, and baselines' submissions, which quote them."""
+        if self.visitor.is_authenticated:
+            return self.obstacle is None
+        return self.may_see_challenge and not self.challenge.has_entry_rules()
+
+    def may_see_round(self, round_: Round) -> bool:
+        return self.may_see_challenge and (round_.has_opened or self.is_organizer)
 
     def may_open(self, submission: Submission) -> bool:
         """Whether they may see the submission's page and its file."""
-        if submission.team.is_baseline and submission.board.round.has_opened:
-            return True
-        return submission.team == self.team or self.is_organizer
+        if submission.team.is_baseline:
+            return self.may_see_round(submission.board.round) and self.may_take_data
+        return self.is_organizer or (submission.team == self.team and self.may_see_challenge)
 
     def splits(self, round_: Round, submission: Submission | None = None) -> list[Split]:
         """The splits whose scores they may see: of one submission in full, or else on the leaderboard."""
@@ -43,16 +80,13 @@ class Viewer:
         return [*ranked, "dev"] if submission else ranked
 
     def results(self, evaluation: Evaluation) -> dict[Split, Result]:
+        if not evaluation.is_current and not self.is_organizer:
+            return {}
         splits = self.splits(evaluation.submission.board.round, evaluation.submission)
         stored = dict(evaluation.scores.filter(split__in=splits).values_list("split", "result"))
         results = {split: Result.model_validate(stored[split]) for split in splits if split in stored}
-        if self.is_organizer or not results or not _is_in_play(evaluation):
+        if self.is_organizer or not evaluation.version.seals_details:
+            return results
+        if evaluation.submission.board.round.has_closed and not is_in_play(evaluation.version):
             return results
         return {split: result.without_sealed() for split, result in results.items()}
-
-
-def _is_in_play(evaluation: Evaluation) -> bool:
-    """Whether a round that has not ended still hides any file that this evaluation was scored against."""
-    unended = Q(boards__round__closes_at=None) | Q(boards__round__closes_at__gte=timezone.now())
-    in_play = TrackVersion.objects.filter(unended, boards__round__challenge=evaluation.submission.board.round.challenge)
-    return any(evaluation.version.secrets() & version.secrets() for version in in_play.distinct())

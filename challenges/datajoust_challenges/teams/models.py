@@ -2,13 +2,19 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.hosting.models import Challenge, Terms
 
 
 class Team(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=150)
     is_baseline = models.BooleanField(default=False)
+    is_trial = models.BooleanField(default=False)  # the organizers' own, which is never ranked
+    ban_reason = models.TextField(blank=True)  # empty unless banned
+    founder = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    # Other teams' submissions that count against this one's quotas, because a member came from there.
+    inherited = models.ManyToManyField("submissions.Submission", related_name="heirs", blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -26,7 +32,55 @@ class Membership(models.Model):
     joined_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        ordering = ["joined_at", "pk"]
         constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="one_team_per_person")]
 
     def __str__(self) -> str:
         return f"{self.user} in {self.team}"
+
+
+class Invitation(models.Model):
+    """To join a team."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="invitations")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_invitation_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.user} to {self.team}"
+
+
+class Admission(models.Model):
+    """The organizers' word on whether someone may take part: a user, or an address that has no account yet."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        ADMITTED = "admitted"
+        DECLINED = "declined"
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="admissions")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="admissions")
+    email = models.EmailField(blank=True)
+    state = models.CharField(max_length=16, choices=State)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="one_admission_per_person")]
+
+    def __str__(self) -> str:
+        return str(self.user or self.email)
+
+
+class Acceptance(models.Model):
+    terms = models.ForeignKey(Terms, models.CASCADE, related_name="acceptances")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="acceptances")
+    accepted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["terms", "user"], name="one_acceptance_per_version")]
+
+    def __str__(self) -> str:
+        return f"{self.user} accepted {self.terms}"

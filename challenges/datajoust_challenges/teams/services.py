@@ -1,10 +1,12 @@
-from itertools import count
+"""Finding and founding teams. Callers that write hold the challenge's lock."""
 
-from django.contrib.auth import get_user_model
+from itertools import count
 
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.teams.models import Membership, Team
-from datajoust_challenges.web import Visitor
+from datajoust_challenges.web import Person, Visitor
+
+TRIAL_TEAM = "Organizers (trial)"
 
 
 def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
@@ -13,15 +15,26 @@ def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
     return Team.objects.filter(challenge=challenge, memberships__user=visitor.pk).first()
 
 
-def ensure_team(user: Visitor, challenge: Challenge) -> Team:
-    """The user's team, made as a team of one if they have none. Call it inside a transaction."""
-    assert user.pk is not None
-    # The lock makes a person's simultaneous first submissions agree on one team.
-    get_user_model().objects.select_for_update().get(pk=user.pk)
-    if team := team_of(user, challenge):
+def is_name_taken(challenge: Challenge, name: str, by_other_than: Team | None = None) -> bool:
+    others = challenge.teams.exclude(pk=by_other_than.pk) if by_other_than else challenge.teams.all()
+    return name.casefold() == TRIAL_TEAM.casefold() or others.filter(name__iexact=name).exists()
+
+
+def free_name(challenge: Challenge, wanted: str) -> str:
+    names = (wanted if n == 1 else f"{wanted[:140]} {n}" for n in count(1))
+    return next(name for name in names if not is_name_taken(challenge, name))
+
+
+def ensure_team(person: Person, challenge: Challenge) -> Team:
+    """The person's team, made as a team of one if they have none."""
+    if team := team_of(person, challenge):
         return team
-    names = (user.get_username() if n == 1 else f"{user.get_username()[:140]} {n}" for n in count(1))
-    name = next(name for name in names if not challenge.teams.filter(name=name, is_baseline=False).exists())
-    team = Team.objects.create(challenge=challenge, name=name)
-    Membership.objects.create(team=team, user_id=user.pk, challenge=challenge)
+    team = Team.objects.create(
+        challenge=challenge, name=free_name(challenge, person.get_username()), founder_id=person.pk
+    )
+    Membership.objects.create(team=team, user_id=person.pk, challenge=challenge)
     return team
+
+
+def trial_team(challenge: Challenge) -> Team:
+    return Team.objects.get_or_create(challenge=challenge, is_trial=True, defaults={"name": TRIAL_TEAM})[0]

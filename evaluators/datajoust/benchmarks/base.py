@@ -39,6 +39,8 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     task_spec: ClassVar[type[TaskSpec]]
     # Values for required settings, with which `check` goes on when the organizer's own are wrong.
     stand_ins: ClassVar[dict[str, Any]] = {}
+    # Whether results can hold sealed details. Showing those, once a round has ended, spends the hidden data.
+    seals_details: ClassVar[bool] = False
 
     @abstractmethod
     def measures(self, spec: SpecT) -> list[Measure]:

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from datajoust.errors import InvalidChallenge, Problem, Refused, listed, quoted, suggestion
 from datajoust.folder.files import Files, FolderFiles
+from datajoust.folder.hosting_spec import ChallengeSpec, RoundSpec
 from datajoust.folder.parsing import parse_folder
-from datajoust.folder.spec import ChallengeSpec, RoundSpec
 from datajoust.formats.text import Malformed, decode
 from datajoust.registry import fold_name
 from datajoust.track import Track

@@ -8,10 +8,11 @@ from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.challenge import read_page
 from datajoust.folder.exposure import exposures
 from datajoust.folder.files import Files, FolderFiles
+from datajoust.folder.hosting_spec import Pages
 from datajoust.folder.parsing import Parsed, parse_folder
 from datajoust.folder.row_checks import RowChecker, findings_of
 from datajoust.folder.rowset import RowSet
-from datajoust.folder.spec import Pages, named_files, row_files_in
+from datajoust.folder.spec import named_files, row_files_in
 from datajoust.folder.validation import Finding, salvage
 from datajoust.track import Track
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.errors import InvalidChallenge, Problem, quoted, suggestion
-from datajoust.folder.spec import ChallengeSpec, RoundSpec, TaskSpec, TrackSpec
+from datajoust.folder.hosting_spec import ChallengeSpec, RoundSpec
+from datajoust.folder.spec import TaskSpec, TrackSpec
 from datajoust.folder.validation import Finding, salvage
 from datajoust.formats.located_yaml import Document, Location, parse_yaml
 from datajoust.formats.text import Malformed, decode

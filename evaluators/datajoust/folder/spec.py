@@ -1,4 +1,4 @@
-"""The schema of `challenge.yaml`. Each benchmark extends `TrackSpec` and `TaskSpec` with its settings.
+"""The schema of a track in `challenge.yaml`. Each benchmark extends `TrackSpec` and `TaskSpec` with its settings.
 
 A track version hashes only what differs from these defaults, so a default must never change.
 """
@@ -6,7 +6,6 @@ A track version hashes only what differs from these defaults, so a default must 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -28,7 +27,6 @@ from datajoust.formats.located_yaml import Location
 from datajoust.metrics import METRICS
 from datajoust.models import MODELS, FixedModel
 
-FORMAT = 1
 DATAPERF = "dataperf-2023"
 
 
@@ -70,18 +68,6 @@ def _classes(names: list[str]) -> list[str]:
     return names
 
 
-def _spelled_with_zone(value: object) -> object:
-    if isinstance(value, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d[Tt ].*\d([Zz]|[+-]\d\d:?\d\d)", value):
-        raise ValueError(f"{quoted(value)} must be a date and time with its zone, such as 2030-01-31T18:00Z")
-    return value
-
-
-def _in_utc(moment: datetime) -> datetime:
-    if not 1970 <= moment.year <= 9000:
-        raise ValueError("the year must be from 1970 to 9000")
-    return moment.astimezone(UTC)
-
-
 def _choice(value: object) -> object:
     return value.strip().casefold() if isinstance(value, str) else value
 
@@ -93,7 +79,6 @@ TaskName = Annotated[str, AfterValidator(_task_name)]
 Title = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
 Classes = Annotated[list[Title], Field(min_length=2, max_length=1000), AfterValidator(_classes)]
-Moment = Annotated[datetime, BeforeValidator(_spelled_with_zone), AfterValidator(_in_utc)]
 MetricName = Annotated[str, AfterValidator(METRICS.canonical)]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1, max_length=100)]
 
@@ -154,54 +139,6 @@ class ModelTrackSpec(TrackSpec):
 
     model: ModelSpec = ModelSpec(name="logistic_regression")
     seeds: Seeds = [0]
-
-
-class RoundSpec(Spec):
-    name: Slug
-    title: Title = ""
-    opens: Moment
-    closes: Moment | None = None
-    reveal: Moment | None = None
-    tracks: Annotated[list[Slug], Field(min_length=1)] | None = None  # None stands for every track
-
-    @field_validator("closes")
-    @classmethod
-    def _after_opening(cls, closes: datetime | None, info: ValidationInfo) -> datetime | None:
-        if closes and "opens" in info.data and closes <= info.data["opens"]:
-            raise ValueError("a round must close after it opens")
-        return closes
-
-    @field_validator("reveal")
-    @classmethod
-    def _after_closing(cls, reveal: datetime | None, info: ValidationInfo) -> datetime | None:
-        if reveal and "closes" in info.data and (not info.data["closes"] or reveal < info.data["closes"]):
-            raise ValueError("private scores can be revealed only once the round has closed")
-        return reveal
-
-
-class Pages(Spec):
-    overview: DataFile | None = None
-    rules: DataFile | None = None
-    data: DataFile | None = None
-
-
-class ChallengeSpec(Spec):
-    """The top level of the file. Tracks and rounds are validated one by one."""
-
-    format: int
-    name: Slug
-    title: Title = ""
-    summary: Prose = ""
-    pages: Pages = Pages()
-    tracks: Annotated[list[Any], Field(min_length=1)]
-    rounds: Annotated[list[Any], Field(min_length=1)]
-
-    @field_validator("format")
-    @classmethod
-    def _readable(cls, number: int) -> int:
-        if number != FORMAT:
-            raise ValueError(f"this Datajoust reads format {FORMAT}, not {number}")
-        return number
 
 
 def named_files(value: object, location: Location = ()) -> Iterator[tuple[Location, str]]:

@@ -16,7 +16,7 @@ import yaml
 from datajoust.arrays import Floats
 from datajoust.errors import Refused
 from datajoust.folder.challenge import Challenge
-from datajoust.folder.spec import FORMAT
+from datajoust.folder.hosting_spec import FORMAT
 from datajoust.formats.rows import write_rows
 from datajoust.prepare.datasets import Dataset
 
@@ -38,6 +38,10 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
         return super().represent_sequence(tag, sequence, not any(isinstance(item, dict) for item in sequence))
+
+
+def dump_yaml(document: dict[str, Any]) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
 def slugify(text: str, default: str) -> str:
@@ -103,8 +107,7 @@ class FolderWriter:
             "tracks": tracks,
             "rounds": [{"name": "round-1", "title": "Round 1", "opens": f"{datetime.now(UTC):%Y-%m-%dT%H:%MZ}"}],
         }
-        text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
-        self.path("challenge.yaml").write_text(text, encoding="utf-8")
+        self.path("challenge.yaml").write_text(dump_yaml(document), encoding="utf-8")
 
 
 def derive_files(folder: Path, rng: np.random.Generator) -> list[str]:

@@ -1,17 +1,22 @@
-"""Zips of submissions. They are read in memory and never unpacked to disk."""
+"""Zips. A submission is read in memory, and only a challenge folder is unpacked to disk."""
 
 import io
 import re
+import shutil
 import stat
 import zipfile
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
 
 from datajoust.errors import quoted
 from datajoust.formats.text import Malformed
 
 MAX_BYTES = 32 * 2**20
 MAX_FILES = 1000
+MAX_FOLDER_FILES = 20_000
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
 SIZE_LIMIT = f"{MAX_BYTES // 2**20} MB"
 
 
@@ -36,15 +41,34 @@ def unpack(content: bytes) -> dict[str, bytes]:
             members = _safe_members(archive)
             # A sized read stops at the declared size, whatever the compressed data would expand to.
             return {name: archive.open(member).read(member.file_size + 1) for name, member in members.items()}
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError):
-        raise Malformed("damaged-zip", "the zip is damaged or incomplete; make it again") from None
+    except _DAMAGE:
+        raise _damaged() from None
 
 
-def too_many_files() -> Malformed:
-    return Malformed("too-large", f"there are more than {MAX_FILES:,} files")
+def extract_folder(file: IO[bytes], folder: Path, max_bytes: int) -> None:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for name, member in _safe_members(archive, MAX_FOLDER_FILES, max_bytes).items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) as source, (folder / name).open("xb") as target:
+                    shutil.copyfileobj(source, target, 2**20)
+    except _DAMAGE:
+        raise _damaged() from None
+    except OSError as error:
+        raise Malformed("unsupported-zip", f"the zip cannot be unpacked: {error.strerror}") from None
 
 
-def _safe_members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+def _damaged() -> Malformed:
+    return Malformed("damaged-zip", "this is not a zip, or it is damaged or incomplete; make it again")
+
+
+def too_many_files(limit: int = MAX_FILES) -> Malformed:
+    return Malformed("too-large", f"there are more than {limit:,} files")
+
+
+def _safe_members(
+    archive: zipfile.ZipFile, max_files: int = MAX_FILES, max_bytes: int = MAX_BYTES
+) -> dict[str, zipfile.ZipInfo]:
     members = {}
     for member in archive.infolist():
         name = member.filename.replace("\\", "/")
@@ -61,10 +85,10 @@ def _safe_members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
         members[name] = member
     if "xl/workbook.xml" in members or {"mimetype", "content.xml"} <= members.keys():
         raise Malformed("file-type", 'this is a spreadsheet workbook; save it as "CSV UTF-8"')
-    if len(members) > MAX_FILES:
-        raise too_many_files()
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise Malformed("too-large", f"the zip expands to more than {SIZE_LIMIT}")
+    if len(members) > max_files:
+        raise too_many_files(max_files)
+    if sum(member.file_size for member in archive.infolist()) > max_bytes:
+        raise Malformed("too-large", f"the zip expands to more than {max_bytes // 2**20:,} MB")
     return members
 
 

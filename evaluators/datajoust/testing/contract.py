@@ -76,6 +76,7 @@ class BenchmarkContract:
                 assert low <= result.score <= high
                 assert result.metrics[track.measure.name] == pytest.approx(result.score)
                 assert result.metrics.keys() <= declared
+                assert track.benchmark.seals_details or result.without_sealed() == result
                 assert Result.model_validate_json(result.model_dump_json()) == result
 
     def test_scoring_again_gives_the_same_result(self, folder: Path, track: Track[Any], sample: Submission) -> None:

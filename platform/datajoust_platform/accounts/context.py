@@ -2,5 +2,5 @@ from django.conf import settings
 from django.http import HttpRequest
 
 
-def mail(request: HttpRequest) -> dict[str, bool]:
-    return {"mail_is_configured": settings.MAIL_IS_CONFIGURED}
+def features(request: HttpRequest) -> dict[str, bool]:
+    return {"mail_is_configured": settings.MAIL_IS_CONFIGURED, "has_providers": bool(settings.SOCIALACCOUNT_PROVIDERS)}

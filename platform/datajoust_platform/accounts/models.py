@@ -1,5 +1,6 @@
 from django.contrib.auth.models import AbstractUser
 from django.core.validators import RegexValidator
+from django.db import models
 
 # Plain letters only: a name on a leaderboard must not pass for another, or for an e-mail address.
 USERNAME_VALIDATORS = [
@@ -11,4 +12,9 @@ USERNAME_VALIDATORS = [
 
 
 class User(AbstractUser):
-    """The project's own user model, so that it can gain fields without a painful migration."""
+    # By the operator, so that they sign in without a verified address.
+    is_vouched_for = models.BooleanField(default=False)
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.username == f"deleted {self.pk}"

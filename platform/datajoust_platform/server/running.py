@@ -14,7 +14,6 @@ from django.db import OperationalError, connections
 from filelock import FileLock
 
 from datajoust import Refused
-from datajoust_platform.server.supervisor import Supervisor
 from datajoust_platform.storage import ensure_bucket
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -33,9 +32,7 @@ def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> Non
         if not settings.SITE_URL and not ip_address(listener.getsockname()[0]).is_loopback:
             details.append("Only 127.0.0.1 and localhost are served until DATAJOUST_SITE_URL names the site's address.")
         host, port = _EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
-        workers = [services.celery_worker("scoring")] if with_worker else []
-        with Supervisor([services.web_server(listener), *workers]) as supervisor:
-            services.start_sweeper()
+        with services.supervised([services.web_server(listener)], "scoring" if with_worker else "") as supervisor:
             supervisor.run_until(lambda: _is_healthy(host, port), interval=0.05)
             if not supervisor.stopping:
                 address = settings.SITE_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
@@ -48,10 +45,16 @@ def run_worker(queues: str) -> None:
     _set_up_django()
     from datajoust_platform.server import services
 
-    with Supervisor([services.celery_worker(queues)]) as supervisor:
-        services.start_sweeper()
+    with services.supervised([], queues) as supervisor:
         print(f"The worker serves: {queues}. Press Ctrl-C to stop.", flush=True)
         supervisor.run_until(lambda: False, interval=0.25)
+
+
+def open_site() -> None:
+    """For a command that works on the database, whether or not the site is running."""
+    _set_up_django()
+    with FileLock(settings.HOME / "start.lock"):
+        _prepare_stores()
 
 
 def _set_up_django() -> None:

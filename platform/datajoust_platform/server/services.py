@@ -1,17 +1,20 @@
 """The processes and the thread that make up a running site."""
 
 import logging
+import os
+import secrets
 import socket
 import sys
 import threading
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import Error, close_old_connections
 
-from datajoust_challenges.jobs.policy import sweep_interval
-from datajoust_challenges.jobs.sweeper import sweep
-from datajoust_platform.server.supervisor import Service
+from datajoust_challenges.jobs import policy, workers
+from datajoust_challenges.upkeep import keep_up
+from datajoust_platform.server.supervisor import Service, Supervisor
 
 logger = logging.getLogger(__name__)
 # -P keeps files in the working directory from standing in for installed modules.
@@ -38,16 +41,31 @@ def celery_worker(queues: str) -> Service:
     return Service("worker", [*_PYTHON, "celery", "--quiet", "--app=datajoust_worker.app", "worker", *options, *alone])
 
 
-def start_sweeper() -> None:
-    """Beside the worker and not inside it, so that it still runs when the worker is busy or dead."""
-    threading.Thread(target=_sweep_forever, name="sweeper", daemon=True).start()
+@contextmanager
+def supervised(others: list[Service], queues: str) -> Iterator[Supervisor]:
+    """Run these services, a worker for any `queues`, and the upkeep."""
+    name = os.environ[policy.WORKER_NAME_VARIABLE] = f"{socket.gethostname()[:150]}-{secrets.token_hex(3)}"
+    stopped = threading.Event()
 
+    def keep_up_until_stopped() -> None:
+        # Beside the worker and not inside it, so that it still runs when the worker is busy or dead.
+        while not stopped.is_set():
+            try:
+                close_old_connections()
+                if queues:
+                    workers.report_alive(name, queues, settings.WORKER_PROCESSES)
+            except Error as error:
+                logger.warning("The database does not answer: %s", error)
+            keep_up()
+            stopped.wait(policy.sweep_interval().total_seconds())
 
-def _sweep_forever() -> None:
-    while True:
+    upkeep = threading.Thread(target=keep_up_until_stopped, name="upkeep", daemon=True)
+    with Supervisor([*others, *([celery_worker(queues)] if queues else [])]) as supervisor:
+        upkeep.start()
         try:
-            close_old_connections()
-            sweep()
-        except Exception as error:
-            logger.warning("The sweeper failed, and will try again: %s", error)
-        time.sleep(sweep_interval().total_seconds())
+            yield supervisor
+        finally:
+            stopped.set()
+    upkeep.join(5)
+    with suppress(Error):  # The leases run out by themselves.
+        workers.report_stopped(name)

@@ -30,6 +30,7 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints]):
     track_spec = DebuggingSpec
     task_spec = DebuggingTask
     suffix = ".txt"
+    seals_details = True
 
     def measures(self, spec: DebuggingSpec) -> list[Measure]:
         return MEASURES

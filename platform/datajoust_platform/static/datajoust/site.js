@@ -35,3 +35,20 @@ document.addEventListener("change", ({ target }) => {
 for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
   tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 2;
 }
+
+// Counted from the server's clock, so that a wrong clock here cannot cost anyone a deadline.
+function showCountdowns() {
+  for (const part of document.querySelectorAll("[data-seconds-left]")) {
+    const left = Math.floor(Number(part.dataset.secondsLeft) - (Date.now() - (part.shownAt ??= Date.now())) / 1000);
+    const units = [[Math.floor(left / 86400), "d"], [Math.floor(left / 3600) % 24, "h"], [Math.floor(left / 60) % 60, "min"], [left % 60, "s"]];
+    const first = Math.min(units.findIndex(([count]) => count > 0), 2);
+    part.textContent = left > 0 ? `(in ${units.slice(first, first + 2).map((unit) => unit.join("\u00a0")).join(" ")})` : "(now past)";
+  }
+}
+
+showCountdowns();
+setInterval(showCountdowns, 1000);
+
+document.addEventListener("submit", (event) => {
+  if (event.target.dataset.confirm && !confirm(event.target.dataset.confirm)) event.preventDefault();
+});

@@ -1,0 +1,29 @@
+from collections.abc import Mapping
+from typing import Any
+
+from datajoust_challenges.audit.models import Action, Event
+from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.web import Person
+
+__all__ = ["Action", "differences", "record"]
+
+
+def record(by: Person | None, challenge: Challenge, action: Action, subject: object = "", **fields: Any) -> None:
+    """Call it in the transaction that makes the change."""
+    Event.objects.create(
+        challenge=challenge, actor_id=by.pk if by else None, action=action, subject=str(subject), **fields
+    )
+
+
+def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[list[str]]:
+    old, new = _flat(before), _flat(after)
+    return [[key, old.get(key, ""), new.get(key, "")] for key in new | old if old.get(key, "") != new.get(key, "")]
+
+
+def _flat(value: Any, path: str = "") -> dict[str, str]:
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        value = {item.get("name", position): item for position, item in enumerate(value)}
+    if isinstance(value, Mapping):
+        parts = (_flat(item, f"{path}.{key}" if path else key) for key, item in value.items())
+        return {key: text for part in parts for key, text in part.items()}
+    return {path: ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)}

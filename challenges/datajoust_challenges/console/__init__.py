@@ -1,0 +1,1 @@
+"""The organizers' pages. The rules that they apply live with their subjects, in the other apps."""

@@ -1,0 +1,93 @@
+"""Results as CSV and JSON."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpResponse, JsonResponse
+from django.utils.http import content_disposition_header
+
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.submissions.models import Evaluation, Score
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams.models import Membership
+
+# Also after a semicolon, tab or line break, where a spreadsheet with another separator starts a cell.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]{0,50}[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)""")
+SUBMISSION_COLUMNS = {
+    "id": "submission",
+    "round": "submission__board__round__name",
+    "track": "submission__board__track__name",
+    "team": "submission__team__name",
+    "baseline": "submission__team__is_baseline",
+    "submitted_by": "submission__submitted_by__username",
+    "received_at": "submission__received_at",
+    "state": "state",
+    "public_score": "public",
+    "private_score": "private",
+    "chosen_as_pick": "submission__is_pick",
+    "carried_from": "submission__carried_from",
+    "disqualification": "submission__disqualification",
+    "ban": "submission__team__ban_reason",
+    "method": "submission__method",
+    "description": "submission__description",
+    "code_url": "submission__code_url",
+    "file_name": "submission__file_name",
+    "sha256": "submission__sha256",
+    "track_version": "version__sha256",
+}
+STANDING_COLUMNS = (
+    "round",
+    "track",
+    "split",
+    "rank",
+    "team",
+    "members",
+    "baseline",
+    "score",
+    "public_rank",
+    "submission",
+    "method",
+    "received_at",
+    "track_version",
+)
+
+
+def with_scores(evaluations: QuerySet[Evaluation], viewer: Viewer) -> QuerySet[Any]:
+    assert viewer.is_organizer, "This reads private scores."
+    scores = Score.objects.filter(evaluation=OuterRef("pk"))
+    return evaluations.annotate(
+        **{split: Subquery(scores.filter(split=split).values("value")) for split in ("public", "private")}
+    )
+
+
+def standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
+    members: dict[int, list[str]] = {}
+    for team_id, name in Membership.objects.filter(challenge=viewer.challenge).values_list("team", "user__username"):
+        members.setdefault(team_id, []).append(name)
+    for board in Board.objects.filter(round__challenge=viewer.challenge).order_by("round__opens_at", "track__position"):
+        for split in viewer.splits(board.round):
+            for row in standings(board, split):
+                team = (row.team, " ".join(members.get(row.team_id, [])), row.is_baseline)
+                entry = (row.submission_id, row.method, row.received_at, board.version.sha256)
+                yield board.round.name, board.track.name, split, row.rank, *team, row.score, row.public_rank, *entry
+
+
+def as_file(name: str, kind: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
+    response: HttpResponse
+    if kind == "json":
+        response = JsonResponse([dict(zip(columns, row, strict=True)) for row in rows], safe=False)
+    else:
+        response = HttpResponse(
+            "\ufeff", content_type="text/csv; charset=utf-8"
+        )  # The mark tells Excel that it is UTF-8.
+        writer = csv.writer(response)
+        writer.writerow(columns)
+        writer.writerows(
+            [_FORMULA.sub(r"\g<0>'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        )
+    response["Content-Disposition"] = content_disposition_header(True, f"{name}.{kind}") or ""
+    return response

@@ -1,0 +1,49 @@
+"""What the console's views share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from datajoust_challenges.forms import Form
+from datajoust_challenges.hosting.context import READ, View, boards_of, challenge_view, find_board, find_round
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.submissions.visibility import Viewer
+
+SECTIONS = {
+    "console": "Status",
+    "console-settings": "Settings",
+    "console-pages": "Pages",
+    "console-rounds": "Rounds",
+    "console-tracks": "Tracks",
+    "console-submissions": "Submissions",
+    "console-people": "People",
+    "console-announcements": "Announce",
+    "console-audit": "Audit log",
+}
+
+
+def console_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
+    return challenge_view(methods, needs="organizer")
+
+
+def posted(request: HttpRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+def show(request: HttpRequest, viewer: Viewer, section: str, template: str, **context: Any) -> HttpResponse:
+    form: Form | None = context.get("form")
+    frame = {"viewer": viewer, "challenge": viewer.challenge, "sections": SECTIONS.items(), "section": section}
+    is_refused = form is not None and form.is_bound
+    return render(request, f"console/{template}.html", frame | context, status=400 if is_refused else 200)
+
+
+def done(request: HttpRequest, viewer: Viewer, section: str, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect(section, viewer.challenge.name)
+
+
+def board_named(viewer: Viewer, round_name: str, track_name: str) -> Board:
+    return find_board(boards_of(find_round(viewer.challenge, round_name)), track_name)

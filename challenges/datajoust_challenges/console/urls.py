@@ -1,0 +1,33 @@
+from django.urls import path, re_path
+
+from datajoust_challenges.console.views import content, folders, people, rescoring, rounds, status, submissions
+
+urlpatterns = [
+    path("", status.status, name="console"),
+    path("retry/", status.retry_failed, name="console-retry"),
+    path("preview/", status.preview, name="console-preview"),
+    path("audit/", status.audit, name="console-audit"),
+    path("settings/", content.change_settings, name="console-settings"),
+    path("pages/", content.change_page, name="console-pages"),
+    path("pages/<slug:page>/", content.change_page, name="console-page"),
+    path("announcements/", content.announcements, name="console-announcements"),
+    path(
+        "announcements/<int:announcement_id>/remove/", content.remove_announcement, name="console-remove-announcement"
+    ),
+    path("rounds/", rounds.list_rounds, name="console-rounds"),
+    path("new-round/", rounds.edit, name="console-new-round"),
+    path("rounds/<slug:round_name>/", rounds.edit, name="console-round"),
+    re_path(r"^rounds/(?P<round_name>[\w-]+)/(?P<verb>close|reveal|remove)/$", rounds.step, name="console-round-step"),
+    path("tracks/", folders.tracks, name="console-tracks"),
+    path("tracks/<slug:track_name>/", folders.edit_track, name="console-track"),
+    path("folder.zip", folders.export, name="console-export"),
+    path("rescoring/<slug:round_name>/<slug:track_name>/", rescoring.rescore, name="console-rescoring"),
+    path("submissions/", submissions.list_submissions, name="console-submissions"),
+    path("submissions/<int:submission_id>/", submissions.decide, name="console-submission"),
+    re_path(r"^submissions\.(?P<kind>csv|json)$", submissions.export_submissions, name="console-export-submissions"),
+    re_path(r"^standings\.(?P<kind>csv|json)$", submissions.export_standings, name="console-export-standings"),
+    path("people/", people.people, name="console-people"),
+    path("admissions/<int:admission_id>/", people.decide, name="console-admission"),
+    path("organizers/<int:user_id>/remove/", people.remove_organizer, name="console-remove-organizer"),
+    path("teams/<int:team_id>/", people.team_page, name="console-team"),
+]

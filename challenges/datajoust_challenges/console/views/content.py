@@ -1,0 +1,128 @@
+"""Settings, pages and announcements."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Count
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from datajoust.errors import counted
+from datajoust.folder.hosting_spec import Pages, mail_domain
+from datajoust_challenges.console.pages import console_view, done, posted, show
+from datajoust_challenges.forms import Form, MomentField, ZonedForm, text_area, title_field, web_address, zone_field
+from datajoust_challenges.hosting import managing
+from datajoust_challenges.hosting.context import READ, WRITE
+from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.submissions.visibility import Viewer
+
+MAX_TEXT = 250_000  # characters, which keeps an exported page under the folder format's limit
+_STATES = {
+    Challenge.State.DRAFT: "only organizers can see it",
+    Challenge.State.UNLISTED: "anyone with the link",
+    Challenge.State.PUBLIC: "listed on the home page",
+    Challenge.State.INVITATION: "only those whom you invite",
+}
+
+
+class SettingsForm(ZonedForm):
+    state = forms.ChoiceField(
+        label="Who can see it",
+        choices=[(state, f"{state.label}: {text}") for state, text in _STATES.items()],
+        widget=forms.RadioSelect,
+    )
+    title = title_field()
+    summary = forms.CharField(max_length=2000, required=False, widget=text_area(2))
+    discussion_url = web_address("Discussion link", "A forum, chat or mailing list.")
+    needs_approval = forms.BooleanField(label="Approve each participant", required=False)
+    email_domains = forms.CharField(
+        label="Allowed e-mail domains",
+        required=False,
+        help_text="Such as example.edu. Subdomains count, and the address must be verified. Empty: anyone.",
+    )
+    team_size = forms.IntegerField(label="Most members in a team", min_value=1, max_value=1000)
+    teams_lock = MomentField(
+        label="Teams lock", is_end=True, required=False, help_text="Nobody changes team after this."
+    )
+    zone = zone_field()
+
+    def clean_email_domains(self) -> list[str]:
+        try:
+            return [mail_domain(one) for one in re.findall(r"[^\s,;]+", self.cleaned_data["email_domains"])]
+        except ValueError as error:
+            raise forms.ValidationError(f"{error}.") from None
+
+
+@console_view(READ + WRITE)
+def change_settings(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    challenge = viewer.challenge
+    initial = {name: getattr(challenge, name) for name in SettingsForm.base_fields}
+    form = SettingsForm(posted(request), initial=initial | {"email_domains": ", ".join(challenge.email_domains)})
+    if form.attempt(lambda data: managing.change_settings(viewer.person, challenge, **data)):
+        return done(request, viewer, "console-settings", "The settings are saved.")
+    return show(request, viewer, "console-settings", "form", form=form, heading="Settings", button="Save settings")
+
+
+class PageForm(Form):
+    text = forms.CharField(
+        label="Markdown", required=False, max_length=MAX_TEXT, widget=text_area(18, **{"class": "code"})
+    )
+
+
+@console_view(READ + WRITE)
+def change_page(request: HttpRequest, viewer: Viewer, page: str = "overview") -> HttpResponse:
+    if page not in Pages.model_fields:
+        raise Http404
+    challenge = viewer.challenge
+    form = PageForm(posted(request), initial={"text": challenge.page(page)})
+    if "preview" in request.POST and form.is_valid():
+        form = PageForm(initial=form.cleaned_data)
+    elif form.attempt(lambda data: managing.change_page(viewer.person, challenge, page, data["text"])):
+        messages.success(request, "The page is saved.")
+        return redirect("console-page", challenge.name, page)
+    versions = challenge.terms.annotate(accepted=Count("acceptances")).order_by("-number") if page == "terms" else []
+    return show(
+        request,
+        viewer,
+        "console-pages",
+        "pages",
+        form=form,
+        pages=list(Pages.model_fields),
+        name=page,
+        versions=versions,
+    )
+
+
+class AnnouncementForm(Form):
+    title = title_field()
+    text = forms.CharField(label="Text", help_text="Markdown.", max_length=MAX_TEXT, widget=text_area(6))
+    on_site = forms.BooleanField(label="Show it on the challenge's page", required=False, initial=True)
+    by_mail = forms.BooleanField(label="E-mail it to all participants", required=False)
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        if not settings.MAIL_IS_CONFIGURED:
+            self.fields["by_mail"].disabled = True
+            self.fields["by_mail"].help_text = "This site sends no e-mail. Its operator can set that up."
+
+    def clean(self) -> None:
+        if not self.cleaned_data.get("on_site") and not self.cleaned_data.get("by_mail"):
+            raise forms.ValidationError("Choose the page, e-mail, or both.")
+
+
+@console_view(READ + WRITE)
+def announcements(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = AnnouncementForm(posted(request))
+    if form.attempt(lambda data: managing.announce(viewer.person, viewer.challenge, **data)):
+        mailed = f" {counted(form.outcome, 'e-mail')} queued." if form.cleaned_data["by_mail"] else ""
+        return done(request, viewer, "console-announcements", f"Announced.{mailed}")
+    return show(request, viewer, "console-announcements", "announcements", form=form)
+
+
+@console_view(WRITE)
+def remove_announcement(request: HttpRequest, viewer: Viewer, announcement_id: int) -> HttpResponse:
+    managing.remove_announcement(viewer.person, get_object_or_404(viewer.challenge.announcements, pk=announcement_id))
+    return done(request, viewer, "console-announcements", "The announcement is removed.")

@@ -1,0 +1,129 @@
+"""Admissions, teams and co-organizers."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.core.validators import EmailValidator
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from datajoust_challenges.console.pages import console_view, done, show
+from datajoust_challenges.forms import Form, text_area
+from datajoust_challenges.hosting import managing
+from datajoust_challenges.hosting.context import READ, WRITE
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.submissions import decisions
+from datajoust_challenges.submissions.quotas import allowance
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams import admission
+from datajoust_challenges.teams.models import Acceptance, Admission
+from datajoust_challenges.web import page_of
+
+MAX_INVITED_AT_ONCE = 2000
+
+
+class InviteForm(Form):
+    names = forms.CharField(
+        label="Usernames or e-mail addresses",
+        widget=text_area(3),
+        max_length=200_000,
+        help_text="Separated by commas or lines. They need no approval and no allowed domain.",
+    )
+
+    def clean_names(self) -> list[str]:
+        # Address books give "Ada Lovelace <ada@example.org>".
+        parts = [part.rpartition("<")[2].rstrip("> \t\r") for part in re.split(r"[,;\n]", self.cleaned_data["names"])]
+        names = [name for part in parts for name in part.split()]
+        if len(names) > MAX_INVITED_AT_ONCE:
+            raise forms.ValidationError(f"Invite at most {MAX_INVITED_AT_ONCE:,} at once.")
+        for name in names:
+            if "@" in name:
+                EmailValidator("%(value)s is not an e-mail address.")(name)
+        return names
+
+
+class OrganizerForm(Form):
+    username = forms.CharField(label="Add by username", max_length=150)
+
+
+class BanForm(Form):
+    ban_reason = forms.CharField(label="Reason", max_length=2000, help_text="The team is shown this.")
+
+
+class GrantForm(Form):
+    board = forms.ModelChoiceField(Board.objects.none(), empty_label=None)
+    count = forms.IntegerField(label="Extra submissions", min_value=1, max_value=10_000, initial=1)
+    reason = forms.CharField(label="Why", max_length=2000, required=False)
+
+
+@console_view(READ + WRITE)
+def people(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    by, challenge = viewer.person, viewer.challenge
+    inviting = InviteForm(request.POST if "names" in request.POST else None)
+    adding = OrganizerForm(request.POST if "username" in request.POST else None)
+    if inviting.attempt(lambda data: admission.invite(by, challenge, data["names"])):
+        return done(request, viewer, "console-people", "They are invited.")
+    if adding.attempt(lambda data: managing.add_organizer(by, challenge, managing.find_person(data["username"]))):
+        return done(request, viewer, "console-people", "The organizer is added.")
+    teams = challenge.teams.filter(is_baseline=False, is_trial=False)
+    if search := request.GET.get("q", "").replace("\0", "").strip():
+        teams = teams.filter(
+            pk__in=teams.filter(Q(name__icontains=search) | Q(memberships__user__username__icontains=search))
+        )
+    teams = teams.annotate(sent=Count("submissions")).prefetch_related("memberships__user").order_by("name")
+    admissions = (
+        challenge.admissions.exclude(user__memberships__challenge=challenge).select_related("user").order_by("pk")
+    )
+    return show(
+        request,
+        viewer,
+        "console-people",
+        "people",
+        inviting=inviting,
+        adding=adding,
+        page=page_of(request, teams),
+        waiting=admissions.filter(state=Admission.State.WAITING),
+        decided=admissions.exclude(state=Admission.State.WAITING),
+    )
+
+
+@console_view(WRITE)
+def decide(request: HttpRequest, viewer: Viewer, admission_id: int) -> HttpResponse:
+    found = get_object_or_404(viewer.challenge.admissions, pk=admission_id)
+    admission.decide(viewer.person, found, admit=request.POST.get("admit") == "yes")
+    return done(request, viewer, "console-people", f"{found} is {found.state}.")
+
+
+@console_view(WRITE)
+def remove_organizer(request: HttpRequest, viewer: Viewer, user_id: int) -> HttpResponse:
+    person = get_object_or_404(viewer.challenge.organizers, pk=user_id)
+    managing.remove_organizer(viewer.person, viewer.challenge, person)
+    return (
+        redirect("home")
+        if person == viewer.person
+        else done(request, viewer, "console-people", f"{person} is removed.")
+    )
+
+
+@console_view(READ + WRITE)
+def team_page(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpResponse:
+    by, team = viewer.person, get_object_or_404(viewer.challenge.teams, pk=team_id, is_baseline=False, is_trial=False)
+    boards = Board.objects.filter(round__challenge=viewer.challenge).exclude(round__closes_at__lt=timezone.now())
+    banning = BanForm(request.POST if "ban_reason" in request.POST else None)
+    granting = GrantForm(request.POST if "count" in request.POST else None)
+    granting.fields["board"].queryset = boards  # type: ignore[attr-defined]
+    banned = request.POST.get("banned") == "yes"
+    if banning.attempt(lambda data: admission.set_ban(by, team, data["ban_reason"], banned=banned)):
+        return redirect(request.path)
+    if granting.attempt(lambda data: decisions.grant(by, team, **data)):
+        return redirect(request.path)
+    accepted = Acceptance.objects.filter(terms__challenge=viewer.challenge).select_related("terms").order_by("pk")
+    context: dict[str, Any] = {
+        "members": [(one.user, accepted.filter(user=one.user)) for one in team.memberships.select_related("user")],
+        "allowances": [(board, allowance(team, board, timezone.now())) for board in boards],
+        "events": viewer.challenge.events.filter(team=team).select_related("actor", "team").order_by("-pk")[:50],
+    }
+    return show(request, viewer, "console-people", "team", team=team, banning=banning, granting=granting, **context)

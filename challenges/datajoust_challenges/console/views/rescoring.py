@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from datajoust.results import Split
+from datajoust_challenges.audit.log import differences
+from datajoust_challenges.console.pages import board_named, console_view, done, posted, show
+from datajoust_challenges.forms import Form
+from datajoust_challenges.hosting.context import READ, WRITE
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.submissions import rescoring
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.web import page_of, wants_fragment
+
+
+def _rank_changes(board: Board, split: Split) -> list[dict[str, Any]]:
+    """In the new order, and then the teams that would leave the board."""
+    old = {row.team_id: row for row in standings(board, split)}
+    new = {row.team_id: row for row in standings(board, split, board.pending_version)}
+    return [
+        {
+            "row": row,
+            "old": old.get(key),
+            "new": new.get(key),
+            "move": old[key].rank - new[key].rank if key in old and key in new else 0,
+        }
+        for key, row in (new | old).items()
+    ]
+
+
+@console_view(READ + WRITE)
+def rescore(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponse:
+    board, by, step = board_named(viewer, round_name, track_name), viewer.person, request.POST.get("step")
+    if step == "start":
+        rescoring.start(by, board)
+        return redirect(request.path)
+    if step == "abandon":
+        rescoring.abandon(by, board)
+        return done(request, viewer, "console-tracks", "The rescoring is abandoned. The board is as it was.")
+    form = Form(posted(request))
+    if form.attempt(lambda _: rescoring.switch(by, board, request.POST.get("version", ""), form.confirmed)):
+        return done(request, viewer, "console-tracks", f"{board} now shows version {board.version}.")
+    board = board_named(viewer, round_name, track_name)
+    target = board.pending_version or board.track.latest or board.version
+    splits = [split for split in viewer.splits(board.round) if split in target.scorer.splits]
+    split = next((one for one in splits if one == request.GET.get("split")), splits[0])
+    context: dict[str, Any] = {"board": board, "target": target, "form": form, "split": split, "splits": splits}
+    context["changes"] = differences(board.version.described(), target.described())
+    if board.pending_version:
+        context |= {"progress": rescoring.progress(board), "page": page_of(request, _rank_changes(board, split))}
+    return show(request, viewer, "console-tracks", "_rescoring" if wants_fragment(request) else "rescoring", **context)

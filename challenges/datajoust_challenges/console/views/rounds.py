@@ -1,0 +1,128 @@
+from datetime import timedelta
+from itertools import count
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.text import capfirst
+
+from datajoust.folder.hosting_spec import Quota, RoundSpec
+from datajoust.folder.validation import salvage
+from datajoust_challenges.console.pages import console_view, done, posted, show
+from datajoust_challenges.forms import Form, MomentField, ZonedForm, title_field, zone_field
+from datajoust_challenges.hosting import rounds
+from datajoust_challenges.hosting.context import READ, WRITE, find_round
+from datajoust_challenges.hosting.models import Challenge, Round
+from datajoust_challenges.submissions.visibility import Viewer
+
+
+def _limit(label: str) -> forms.IntegerField:
+    return forms.IntegerField(label=label, required=False, min_value=1, max_value=1_000_000)
+
+
+class RoundForm(ZonedForm):
+    title = title_field()
+    name = forms.SlugField(max_length=64, help_text="Part of the round's address. It cannot change later.")
+    zone = zone_field(
+        "Of the times below, and of the midnight at which daily quotas renew. Readers see their own zone."
+    )
+    opens = MomentField(label="Opens", is_end=False)
+    closes = MomentField(label="Closes", is_end=True, required=False, help_text="Empty: no deadline.")
+    reveal = MomentField(
+        label="Reveal", is_end=True, required=False, help_text="When private scores are shown. Empty: when you say so."
+    )
+    tracks = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    per_day = _limit("Submissions a day")
+    per_round = _limit("Submissions in the round")
+    running = _limit("Running at once")
+    final_picks = forms.IntegerField(
+        min_value=1, max_value=100, help_text="A team's private rank is that of the best of its picks."
+    )
+    carry_picks = forms.BooleanField(label="Enter each team's final picks from the round before", required=False)
+
+    def __init__(self, data: Any, challenge: Challenge, initial: dict[str, Any], *, is_new: bool) -> None:
+        super().__init__(data, initial=initial)
+        tracks = self.fields["tracks"]
+        assert isinstance(tracks, forms.MultipleChoiceField)
+        tracks.choices = challenge.tracks.values_list("name", "title")
+        self.fields["name"].disabled = not is_new
+        self.fields["running"].help_text = "These three quotas are for each team and track. Empty: no limit."
+
+    def clean(self) -> dict[str, Any]:
+        data = dict(super().clean())
+        if not self.errors:
+            quota = {name: data.pop(name) for name in Quota.model_fields}
+            spec, findings = salvage(RoundSpec, data | {"quota": quota})
+            for finding in findings:
+                self.add_error(str(finding.location[0]), f"{capfirst(finding.message)}.")
+            self.cleaned_data["spec"] = spec
+        return self.cleaned_data
+
+
+def _values(round_: Round) -> dict[str, Any]:
+    values = dict(round_.as_spec())
+    return values | dict(values.pop("quota")) | {"zone": round_.zone}
+
+
+def _following(last: Round) -> dict[str, Any]:
+    """The last round's rules, for a round of the same length that starts the day after it."""
+    taken = {one.name for one in last.challenge.rounds.all()}
+    number = next(n for n in count(len(taken) + 1) if f"round-{n}" not in taken)
+    after = max(last.closes_at or timezone.now(), timezone.now()).astimezone(ZoneInfo(last.zone))
+    opens = (after + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
+    days = last.closes_at and max(1, round((last.closes_at - last.opens_at) / timedelta(days=1)))
+    closes = opens + timedelta(days=days, microseconds=-1) if days else None
+    reveal = closes + (last.reveal_at - last.closes_at) if closes and last.reveal_at and last.closes_at else None
+    times = {"opens": opens, "closes": closes, "reveal": reveal}
+    return _values(last) | times | {"name": f"round-{number}", "title": f"Round {number}"}
+
+
+@console_view()
+def list_rounds(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return show(
+        request, viewer, "console-rounds", "rounds", rounds=viewer.challenge.rounds.prefetch_related("boards__track")
+    )
+
+
+@console_view(READ + WRITE)
+def edit(request: HttpRequest, viewer: Viewer, round_name: str = "") -> HttpResponse:
+    challenge, is_new = viewer.challenge, not round_name
+    last = list(challenge.rounds.all())[-1]
+    form = RoundForm(
+        posted(request),
+        challenge,
+        _following(last) if is_new else _values(find_round(challenge, round_name)),
+        is_new=is_new,
+    )
+    if form.attempt(
+        lambda data: rounds.save_round(viewer.person, challenge, data["spec"], is_new=is_new, confirmed=form.confirmed)
+    ):
+        return done(request, viewer, "console-rounds", f"{form.outcome} is saved.")
+    heading = "New round" if is_new else f"Edit {form.initial['title']}"
+    lead = f"It starts from the rules of {last}, with the latest version of each track." if is_new else ""
+    return show(request, viewer, "console-rounds", "form", form=form, heading=heading, lead=lead, button="Save round")
+
+
+@console_view(READ + WRITE)
+def step(request: HttpRequest, viewer: Viewer, round_name: str, verb: str) -> HttpResponse:
+    round_, form = find_round(viewer.challenge, round_name), Form(posted(request))
+    action, lead = {
+        "close": (rounds.close_now, "Final picks are then fixed. What has been accepted is still scored."),
+        "reveal": (rounds.reveal_now, "The private leaderboard is then shown to everyone."),
+        "remove": (rounds.remove_round, "Only a round without participants' submissions can be removed."),
+    }[verb]
+    if form.attempt(lambda _: action(viewer.person, round_, form.confirmed)):
+        return done(request, viewer, "console-rounds", f"{round_} is {verb.removesuffix('e')}ed.")
+    button = f"{verb.capitalize()} now"
+    return show(
+        request,
+        viewer,
+        "console-rounds",
+        "form",
+        form=form,
+        heading=f"{verb.capitalize()} {round_}",
+        lead=lead,
+        button=button,
+    )

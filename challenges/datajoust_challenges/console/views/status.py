@@ -1,0 +1,68 @@
+"""Health of the queue, previewing, and the audit log."""
+
+from django import forms
+from django.db.models import Count, F, Min, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from datajoust.errors import counted
+from datajoust_challenges.audit.models import Action
+from datajoust_challenges.console.pages import console_view, done, show
+from datajoust_challenges.forms import Form
+from datajoust_challenges.hosting.context import WRITE
+from datajoust_challenges.hosting.reveals import standing_warnings
+from datajoust_challenges.jobs import workers
+from datajoust_challenges.jobs.models import State
+from datajoust_challenges.submissions import decisions
+from datajoust_challenges.submissions.models import BaselineRun, Evaluation
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams.models import Admission
+from datajoust_challenges.web import page_of, wants_fragment
+
+
+@console_view()
+def status(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    challenge = viewer.challenge
+    in_use = Q(is_current=True) | Q(version=F("submission__board__pending_version"))
+    queue = Evaluation.objects.filter(in_use, submission__board__round__challenge=challenge).aggregate(
+        **{state: Count("pk", filter=Q(state=state)) for state in State.values},
+        oldest=Min("not_before", filter=Q(state=State.QUEUED)),
+    )
+    others = (BaselineRun.objects.filter(board__round__challenge=challenge), challenge.letters.all())
+    failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
+    context = {"queue": queue, "workers": workers.alive(), "failed_chores": failed_chores}
+    if wants_fragment(request):
+        return show(request, viewer, "console", "_health", **context)
+    waiting = challenge.admissions.filter(state=Admission.State.WAITING).count()
+    return show(request, viewer, "console", "status", warnings=standing_warnings(challenge), waiting=waiting, **context)
+
+
+@console_view(WRITE)
+def retry_failed(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    count = decisions.retry_all_failed(viewer.person, viewer.challenge)
+    return done(request, viewer, "console", f"{counted(count, 'job')} queued again.")
+
+
+@console_view(WRITE)
+def preview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    is_on = request.POST.get("preview") == "on"
+    request.session["previewing"] = viewer.challenge.pk if is_on else None
+    return redirect("overview" if is_on else "console", viewer.challenge.name)
+
+
+class AuditFilter(Form):
+    action = forms.ChoiceField(choices=[("", "Any"), *Action.choices], required=False)
+    who = forms.CharField(label="Username or team", required=False)
+
+
+@console_view()
+def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    events = viewer.challenge.events.select_related("actor", "person", "team").order_by("-pk")
+    (filters := AuditFilter(request.GET)).is_valid()
+    if action := filters.cleaned_data.get("action"):
+        events = events.filter(action=action)
+    if who := filters.cleaned_data.get("who"):
+        events = events.filter(
+            Q(actor__username__iexact=who) | Q(person__username__iexact=who) | Q(team__name__iexact=who)
+        )
+    return show(request, viewer, "console-audit", "audit", page=page_of(request, events), filters=filters)

@@ -1,0 +1,107 @@
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.console import exports
+from datajoust_challenges.console.pages import console_view, posted, show
+from datajoust_challenges.forms import Form
+from datajoust_challenges.hosting.context import READ, WRITE
+from datajoust_challenges.jobs.models import State
+from datajoust_challenges.submissions import decisions
+from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.web import page_of
+
+
+class Filters(Form):
+    round = forms.ChoiceField(required=False)
+    track = forms.ChoiceField(required=False)
+    state = forms.ChoiceField(
+        required=False,
+        choices=[
+            ("", "Any"),
+            *(one for one in State.choices if one[0] != State.DONE),
+            ("disqualified", "Disqualified"),
+        ],
+    )
+    team = forms.CharField(required=False)
+
+    def __init__(self, request: HttpRequest, viewer: Viewer) -> None:
+        super().__init__(request.GET)
+        self.viewer = viewer
+        for name, rows in {"round": viewer.challenge.rounds, "track": viewer.challenge.tracks}.items():
+            self.fields[name].choices = [("", "Any"), *rows.values_list("name", "title")]  # type: ignore[attr-defined]
+
+    def evaluations(self) -> QuerySet[Any]:
+        found = Evaluation.objects.filter(is_current=True, submission__board__round__challenge=self.viewer.challenge)
+        chosen = {name: value for name, value in self.cleaned_data.items() if value} if self.is_valid() else {}
+        if chosen.get("state") == "disqualified":
+            del chosen["state"]
+            found = found.exclude(submission__disqualification="")
+        paths = {
+            "round": "submission__board__round__name",
+            "track": "submission__board__track__name",
+            "team": "submission__team__name__icontains",
+            "state": "state",
+        }
+        found = found.filter(**{paths[name]: value for name, value in chosen.items()}).order_by("-submission")
+        return exports.with_scores(found.none() if self.errors else found, self.viewer)
+
+
+class DecisionForm(Form):
+    step = forms.ChoiceField(
+        choices=[(one, one) for one in ("retry", "cancel", "disqualify", "reinstate")], widget=forms.HiddenInput
+    )
+    reason = forms.CharField(max_length=2000, required=False)
+
+
+@console_view()
+def list_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    filters = Filters(request, viewer)
+    related = ("submission__team", "submission__board__round", "submission__board__track")
+    page = page_of(request, filters.evaluations().select_related(*related).prefetch_related("version"))
+    return show(request, viewer, "console-submissions", "submissions", filters=filters, page=page)
+
+
+@console_view()
+def export_submissions(request: HttpRequest, viewer: Viewer, kind: str) -> HttpResponse:
+    record(viewer.person, viewer.challenge, Action.EXPORTED, "submissions, with private scores")
+    rows = Filters(request, viewer).evaluations().values_list(*exports.SUBMISSION_COLUMNS.values())
+    return exports.as_file(f"{viewer.challenge.name}-submissions", kind, list(exports.SUBMISSION_COLUMNS), rows)
+
+
+@console_view()
+def export_standings(request: HttpRequest, viewer: Viewer, kind: str) -> HttpResponse:
+    record(viewer.person, viewer.challenge, Action.EXPORTED, "standings, with private scores")
+    return exports.as_file(
+        f"{viewer.challenge.name}-standings", kind, exports.STANDING_COLUMNS, exports.standing_rows(viewer)
+    )
+
+
+@console_view(READ + WRITE)
+def decide(request: HttpRequest, viewer: Viewer, submission_id: int) -> HttpResponse:
+    submission = get_object_or_404(Submission, pk=submission_id, board__round__challenge=viewer.challenge)
+
+    def act(data: dict[str, Any]) -> None:
+        if data["step"] == "retry":
+            decisions.retry(viewer.person, submission)
+        elif data["step"] == "cancel":
+            decisions.cancel(viewer.person, submission, data["reason"])
+        else:
+            decisions.set_disqualified(
+                viewer.person, submission, data["reason"], disqualified=data["step"] == "disqualify"
+            )
+
+    form = DecisionForm(posted(request))
+    if form.attempt(act):
+        return redirect(request.path)
+    evaluations = list(
+        exports.with_scores(submission.evaluations.select_related("version").order_by("-is_current", "-pk"), viewer)
+    )
+    events = viewer.challenge.events.filter(subject=str(submission)).select_related("actor", "team").order_by("-pk")
+    context = {"submission": submission, "evaluations": evaluations, "evaluation": evaluations[0], "events": events}
+    return show(request, viewer, "console-submissions", "submission", form=form, **context)

@@ -1,0 +1,81 @@
+"""Adding, changing and removing rounds, from a form or from a folder."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from datajoust.folder.hosting_spec import RoundSpec
+from datajoust_challenges.audit.log import Action, differences, record
+from datajoust_challenges.hosting.models import Board, Challenge, Round, Track
+from datajoust_challenges.hosting.reveals import guarding_reveals
+from datajoust_challenges.rules import NotAccepted, organizing
+from datajoust_challenges.submissions.baselines import request_baselines
+from datajoust_challenges.submissions.models import Submission
+from datajoust_challenges.web import Person
+
+_FIXED_BY_A_REVEAL = {"opens", "closes", "reveal", "final_picks", "tracks"}
+
+
+def save_round(by: Person, challenge: Challenge, spec: RoundSpec, *, is_new: bool, confirmed: str = "") -> Round:
+    with organizing(by, challenge), guarding_reveals(by, challenge, confirmed):
+        if is_new and challenge.rounds.filter(name=spec.name).exists():
+            raise NotAccepted(f"There is already a round named {spec.name}.")
+        return apply_round(by, challenge, spec)
+
+
+def close_now(by: Person, round_: Round, confirmed: str = "") -> None:
+    with organizing(by, round_.challenge), guarding_reveals(by, round_.challenge, confirmed):
+        if not (round_ := Round.objects.get(pk=round_.pk)).is_open:
+            raise NotAccepted(f"{round_.title} is not open.")
+        apply_round(by, round_.challenge, round_.as_spec().model_copy(update={"closes": timezone.now()}))
+
+
+def reveal_now(by: Person, round_: Round, confirmed: str = "") -> None:
+    with organizing(by, round_.challenge), guarding_reveals(by, round_.challenge, confirmed):
+        if not (round_ := Round.objects.get(pk=round_.pk)).has_closed:
+            raise NotAccepted(f"{round_.title} must close first.")
+        apply_round(by, round_.challenge, round_.as_spec().model_copy(update={"reveal": timezone.now()}))
+
+
+def remove_round(by: Person, round_: Round, confirmed: str = "") -> None:
+    with organizing(by, challenge := round_.challenge), guarding_reveals(by, challenge, confirmed):
+        if any(board.has_entries() for board in round_.boards.all()):
+            raise NotAccepted(f"{round_.title} has submissions, so it stays.")
+        if challenge.rounds.count() == 1:
+            raise NotAccepted("A challenge needs at least one round.")
+        record(by, challenge, Action.ROUND_REMOVED, round_.title)
+        round_.delete()
+
+
+def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Round:
+    """Make the round of this name so. The caller holds the lock and guards the reveals."""
+    tracks = [track for track in challenge.tracks.all() if spec.tracks is None or track.name in spec.tracks]
+    existing = challenge.rounds.filter(name=spec.name).first()
+    before, was_revealed = _described(existing), existing is not None and existing.is_revealed
+    round_, _ = Round.objects.update_or_create(challenge=challenge, name=spec.name, defaults=Round.fields_from(spec))
+    _set_boards(round_, tracks)
+    changes = differences(before, _described(round_))
+    changed = {key for key, *_ in changes}
+    if was_revealed and changed & _FIXED_BY_A_REVEAL:
+        raise NotAccepted(f"{round_.title} has been revealed, so its times, tracks and final picks cannot change.")
+    accepted = Submission.objects.filter(board__round=round_, team__is_baseline=False, team__is_trial=False)
+    if spec.closes and "closes" in changed and accepted.filter(received_at__gt=spec.closes).exists():
+        raise NotAccepted(f"{round_.title} cannot close before submissions that it has already accepted.")
+    if changes:
+        record(by, challenge, Action.ROUND_CHANGED if existing else Action.ROUND_ADDED, round_.title, changes=changes)
+    return round_
+
+
+def _described(round_: Round | None) -> dict[str, Any]:
+    return round_.as_spec().model_dump(mode="json") if round_ else {}
+
+
+def _set_boards(round_: Round, tracks: list[Track]) -> None:
+    for board in round_.boards.exclude(track__in=tracks):
+        if board.has_entries():
+            raise NotAccepted(f"{board.track.title} has submissions in {round_.title}, so it stays in that round.")
+        board.delete()
+    for track in tracks:
+        assert track.latest is not None
+        board, _ = Board.objects.get_or_create(round=round_, track=track, defaults={"version": track.latest})
+        request_baselines(board, board.version)

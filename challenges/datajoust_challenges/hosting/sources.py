@@ -1,0 +1,106 @@
+"""The three ways in which the browser makes a challenge folder: a zip, a template, or one track's settings."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import yaml
+
+import datajoust
+from datajoust.benchmarks import BENCHMARKS
+from datajoust.folder.writing import dump_yaml, new_folder
+from datajoust.formats.archives import extract_folder
+from datajoust.formats.located_yaml import parse_yaml
+from datajoust.formats.text import Malformed
+from datajoust_challenges.hosting.exporting import Export
+from datajoust_challenges.hosting.models import Challenge, Track
+from datajoust_challenges.hosting.publishing import Publication, publish_folder
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.web import Person
+
+MAX_FOLDER_BYTES = 8 * 2**30
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="datajoust-") as folder:
+        yield Path(folder)
+
+
+def publish_zip(
+    by: Person, file: IO[bytes], challenge: Challenge | None = None, *, tracks_only: bool = False, confirmed: str = ""
+) -> Publication:
+    """A new draft or, given a `challenge`, an update of it."""
+    with _scratch() as scratch:
+        try:
+            extract_folder(file, scratch, MAX_FOLDER_BYTES)
+        except Malformed as fault:
+            raise datajoust.InvalidChallenge(fault.in_file("The zip")) from None
+        found = [*scratch.glob("challenge.yaml")] or [*scratch.glob("*/challenge.yaml")]
+        if len(found) != 1:
+            raise NotAccepted("The zip must hold one challenge.yaml, at its top or inside its one folder.")
+        with suppress(datajoust.InvalidChallenge):  # Publishing reports these, with the mistakes in the data.
+            name = datajoust.load(found[0].parent).name
+            if challenge is None:
+                _require_free(name)
+            elif name != challenge.name:
+                raise NotAccepted(f"This folder's challenge is named {name}, and not {challenge.name}.")
+        return publish_folder(
+            found[0].parent, by, state=Challenge.State.DRAFT, tracks_only=tracks_only, confirmed=confirmed
+        )
+
+
+def publish_template(by: Person, benchmark: str, name: str, title: str) -> Publication:
+    _require_free(name)
+    with _scratch() as scratch:
+        with new_folder(scratch) as writer:
+            BENCHMARKS.get(benchmark).write_example(writer)
+        document = yaml.safe_load((path := scratch / "challenge.yaml").read_text(encoding="utf-8"))
+        path.write_text(dump_yaml(document | {"name": name, "title": title}), encoding="utf-8")
+        return publish_folder(scratch, by, state=Challenge.State.DRAFT)
+
+
+def _require_free(name: str) -> None:
+    if Challenge.objects.filter(name=name).exists():
+        raise NotAccepted(f"There is already a challenge named {name}. If it is yours, update it from its console.")
+
+
+def track_settings(track: Track) -> str:
+    return dump_yaml(next(one for one in Export(track.challenge).document["tracks"] if one["name"] == track.name))
+
+
+def publish_track_settings(by: Person, track: Track, text: str, confirmed: str = "") -> Publication:
+    """`text` is the track's entry in `challenge.yaml`, and may name any data file of the challenge."""
+    try:
+        edited = parse_yaml(text)
+        if edited.repeated_keys:
+            raise edited.repeated_keys[0]
+    except Malformed as fault:
+        raise datajoust.InvalidChallenge(fault.in_file("Settings")) from None
+    if not isinstance(edited.data, dict) or edited.data.get("name") != track.name:
+        raise NotAccepted(f"The settings must begin with `name: {track.name}`. A track keeps its name.")
+    export = Export(track.challenge)
+    export.document["tracks"] = [edited.data if one["name"] == track.name else one for one in export.document["tracks"]]
+    with _scratch() as scratch:
+        export.link_into(scratch)
+        with suppress(datajoust.InvalidChallenge):
+            _derive_beside_links(scratch, track.name)
+        try:
+            return publish_folder(scratch, by, tracks_only=True, confirmed=confirmed)
+        except datajoust.InvalidChallenge as error:
+            # Lines would count in a file that the organizer never saw, and each message has its path.
+            raise datajoust.InvalidChallenge(
+                *(datajoust.Problem(one.rule, one.message) for one in error.problems)
+            ) from None
+
+
+def _derive_beside_links(folder: Path, track_name: str) -> None:
+    """A new price, for one, needs new summaries."""
+    track = datajoust.load(folder).track(track_name)
+    for name, content in list(track.benchmark.derive(track, np.random.default_rng())):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).write_bytes(content)

@@ -1,0 +1,55 @@
+"""Entering each team's final picks in the next round, at no cost to its quota."""
+
+from django.db.models import Q
+from django.utils import timezone
+
+from datajoust.errors import counted
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.hosting.models import Board, Round
+from datajoust_challenges.jobs.models import UNFINISHED
+from datajoust_challenges.leaderboards.standings import final_picks
+from datajoust_challenges.rules import locked
+from datajoust_challenges.submissions.intake import queue_evaluations
+from datajoust_challenges.submissions.models import Evaluation, Submission
+
+_COPIED = ("submitted_by_id", "file_name", "sha256", "size", "method", "description", "code_url")
+
+
+def carry_due_picks() -> None:
+    now = timezone.now()
+    unclosed = Q(closes_at=None) | Q(closes_at__gte=now)
+    for round_ in Round.objects.filter(unclosed, carry_picks=True, carried_at=None, opens_at__lte=now):
+        earlier = round_.previous()
+        if earlier is None or not earlier.has_closed:
+            continue
+        with locked(round_.challenge):
+            # Picks are final only once everything accepted before the deadline has been scored.
+            unscored = Evaluation.objects.filter(
+                submission__board__round=earlier, is_current=True, state__in=UNFINISHED
+            )
+            if not unscored.exists() and Round.objects.filter(pk=round_.pk, carried_at=None).update(carried_at=now):
+                count = sum(
+                    _carry(source, board)
+                    for board in round_.boards.all()
+                    for source in earlier.boards.filter(track=board.track_id)
+                )
+                record(
+                    None, round_.challenge, Action.PICKS_CARRIED, f"{counted(count, 'pick')} from {earlier} to {round_}"
+                )
+
+
+def _carry(source: Board, board: Board) -> int:
+    count = 0
+    for entry in final_picks(source):
+        original = Submission.objects.select_related("team").get(pk=entry.submission_id)
+        team = original.team
+        while team.merged_into:
+            team = team.merged_into
+        if team.memberships.exists() and not team.submissions.filter(board=board, sha256=original.sha256).exists():
+            fields = {name: getattr(original, name) for name in _COPIED}
+            copy = Submission.objects.create(
+                board=board, team=team, carried_from=original, received_at=board.round.opens_at, **fields
+            )
+            queue_evaluations(copy, board)
+            count += 1
+    return count

@@ -1,0 +1,104 @@
+"""How many more submissions a team may make to one board."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from datajoust.errors import counted
+from datajoust.folder.moments import local_moment
+from datajoust_challenges.hosting.models import Board, Round
+from datajoust_challenges.jobs.models import UNFINISHED, State
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.teams.models import Team
+
+_COSTS_A_SLOT = Q(state__in=[*UNFINISHED, State.SCORED]) | Q(state=State.CANCELLED, started_at__isnull=False)
+
+
+class OverQuota(NotAccepted):
+    def __init__(self, message: str, renews_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.renews_at = renews_at
+
+
+def counted_against(team: Team) -> QuerySet[Submission]:
+    return Submission.objects.filter(pk__in=team.submissions.values("pk").union(team.inherited.values("pk")))
+
+
+def _current(team: Team, board: Board) -> QuerySet[Evaluation]:
+    sent = counted_against(team).filter(board=board, carried_from=None)
+    return Evaluation.objects.filter(submission__in=sent, is_current=True)
+
+
+def charged(team: Team, board: Board) -> QuerySet[Submission]:
+    return Submission.objects.filter(pk__in=_current(team, board).filter(_COSTS_A_SLOT).values("submission"))
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What is left. None is no limit."""
+
+    round: Round
+    today: int | None
+    this_round: int | None
+    at_once: int | None
+    extra: int  # granted by an organizer, and used only once another limit is reached
+    renews_at: datetime
+
+    @property
+    def needs_extra(self) -> bool:
+        return 0 in (self.today, self.this_round)
+
+    @property
+    def is_limited(self) -> bool:
+        return (self.today, self.this_round, self.at_once) != (None, None, None)
+
+    @property
+    def renews_in_time(self) -> bool:
+        return self.this_round != 0 and (self.round.closes_at is None or self.renews_at <= self.round.closes_at)
+
+    def require_room(self) -> None:
+        round_ = self.round
+        if self.this_round == 0 and not self.extra:
+            raise OverQuota(f"Your team has used its {counted(round_.per_round or 0, 'submission')} for {round_}.")
+        if self.today == 0 and not self.extra:
+            used = f"Your team has used its {counted(round_.per_day or 0, 'submission')} for today"
+            if self.renews_in_time:
+                raise OverQuota(f"{used}; the quota renews at midnight, {round_.zone}.", self.renews_at)
+            raise OverQuota(f"{used}, the last day of {round_}.")
+        if self.at_once == 0:
+            waiting = counted(round_.running or 0, "submission")
+            raise OverQuota(f"Your team already has {waiting} waiting or running. Wait for one, or cancel it.")
+
+
+def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
+    round_ = board.round
+
+    def start_of(day: date) -> datetime:
+        return local_moment(day, None, round_.zone, is_end=False)
+
+    day = at.astimezone(ZoneInfo(round_.zone)).date()
+    renews_at = start_of(day + timedelta(days=1))
+    used, granted = {}, 0
+    if team and (round_.per_day or round_.per_round or round_.running):
+        ordinary = Q(submission__uses_grant=False)
+        that_day = Q(submission__received_at__gte=start_of(day), submission__received_at__lt=renews_at)
+        used = (
+            _current(team, board)
+            .filter(_COSTS_A_SLOT)
+            .aggregate(
+                today=Count("pk", filter=ordinary & that_day),
+                this_round=Count("pk", filter=ordinary),
+                at_once=Count("pk", filter=Q(state__in=UNFINISHED)),
+                extra=Count("pk", filter=Q(submission__uses_grant=True, submission__team=team)),
+            )
+        )
+        granted = team.grants.filter(board=board).aggregate(total=Sum("count", default=0))["total"]
+
+    def left(limit: int | None, key: str) -> int | None:
+        return None if limit is None else max(0, limit - used.get(key, 0))
+
+    limits = (left(round_.per_day, "today"), left(round_.per_round, "this_round"), left(round_.running, "at_once"))
+    return Allowance(round_, *limits, left(granted, "extra") or 0, renews_at)

@@ -1,0 +1,144 @@
+"""Who may take part in a challenge."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import Any
+
+from allauth.account.models import EmailAddress
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from django.urls import reverse
+
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.hosting.managing import find_person
+from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.mail.sending import addresses_of, write_to
+from datajoust_challenges.rules import NotAccepted, locked, organizing
+from datajoust_challenges.teams.models import Acceptance, Admission, Team
+from datajoust_challenges.teams.services import ensure_team, team_of
+from datajoust_challenges.web import Person
+
+
+class Obstacle(Enum):
+    ORGANIZER = "Organizers see the hidden data, so they cannot compete."
+    NOT_INVITED = "This challenge is not open to you."
+    DECLINED = "The organizers have not admitted you to this challenge."
+    BANNED = "Your team is banned from this challenge."
+    DOMAIN = "This challenge needs a verified e-mail address at one of its allowed domains."
+    TERMS = "Accept the challenge's current terms first."
+    UNASKED = "The organizers approve each participant. Ask to join first."
+    WAITING = "Your request to join is waiting for the organizers."
+
+
+def _verified_addresses(person: Person) -> QuerySet[EmailAddress, str]:
+    found: QuerySet[EmailAddress, str]
+    found = EmailAddress.objects.filter(user=person.pk, verified=True).values_list(Lower("email"), flat=True)
+    return found
+
+
+def admissions_of(person: Person) -> QuerySet[Admission]:
+    return Admission.objects.filter(Q(user=person.pk) | Q(user=None, email__in=_verified_addresses(person)))
+
+
+def admission_state(person: Person, challenge: Challenge) -> str | None:
+    """A decision about the person outranks one about their address."""
+    states: dict[int | None, str] = dict(admissions_of(person).filter(challenge=challenge).values_list("user", "state"))
+    own = states.get(person.pk)
+    return states.get(None, own) if own in (None, Admission.State.WAITING) else own
+
+
+def obstacle(person: Person, challenge: Challenge) -> Obstacle | None:
+    """What keeps this person from the data and from submitting. Tighter entry rules do not eject a participant."""
+    team, state = team_of(person, challenge), admission_state(person, challenge)
+    is_in = team is not None or state == Admission.State.ADMITTED
+    if challenge.is_organized_by(person):
+        return Obstacle.ORGANIZER
+    if challenge.state == Challenge.State.DRAFT or (challenge.state == Challenge.State.INVITATION and not is_in):
+        return Obstacle.NOT_INVITED
+    if team and team.ban_reason:
+        return Obstacle.BANNED
+    if not is_in and state == Admission.State.DECLINED:
+        return Obstacle.DECLINED
+    if not is_in and challenge.email_domains and not _has_address_at(person, challenge.email_domains):
+        return Obstacle.DOMAIN
+    if (terms := challenge.current_terms()) and not terms.acceptances.filter(user=person.pk).exists():
+        return Obstacle.TERMS
+    if not is_in and challenge.needs_approval:
+        return Obstacle.WAITING if state else Obstacle.UNASKED
+    return None
+
+
+def _has_address_at(person: Person, domains: Iterable[str]) -> bool:
+    endings = tuple(f"{mark}{domain}" for domain in domains for mark in "@.")
+    return any(address.endswith(endings) for address in _verified_addresses(person))
+
+
+def require_no_obstacle(person: Person, challenge: Challenge) -> None:
+    if found := obstacle(person, challenge):
+        raise NotAccepted(found.value)
+
+
+def join(person: Person, challenge: Challenge, accepted_terms: int | None = None) -> Team | None:
+    """Their team, or None while they wait for approval. `accepted_terms` is the version that they were shown."""
+    with locked(challenge):
+        if obstacle(person, challenge) is Obstacle.TERMS and (terms := challenge.current_terms()):
+            if accepted_terms != terms.number:
+                raise NotAccepted(f"Read and accept version {terms.number} of the terms to take part.")
+            Acceptance.objects.create(terms=terms, user_id=person.pk)
+            record(person, challenge, Action.TERMS_ACCEPTED, terms)
+        if obstacle(person, challenge) in (Obstacle.UNASKED, Obstacle.WAITING):
+            waiting = {"state": Admission.State.WAITING}
+            if Admission.objects.get_or_create(challenge=challenge, user_id=person.pk, defaults=waiting)[1]:
+                organizers = addresses_of(challenge.organizers.values_list("pk", flat=True))
+                path = reverse("console-people", args=[challenge.name])
+                write_to(organizers, challenge, "A request to join", f"{person} asks to take part.", path)
+            return None
+        require_no_obstacle(person, challenge)
+        return ensure_team(person, challenge)
+
+
+def invite(by: Person, challenge: Challenge, names: Iterable[str]) -> None:
+    """Admit people by username or e-mail address, whatever the challenge's entry rules."""
+    with organizing(by, challenge):
+        who: dict[str, Any]
+        for name in names:
+            if "@" in name:
+                who, addresses = {"user_id": None, "email": name.lower()}, [name]
+            else:
+                who = {"user_id": (user_id := find_person(name).pk)}
+                addresses = addresses_of([user_id])
+            if not challenge.admissions.filter(state=Admission.State.ADMITTED, **who).exists():
+                Admission.objects.update_or_create(
+                    challenge=challenge, defaults={"state": Admission.State.ADMITTED}, **who
+                )
+                record(by, challenge, Action.INVITED, who.get("email", ""), person_id=who["user_id"])
+                write_to(
+                    addresses, challenge, "You are invited", "Sign in, or sign up with this address, to take part."
+                )
+
+
+def decide(by: Person, admission: Admission, *, admit: bool) -> None:
+    with organizing(by, challenge := admission.challenge):
+        person = admission.user
+        if person and not admit and team_of(person, challenge):
+            raise NotAccepted(f"{person} already takes part. Ban their team to stop that.")
+        was_waiting = admission.state == Admission.State.WAITING
+        admission.state = Admission.State.ADMITTED if admit else Admission.State.DECLINED
+        admission.save()
+        record(by, challenge, Action.ADMITTED if admit else Action.DECLINED, admission.email, person=person)
+        if person and was_waiting:
+            if not obstacle(person, challenge):
+                ensure_team(person, challenge)
+            answer = f"Your request to join was {'approved' if admit else 'declined'}"
+            write_to(addresses_of([person.pk]), challenge, answer, f"{answer}.")
+
+
+def set_ban(by: Person, team: Team, reason: str, *, banned: bool) -> None:
+    """A banned team cannot submit or change, and leaves every board. Nothing is deleted."""
+    with organizing(by, team.challenge):
+        if not reason.strip():
+            raise NotAccepted("Give a reason.")
+        Team.objects.filter(pk=team.pk).update(ban_reason=reason if banned else "")
+        record(by, team.challenge, Action.BANNED if banned else Action.UNBANNED, team=team, reason=reason)
+        subject = f"Your team {'is banned' if banned else 'is no longer banned'}"
+        write_to(addresses_of(team.memberships.values_list("user", flat=True)), team.challenge, subject, reason)

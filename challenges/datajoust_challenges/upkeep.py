@@ -1,0 +1,18 @@
+"""Work that falls due with time. Every server process does it now and then, and doing it twice changes nothing."""
+
+import logging
+
+from datajoust_challenges.hosting.reveals import note_spent
+from datajoust_challenges.jobs.sweeper import sweep
+from datajoust_challenges.submissions.carrying import carry_due_picks
+from datajoust_challenges.submissions.notifying import notify_finished
+
+logger = logging.getLogger(__name__)
+
+
+def keep_up() -> None:
+    for chore in (sweep, note_spent, carry_due_picks, notify_finished):
+        try:
+            chore()
+        except Exception as error:
+            logger.warning("%s failed, and will be tried again: %s", chore.__name__, error)

@@ -1,0 +1,103 @@
+"""The part of `challenge.yaml` that says how a challenge is hosted. None of it decides a score."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+
+from datajoust.errors import quoted
+from datajoust.folder.moments import in_utc, known_zone, parse_moment
+from datajoust.folder.spec import DataFile, Prose, Slug, Spec, Title
+
+FORMAT = 1
+
+
+def _read_moment(value: object, info: ValidationInfo) -> object:
+    if not isinstance(value, str):
+        return value
+    # A zone that is wrong has been reported, and must not make each time a mistake too.
+    return parse_moment(value, info.data.get("zone", "UTC"), is_end=info.field_name != "opens")
+
+
+def mail_domain(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", domain := text.strip().removeprefix("@").casefold()):
+        raise ValueError(f"{quoted(text)} must be a domain such as example.org")
+    return domain
+
+
+def _web_address(text: str) -> str:
+    if text and not re.fullmatch(r"https?://[^\s\x00]{1,490}", text, re.IGNORECASE):
+        raise ValueError(f"{quoted(text)} must be an address that starts with https://")
+    return text
+
+
+Moment = Annotated[datetime, BeforeValidator(_read_moment), AfterValidator(in_utc)]
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class Quota(Spec):
+    """For each team and track."""
+
+    per_day: Count | None = None
+    per_round: Count | None = None
+    running: Count | None = None
+
+
+class RoundSpec(Spec):
+    name: Slug
+    title: Title = ""
+    zone: Annotated[str, AfterValidator(known_zone)] | None = None  # of times that name none, and of the quota's day
+    opens: Moment
+    closes: Moment | None = None
+    reveal: Moment | None = None
+    tracks: Annotated[list[Slug], Field(min_length=1)] | None = None  # None stands for every track
+    quota: Quota = Quota()
+    final_picks: int = Field(default=1, ge=1, le=100)
+    carry_picks: bool = False  # from the round before
+
+    @field_validator("closes")
+    @classmethod
+    def _after_opening(cls, closes: datetime | None, info: ValidationInfo) -> datetime | None:
+        if closes and "opens" in info.data and closes <= info.data["opens"]:
+            raise ValueError("a round must close after it opens")
+        return closes
+
+    @field_validator("reveal")
+    @classmethod
+    def _after_closing(cls, reveal: datetime | None, info: ValidationInfo) -> datetime | None:
+        if reveal and "closes" in info.data and (not info.data["closes"] or reveal < info.data["closes"]):
+            raise ValueError("private scores can be revealed only once the round has closed")
+        return reveal
+
+
+class Pages(Spec):
+    overview: DataFile | None = None
+    rules: DataFile | None = None
+    data: DataFile | None = None
+    terms: DataFile | None = None
+
+
+class ChallengeSpec(Spec):
+    """The top level of the file. Tracks and rounds are validated one by one."""
+
+    format: int
+    name: Slug
+    title: Title = ""
+    summary: Prose = ""
+    pages: Pages = Pages()
+    discussion_url: Annotated[str, AfterValidator(_web_address)] = ""
+    needs_approval: bool = False
+    email_domains: list[Annotated[str, AfterValidator(mail_domain)]] = []
+    team_size: int = Field(default=5, ge=1, le=1000)
+    zone: Annotated[str, AfterValidator(known_zone)] | None = None  # of `teams_lock`
+    teams_lock: Moment | None = None
+    tracks: Annotated[list[Any], Field(min_length=1)]
+    rounds: Annotated[list[Any], Field(min_length=1)]
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, number: int) -> int:
+        if number != FORMAT:
+            raise ValueError(f"this Datajoust reads format {FORMAT}, not {number}")
+        return number

@@ -1,0 +1,48 @@
+"""What operators do to accounts, and what a person does to their own."""
+
+from allauth.account.models import EmailAddress
+from django.db import transaction
+from django.db.models import Count
+
+from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.mail.models import Letter
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.teams.changing import forget
+from datajoust_platform.accounts.models import User
+
+
+@transaction.atomic
+def activate(user: User) -> None:
+    """The operator's word stands in for the mail that never came."""
+    if user.is_deleted:
+        raise NotAccepted(f"{user} has been deleted.")
+    if user.email:
+        if EmailAddress.objects.filter(email__iexact=user.email, verified=True).exclude(user=user).exists():
+            raise NotAccepted(f"Another account has already verified the address of {user}.")
+        address, _ = EmailAddress.objects.update_or_create(
+            user=user, email=user.email.lower(), defaults={"verified": True}
+        )
+        address.set_as_primary()
+    User.objects.filter(pk=user.pk).update(is_active=True, is_vouched_for=True)
+
+
+@transaction.atomic
+def delete_account(user: User) -> None:
+    """The row stays, emptied, so that boards and the audit log stay whole."""
+    alone = Challenge.objects.annotate(count=Count("organizers")).filter(
+        count=1, pk__in=user.organized_challenges.all()
+    )
+    if challenge := alone.exclude(state=Challenge.State.DRAFT).first():
+        raise NotAccepted(f"You are the only organizer of {challenge}. Add another, or make it a draft.")
+    forget(user)
+    user.submission_set.update(method="", description="", code_url="", file_name="submission", notify=False)
+    Letter.objects.filter(address__in=user.emailaddress_set.values("email")).delete()  # type: ignore[attr-defined]
+    for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions"):
+        getattr(user, related).all().delete()
+    for related in ("organized_challenges", "groups", "user_permissions"):
+        getattr(user, related).clear()
+    # Nobody can sign up under a name with a space.
+    user.username, user.email, user.first_name, user.last_name = f"deleted {user.pk}", "", "", ""
+    user.is_active = user.is_staff = user.is_superuser = False
+    user.set_unusable_password()
+    user.save()

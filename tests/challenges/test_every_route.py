@@ -1,0 +1,222 @@
+"""Every route, as every kind of visitor."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from datajoust_challenges.hosting import managing
+from datajoust_challenges.hosting.models import Announcement, Challenge, Round, Track
+from datajoust_challenges.hosting.publishing import publish_folder
+from datajoust_challenges.hosting.roles import set_organizer_role
+from datajoust_challenges.submissions import decisions, rescoring
+from datajoust_challenges.submissions.models import Score, Submission
+from datajoust_challenges.teams import changing
+from datajoust_challenges.teams.models import Admission, Team
+from datajoust_worker.tasks import run_queued_here
+from tests.site import ago, change
+from tests.support import editing, selection_folder
+
+ORGANIZER = {"organizer"}
+TEAM = {"participant", "team-mate"}
+COMPETITORS = TEAM | {"rival"}
+SIGNED_IN = COMPETITORS | ORGANIZER | {"outsider", "other-organizer"}
+ANYONE = SIGNED_IN | {"anonymous"}
+NOBODY = set()
+
+# For each route of a public challenge: who may read it, and who may send to it. None: nobody, by that method.
+# The submission and the team are the participant's.
+ROUTES = {
+    **dict.fromkeys(["overview", "rules", "data", "tracks", "announcements", "leaderboard", "board"], (ANYONE, None)),
+    **dict.fromkeys(["sample", "data-file"], (ANYONE, None)),
+    **dict.fromkeys(["submit", "join", "team"], (SIGNED_IN, SIGNED_IN)),
+    **dict.fromkeys(["leave-team", "invitation"], (None, SIGNED_IN)),
+    "my-submissions": (SIGNED_IN, None),
+    **dict.fromkeys(["submission", "submission-file"], (TEAM | ORGANIZER, None)),
+    "submission-describe": (TEAM, TEAM),
+    "submission-cancel": (None, TEAM | ORGANIZER),
+    "submission-pick": (None, TEAM),
+    **dict.fromkeys(["console", "console-audit", "console-rounds", "console-submissions"], (ORGANIZER, None)),
+    **dict.fromkeys(["console-export", "console-export-submissions", "console-export-standings"], (ORGANIZER, None)),
+    **dict.fromkeys(["console-settings", "console-pages", "console-page", "console-announcements"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-new-round", "console-round", "console-round-step"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-tracks", "console-track", "console-rescoring"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-submission", "console-people", "console-team"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-retry", "console-preview", "console-admission"], (None, ORGANIZER)),
+    **dict.fromkeys(["console-remove-announcement", "console-remove-organizer"], (None, ORGANIZER)),
+}
+SITE_ROUTES = {
+    **dict.fromkeys(["home", "healthz"], (ANYONE, None)),
+    "new-challenge": (ORGANIZER | {"other-organizer"},) * 2,
+    "account": (SIGNED_IN, None),
+    **dict.fromkeys(["account-delete", "account_email", "account_change_password"], (SIGNED_IN,) * 2),
+    **dict.fromkeys(["account_set_password", "account_reauthenticate", "socialaccount_connections"], (SIGNED_IN,) * 2),
+    **dict.fromkeys(["account_login", "account_signup", "account_logout", "account_reset_password"], (ANYONE,) * 2),
+    **dict.fromkeys(
+        ["account_inactive", "account_email_verification_sent", "account_reset_password_done"], (ANYONE, None)
+    ),
+    **dict.fromkeys(["account_reset_password_from_key_done", "socialaccount_login_cancelled"], (ANYONE, None)),
+    "account_reset_password_from_key": (ANYONE,) * 2,
+    "account_confirm_email": (ANYONE, NOBODY),  # with a key that was never sent
+    "socialaccount_login_error": (ANYONE,) * 2,
+    **dict.fromkeys(["socialaccount_signup", "account_confirm_login_code"], (NOBODY,) * 2),  # outside a sign-in
+}
+
+
+def patterns(resolver=None, names=()):
+    """Each route's name and the names of its arguments."""
+    for entry in (resolver or get_resolver()).url_patterns:
+        arguments = (*names, *entry.pattern.regex.groupindex)
+        if not isinstance(entry, URLResolver):
+            yield entry.name or entry.lookup_str, arguments
+        elif entry.namespace != "admin":
+            yield from patterns(entry, arguments)
+
+
+@pytest.fixture
+def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
+    submission = submit("participant", score=True).submission
+    team_up("participant", "team-mate")
+    submit("rival", score=True)
+    submit("rival", [999])
+    changing.invite(person("rival"), challenge, person("participant"))
+    set_organizer_role(person("other-organizer"))
+    publish_folder(selection_folder(tmp_path / "other", classes=["a", "b"]), person("other-organizer"))
+    managing.announce(olga, challenge, "News", "Text", on_site=True, by_mail=False)
+    with editing(folder) as document:
+        document["tracks"][0]["cap"] = 20
+    publish_folder(folder)
+    rescoring.start(olga, board)
+    run_queued_here()
+    values = {
+        "challenge_name": "pets",
+        "round_name": "round-1",
+        "track_name": "main",
+        "path": "data/first/pool.csv",
+        "submission_id": submission.pk,
+        "team_id": submission.team_id,
+        "invitation_id": person("participant").invitations.get().pk,
+        "admission_id": Admission.objects.create(challenge=challenge, user=person("hopeful"), state="waiting").pk,
+        "announcement_id": challenge.announcements.get().pk,
+        "user_id": olga.pk,
+        "page": "terms",
+        "verb": "close",
+        "kind": "json",
+        "key": "k",
+        "uidb36": "1",
+    }
+    addresses = {
+        name: reverse(name, kwargs={key: values[key] for key in keys}) for name, keys in patterns() if "." not in name
+    }
+
+    def client(role):
+        visitor = Client()
+        if role != "anonymous":
+            visitor.force_login(olga if role == "organizer" else person(role))
+        return visitor
+
+    return SimpleNamespace(addresses=addresses, client=client, submission=submission)
+
+
+def is_let_in(world, role, method, address):
+    with transaction.atomic():
+        response = getattr(world.client(role), method)(address)
+        transaction.set_rollback(True)
+    assert response.status_code in (200, 302, 400, 401, 403, 404, 405), address
+    return response.status_code not in (403, 404, 405) and "/accounts/login/" not in response.get("Location", "")
+
+
+def test_the_table_names_every_route():
+    redirects = {"django.views.generic.base.RedirectView"}  # allauth's old addresses
+    assert {name for name, _ in patterns()} - redirects == ROUTES.keys() | SITE_ROUTES.keys()
+
+
+@pytest.mark.parametrize(
+    ("state", "insiders"),
+    [("public", ANYONE), ("invitation", COMPETITORS | ORGANIZER), ("draft", ORGANIZER)],
+    ids=["public", "invitation", "draft"],
+)
+def test_who_may_do_what(world, challenge, state, insiders):
+    change(challenge, state=state)
+    wrong = []
+    for name, allowed in (ROUTES | (SITE_ROUTES if state == "public" else {})).items():
+        for method, roles in zip(("get", "post"), allowed, strict=True):
+            found = {role for role in ANYONE if is_let_in(world, role, method, world.addresses[name])}
+            if found != (roles or set()) & insiders:
+                wrong.append((name, method, sorted(found)))
+    assert wrong == []
+
+
+def test_the_admin_is_for_none_of_them(world):
+    for role in ANYONE:
+        for address in ("/admin/", "/admin/accounts/user/"):
+            assert world.client(role).get(address).url.startswith("/admin/login/")
+
+
+def test_another_challenges_console_reaches_nothing_of_this_one(world):
+    for name in (
+        "console-submission",
+        "console-team",
+        "console-admission",
+        "console-remove-announcement",
+        "console-remove-organizer",
+    ):
+        address = world.addresses[name].replace("/pets/", "/other/")
+        assert world.client("other-organizer").post(address).status_code == 404
+
+
+def pages_for(world, role, **query):
+    client = world.client(role)
+    addresses = [address for name, address in world.addresses.items() if (ROUTES | SITE_ROUTES)[name][0]]
+    addresses += [one.get_absolute_url() for one in Submission.objects.all()]
+    responses = {address: client.get(address, query) for address in addresses}
+    return {address: one.text for address, one in responses.items() if not one.streaming}
+
+
+def test_nothing_that_a_participant_can_reach_depends_on_a_private_score(world, board):
+    def everything():
+        pages = [
+            pages_for(world, role, split="private") | pages_for(world, role) for role in ("participant", "anonymous")
+        ]
+        return re.sub(r'csrfmiddlewaretoken" value="\w+"|data-seconds-left="[\d.]+">[^<]*', "", str(pages))
+
+    change(board.round, closes_at=ago(seconds=0), reveal_at=ago(days=-9))
+    before = everything()
+    for score in Score.objects.filter(split="private"):
+        change(score, value=score.pk / 1000, result=score.result | {"score": 0.4321, "metrics": {"macro_f1": 0.4321}})
+    assert everything() == before
+    assert "0.4321" in str(pages_for(world, "organizer", split="private"))
+
+
+def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, submit):
+    markup = "\"'><img src=x onerror=alert(1)>"
+    text = f"{markup} [link](javascript:alert(1)) ![x](//elsewhere/x.png) **bold**"
+    for page in ("overview", "rules", "data"):
+        managing.change_page(olga, challenge, page, text)
+    managing.change_settings(
+        olga, challenge, title=markup, summary=markup, discussion_url=f"https://a.example/{markup}"
+    )
+    Announcement.objects.update(title=markup, text=text)
+    Round.objects.update(title=markup)
+    Track.objects.update(title=markup, description=text)
+    Admission.objects.create(challenge=challenge, email=markup, state="admitted")
+    for team in Team.objects.filter(is_baseline=False):
+        change(team, name=f"{markup} {team.pk}")
+    submit("participant", [markup])
+    decisions.set_disqualified(olga, submit("participant", score=True).submission, markup, disqualified=True)
+    Submission.objects.update(
+        method=markup, description=markup, file_name=markup, code_url=f"https://a.example/{markup}"
+    )
+    change(board.round, closes_at=ago(seconds=0))
+    pages = [pages_for(world, role) for role in ("participant", "organizer")]
+    managing.change_page(olga, Challenge.objects.get(pk=challenge.pk), "terms", text)
+    pages += [pages_for(world, role) for role in ("participant", "organizer")]
+    for address, page in (item for found in pages for item in found.items() if not item[0].endswith(".json")):
+        assert not [part for part in ("<img src=x", 'href="javascript', 'src="//elsewhere') if part in page], address
+    shown = [page for address, page in pages[1].items() if address.startswith("/challenges/pets/") and "<html" in page]
+    assert len(shown) > 20
+    assert all("&lt;img src=x" in page for page in shown)
+    assert "<strong>bold</strong>" in pages[0]["/challenges/pets/"]
