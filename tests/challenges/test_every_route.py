@@ -59,10 +59,13 @@ SITE_ROUTES = {
         ["account_inactive", "account_email_verification_sent", "account_reset_password_done"], (ANYONE, None)
     ),
     **dict.fromkeys(["account_reset_password_from_key_done", "socialaccount_login_cancelled"], (ANYONE, None)),
+    **dict.fromkeys(["account_request_reauthentication_code", "account_confirm_reauthentication_code"], (SIGNED_IN,) * 2),
     "account_reset_password_from_key": (ANYONE,) * 2,
     "account_confirm_email": (ANYONE, NOBODY),  # with a key that was never sent
-    "socialaccount_login_error": (ANYONE,) * 2,
-    **dict.fromkeys(["socialaccount_signup", "account_confirm_login_code"], (NOBODY,) * 2),  # outside a sign-in
+    "socialaccount_login_error": (ANYONE, None),
+    # Outside a sign-in these lead on, to the sign-in page or home.
+    "socialaccount_signup": (NOBODY,) * 2,
+    "account_confirm_login_code": (SIGNED_IN,) * 2,
 }
 
 
@@ -121,9 +124,14 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
     return SimpleNamespace(addresses=addresses, client=client, submission=submission)
 
 
+def read(response):
+    response.getvalue()  # which closes a file's stream
+    return response
+
+
 def is_let_in(world, role, method, address):
     with transaction.atomic():
-        response = getattr(world.client(role), method)(address)
+        response = read(getattr(world.client(role), method)(address))
         transaction.set_rollback(True)
     assert response.status_code in (200, 302, 400, 401, 403, 404, 405), address
     return response.status_code not in (403, 404, 405) and "/accounts/login/" not in response.get("Location", "")
@@ -147,7 +155,7 @@ def test_who_may_do_what(world, challenge, state, insiders):
             found = {role for role in ANYONE if is_let_in(world, role, method, world.addresses[name])}
             if found != (roles or set()) & insiders:
                 wrong.append((name, method, sorted(found)))
-    assert wrong == []
+    assert not wrong, "\n".join(map(str, wrong))
 
 
 def test_the_admin_is_for_none_of_them(world):
@@ -172,7 +180,7 @@ def pages_for(world, role, **query):
     client = world.client(role)
     addresses = [address for name, address in world.addresses.items() if (ROUTES | SITE_ROUTES)[name][0]]
     addresses += [one.get_absolute_url() for one in Submission.objects.all()]
-    responses = {address: client.get(address, query) for address in addresses}
+    responses = {address: read(client.get(address, query)) for address in addresses}
     return {address: one.text for address, one in responses.items() if not one.streaming}
 
 

@@ -99,7 +99,8 @@ def test_the_same_bytes_return_the_first_unless_it_was_cancelled_or_failed(board
     assert submit("ada", [999], repeat=True) == rejected
     seen = []
     for ending in ("cancelled", "failed", "scored"):
-        assert (first := submit("ada", repeat=True)) not in seen
+        first = submit("ada", repeat=True)
+        assert first not in seen
         assert submit("ada", repeat=True) == first
         seen.append(change(first, state=ending))
     assert submit("bob", repeat=True) not in seen

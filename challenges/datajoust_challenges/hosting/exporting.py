@@ -22,7 +22,7 @@ class Export:
         self.blobs: dict[str, str] = {}  # the hash of each data file
         self.pages = {f"pages/{page}.md": f"{text}\n" for page in Pages.model_fields if (text := challenge.page(page))}
         settings = {name: getattr(challenge, name) for name in ("name", "title", *SETTINGS)}
-        header = ChallengeSpec(
+        header = ChallengeSpec.model_construct(
             format=FORMAT,
             pages=Pages(**{Path(name).stem: name for name in self.pages}),
             zone=None if challenge.zone == "UTC" else challenge.zone,

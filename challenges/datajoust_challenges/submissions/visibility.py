@@ -68,8 +68,9 @@ class Viewer:
 
     def may_open(self, submission: Submission) -> bool:
         """Whether they may see the submission's page and its file."""
-        if submission.team.is_baseline:
-            return self.may_see_round(submission.board.round) and self.may_take_data
+        if submission.team.is_baseline and not self.is_organizer:
+            is_on_board = submission.evaluations.filter(version=submission.board.version_id).exists()
+            return is_on_board and self.may_see_round(submission.board.round) and self.may_take_data
         return self.is_organizer or (submission.team == self.team and self.may_see_challenge)
 
     def splits(self, round_: Round, submission: Submission | None = None) -> list[Split]:

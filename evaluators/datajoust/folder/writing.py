@@ -21,7 +21,7 @@ from datajoust.formats.rows import write_rows
 from datajoust.prepare.datasets import Dataset
 
 DEFAULT_RULES = """\
-- Submit as often as you like while the round is open. Your best score on the public split is ranked.
+- Take part with one account, in one team.
 - Make your submission from the data that this challenge gives you.
 - Do not try to work out the hidden test data from your scores.
 """
