@@ -1,15 +1,19 @@
 """Stored files, named by the hash of their content, on local disk or in S3."""
 
 import hashlib
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import IO, TypedDict
+from typing import IO, Any, TypedDict
 
 from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage, storages
-from django.http import FileResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.utils.http import content_disposition_header
 from filelock import FileLock
 
 from datajoust.folder.files import Files, file_sha256
@@ -74,18 +78,39 @@ def local_path(sha256: str) -> Path:
 
 
 def _fetch(sha256: str, path: Path) -> None:
-    partial = path.with_suffix(".partial")
-    with open_blob(sha256) as source, partial.open("wb") as target:
+    unfinished = path.with_suffix(".partial")
+    with open_blob(sha256) as source, unfinished.open("wb") as target:
         shutil.copyfileobj(source, target, 2**20)
-    if file_sha256(partial) != sha256:
-        partial.unlink()
+    if file_sha256(unfinished) != sha256:
+        unfinished.unlink()
         raise OSError(f"The stored file {sha256} is damaged.")
-    partial.rename(path)
+    unfinished.rename(path)
 
 
-def download(sha256: str, name: str) -> FileResponse:
+def _chunks(sha256: str, start: int) -> Iterator[bytes]:
+    store: Any = storages["default"]
+    if isinstance(store, FileSystemStorage):
+        with open_blob(sha256) as file:
+            file.seek(start)
+            yield from iter(partial(file.read, 2**20), b"")
+    else:  # Opening it would fetch all of it first.
+        with closing(store.bucket.Object(_key(sha256)).get(Range=f"bytes={start}-")["Body"]) as body:
+            yield from body.iter_chunks(2**20)
+
+
+def download(request: HttpRequest, sha256: str, name: str) -> HttpResponseBase:
     """Always an attachment of no particular type, so that a browser never runs what a user uploaded."""
-    return FileResponse(open_blob(sha256), as_attachment=True, filename=name, content_type="application/octet-stream")
+    size, tag = default_storage.size(_key(sha256)), f'"{sha256}"'
+    resumed = re.fullmatch(r"bytes=([0-9]{1,18})-", request.headers.get("Range", ""))
+    start = int(resumed[1]) if resumed and request.headers.get("If-Range", tag) == tag else 0
+    if start and start >= size:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+    headers = {"Content-Disposition": content_disposition_header(True, name), "Content-Length": size - start}
+    headers |= {"Accept-Ranges": "bytes", "ETag": tag} | (
+        {"Content-Range": f"bytes {start}-{size - 1}/{size}"} if start else {}
+    )
+    content = _chunks(sha256, start) if size else iter([])
+    return StreamingHttpResponse(content, "application/octet-stream", 206 if start else 200, headers=headers)
 
 
 class StoredFiles(Files):

@@ -15,6 +15,8 @@ from datajoust_challenges.web import Person
 class NotAccepted(Refused):
     """A rule stands in the way, and nothing was changed. The message is for whoever asked."""
 
+    code = "not-accepted"  # for the API
+
 
 class NeedsConfirmation(NotAccepted):
     """Asking again with `token` goes ahead, unless the warnings have changed by then."""

@@ -6,12 +6,13 @@ from datajoust_challenges.hosting.reveals import note_spent
 from datajoust_challenges.jobs.sweeper import sweep
 from datajoust_challenges.submissions.carrying import carry_due_picks
 from datajoust_challenges.submissions.notifying import notify_finished
+from datajoust_challenges.transfers.uploads import discard_abandoned
 
 logger = logging.getLogger(__name__)
 
 
 def keep_up() -> None:
-    for chore in (sweep, note_spent, carry_due_picks, notify_finished):
+    for chore in (sweep, note_spent, carry_due_picks, notify_finished, discard_abandoned):
         try:
             chore()
         except Exception as error:

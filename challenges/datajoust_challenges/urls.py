@@ -1,7 +1,9 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from datajoust_challenges.api import views as api
 from datajoust_challenges.console.views import folders
 from datajoust_challenges.hosting import views as hosting
+from datajoust_challenges.kits import views as kits
 from datajoust_challenges.leaderboards import views as leaderboards
 from datajoust_challenges.submissions import views as submissions
 from datajoust_challenges.teams import views as teams
@@ -18,6 +20,7 @@ challenge_patterns: list[URLPattern | URLResolver] = [
     path("data/", hosting.challenge_page, {"tab": "data"}, name="data"),
     path("tracks/", hosting.challenge_page, {"tab": "tracks"}, name="tracks"),
     path("announcements/", hosting.challenge_page, {"tab": "announcements"}, name="announcements"),
+    path("kit/", kits.kit, name="kit"),
     path("join/", teams.join, name="join"),
     path("team/", teams.team_page, name="team"),
     path("team/leave/", teams.leave, name="leave-team"),
@@ -40,6 +43,8 @@ submission_patterns = [
 urlpatterns = [
     path("", hosting.home, name="home"),
     path("challenges/<slug:challenge_name>/", include(challenge_patterns)),
+    path("accounts/tokens/", api.tokens, name="tokens"),
+    path("accounts/tokens/<int:token_id>/revoke/", api.revoke, name="revoke-token"),
     path("new-challenge/", folders.create, name="new-challenge"),
     path("submissions/<int:submission_id>/", include(submission_patterns)),
 ]

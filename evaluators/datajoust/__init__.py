@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from datajoust.errors import InvalidChallenge, Problem, Refused, Rejected
@@ -9,10 +10,12 @@ from datajoust.errors import InvalidChallenge, Problem, Refused, Rejected
 if TYPE_CHECKING:
     from os import PathLike
 
+    from datajoust.client.client import Client
+    from datajoust.client.connection import ApiError
     from datajoust.folder.challenge import Challenge
 
 __version__ = "0.1.0"
-__all__ = ["InvalidChallenge", "Problem", "Refused", "Rejected", "check", "load"]
+__all__ = ["ApiError", "Client", "InvalidChallenge", "Problem", "Refused", "Rejected", "check", "load"]
 
 # The imports below wait until they are needed, which keeps the command line quick to start.
 
@@ -29,3 +32,10 @@ def check(folder: str | PathLike[str]) -> list[Problem]:
     from datajoust.folder.checking import check_folder
 
     return check_folder(folder)
+
+
+def __getattr__(name: str) -> object:
+    homes = {"Client": "datajoust.client.client", "ApiError": "datajoust.client.connection"}
+    if name not in homes:
+        raise AttributeError(f"module 'datajoust' has no attribute {name!r}")
+    return getattr(import_module(homes[name]), name)

@@ -39,5 +39,10 @@ class Registry(Generic[T]):
             raise UnknownName(f"there is no {self.kind} {quoted(name)}; {suggestion(name, self.names())}")
         return self._entries[fold_name(name)].name
 
+    def provider(self, name: str) -> list[str]:
+        """The distribution that a plug-in comes from. Nothing, for a built-in name."""
+        distribution = self._entries[fold_name(self.canonical(name))].dist
+        return [distribution.name] if distribution else []
+
     def get(self, name: str) -> T:
         return cast(T, self._entries[fold_name(self.canonical(name))].load())

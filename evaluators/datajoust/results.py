@@ -114,6 +114,14 @@ class Result(_Record):
     versions: dict[str, str]
     notes: list[str] = []
 
+    def __repr__(self) -> str:
+        return f"<Result: {self.metric} {self.score:.4f} on the {self.split} split of track {self.track}>"
+
+    def _repr_html_(self) -> str:
+        from datajoust.drawing.report import fragment
+
+        return fragment(self)
+
     def without_sealed(self) -> "Result":
         """The result with a `Sealed` note in the place of each sealed detail."""
         tasks = {

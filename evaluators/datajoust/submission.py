@@ -49,6 +49,24 @@ class Submission:
             return cls(*next(iter(files.items())))
         return cls(f"{name}.zip", archives.pack(files))
 
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """As a zip, as its one file, or else into a folder."""
+        path, suffix = Path(path), Path(path).suffix.casefold()
+        if suffix in DATA_SUFFIXES and [PurePosixPath(name).suffix == ".json" for name in self.files] != [
+            suffix == ".json"
+        ]:
+            raise Refused(
+                f"This submission is {listed(self.files)}. Save it under such a name, as a zip, or as a folder."
+            )
+        if suffix == ".zip":
+            files = {path: archives.pack(self.files)}
+        else:
+            files = {path if suffix in DATA_SUFFIXES else path / name: content for name, content in self.files.items()}
+        for target, content in files.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+        return path
+
     @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.content).hexdigest()

@@ -2,25 +2,30 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, TypeVar, cast
 
 from datajoust.benchmarks import BENCHMARKS
+from datajoust.benchmarks.base import Method, named_generator
 from datajoust.compute import scoring_conditions
 from datajoust.errors import Refused, listed, quoted, suggestion
 from datajoust.folder.files import Files, OnlyFiles
+from datajoust.folder.hosting_spec import KitSpec
 from datajoust.folder.rowset import RowSet
 from datajoust.folder.spec import RowFiles, TrackSpec, named_files
 from datajoust.registry import fold_name
 from datajoust.results import Measure, Result, Split, library_versions, mean_metrics
 from datajoust.submission import Submission
+from datajoust.task import Task
 
 T = TypeVar("T")
 SpecT = TypeVar("SpecT", bound=TrackSpec)
-SubmissionLike = Submission | str | PathLike[str]
+Answers = Iterable[Any]  # Each benchmark's `write_answer` says what it takes.
+SubmissionLike = Submission | str | PathLike[str] | Answers
 
 
 def parse_definition(definition: Mapping[str, Any]) -> TrackSpec:
@@ -32,9 +37,10 @@ def parse_definition(definition: Mapping[str, Any]) -> TrackSpec:
 class Track(Generic[SpecT]):
     """A track's settings and its files. It keeps what it has read, so a second score is quicker."""
 
-    def __init__(self, spec: SpecT, files: Files) -> None:
+    def __init__(self, spec: SpecT, files: Files, kit: KitSpec | None = None) -> None:
         self.spec = spec
         self.files = files
+        self.kit = kit
         self.benchmark = BENCHMARKS.get(spec.benchmark)
         self._memory: dict[Hashable, Any] = {}
 
@@ -60,7 +66,23 @@ class Track(Generic[SpecT]):
         """A hash of the settings and of every data file."""
         hashes = {name: self.files.sha256(name) if self.files.has(name) else None for name in self.file_names}
         content = json.dumps({"definition": self.spec.definition(), "files": hashes}, sort_keys=True)
-        return hashlib.sha256(content.encode()).hexdigest()
+        own = hashlib.sha256(content.encode()).hexdigest()
+        origin = self.kit.tracks.get(self.name) if self.kit else None
+        return origin.version if origin and origin.in_kit == own else own
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [Task(self, task) for task in self.spec.tasks]
+
+    def task(self, name: str | None = None) -> Task:
+        """The task of that name, with its data as arrays. A track with one task needs no name."""
+        names = [task.name for task in self.spec.tasks]
+        for task in self.tasks:
+            if fold_name(task.name) == fold_name(name) if name else len(names) == 1:
+                return task
+        if name is None:
+            raise Refused(f"Track {self.name} has several tasks; name one: {listed(names)}.")
+        raise Refused(f"There is no task {quoted(name)}; {suggestion(name, names)}")
 
     @property
     def splits(self) -> list[Split]:
@@ -77,24 +99,29 @@ class Track(Generic[SpecT]):
 
     def as_participant(self) -> "Track[SpecT]":
         """The same track with only the files that participants may see."""
-        return Track(self.spec, OnlyFiles(self.files, self.visible_files))
+        return Track(self.spec, OnlyFiles(self.files, self.visible_files), self.kit)
 
     def validate(self, submission: SubmissionLike) -> None:
         """Raise `Rejected` if the site would reject this submission. Nothing is trained."""
-        submission = _opened(submission)
+        submission = self._opened(submission)
         self.benchmark.read(self, submission, self.benchmark.online_splits(self.spec, submission))
 
     def evaluate(self, submission: SubmissionLike, split: str | None = None) -> Result:
-        """Score a file, folder or zip: on the public split where the folder holds it, else on dev."""
+        """Score a file, folder, zip or answers in memory: on the public split where it is at hand, else on dev."""
         if split is None:
             held = self.splits
+            if self.kit and not held and all(map(self.files.has, self.visible_files)):
+                self.validate(submission)
+                raise Refused(
+                    "The submission is valid, but all test rows of this track are hidden. Submit it for a score."
+                )
             split = "dev" if "dev" in held and "public" not in held else "public"
         chosen = self._require_split(split)
         return self.evaluate_splits(submission, [chosen])[chosen]
 
     def evaluate_splits(self, submission: SubmissionLike, splits: Sequence[Split]) -> dict[Split, Result]:
         """Score several splits with one fit."""
-        submission = _opened(submission)
+        submission = self._opened(submission)
         reading = self.benchmark.read(self, submission, [self._require_split(split) for split in splits])
         with scoring_conditions():
             scored = self.benchmark.score(self, reading.answers, splits)
@@ -110,7 +137,7 @@ class Track(Generic[SpecT]):
                 track_version=self.version,
                 submission_sha256=submission.sha256,
                 versions=library_versions(),
-                notes=reading.notes,
+                notes=[*reading.notes, *self._kit_warnings()],
             )
             for split, tasks in scored.items()
         }
@@ -118,26 +145,77 @@ class Track(Generic[SpecT]):
     @property
     def baselines(self) -> dict[str, str]:
         """The baselines that suit this track, each with a line on what it does."""
-        return self.benchmark.baselines(self.spec)
+        methods = self.benchmark.baselines(self.spec)
+        return {name: (method.__doc__ or "").partition("\n")[0] for name, method in methods.items()}
 
     def baseline(self, name: str, seed: int = 0) -> Submission:
         """A baseline's submission, made from participant-visible files alone."""
-        known = {fold_name(one): one for one in self.baselines}
-        if fold_name(name) not in known:
+        return self.run(self.baseline_method(name), seed, fold_name(name))
+
+    def baseline_method(self, name: str) -> Method:
+        methods = {fold_name(one): method for one, method in self.benchmark.baselines(self.spec).items()}
+        if fold_name(name) not in methods:
             raise Refused(f"Track {self.name} has no baseline {quoted(name)}; {suggestion(name, self.baselines)}")
-        name = known[fold_name(name)]
+        return methods[fold_name(name)]
+
+    def run(self, method: Method, seed: int = 0, name: str = "submission") -> Submission:
+        """The submission of a function that is written as the baselines are."""
+        if reason := self.why_absent(self.visible_files):
+            raise Refused(f"Track {self.name} cannot be run here: {reason}.")
+        visible = self.as_participant()
         with scoring_conditions():
-            return Submission.of_files(self.benchmark.run_baseline(self.as_participant(), name, seed), name)
+            answers = [
+                (task, method(self.benchmark.visible_task(visible, task), named_generator(seed, task.name)))
+                for task in self.spec.tasks
+            ]
+        return Submission.of_files(dict(self.benchmark.write_answer(visible, *one) for one in answers), name)
+
+    def submission(self, answers: Answers) -> Submission:
+        """From a mapping of task names to answers or, where there is one task, from its answer."""
+        names = {task.name for task in self.spec.tasks}
+        if not (isinstance(answers, dict) and (len(names) > 1 or answers.keys() == names)):
+            if len(names) > 1:
+                raise Refused(f"Give a dict with an answer for each task: {listed(sorted(names))}.")
+            answers = {self.task().name: answers}
+        files = (
+            self.benchmark.write_answer(self, self.task(str(name)).spec, answer) for name, answer in answers.items()
+        )
+        return Submission.of_files(dict(files))
+
+    def write_submission(self, answers: Answers, path: str | PathLike[str]) -> Path:
+        """Write a file, a zip or a folder, by the path's suffix. Raises `Rejected` if the site would reject it."""
+        self.validate(submission := self.submission(answers))
+        return submission.save(path)
+
+    def why_absent(self, names: Sequence[str]) -> str:
+        """Empty where all these files are at hand."""
+        absent = [name for name in names if not self.files.has(name)]
+        if self.kit and set(absent) - set(self.visible_files):
+            return "its data is hidden, and stays on the site"
+        if self.kit and absent:
+            return f"the kit lacks {listed(absent, 3)}; download one with the data"
+        return f"the folder lacks {listed(absent)}" if absent else ""
 
     def _require_split(self, name: str) -> Split:
         needs = self.benchmark.split_files(self.spec)
         for split, files in needs.items():
             if split == name.casefold():
-                if absent := [file for file in files if not self.files.has(file)]:
-                    raise Refused(f"The {split} split cannot be scored here: the folder lacks {listed(absent)}.")
+                if reason := self.why_absent(self.visible_files if self.kit else []) or self.why_absent(files):
+                    others = f" These can be: {listed(self.splits)}." if self.splits else ""
+                    raise Refused(f"The {split} split cannot be scored here: {reason}.{others}")
                 return split
         raise Refused(f"Track {self.name} has no {quoted(name)} split to score; it has {listed(needs) or 'none'}.")
 
+    def _kit_warnings(self) -> Iterator[str]:
+        if self.kit is None:
+            return
+        for name, ours in library_versions().items():
+            if name != "python" and (theirs := self.kit.libraries.get(name, ours)) != ours:
+                yield f"Warning: {name} is {ours} here and {theirs} on the site, so scores may differ."
+        if self.name not in self.kit.tracks or self.version != self.kit.tracks[self.name].version:
+            yield "Warning: this kit's data or settings have been changed, so the site may score differently."
 
-def _opened(submission: SubmissionLike) -> Submission:
-    return submission if isinstance(submission, Submission) else Submission.open(submission)
+    def _opened(self, submission: SubmissionLike) -> Submission:
+        if isinstance(submission, str | PathLike):
+            return Submission.open(submission)
+        return submission if isinstance(submission, Submission) else self.submission(submission)

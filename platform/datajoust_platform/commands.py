@@ -1,5 +1,6 @@
 """The server's part of the `datajoust` command. Django is imported only when one of these runs."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -52,6 +53,7 @@ def worker(
 def adduser(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The username.")],
     organizer: Annotated[bool, typer.Option("--organizer", help="Let them create challenges.")] = False,
+    print_token: Annotated[bool, typer.Option("--print-token", help="Make a token, and print it alone.")] = False,
     email: Annotated[str, typer.Option(metavar="ADDRESS", help="It is taken as verified.")] = "",
 ) -> None:
     """Add an account to this machine's site, or activate one that exists.
@@ -63,8 +65,12 @@ def adduser(
     from datajoust_platform.server.running import open_site
 
     open_site()
+    from datajoust_challenges.api.models import Token
     from datajoust_platform.accounts.adding import add_user
 
     user, password = add_user(name, organizer=organizer, email=email)
     role = ", as an organizer" if organizer else ""
-    print(f"Added {user}{role}. Password: {password}" if password else f"Activated {user}{role}.")
+    outcome = f"Added {user}{role}. Password: {password}" if password else f"Activated {user}{role}."
+    print(outcome, file=sys.stderr if print_token else sys.stdout)
+    if print_token:
+        print(Token.issue(user, "Made by the operator"))

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -6,6 +7,7 @@ from django.urls import is_valid_path
 from django.utils.cache import patch_cache_control, patch_vary_headers
 
 from datajoust.formats.archives import MAX_BYTES
+from datajoust_challenges.api.errors import error
 from datajoust_challenges.hosting.roles import has_organizer_role
 from datajoust_challenges.hosting.sources import MAX_FOLDER_BYTES
 
@@ -45,6 +47,25 @@ def keep_pages_private(view: View) -> View:
         if request.headers.get("HX-Request") and response.status_code == 302:
             # After a session ends, the sign-in page must replace the page and not a part of it.
             return HttpResponse(headers={"HX-Refresh": "true"})
+        return response
+
+    return middleware
+
+
+def shape_api_errors(view: View) -> View:
+    """Errors that arise outside a route, such as an unknown path or a crash, get the API's shape too."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = view(request)
+        if (
+            request.path_info.startswith("/api/")
+            and response.status_code >= 400
+            and "json" not in response.get("Content-Type", "")
+        ):
+            shaped = error(response.status_code, f"{HTTPStatus(response.status_code).phrase}.")
+            for name in {"Allow", "Content-Range"}.intersection(response.headers):
+                shaped[name] = response[name]
+            return shaped
         return response
 
     return middleware

@@ -1,6 +1,7 @@
 """Settings. Only environment variables tell an embedded site from a production one; docs/operating.md lists them."""
 
 import os
+from importlib.resources import files
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -37,6 +38,10 @@ INSTALLED_APPS = [
     "datajoust_challenges.audit",
     "datajoust_challenges.mail",
     "datajoust_challenges.console",
+    "datajoust_challenges.kits",
+    "datajoust_challenges.transfers",
+    "datajoust_challenges.api",
+    "ninja",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
@@ -52,6 +57,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "datajoust_platform.middleware.shape_api_errors",
     "datajoust_platform.middleware.keep_pages_private",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -81,6 +87,7 @@ TEMPLATES = [
 TIME_ZONE = "UTC"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 12 * 2**20  # room for a folder's description, with its pages
 
 # Database
 
@@ -123,6 +130,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "static/"
+STATICFILES_DIRS = [("drawing", str(files("datajoust.drawing") / "styles"))]
 # Served from the installed packages, so that no deployment needs `collectstatic`.
 WHITENOISE_USE_FINDERS = True
 

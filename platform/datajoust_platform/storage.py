@@ -28,12 +28,14 @@ class LocalStore(FileSystemStorage):
 
 def s3_options(bucket: str, endpoint_url: str | None) -> dict[str, Any]:
     """Options for django-storages. Keys and region come from boto3's own variables."""
+    from boto3.s3.transfer import TransferConfig
     from botocore.config import Config
 
     return {
         "bucket_name": bucket,
         "endpoint_url": endpoint_url,
         "max_memory_size": 8 * 2**20,  # Larger downloads go through a temporary file.
+        "transfer_config": TransferConfig(max_concurrency=3),  # Each thread holds a part of 8 MB.
         "client_config": Config(
             connect_timeout=5,
             read_timeout=30,

@@ -3,6 +3,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from datajoust_platform.accounts import views as accounts
+from datajoust_platform.api import PREFIX, api
 from datajoust_platform.health import healthz
 
 # Sends the admin's sign-in through the site's own, with its limit on attempts.
@@ -13,6 +14,7 @@ urlpatterns = [
     path("accounts/me/", accounts.account, name="account"),
     path("accounts/delete/", accounts.delete, name="account-delete"),
     path("accounts/", include("allauth.urls")),
+    path(PREFIX, api.urls),
     path("admin/", admin.site.urls),
     path("", include("datajoust_challenges.urls")),
 ]

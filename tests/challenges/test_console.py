@@ -58,7 +58,7 @@ def test_an_upload_that_needs_confirming_is_not_asked_for_again(console, board, 
     change(board.round, closes_at=ago(seconds=1), reveal_at=ago(seconds=1))
     asked = console.client.post(NEW, {"folder": zipped(selection_folder(tmp_path / "birds"))})
     kept = re.search(r'name="kept" value="([^"]+)"', asked.text)[1]
-    assert "Choose a zip" in console.client.post(NEW, {"kept": kept.split(":")[0]}).text
+    assert "has not been uploaded" in console.client.post(NEW, {"kept": board.version.hidden[0]}).text
     assert (
         console.client.post(NEW, {"kept": kept, "confirmed": confirmation_in(asked)}).url
         == "/challenges/birds/console/"
@@ -109,6 +109,13 @@ def test_a_tracks_settings_are_edited_and_checked_in_the_browser(board, submit, 
     assert "no file data/x.csv" in console("console-track", "main", text=text.replace("first/dev.csv", "x.csv")).text
     assert "Rescore it" in console("console-track", "main", text=text.replace("cap: 30", "cap: 20")).text
     assert Event.objects.latest("pk").changes == [["cap", "30", "20"]]
+
+
+def test_a_setting_that_names_a_folder_is_a_mistake(console):
+    console.client.post(NEW, {"benchmark": "acquisition", "name": "mine", "title": "Mine"})
+    address = reverse("console-track", args=["mine", "main"])
+    text = console.client.get(address).context["form"]["text"].value().replace("data/practice/summaries.json", "data")
+    assert "no file data" in console.client.post(address, {"text": text}).text
 
 
 def test_a_preview_shows_what_a_participant_sees(board, submit, console):

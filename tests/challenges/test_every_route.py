@@ -8,6 +8,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from datajoust.client.client import describe_folder
+from datajoust_challenges.api.models import Token
 from datajoust_challenges.hosting import managing
 from datajoust_challenges.hosting.models import Announcement, Challenge, Round, Track
 from datajoust_challenges.hosting.publishing import publish_folder
@@ -16,6 +18,9 @@ from datajoust_challenges.submissions import decisions, rescoring
 from datajoust_challenges.submissions.models import Score, Submission
 from datajoust_challenges.teams import changing
 from datajoust_challenges.teams.models import Admission, Team
+from datajoust_challenges.transfers import uploads
+from datajoust_challenges.transfers.models import PublicationRun
+from datajoust_platform.api import api
 from datajoust_worker.tasks import run_queued_here
 from tests.site import ago, change
 from tests.support import editing, selection_folder
@@ -31,7 +36,7 @@ NOBODY = set()
 # The submission and the team are the participant's.
 ROUTES = {
     **dict.fromkeys(["overview", "rules", "data", "tracks", "announcements", "leaderboard", "board"], (ANYONE, None)),
-    **dict.fromkeys(["sample", "data-file"], (ANYONE, None)),
+    **dict.fromkeys(["sample", "data-file", "kit"], (ANYONE, None)),
     **dict.fromkeys(["submit", "join", "team"], (SIGNED_IN, SIGNED_IN)),
     **dict.fromkeys(["leave-team", "invitation"], (None, SIGNED_IN)),
     "my-submissions": (SIGNED_IN, None),
@@ -52,6 +57,8 @@ SITE_ROUTES = {
     **dict.fromkeys(["home", "healthz"], (ANYONE, None)),
     "new-challenge": (ORGANIZER | {"other-organizer"},) * 2,
     "account": (SIGNED_IN, None),
+    "tokens": (SIGNED_IN,) * 2,
+    "revoke-token": (None, SIGNED_IN),
     **dict.fromkeys(["account-delete", "account_email", "account_change_password"], (SIGNED_IN,) * 2),
     **dict.fromkeys(["account_set_password", "account_reauthenticate", "socialaccount_connections"], (SIGNED_IN,) * 2),
     **dict.fromkeys(["account_login", "account_signup", "account_logout", "account_reset_password"], (ANYONE,) * 2),
@@ -59,13 +66,42 @@ SITE_ROUTES = {
         ["account_inactive", "account_email_verification_sent", "account_reset_password_done"], (ANYONE, None)
     ),
     **dict.fromkeys(["account_reset_password_from_key_done", "socialaccount_login_cancelled"], (ANYONE, None)),
-    **dict.fromkeys(["account_request_reauthentication_code", "account_confirm_reauthentication_code"], (SIGNED_IN,) * 2),
+    **dict.fromkeys(
+        ["account_request_reauthentication_code", "account_confirm_reauthentication_code"], (SIGNED_IN,) * 2
+    ),
     "account_reset_password_from_key": (ANYONE,) * 2,
     "account_confirm_email": (ANYONE, NOBODY),  # with a key that was never sent
     "socialaccount_login_error": (ANYONE, None),
     # Outside a sign-in these lead on, to the sign-in page or home.
     "socialaccount_signup": (NOBODY,) * 2,
     "account_confirm_login_code": (SIGNED_IN,) * 2,
+}
+# The API's operations on that challenge, each with who may call it and the body that it is called with.
+OPERATIONS = {
+    **dict.fromkeys(["get_challenge", "get_kit", "download_kit", "get_leaderboard"], (ANYONE, {})),
+    **dict.fromkeys(["get_participation", "join"], (SIGNED_IN, {})),
+    **dict.fromkeys(["leave_team", "answer_invitation"], (SIGNED_IN - ORGANIZER, {})),
+    **dict.fromkeys(["submit", "list_submissions", "get_quota"], (SIGNED_IN, {})),
+    "rename_team": (SIGNED_IN - ORGANIZER, {"name": "New"}),
+    "invite_to_team": (SIGNED_IN - ORGANIZER, {"username": "hopeful"}),
+    **dict.fromkeys(["get_submission", "download_submission", "cancel_submission"], (TEAM | ORGANIZER, {})),
+    "describe_submission": (TEAM, {}),
+    "set_final_pick": (TEAM, {"picked": True}),
+    "set_disqualification": (ORGANIZER, {"disqualified": True, "reason": "Why"}),
+    **dict.fromkeys(["retry_submission", "end_round", "export", "list_rank_changes"], (ORGANIZER, {})),
+    **dict.fromkeys(["get_rescoring", "start_rescoring", "abandon_rescoring"], (ORGANIZER, {})),
+    "switch_version": (ORGANIZER, {"version": "v"}),
+    "change_challenge": (ORGANIZER, {"state": "public"}),
+    "announce": (ORGANIZER, {"title": "News", "text": "Text"}),
+    "save_round": (ORGANIZER, {"round": {"name": "two", "opens": "2999-01-01T00:00Z"}}),
+}
+SITE_OPERATIONS = {
+    "list_challenges": (ANYONE, {}),
+    "get_account": (SIGNED_IN, {}),
+    "begin_upload": (SIGNED_IN, {"size": 1}),
+    "upload_part": (ORGANIZER, {}),  # whose upload it is
+    "get_publication": (ORGANIZER, {}),
+    **dict.fromkeys(["plan_publication", "publish"], (ORGANIZER, "the challenge's folder")),
 }
 
 
@@ -75,7 +111,7 @@ def patterns(resolver=None, names=()):
         arguments = (*names, *entry.pattern.regex.groupindex)
         if not isinstance(entry, URLResolver):
             yield entry.name or entry.lookup_str, arguments
-        elif entry.namespace != "admin":
+        elif entry.namespace not in ("admin", "api"):
             yield from patterns(entry, arguments)
 
 
@@ -110,6 +146,18 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "kind": "json",
         "key": "k",
         "uidb36": "1",
+        "token_id": 1,
+    }
+    uploads.begin(olga, "a" * 64, 1)
+    in_api = {"challenge": "pets", "round": "round-1", "step": "close", "answer": "accept", "name": "standings.json"}
+    in_api |= {
+        "sha256": "a" * 64,
+        "publication_id": PublicationRun.objects.create(user=olga, request={}, state="done").pk,
+    }
+    operations = {
+        operation["operationId"]: (method, path.format(**values, **in_api) + f"?offset=0&part_sha256={'a' * 64}")
+        for path, methods in api.get_openapi_schema()["paths"].items()
+        for method, operation in methods.items()
     }
     addresses = {
         name: reverse(name, kwargs={key: values[key] for key in keys}) for name, keys in patterns() if "." not in name
@@ -118,10 +166,12 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
     def client(role):
         visitor = Client()
         if role != "anonymous":
-            visitor.force_login(olga if role == "organizer" else person(role))
+            visitor.force_login(user := olga if role == "organizer" else person(role))
+            user.tokens.all().delete()
+            visitor.defaults["HTTP_AUTHORIZATION"] = f"Bearer {Token.issue(user, 'test')}"
         return visitor
 
-    return SimpleNamespace(addresses=addresses, client=client, submission=submission)
+    return SimpleNamespace(addresses=addresses, operations=operations, client=client, folder=describe_folder(folder))
 
 
 def read(response):
@@ -129,17 +179,21 @@ def read(response):
     return response
 
 
-def is_let_in(world, role, method, address):
+def is_let_in(world, role, method, address, **options):
     with transaction.atomic():
-        response = read(getattr(world.client(role), method)(address))
+        response = read(getattr(world.client(role), method)(address, **options))
         transaction.set_rollback(True)
-    assert response.status_code in (200, 302, 400, 401, 403, 404, 405), address
+    assert response.status_code in (200, 302, 400, 401, 403, 404, 405, 409, 422), address
+    if address.startswith("/api/"):
+        return response.status_code not in (401, 403, 404) and b"is taken by" not in getattr(response, "content", b"")
     return response.status_code not in (403, 404, 405) and "/accounts/login/" not in response.get("Location", "")
 
 
 def test_the_table_names_every_route():
     redirects = {"django.views.generic.base.RedirectView"}  # allauth's old addresses
     assert {name for name, _ in patterns()} - redirects == ROUTES.keys() | SITE_ROUTES.keys()
+    paths = api.get_openapi_schema()["paths"].values()
+    assert {one["operationId"] for path in paths for one in path.values()} == OPERATIONS.keys() | SITE_OPERATIONS.keys()
 
 
 @pytest.mark.parametrize(
@@ -155,6 +209,14 @@ def test_who_may_do_what(world, challenge, state, insiders):
             found = {role for role in ANYONE if is_let_in(world, role, method, world.addresses[name])}
             if found != (roles or set()) & insiders:
                 wrong.append((name, method, sorted(found)))
+    for name, (roles, body) in (OPERATIONS | (SITE_OPERATIONS if state == "public" else {})).items():
+        method, address = world.operations[name]
+        options = {"data": world.folder if isinstance(body, str) else body, "content_type": "application/json"}
+        found = {
+            role for role in ANYONE if is_let_in(world, role, method, address, **({} if method == "get" else options))
+        }
+        if found != roles & insiders:
+            wrong.append((name, method, sorted(found)))
     assert not wrong, "\n".join(map(str, wrong))
 
 
@@ -180,6 +242,7 @@ def pages_for(world, role, **query):
     client = world.client(role)
     addresses = [address for name, address in world.addresses.items() if (ROUTES | SITE_ROUTES)[name][0]]
     addresses += [one.get_absolute_url() for one in Submission.objects.all()]
+    addresses += [address.partition("?")[0] for method, address in world.operations.values() if method == "get"]
     responses = {address: read(client.get(address, query)) for address in addresses}
     return {address: one.text for address, one in responses.items() if not one.streaming}
 
@@ -189,7 +252,8 @@ def test_nothing_that_a_participant_can_reach_depends_on_a_private_score(world, 
         pages = [
             pages_for(world, role, split="private") | pages_for(world, role) for role in ("participant", "anonymous")
         ]
-        return re.sub(r'csrfmiddlewaretoken" value="\w+"|data-seconds-left="[\d.]+">[^<]*', "", str(pages))
+        changing = [r'csrfmiddlewaretoken" value="\w+"', r'data-seconds-left="[^<]*', r"/tokens/\d+", "Made .*?</span>"]
+        return re.sub("|".join(changing), "", str(pages))
 
     change(board.round, closes_at=ago(seconds=0), reveal_at=ago(days=-9))
     before = everything()
@@ -222,7 +286,9 @@ def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, 
     pages = [pages_for(world, role) for role in ("participant", "organizer")]
     managing.change_page(olga, Challenge.objects.get(pk=challenge.pk), "terms", text)
     pages += [pages_for(world, role) for role in ("participant", "organizer")]
-    for address, page in (item for found in pages for item in found.items() if not item[0].endswith(".json")):
+    for address, page in (
+        item for found in pages for item in found.items() if not re.search(r"^/api/|\.json$", item[0])
+    ):
         assert not [part for part in ("<img src=x", 'href="javascript', 'src="//elsewhere') if part in page], address
     shown = [page for address, page in pages[1].items() if address.startswith("/challenges/pets/") and "<html" in page]
     assert len(shown) > 20

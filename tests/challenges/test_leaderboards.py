@@ -31,8 +31,10 @@ def test_an_entry_without_a_score_never_ranks(board, submit):
     assert standings(board) == []
 
 
-def test_baselines_are_on_the_board_and_marked(board, client):
+def test_baselines_are_on_the_board_marked_and_take_no_rank(board, client, submit):
+    set_scores(submit("ada", score=True), public=0.01)
     run_queued_here()
+    assert ranking(board)[-1] == (1, "ada", 0.01)
     assert {row.team for row in standings(board) if row.is_baseline} == set(board.version.scorer.baselines)
     assert '<span class="badge">Baseline</span>' in client.get(board.get_absolute_url()).text
 
@@ -93,3 +95,14 @@ def test_disqualified_banned_and_trial_entries_never_rank(board, submit, console
     assert ranking(board) == [(1, "ada", 0.9), (2, "bob", 0.5)]
     log = console("console-audit").text
     assert all(reason in log for reason in ("Used outside data", "Two accounts", "A mistake", "Appeal upheld"))
+
+
+def test_reinstating_a_pick_does_not_displace_a_later_one(board, submit, person, olga):
+    first, second = (
+        set_scores(submit("ada", score=True), public=a, private=b).submission for a, b in [(0.9, 0.1), (0.5, 0.8)]
+    )
+    decisions.set_pick(person("ada"), first, picked=True)
+    decisions.set_disqualified(olga, first, "Doubts", disqualified=True)
+    decisions.set_pick(person("ada"), second, picked=True)
+    decisions.set_disqualified(olga, first, "Cleared", disqualified=False)
+    assert ranking(board, "private") == [(1, "ada", 0.8)]

@@ -119,8 +119,9 @@ def test_joining_or_leaving_resets_no_quota(board, challenge, submit, person, te
     assert [left(person(name), board).this_round for name in ("ada", "bob", "cy")] == [0, 0, 0]
 
 
-def test_teams_that_have_spent_more_than_one_quota_between_them_cannot_merge(board, submit, team_up):
-    change(board.round, per_round=1)
+@pytest.mark.parametrize("quota", ["per_day", "per_round"])
+def test_teams_that_have_spent_more_than_one_quota_between_them_cannot_merge(board, submit, team_up, quota):
+    change(board.round, opens_at=ago(seconds=0), **{quota: 1})
     submit("ada")
     submit("bob")
     with pytest.raises(NotAccepted, match="Together you have made 2"):
@@ -138,9 +139,11 @@ def test_a_grant_is_used_only_past_a_limit_and_shown_on_the_form(board, submit, 
         submit("ada")
 
 
-def test_the_deadline_is_the_moment_of_receipt_and_scoring_goes_on_after_it(board, submit):
+def test_the_deadline_is_the_moment_of_receipt_and_scoring_goes_on_after_it(board, submit, person):
     deadline = change(board.round, opens_at=ago(days=1), closes_at=ago(seconds=5)).closes_at
     assert submit("ada", received_at=deadline, score=True).state == "scored"
+    with pytest.raises(NotAccepted, match="will be scored"):
+        decisions.cancel(person("ada"), submit("ada", received_at=deadline).submission)
     with pytest.raises(NotAccepted, match="has closed"):
         submit("ada", received_at=deadline + timedelta(microseconds=1))
 

@@ -8,7 +8,7 @@ from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions import decisions, rescoring
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_worker.tasks import run_queued_here
-from tests.site import change
+from tests.site import change, worked
 from tests.support import editing, id_list
 
 
@@ -60,16 +60,20 @@ def test_the_old_board_stands_until_the_switch_and_no_submission_is_missed(
 def test_what_was_never_taken_gains_no_score_and_keeps_its_page(board, submit, olga, person, new_version, client):
     submit("ada", score=True)
     over_cap, cancelled = submit("bob", range(40)), submit("bob")
-    decisions.cancel(person("bob"), cancelled.submission)
+    change(submit("cy"), state="failed")
     new_version(cap=50)
+    worked(cancelled.submission.evaluations.get(is_current=False))
+    decisions.cancel(person("bob"), cancelled.submission)
     run_queued_here()
+    assert list(scores(board, board.pending_version)) == ["ada"]
     switch(olga, board)
     assert list(scores(board)) == ["ada"]
     client.force_login(person("bob"))
     assert "the cap is 30" in client.get(over_cap.submission.get_absolute_url()).text
     decisions.retry(olga, cancelled.submission)
+    decisions.retry_all_failed(olga, board.round.challenge)
     run_queued_here()
-    assert list(scores(board)) == ["ada", "bob"]
+    assert list(scores(board)) == ["ada", "bob", "cy"]
 
 
 def test_the_preview_shows_who_would_drop_out_and_going_back_restores_them(board, submit, olga, console, new_version):

@@ -131,3 +131,54 @@ def test_final_picks_are_carried_once_when_they_are_final_and_cost_nothing(
     run_queued_here()
     assert {row.team for row in standings(second.boards.get()) if not row.is_baseline} == {"ada", "cy"}
     assert allowance(team, second.boards.get(), timezone.now()).this_round == 1
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [("dev", "gives participants data that"), ("public", "shows public scores on the private data of")],
+)
+def test_a_round_that_gives_away_anothers_private_data_needs_confirming(board, folder, submit, console, other, words):
+    submit("ada")
+    change(board.round, closes_at=ago(seconds=0))
+    with editing(folder) as document:
+        task = document["tracks"][0]["tasks"][0]
+        task[other], task["private"] = task["private"], task[other]
+    publish_folder(folder, tracks_only=True)
+    assert f"Round 2 {words} Round 1" in console("console-new-round", **FORM).text
+
+
+def test_opening_a_closed_round_again_needs_confirming(board, folder):
+    change(board.round, closes_at=ago(seconds=0))
+    with pytest.raises(CommandError, match="opens it again"):
+        call_command("publish", folder)
+
+
+def test_the_next_round_can_be_started_from_one_that_ends_in_the_far_future(board, console):
+    change(board.round, closes_at=datetime(9000, 12, 31, tzinfo=UTC))
+    assert console("console-new-round").status_code == 200
+
+
+def test_carried_picks_follow_later_decisions(board, challenge, folder, submit, olga):
+    with editing(folder) as document:
+        document["rounds"].append({"name": "second", "opens": "2999-01-01T00:00Z", "carry_picks": True})
+    publish_folder(folder)
+    second = challenge.rounds.get(name="second")
+    best, runner_up = (set_scores(submit("ada", score=True), public=value).submission for value in (0.9, 0.5))
+    failed = change(submit("bob"), state="failed").submission
+    change(board.round, closes_at=ago(seconds=0))
+    change(second, opens_at=ago(seconds=0))
+
+    def carried():
+        run_queued_here()
+        keep_up()
+        return {
+            one.carried_from
+            for one in second.boards.get().submissions.filter(disqualification="", team__is_baseline=False)
+        }
+
+    assert carried() == {best}
+    decisions.set_disqualified(olga, best, "Outside data", disqualified=True)
+    decisions.retry(olga, failed)
+    assert carried() == {runner_up, failed}
+    decisions.set_disqualified(olga, best, "Appeal upheld", disqualified=False)
+    assert carried() == {best, failed}

@@ -122,7 +122,35 @@ def test_nobody_both_organizes_and_competes(challenge, submit, person, olga):
         managing.add_organizer(olga, challenge, person("ada"))
     with pytest.raises(NotAccepted, match="needs an organizer"):
         managing.remove_organizer(olga, challenge, olga)
+    admission.join(person("cy"), challenge)
     managing.add_organizer(olga, challenge, person("cy"))
     managing.remove_organizer(olga, challenge, person("cy"))
     with pytest.raises(NotAccepted, match="not admitted"):
         submit("cy")
+
+
+def test_an_entry_to_a_closed_round_stays_its_authors_when_they_join_another_team(
+    board, submit, team_up, person, olga, console, client
+):
+    entry = submit("ada", score=True).submission
+    change(board.round, closes_at=ago(seconds=0))
+    team = team_up("bob", "ada")
+    for name, status in {"ada": 200, "bob": 404}.items():
+        client.force_login(person(name))
+        assert client.get(entry.get_absolute_url()).status_code == status
+    assert console("console-export-standings", "json").json()[0]["members"] == "ada"
+    admission.set_ban(olga, team, "Cheating", banned=True)
+    assert standings(board) == []
+
+
+def test_an_organizer_renames_a_team_and_removes_a_member(team_up, console, person):
+    team = team_up("ada", "bob")
+    console("console-team", team.pk, name="Politer")
+    console("console-team", team.pk, remove="bob")
+    assert [person(name).memberships.get().team.name for name in ("ada", "bob")] == ["Politer", "bob 2"]
+
+
+def test_withdrawing_the_invitation_of_someone_who_has_joined_is_refused(challenge, console, with_mail, submit):
+    console("console-people", names="ada@example.org")
+    submit(with_mail("ada").username)
+    assert "Ban their team" in console("console-admission", challenge.admissions.get().pk, admit="no").text

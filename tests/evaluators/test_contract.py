@@ -31,6 +31,10 @@ class TestDebugging(BenchmarkContract):
     def write_challenge(cls, writer):
         write_debugging(writer)
 
+    def with_other_secrets(self, document):
+        assert "rate: 0.3" in document
+        return document.replace("rate: 0.3", "rate: 0.1")
+
 
 class TestAcquisition(BenchmarkContract):
     benchmark = "acquisition"

@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.teams.admission import set_ban
 from datajoust_platform.accounts.adding import add_user
 from datajoust_platform.accounts.services import delete_account
 from tests.site import change
@@ -50,3 +51,15 @@ def test_the_operator_grants_the_role_and_activates_in_the_admin(admin_client, w
         admin_client.post(reverse("admin:accounts_user_changelist"), {"action": action, "_selected_action": ada.pk})
     assert person("ada").has_perm("hosting.add_challenge")
     assert ada.emailaddress_set.get().verified
+
+
+def test_deleting_an_account_sheds_neither_quota_nor_ban(board, submit, with_mail, olga):
+    change(board.round, per_round=1)
+    team = submit(with_mail("ada").username).submission.team
+    delete_account(team.founder)
+    change(with_mail("ada2").emailaddress_set.get(), email="ada@example.org")
+    with pytest.raises(NotAccepted, match="has used its 1 submission"):
+        submit("ada2")
+    set_ban(olga, team, "Cheating", banned=True)
+    with pytest.raises(NotAccepted, match="banned"):
+        submit("ada2")

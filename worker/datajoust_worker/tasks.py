@@ -12,11 +12,15 @@ from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import Job, State
 from datajoust_challenges.jobs.sweeper import job_types
+from datajoust_challenges.kits import services as kits
+from datajoust_challenges.kits.models import Kit
 from datajoust_challenges.mail.models import Letter
 from datajoust_challenges.mail.sending import deliver
 from datajoust_challenges.submissions.baselines import record_baseline
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation
 from datajoust_challenges.submissions.recording import record_rejection, record_scores
+from datajoust_challenges.transfers import publications
+from datajoust_challenges.transfers.models import PublicationRun
 from datajoust_worker.app import app
 
 logger = logging.getLogger(__name__)
@@ -61,6 +65,8 @@ def run_baseline(lease: Lease) -> None:
 
 
 send_letter = job_task(Letter)(deliver)
+build_kit = job_task(Kit)(kits.build)
+publish = job_task(PublicationRun)(publications.perform)
 
 
 def run_queued_here() -> None:

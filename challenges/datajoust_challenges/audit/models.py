@@ -19,6 +19,7 @@ class Action(models.TextChoices):
     ORGANIZER_ADDED = "organizer-added", "Added an organizer"
     ORGANIZER_REMOVED = "organizer-removed", "Removed an organizer"
     TRACK_CHANGED = "track-changed", "Made a track version"
+    TRACK_REWORDED = "track-reworded", "Reworded or moved a track"
     ROUND_ADDED = "round-added", "Added a round"
     ROUND_CHANGED = "round-changed", "Changed a round"
     ROUND_REMOVED = "round-removed", "Removed a round"
@@ -33,6 +34,7 @@ class Action(models.TextChoices):
     TERMS_ACCEPTED = "terms-accepted", "Accepted the terms"
     TEAM_JOINED = "team-joined", "Joined a team"
     TEAM_LEFT = "team-left", "Left a team"
+    MEMBER_REMOVED = "member-removed", "Removed from a team"
     TEAM_RENAMED = "team-renamed", "Renamed a team"
     BANNED = "banned", "Banned a team"
     UNBANNED = "unbanned", "Lifted a ban"
@@ -41,6 +43,7 @@ class Action(models.TextChoices):
     CANCELLED = "cancelled", "Cancelled a submission"
     DISQUALIFIED = "disqualified", "Disqualified a submission"
     REINSTATED = "reinstated", "Reinstated a submission"
+    DESCRIBED = "described", "Changed a description after the close"
     PICK_CHANGED = "pick-changed", "Changed a final pick"
 
 

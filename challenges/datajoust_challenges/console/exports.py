@@ -1,4 +1,4 @@
-"""Results as CSV and JSON."""
+"""What organizers download: results as CSV and JSON, and the challenge folder."""
 
 import csv
 import re
@@ -6,14 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import HttpResponse, JsonResponse
+from django.http import FileResponse, HttpResponse, JsonResponse
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.hosting.exporting import Export
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.models import Evaluation, Score
 from datajoust_challenges.submissions.visibility import Viewer
-from datajoust_challenges.teams.models import Membership
+from datajoust_challenges.teams.services import members_at
 
 # Also after a semicolon, tab or line break, where a spreadsheet with another separator starts a cell.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]{0,50}[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)""")
@@ -64,19 +67,47 @@ def with_scores(evaluations: QuerySet[Evaluation], viewer: Viewer) -> QuerySet[A
     )
 
 
-def standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
-    members: dict[int, list[str]] = {}
-    for team_id, name in Membership.objects.filter(challenge=viewer.challenge).values_list("team", "user__username"):
-        members.setdefault(team_id, []).append(name)
+def all_evaluations(viewer: Viewer) -> QuerySet[Any]:
+    found = Evaluation.objects.filter(is_current=True, submission__board__round__challenge=viewer.challenge)
+    return with_scores(found.order_by("-submission"), viewer)
+
+
+def submissions_file(viewer: Viewer, kind: str, evaluations: QuerySet[Any]) -> HttpResponse:
+    record(viewer.person, viewer.challenge, Action.EXPORTED, "submissions, with private scores")
+    rows = evaluations.values_list(*SUBMISSION_COLUMNS.values())
+    return _as_file(f"{viewer.challenge.name}-submissions", kind, list(SUBMISSION_COLUMNS), rows)
+
+
+def standings_file(viewer: Viewer, kind: str) -> HttpResponse:
+    record(viewer.person, viewer.challenge, Action.EXPORTED, "standings, with private scores")
+    return _as_file(f"{viewer.challenge.name}-standings", kind, STANDING_COLUMNS, _standing_rows(viewer))
+
+
+def folder_file(viewer: Viewer) -> FileResponse:
+    record(viewer.person, viewer.challenge, Action.EXPORTED, "the challenge folder, with its hidden data")
+    return FileResponse(Export(viewer.challenge).zipped(), as_attachment=True, filename=f"{viewer.challenge.name}.zip")
+
+
+def _standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
     for board in Board.objects.filter(round__challenge=viewer.challenge).order_by("round__opens_at", "track__position"):
+        members = members_at(viewer.challenge, min(board.round.closes_at or timezone.now(), timezone.now()))
         for split in viewer.splits(board.round):
             for row in standings(board, split):
                 team = (row.team, " ".join(members.get(row.team_id, [])), row.is_baseline)
                 entry = (row.submission_id, row.method, row.received_at, board.version.sha256)
-                yield board.round.name, board.track.name, split, row.rank, *team, row.score, row.public_rank, *entry
+                yield (
+                    board.round.name,
+                    board.track.name,
+                    split,
+                    None if row.is_baseline else row.rank,
+                    *team,
+                    row.score,
+                    row.public_rank,
+                    *entry,
+                )
 
 
-def as_file(name: str, kind: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
+def _as_file(name: str, kind: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
     response: HttpResponse
     if kind == "json":
         response = JsonResponse([dict(zip(columns, row, strict=True)) for row in rows], safe=False)

@@ -7,14 +7,19 @@ from typing import Any, Literal
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
+from datajoust.errors import quoted, suggestion
 from datajoust_challenges.hosting.models import Board, Challenge, Round
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams.admission import admissions_of
+from datajoust_challenges.teams.models import Admission, Membership
+from datajoust_challenges.web import Person, Visitor
 
 View = Callable[..., HttpResponseBase]
 READ, WRITE = ("GET", "HEAD"), ("POST",)
@@ -77,6 +82,16 @@ def challenge_view(
     return decorate
 
 
+def listed_challenges(visitor: Visitor) -> QuerySet[Challenge]:
+    """The public ones, and the visitor's own."""
+    listed = Q(state=Challenge.State.PUBLIC)
+    if isinstance(visitor, Person):
+        admitted = admissions_of(visitor).filter(state=Admission.State.ADMITTED).values("challenge")
+        theirs = Q(pk__in=admitted) | Q(pk__in=Membership.objects.filter(user=visitor.pk).values("challenge"))
+        listed |= Q(pk__in=Challenge.objects.filter(organizers=visitor.pk)) | (theirs & ~Q(state=Challenge.State.DRAFT))
+    return Challenge.objects.filter(listed).order_by("created_at", "pk")
+
+
 def find_round(challenge: Challenge, name: str | None) -> Round:
     """The round of that name or, without one, the current round."""
     if not name:
@@ -84,7 +99,7 @@ def find_round(challenge: Challenge, name: str | None) -> Round:
     for round_ in challenge.rounds.all():
         if round_.name == name:
             return round_
-    raise Http404
+    raise Http404(f"There is no round {quoted(name)}; {suggestion(name, [one.name for one in challenge.rounds.all()])}")
 
 
 def boards_of(round_: Round) -> list[Board]:
@@ -95,7 +110,8 @@ def find_board(boards: list[Board], track_name: str | None) -> Board:
     for board in boards:
         if not track_name or board.track.name == track_name:
             return board
-    raise Http404
+    names = [board.track.name for board in boards]
+    raise Http404(f"There is no track {quoted(track_name or '')}; {suggestion(track_name or '', names)}")
 
 
 def challenge_context(request: HttpRequest, viewer: Viewer, tab: str, round_name: str = "") -> dict[str, Any]:

@@ -3,13 +3,11 @@
 import shutil
 import tempfile
 import zipfile
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import IO, Any
 
 from datajoust.folder.hosting_spec import FORMAT, ChallengeSpec, Pages, RoundSpec
-from datajoust.folder.spec import named_files
+from datajoust.folder.spec import renamed_files
 from datajoust.folder.writing import dump_yaml
 from datajoust_challenges.blobs import local_path, open_blob
 from datajoust_challenges.hosting.models import Challenge, Track
@@ -38,14 +36,12 @@ class Export:
         entry = {"name": track.name, "title": track.title} | (
             {"description": track.description} if track.description else {}
         )
-        entry |= spec.definition()
-        entry["tasks"] = entry.pop("tasks")
         # A track that the last upload left out may have other content under the same names.
         clashes = any(self.blobs.get(name, blob["sha256"]) != blob["sha256"] for name, blob in files.items())
-        for (*place, key), name in named_files(spec):
-            path = f"{track.name}-{track.latest}/{name}" if clashes else name
-            reduce(getitem, place, entry)[key] = path  # type: ignore[arg-type, index]
-            self.blobs[path] = files[name]["sha256"]
+        paths = {name: f"{track.name}-{track.latest}/{name}" if clashes else name for name in files}
+        self.blobs |= {paths[name]: blob["sha256"] for name, blob in files.items()}
+        entry |= renamed_files(spec, paths)
+        entry["tasks"] = entry.pop("tasks")
         return entry
 
     def _texts(self) -> dict[str, str]:

@@ -8,7 +8,9 @@ from datajoust_challenges.audit.log import Action, differences, record
 from datajoust_challenges.hosting.models import Announcement, Challenge, Terms
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, organizing
+from datajoust_challenges.submissions.quotas import counted_against
 from datajoust_challenges.teams.models import Admission
+from datajoust_challenges.teams.services import end_membership, team_of
 from datajoust_challenges.web import Person
 
 
@@ -64,8 +66,11 @@ def find_person(username: str) -> Person:
 
 def add_organizer(by: Person | None, challenge: Challenge, person: Person) -> None:
     with organizing(by, challenge):
-        if challenge.memberships.filter(user=person.pk).exists():
-            raise NotAccepted(f"{person} competes in this challenge, and organizers see its hidden data.")
+        if team := team_of(person, challenge):
+            if counted_against(team).exists() or team.ban_reason:
+                raise NotAccepted(f"{person} competes in this challenge, and organizers see its hidden data.")
+            end_membership(team, person)
+            team.invitations.all().delete()
         if not challenge.is_organized_by(person):
             challenge.organizers.add(person.pk)
             record(by, challenge, Action.ORGANIZER_ADDED, person_id=person.pk)

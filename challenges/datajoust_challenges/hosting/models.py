@@ -50,6 +50,10 @@ class Challenge(models.Model):
     def is_organized_by(self, visitor: Visitor) -> bool:
         return visitor.is_authenticated and self.organizers.filter(pk=visitor.pk).exists()
 
+    def carry_again(self) -> None:
+        """After a decision that can change whose final picks are what, in a round that has been carried from."""
+        self.rounds.update(carried_at=None)
+
     def current_terms(self) -> "Terms | None":
         latest = self.terms.last()
         return latest if latest and latest.text else None
@@ -120,7 +124,8 @@ class TrackVersion(models.Model):
     sha256 = models.CharField(max_length=64)
     definition = models.JSONField()
     files = models.JSONField()  # a Blob for each path in the challenge folder
-    hidden = models.JSONField(default=list)  # the hashes of the files that participants never get
+    visible = models.JSONField(default=list)  # the hashes of the files that participants get
+    hidden = models.JSONField(default=list)  # and of those that they never get
     private = models.JSONField(default=list)  # those of them that only the private split uses
     seals_details = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -154,6 +159,7 @@ class TrackVersion(models.Model):
         return {
             "definition": source.spec.definition(),
             "files": {name: blobs[name] for name in source.file_names},
+            "visible": sorted(blobs[name]["sha256"] for name in source.visible_files),
             "hidden": sorted(blobs[name]["sha256"] for name in hidden),
             "private": sorted(blobs[name]["sha256"] for name in private),
             "seals_details": source.benchmark.seals_details,

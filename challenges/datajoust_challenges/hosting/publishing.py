@@ -47,6 +47,21 @@ def publish_folder(
     require_right_to_publish(by, folder.name)
     # Files first: a row must never name a file that is not stored.
     blobs = {name: store_file(folder.folder / name) for track in folder.tracks for name in track.file_names}
+    return apply_folder(folder, blobs, by, state=state, tracks_only=tracks_only, confirmed=confirmed)
+
+
+def apply_folder(
+    folder: folders.Challenge,
+    blobs: dict[str, Blob],
+    by: Person | None,
+    *,
+    state: Challenge.State,
+    tracks_only: bool,
+    confirmed: str,
+) -> Publication:
+    """The database's part of publishing, which reads no data file."""
+    if folder.spec.kit:
+        raise NotAccepted("This is a kit, which lacks the hidden data. Publish the organizer's folder.")
     with transaction.atomic():
         challenge, is_new = Challenge.objects.get_or_create(name=folder.name, defaults={"state": state})
         if is_new:
@@ -73,7 +88,10 @@ def _save_track(
     by: Person | None, challenge: Challenge, position: int, source: scoring.Track[Any], blobs: dict[str, Blob]
 ) -> Track:
     details = {"title": source.spec.title or source.name, "description": source.spec.description, "position": position}
+    before = challenge.tracks.filter(name=source.name).values(*details).first()
     track, _ = Track.objects.update_or_create(challenge=challenge, name=source.name, defaults=details)
+    if before and (reworded := differences(before, details)):
+        record(by, challenge, Action.TRACK_REWORDED, track, changes=reworded)
     content = TrackVersion.fields_from(source, blobs)
     version, _ = TrackVersion.objects.get_or_create(track=track, sha256=source.version, defaults=content)
     if track.latest != version:

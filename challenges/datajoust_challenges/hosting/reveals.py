@@ -12,6 +12,11 @@ from datajoust_challenges.hosting.models import Board, Challenge, Round, SpentFi
 from datajoust_challenges.rules import NeedsConfirmation
 from datajoust_challenges.web import Person
 
+_REUSES = "Results on hidden data that {1} uses were revealed in {0}."
+_EXPOSES = "The reveal of {0} will expose private data that {1} still depends on."
+_GIVES = "{0} gives participants data that {1} keeps hidden."
+_SCORES = "{0} shows public scores on the private data of {1}, which has not been revealed."
+
 
 def _unended() -> QuerySet[Board]:
     return Board.objects.filter(Q(round__closes_at=None) | Q(round__closes_at__gte=timezone.now()))
@@ -48,10 +53,12 @@ def _spend(board: Board, hashes: list[str], mark: str) -> None:
 def guarding_reveals(by: Person | None, challenge: Challenge, confirmed: str) -> Iterator[None]:
     """Around any change to rounds or boards, in its transaction: what it newly puts at risk must be confirmed."""
     note_spent()
-    before = _risks(challenge)
+    before, closed = _risks(challenge), {one.pk for one in Round.objects.filter(challenge=challenge) if one.has_closed}
     yield
     note_spent()
     warnings = sorted({text for key, text in _risks(challenge).items() if key not in before})
+    reopened = (one for one in Round.objects.filter(pk__in=closed) if not one.has_closed)
+    warnings += [f"{one} has closed, and this opens it again." for one in reopened]
     if warnings and (asked := NeedsConfirmation(warnings)).token != confirmed:
         raise asked
     for warning in warnings:
@@ -63,35 +70,48 @@ def standing_warnings(challenge: Challenge) -> list[str]:
 
 
 def _risks(challenge: Challenge) -> dict[tuple[object, ...], str]:
-    def named(title: str, challenge_id: int) -> str:
-        return title if challenge_id == challenge.pk else "a round of another challenge"
-
-    dependants: dict[str, set[Round]] = defaultdict(set)
-    for board in _unended().select_related("round", "version").defer("version__definition", "version__files"):
+    """Keyed by what is at risk, so that a risk once confirmed is not asked about again."""
+    boards = list(Board.objects.select_related("round", "version").defer("version__definition", "version__files"))
+    keepers: dict[str, list[Board]] = defaultdict(list)
+    for board in boards:
         for sha256 in board.version.hidden:
-            dependants[sha256].add(board.round)
+            keepers[sha256].append(board)
     risks: dict[tuple[object, ...], str] = {}
+
+    def note(wording: str, sha256: str, source: tuple[object, str, int], keeper: Round) -> None:
+        key, *named = source
+        sides = [named, [keeper.title, keeper.challenge_id]]
+        if any(challenge_id == challenge.pk for _, challenge_id in sides):
+            titles = (
+                title if challenge_id == challenge.pk else "a round of another challenge"
+                for title, challenge_id in sides
+            )
+            text = wording.format(*titles)
+            risks[wording, sha256, key, keeper.pk] = text[0].upper() + text[1:]
+
     for spent in SpentFile.objects.all():
-        for user in dependants[spent.sha256]:
-            if challenge.pk in (user.challenge_id, spent.challenge_id):
-                source, title = named(spent.round_title, spent.challenge_id), named(user.title, user.challenge_id)
-                risks["use", spent.sha256, user.pk] = (
-                    f"Results on hidden data that {title} uses were revealed in {source}."
-                )
-    for board in Board.objects.filter(round__reveal_at__isnull=False).select_related("round", "version"):
-        source_round = board.round
-        assert source_round.reveal_at is not None
-        source = named(source_round.title, source_round.challenge_id)
-        if source_round.is_revealed:
-            if source_round.challenge_id == challenge.pk and board.version.private and board.has_entries():
-                text = f"This shows the private scores of {source} to everyone at once, and cannot be undone."
-                risks["shown", board.pk, board.version_id] = text
-            continue
-        for sha256 in board.version.private:
-            for user in dependants[sha256]:
-                still_open = user.closes_at is None or user.closes_at > source_round.reveal_at
-                if still_open and challenge.pk in (user.challenge_id, source_round.challenge_id):
-                    title = named(user.title, user.challenge_id)
-                    text = f"The reveal of {source} will expose private data that {title} still depends on."
-                    risks["expose", sha256, source_round.pk, user.pk] = text
+        for keeper in keepers.get(spent.sha256, []):
+            if not keeper.round.has_closed:
+                note(_REUSES, spent.sha256, (None, spent.round_title, spent.challenge_id), keeper.round)
+    for board in boards:
+        round_, version = board.round, board.version
+        if round_.is_revealed and round_.challenge_id == challenge.pk and version.private and board.has_entries():
+            risks["shown", board.pk, version.pk] = (
+                f"This shows the private scores of {round_} to everyone at once, and cannot be undone."
+            )
+        for sha256 in (*version.visible, *version.hidden):
+            for keeper in keepers.get(sha256, []):
+                if wording := _exposure(sha256, board, keeper):
+                    note(wording, sha256, (round_.pk, round_.title, round_.challenge_id), keeper.round)
     return risks
+
+
+def _exposure(sha256: str, board: Board, keeper: Board) -> str | None:
+    """What `board` does with a file that `keeper` hides."""
+    awaits_reveal = sha256 in keeper.version.private and not keeper.round.is_revealed
+    if sha256 not in board.version.hidden:
+        return _GIVES if awaits_reveal or not keeper.round.has_closed else None
+    if sha256 not in board.version.private:
+        return _SCORES if awaits_reveal else None
+    reveal, closes = board.round.reveal_at, keeper.round.closes_at
+    return _EXPOSES if reveal and not board.round.is_revealed and (closes is None or closes > reveal) else None

@@ -62,6 +62,7 @@ def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Rou
     if spec.closes and "closes" in changed and accepted.filter(received_at__gt=spec.closes).exists():
         raise NotAccepted(f"{round_.title} cannot close before submissions that it has already accepted.")
     if changes:
+        challenge.carry_again()
         record(by, challenge, Action.ROUND_CHANGED if existing else Action.ROUND_ADDED, round_.title, changes=changes)
     return round_
 

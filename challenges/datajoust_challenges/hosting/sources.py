@@ -86,7 +86,7 @@ def publish_track_settings(by: Person, track: Track, text: str, confirmed: str =
     export.document["tracks"] = [edited.data if one["name"] == track.name else one for one in export.document["tracks"]]
     with _scratch() as scratch:
         export.link_into(scratch)
-        with suppress(datajoust.InvalidChallenge):
+        with suppress(datajoust.InvalidChallenge, OSError):  # Publishing reports what is wrong.
             _derive_beside_links(scratch, track.name)
         try:
             return publish_folder(scratch, by, tracks_only=True, confirmed=confirmed)

@@ -13,30 +13,23 @@ from datajoust_challenges.hosting.context import (
     challenge_view,
     find_board,
     find_round,
+    listed_challenges,
 )
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.submissions.baselines import sample_submission
 from datajoust_challenges.submissions.visibility import Viewer
-from datajoust_challenges.teams.admission import admissions_of
-from datajoust_challenges.teams.models import Admission, Invitation
+from datajoust_challenges.teams.models import Invitation
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    listed, invitations = Q(state=Challenge.State.PUBLIC), Invitation.objects.none()
-    if (user := request.user).is_authenticated:
-        admitted = admissions_of(user).filter(state=Admission.State.ADMITTED)
-        theirs = Q(pk__in=admitted.values("challenge")) | Q(pk__in=user.memberships.values("challenge"))
-        listed |= Q(pk__in=user.organized_challenges.all()) | (theirs & ~Q(state=Challenge.State.DRAFT))
-        invitations = user.invitations.filter(
-            team__challenge__in=Challenge.objects.filter(listed | Q(state=Challenge.State.UNLISTED))
-        )
+    listed, invitations = listed_challenges(request.user), Invitation.objects.none()
+    if request.user.is_authenticated:
+        visible = Q(team__challenge__in=listed) | Q(team__challenge__state=Challenge.State.UNLISTED)
+        invitations = request.user.invitations.filter(visible)
     competing = Q(teams__is_baseline=False, teams__is_trial=False, teams__merged_into=None)
-    challenges = (
-        Challenge.objects.filter(listed)
-        .annotate(team_count=Count("teams", filter=competing))
-        .prefetch_related("rounds__boards__version")
-        .order_by("created_at")
+    challenges = listed.annotate(team_count=Count("teams", filter=competing)).prefetch_related(
+        "rounds__boards__version"
     )
     cards = sorted(map(_card, challenges), key=lambda card: not card["round"].is_open)
     return render(
@@ -102,7 +95,7 @@ def data_file(request: HttpRequest, viewer: Viewer, round_name: str, track_name:
         return redirect("join", viewer.challenge.name)
     if path not in version.scorer.visible_files:
         raise Http404
-    return blobs.download(version.files[path]["sha256"], _download_name(path))
+    return blobs.download(request, version.files[path]["sha256"], _download_name(path))
 
 
 @challenge_view()
@@ -112,4 +105,6 @@ def sample(request: HttpRequest, viewer: Viewer, round_name: str, track_name: st
         return redirect("join", viewer.challenge.name)
     if submission is None:
         raise Http404
-    return blobs.download(submission.sha256, f"sample-{track_name}{PurePosixPath(submission.file_name).suffix}")
+    return blobs.download(
+        request, submission.sha256, f"sample-{track_name}{PurePosixPath(submission.file_name).suffix}"
+    )

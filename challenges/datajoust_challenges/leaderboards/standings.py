@@ -4,10 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from django.db.models import Q
+
 from datajoust.results import Split
 from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.models import Score
+from datajoust_challenges.submissions.rescoring import accepted
 from datajoust_challenges.teams.models import Team
 
 
@@ -46,6 +49,24 @@ def standings(board: Board, split: Split = "public", version: TrackVersion | Non
     return _ranked([replace(row, entries=counts[row.team_id], public_rank=by_team[row.team_id].rank) for row in rows])
 
 
+@dataclass(frozen=True)
+class RankChange:
+    row: Standing
+    old: Standing | None
+    new: Standing | None
+
+    @property
+    def move(self) -> int:
+        return self.old.rank - self.new.rank if self.old and self.new else 0
+
+
+def rank_changes(board: Board, split: Split) -> list[RankChange]:
+    """What a switch to the pending version would do: in the new order, and then the teams that would leave."""
+    old = {row.team_id: row for row in standings(board, split)}
+    new = {row.team_id: row for row in standings(board, split, board.pending_version)}
+    return [RankChange(row, old.get(key), new.get(key)) for key, row in (new | old).items()]
+
+
 def final_picks(board: Board, team: Team | None = None) -> list[Standing]:
     """Of one team, or of all, with their public scores."""
     return _picks(_scored(board, board.version, "public", team), board.round.final_picks)
@@ -70,8 +91,13 @@ def _best_of_each(entries: list[Standing]) -> list[Standing]:
 
 
 def _ranked(rows: list[Standing]) -> list[Standing]:
+    """A baseline takes no rank from a team. Its own is the one that its score would have."""
     ranks: dict[float, int] = {}
-    return [replace(row, rank=ranks.setdefault(row.score, place)) for place, row in enumerate(rows, 1)]
+    ranked, teams_ahead = [], 0
+    for row in rows:
+        ranked.append(replace(row, rank=ranks.setdefault(row.score, teams_ahead + 1)))
+        teams_ahead += not row.is_baseline
+    return ranked
 
 
 def _scored(board: Board, version: TrackVersion, split: Split, team: Team | None = None) -> list[Standing]:
@@ -83,8 +109,13 @@ def _scored(board: Board, version: TrackVersion, split: Split, team: Team | None
         evaluation__state=State.SCORED,
         evaluation__version=version,
         **{f"evaluation__submission__{name}": value for name, value in eligible.items()},
-        **({"evaluation__is_current": True} if version.pk == board.version_id else {}),
     )
+    if version.pk == board.version_id:
+        scores = scores.filter(evaluation__is_current=True)
+    else:
+        scores = scores.filter(
+            Q(evaluation__submission__in=accepted(board)) | Q(evaluation__submission__team__is_baseline=True)
+        )
     columns = ("team_id", "team__name", "team__is_baseline", "pk", "received_at", "method", "code_url", "is_pick")
     rows = scores.values_list(*(f"evaluation__submission__{column}" for column in columns), "value")
     sign = -1 if version.measure.higher_is_better else 1

@@ -1,4 +1,4 @@
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from datajoust_challenges.hosting.context import challenge_context, challenge_view, find_board
@@ -13,18 +13,14 @@ from datajoust_challenges.web import page_of, wants_fragment
 def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", track_name: str = "") -> HttpResponse:
     context = challenge_context(request, viewer, "leaderboard", round_name)
     board = find_board(context["boards"], track_name or request.GET.get("track"))
-    splits = [split for split in viewer.splits(board.round) if split in board.version.scorer.splits]
-    default = splits[-1] if board.round.is_revealed else "public"
-    split = next((split for split in splits if split == request.GET.get("split", default)), None)
-    if split is None:
-        raise Http404
+    splits, split = viewer.board_splits(board), viewer.board_split(board, request.GET.get("split"))
     context |= {
         "board": board,
         "measure": board.version.measure,
         "split": split,
         "splits": splits,
         "page": page_of(request, standings(board, split) if viewer.may_see_round(board.round) else []),
-        "own_team": viewer.team,
+        "own_teams": {team.pk for team in viewer.teams},
         "unscored": Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED).count()
         if board.round.has_closed
         else 0,

@@ -6,7 +6,7 @@ from django.utils import timezone
 from datajoust.errors import counted
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Round
-from datajoust_challenges.jobs.models import UNFINISHED
+from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.rules import locked
 from datajoust_challenges.submissions.intake import queue_evaluations
@@ -15,7 +15,11 @@ from datajoust_challenges.submissions.models import Evaluation, Submission
 _COPIED = ("submitted_by_id", "file_name", "sha256", "size", "method", "description", "code_url")
 
 
+WITHDRAWN = "It is no longer a final pick of the round before."
+
+
 def carry_due_picks() -> None:
+    """Also after `Challenge.carry_again`, when it adds and withdraws what has changed."""
     now = timezone.now()
     unclosed = Q(closes_at=None) | Q(closes_at__gte=now)
     for round_ in Round.objects.filter(unclosed, carry_picks=True, carried_at=None, opens_at__lte=now):
@@ -33,19 +37,32 @@ def carry_due_picks() -> None:
                     for board in round_.boards.all()
                     for source in earlier.boards.filter(track=board.track_id)
                 )
-                record(
-                    None, round_.challenge, Action.PICKS_CARRIED, f"{counted(count, 'pick')} from {earlier} to {round_}"
-                )
+                if count:
+                    record(
+                        None,
+                        round_.challenge,
+                        Action.PICKS_CARRIED,
+                        f"{counted(count, 'change')} from {earlier} to {round_}",
+                    )
 
 
 def _carry(source: Board, board: Board) -> int:
+    picks = {entry.submission_id for entry in final_picks(source) if not entry.is_baseline}
     count = 0
-    for entry in final_picks(source):
-        original = Submission.objects.select_related("team").get(pk=entry.submission_id)
+    for copy in board.submissions.exclude(carried_from=None):
+        wanted = "" if copy.carried_from_id in picks else WITHDRAWN
+        if copy.disqualification in ("", WITHDRAWN) and copy.disqualification != wanted:
+            count += Submission.objects.filter(pk=copy.pk).update(disqualification=wanted)
+        picks.discard(copy.carried_from_id or 0)
+    for original in (Submission.objects.select_related("team").get(pk=pk) for pk in sorted(picks)):
         team = original.team
         while team.merged_into:
             team = team.merged_into
-        if team.memberships.exists() and not team.submissions.filter(board=board, sha256=original.sha256).exists():
+        standing = {"evaluations__is_current": True, "evaluations__state__in": [*UNFINISHED, State.SCORED]}
+        if (
+            team.memberships.exists()
+            and not team.submissions.filter(board=board, sha256=original.sha256, **standing).exists()
+        ):
             fields = {name: getattr(original, name) for name in _COPIED}
             copy = Submission.objects.create(
                 board=board, team=team, carried_from=original, received_at=board.round.opens_at, **fields

@@ -1,7 +1,6 @@
 """What can be done to a submission once it is in: by its team, and by organizers."""
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 
 from datajoust.errors import counted
 from datajoust_challenges.audit.log import Action, record
@@ -10,7 +9,8 @@ from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
-from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Grant, Submission
+from datajoust_challenges.submissions.models import Evaluation, Grant, Submission
+from datajoust_challenges.teams.admission import Barred, Obstacle
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.services import team_of
 from datajoust_challenges.web import Person
@@ -22,12 +22,16 @@ def require_member(person: Person, submission: Submission) -> None:
     submission.refresh_from_db()
     if team_of(person, submission.challenge) != submission.team:
         raise PermissionDenied
+    if submission.team.ban_reason:
+        raise Barred(Obstacle.BANNED)
 
 
 def describe(person: Person, submission: Submission, method: str, description: str, code_url: str) -> None:
     with locked(submission.challenge):
         require_member(person, submission)
         Submission.objects.filter(pk=submission.pk).update(method=method, description=description, code_url=code_url)
+        if submission.board.round.has_closed:
+            record(person, submission.challenge, Action.DESCRIBED, submission, team=submission.team)
 
 
 def set_pick(person: Person, submission: Submission, *, picked: bool) -> None:
@@ -59,6 +63,8 @@ def cancel(person: Person, submission: Submission, reason: str = "") -> None:
     with locked(challenge := submission.challenge):
         if not (is_organizer := challenge.is_organized_by(person)):
             require_member(person, submission)
+            if submission.board.round.has_closed:
+                raise NotAccepted(f"{submission.board.round} has closed, so what it accepted will be scored.")
         if not dispatch.cancel(submission.evaluations.filter(is_current=True), forget_start=is_organizer):
             raise NotAccepted(f"{submission} has already finished.")
         dispatch.cancel(submission.evaluations.all(), forget_start=True)
@@ -67,41 +73,40 @@ def cancel(person: Person, submission: Submission, reason: str = "") -> None:
 
 def retry(by: Person, submission: Submission) -> None:
     with organizing(by, challenge := submission.challenge):
-        board = Board.objects.get(pk=submission.board_id)
-        stopped = submission.evaluations.filter(is_current=True, state__in=[State.FAILED, State.CANCELLED]).first()
-        if stopped and not submission.team.is_baseline:
-            _follow_board(submission, board)
-        if (
-            not dispatch.requeue(_in_use(submission.evaluations.all(), board), [State.FAILED, State.CANCELLED])
-            and not stopped
-        ):
+        if not _retry(submission, Board.objects.get(pk=submission.board_id), [State.FAILED, State.CANCELLED]):
             raise NotAccepted("Only a failed or cancelled submission can be retried.")
         record(by, challenge, Action.RETRIED, submission, team=submission.team)
+        challenge.carry_again()
 
 
-def _follow_board(submission: Submission, board: Board) -> None:
-    """A cancelled submission is left out of a rescoring, so it may have to catch up."""
-    submission.evaluations.update(is_current=False)
-    for version_id in filter(None, (board.version_id, board.pending_version_id)):
-        if not submission.evaluations.filter(version=version_id).exists():
+def _retry(submission: Submission, board: Board, states: list[State]) -> bool:
+    versions, evaluations = _versions_in_use(board), submission.evaluations
+    was_stopped = evaluations.filter(is_current=True, state__in=states).exists()
+    if was_stopped and not submission.team.is_baseline:
+        # It was left out of any rescoring since, and must catch up.
+        evaluations.update(is_current=False)
+        for version_id in set(versions).difference(evaluations.values_list("version", flat=True)):
             dispatch.enqueue(Evaluation(submission=submission, version_id=version_id, is_current=False))
-    submission.evaluations.filter(version=board.version_id).update(is_current=True)
+        evaluations.filter(version=board.version_id).update(is_current=True)
+    return bool(dispatch.requeue(evaluations.filter(version__in=versions), states)) or was_stopped
 
 
-def _in_use(
-    jobs: QuerySet[Evaluation] | QuerySet[BaselineRun], board: Board
-) -> QuerySet[Evaluation] | QuerySet[BaselineRun]:
-    return jobs.filter(version__in=[board.version_id, board.pending_version_id or 0])
+def _versions_in_use(board: Board) -> list[int]:
+    return [version_id for version_id in (board.version_id, board.pending_version_id) if version_id]
 
 
 def retry_all_failed(by: Person | None, challenge: Challenge) -> int:
     with organizing(by, challenge):
-        count = dispatch.requeue(challenge.letters.all(), [State.FAILED])
+        count = sum(dispatch.requeue(jobs, [State.FAILED]) for jobs in (challenge.letters.all(), challenge.kits.all()))
         for board in Board.objects.filter(round__challenge=challenge):
-            for jobs in (Evaluation.objects.filter(submission__board=board), board.baseline_runs.all()):
-                count += dispatch.requeue(_in_use(jobs, board), [State.FAILED])
+            count += dispatch.requeue(board.baseline_runs.filter(version__in=_versions_in_use(board)), [State.FAILED])
+            count += sum(
+                _retry(one, board, [State.FAILED])
+                for one in board.submissions.filter(evaluations__state=State.FAILED).distinct()
+            )
         if count:
             record(by, challenge, Action.RETRIED, counted(count, "failed job"))
+            challenge.carry_again()
         return count
 
 
@@ -110,7 +115,16 @@ def set_disqualified(by: Person, submission: Submission, reason: str, *, disqual
     with organizing(by, challenge := submission.challenge):
         if not reason.strip():
             raise NotAccepted("Give a reason.")
-        Submission.objects.filter(pk=submission.pk).update(disqualification=reason if disqualified else "")
+        others = submission.team.submissions.filter(
+            board=submission.board_id, is_pick=True, disqualification=""
+        ).exclude(pk=submission.pk)
+        if not disqualified and others.count() >= submission.board.round.final_picks:  # The team has since picked anew.
+            Submission.objects.filter(pk=submission.pk).update(is_pick=False)
+        with_copies = [submission.pk]
+        while with_copies:
+            Submission.objects.filter(pk__in=with_copies).update(disqualification=reason if disqualified else "")
+            with_copies = list(Submission.objects.filter(carried_from__in=with_copies).values_list("pk", flat=True))
+        challenge.carry_again()
         action = Action.DISQUALIFIED if disqualified else Action.REINSTATED
         record(by, challenge, action, submission, team=submission.team, reason=reason)
         members = addresses_of(submission.team.memberships.values_list("user", flat=True))

@@ -36,6 +36,7 @@ class About:
     description: str = ""
     code_url: str = ""
     notify: bool = False
+    request_key: str = ""  # the sender's own name for this request, which it repeats when it retries
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def receive(person: Person, board: Board, upload: scoring.Submission, about: Abo
         if not is_trial:
             require_no_obstacle(person, challenge)
         team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
+        if earlier := made_by_request(person, board, about.request_key):
+            return Receipt(earlier)
         if first := _first_of(team, board, upload, rejection):
             return Receipt(first, is_repeat=True)
         uses_grant = not is_trial and _check_rules(board, team, received_at)
@@ -79,6 +82,10 @@ def receive(person: Person, board: Board, upload: scoring.Submission, about: Abo
         else:
             queue_evaluations(submission, board)
     return Receipt(submission)
+
+
+def made_by_request(person: Person, board: Board, key: str) -> Submission | None:
+    return board.submissions.filter(submitted_by=person.pk, request_key=key).first() if key else None
 
 
 def queue_evaluations(submission: Submission, board: Board) -> None:

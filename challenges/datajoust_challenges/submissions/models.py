@@ -23,6 +23,7 @@ class Submission(models.Model):
     description = models.TextField(blank=True)
     code_url = models.URLField(max_length=500, blank=True)
     notify = models.BooleanField(default=False)  # until the e-mail has been written
+    request_key = models.CharField(max_length=100, blank=True)
     is_pick = models.BooleanField(default=False)
     uses_grant = models.BooleanField(default=False)
     disqualification = models.TextField(blank=True)  # the reason; empty unless disqualified

@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from django.db.models import Count, Q, QuerySet, Sum
+from django.utils import timezone
 
 from datajoust.errors import counted
 from datajoust.folder.moments import local_moment
@@ -70,7 +71,10 @@ class Allowance:
             raise OverQuota(f"{used}, the last day of {round_}.")
         if self.at_once == 0:
             waiting = counted(round_.running or 0, "submission")
-            raise OverQuota(f"Your team already has {waiting} waiting or running. Wait for one, or cancel it.")
+            raise OverQuota(
+                f"Your team already has {waiting} waiting or running; wait for one, or cancel it.",
+                timezone.now() + timedelta(seconds=5),
+            )
 
 
 def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
@@ -102,3 +106,10 @@ def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
 
     limits = (left(round_.per_day, "today"), left(round_.per_round, "this_round"), left(round_.running, "at_once"))
     return Allowance(round_, *limits, left(granted, "extra") or 0, renews_at)
+
+
+def most_so_far(round_: Round) -> int | None:
+    """How many submissions one team could have made to a track since the round opened."""
+    zone = ZoneInfo(round_.zone)
+    days = (timezone.now().astimezone(zone).date() - round_.opens_at.astimezone(zone).date()).days + 1
+    return min(filter(None, [round_.per_round, (round_.per_day or 0) * days]), default=None)

@@ -15,19 +15,17 @@ from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.web import Person
 
 
-def _accepted(board: Board) -> QuerySet[Submission]:
-    """What is rescored. An upload that was never taken cost no quota, so it must not gain a score now."""
-    sent = board.submissions.filter(team__is_baseline=False)
-    taken = Q(is_current=True, state__in=[*UNFINISHED, State.FAILED]) | Q(
-        state=State.SCORED, submission__evaluations__is_current=True
-    )
-    cancelled = Evaluation.objects.filter(is_current=True, state=State.CANCELLED, submission__board=board)
-    evaluations = Evaluation.objects.filter(taken, submission__board=board)
-    return sent.filter(pk__in=evaluations.values("submission")).exclude(pk__in=cancelled.values("submission"))
+def accepted(board: Board) -> QuerySet[Submission]:
+    """What is rescored. An upload that was rejected, cancelled or failed cost no quota, so it must not gain a score."""
+    evaluations = Evaluation.objects.filter(submission__board=board)
+    taken = evaluations.filter(Q(is_current=True, state__in=UNFINISHED) | Q(state=State.SCORED))
+    cancelled = evaluations.filter(is_current=True, state=State.CANCELLED)
+    sent = board.submissions.filter(team__is_baseline=False, pk__in=taken.values("submission"))
+    return sent.exclude(pk__in=cancelled.values("submission"))
 
 
 def _pending(board: Board) -> QuerySet[Evaluation]:
-    return Evaluation.objects.filter(submission__in=_accepted(board), version=board.pending_version_id or 0)
+    return Evaluation.objects.filter(submission__in=accepted(board), version=board.pending_version_id or 0)
 
 
 def start(by: Person | None, board: Board) -> None:
@@ -39,7 +37,7 @@ def start(by: Person | None, board: Board) -> None:
         board.pending_version = version
         board.save(update_fields=["pending_version"])
         dispatch.requeue(_pending(board), [State.CANCELLED, State.FAILED], background=True)
-        unscored = _accepted(board).exclude(evaluations__version=version).values_list("pk", flat=True)
+        unscored = accepted(board).exclude(evaluations__version=version).values_list("pk", flat=True)
         dispatch.enqueue_in_background(
             [Evaluation(submission_id=pk, version=version, is_current=False) for pk in unscored]
         )
@@ -83,17 +81,15 @@ class Progress:
 
 
 def progress(board: Board) -> Progress:
-    ranked = board.submissions.filter(
-        disqualification="", evaluations__is_current=True, evaluations__state=State.SCORED
-    )
+    ranked = accepted(board).filter(disqualification="", evaluations__is_current=True, evaluations__state=State.SCORED)
+    settled = _pending(board).filter(state__in=[State.SCORED, State.REJECTED]).values("submission")
     counts = _pending(board).aggregate(
         total=Count("pk"),
         waiting=Count("pk", filter=Q(state__in=UNFINISHED)),
-        holding=Count("pk", filter=Q(submission__in=ranked) & ~Q(state__in=[State.SCORED, State.REJECTED])),
         failed=Count("pk", filter=Q(state=State.FAILED)),
         rejected=Count("pk", filter=Q(state=State.REJECTED)),
     )
-    return Progress(**counts)
+    return Progress(holding=ranked.exclude(pk__in=settled).count(), **counts)
 
 
 def switch(by: Person, board: Board, version_sha256: str, confirmed: str = "") -> None:
@@ -126,3 +122,4 @@ def _switch(by: Person | None, board: Board) -> None:
         rescored.filter(submission__in=part).update(is_current=True, in_background=False)
     Board.objects.filter(pk=board.pk).update(version=F("pending_version"), pending_version=None)
     board.refresh_from_db()
+    board.round.challenge.carry_again()

@@ -61,17 +61,17 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def my_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     public = Score.objects.filter(evaluation=OuterRef("pk"), split="public")
     evaluations = (
-        Evaluation.objects.filter(submission__team=viewer.team, is_current=True)
+        Evaluation.objects.filter(submission__team__in=viewer.teams, is_current=True)
         .annotate(score=Subquery(public.values("value")))
         .select_related("submission__team", "submission__board__round", "submission__board__track")
         .prefetch_related("version", "submission__board__version")
         .order_by("-submission__received_at", "-pk")
     )
     page = page_of(request, evaluations)
-    boards = {evaluation.submission.board for evaluation in page}
+    entries = {(evaluation.submission.board, evaluation.submission.team) for evaluation in page}
     context = challenge_context(request, viewer, "my-submissions") | {
         "page": page,
-        "picks": {pick.submission_id for board in boards for pick in final_picks(board, viewer.team)},
+        "picks": {pick.submission_id for entry in entries for pick in final_picks(*entry)},
         "waiting": any(not evaluation.is_finished for evaluation in page),
     }
     return render(request, f"submissions/{'_list' if wants_fragment(request) else 'list'}.html", context)
@@ -122,7 +122,7 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
 
 @submission_view()
 def submission_file(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponseBase:
-    return blobs.download(submission.sha256, submission.file_name)
+    return blobs.download(request, submission.sha256, submission.file_name)
 
 
 @submission_view(READ + WRITE)

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.http import Http404
+
 from datajoust.results import Result, Split
-from datajoust_challenges.hosting.models import Challenge, Round
+from datajoust_challenges.hosting.models import Board, Challenge, Round
 from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.teams import admission
@@ -45,6 +47,13 @@ class Viewer:
         return team_of(self.visitor, self.challenge)
 
     @cached_property
+    def teams(self) -> list[Team]:
+        """Their team, and any earlier one that ended when they joined another."""
+        if self.team is None:
+            return []
+        return [self.team, *self.challenge.teams.filter(merged_into__isnull=False, departures__user=self.visitor.pk)]
+
+    @cached_property
     def obstacle(self) -> admission.Obstacle | None:
         return None if self.organizes else admission.obstacle(self.person, self.challenge)
 
@@ -71,7 +80,7 @@ class Viewer:
         if submission.team.is_baseline and not self.is_organizer:
             is_on_board = submission.evaluations.filter(version=submission.board.version_id).exists()
             return is_on_board and self.may_see_round(submission.board.round) and self.may_take_data
-        return self.is_organizer or (submission.team == self.team and self.may_see_challenge)
+        return self.is_organizer or (submission.team in self.teams and self.may_see_challenge)
 
     def splits(self, round_: Round, submission: Submission | None = None) -> list[Split]:
         """The splits whose scores they may see: of one submission in full, or else on the leaderboard."""
@@ -79,6 +88,17 @@ class Viewer:
             return []
         ranked: list[Split] = ["public", "private"] if round_.is_revealed or self.is_organizer else ["public"]
         return [*ranked, "dev"] if submission else ranked
+
+    def board_splits(self, board: Board) -> list[Split]:
+        return [split for split in self.splits(board.round) if split in board.version.scorer.splits]
+
+    def board_split(self, board: Board, wanted: str | None) -> Split:
+        """The split of a leaderboard to show. By default it is the private one, once that is revealed."""
+        splits = self.board_splits(board)
+        for split in splits:
+            if split == (wanted or (splits[-1] if board.round.is_revealed else "public")):
+                return split
+        raise Http404("That leaderboard does not exist, or has not been revealed.")
 
     def results(self, evaluation: Evaluation) -> dict[Split, Result]:
         if not evaluation.is_current and not self.is_organizer:

@@ -6,7 +6,6 @@ from typing import Any
 
 from allauth.account.models import EmailAddress
 from django.db.models import Q, QuerySet
-from django.db.models.functions import Lower
 from django.urls import reverse
 
 from datajoust_challenges.audit.log import Action, record
@@ -15,7 +14,13 @@ from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.teams.models import Acceptance, Admission, Team
-from datajoust_challenges.teams.services import ensure_team, team_of
+from datajoust_challenges.teams.services import (
+    ensure_team,
+    predecessors,
+    team_of,
+    teams_of_deleted_account,
+    verified_addresses,
+)
 from datajoust_challenges.web import Person
 
 
@@ -30,14 +35,14 @@ class Obstacle(Enum):
     WAITING = "Your request to join is waiting for the organizers."
 
 
-def _verified_addresses(person: Person) -> QuerySet[EmailAddress, str]:
-    found: QuerySet[EmailAddress, str]
-    found = EmailAddress.objects.filter(user=person.pk, verified=True).values_list(Lower("email"), flat=True)
-    return found
+class Barred(NotAccepted):
+    def __init__(self, obstacle: Obstacle, message: str = "") -> None:
+        super().__init__(message or obstacle.value)
+        self.obstacle = obstacle
 
 
 def admissions_of(person: Person) -> QuerySet[Admission]:
-    return Admission.objects.filter(Q(user=person.pk) | Q(user=None, email__in=_verified_addresses(person)))
+    return Admission.objects.filter(Q(user=person.pk) | Q(user=None, email__in=verified_addresses(person)))
 
 
 def admission_state(person: Person, challenge: Challenge) -> str | None:
@@ -55,7 +60,7 @@ def obstacle(person: Person, challenge: Challenge) -> Obstacle | None:
         return Obstacle.ORGANIZER
     if challenge.state == Challenge.State.DRAFT or (challenge.state == Challenge.State.INVITATION and not is_in):
         return Obstacle.NOT_INVITED
-    if team and team.ban_reason:
+    if team.ban_reason if team else teams_of_deleted_account(person, challenge).exclude(ban_reason="").exists():
         return Obstacle.BANNED
     if not is_in and state == Admission.State.DECLINED:
         return Obstacle.DECLINED
@@ -70,12 +75,12 @@ def obstacle(person: Person, challenge: Challenge) -> Obstacle | None:
 
 def _has_address_at(person: Person, domains: Iterable[str]) -> bool:
     endings = tuple(f"{mark}{domain}" for domain in domains for mark in "@.")
-    return any(address.endswith(endings) for address in _verified_addresses(person))
+    return any(address.endswith(endings) for address in verified_addresses(person))
 
 
 def require_no_obstacle(person: Person, challenge: Challenge) -> None:
     if found := obstacle(person, challenge):
-        raise NotAccepted(found.value)
+        raise Barred(found)
 
 
 def join(person: Person, challenge: Challenge, accepted_terms: int | None = None) -> Team | None:
@@ -83,7 +88,7 @@ def join(person: Person, challenge: Challenge, accepted_terms: int | None = None
     with locked(challenge):
         if obstacle(person, challenge) is Obstacle.TERMS and (terms := challenge.current_terms()):
             if accepted_terms != terms.number:
-                raise NotAccepted(f"Read and accept version {terms.number} of the terms to take part.")
+                raise Barred(Obstacle.TERMS, f"Read and accept version {terms.number} of the terms to take part.")
             Acceptance.objects.create(terms=terms, user_id=person.pk)
             record(person, challenge, Action.TERMS_ACCEPTED, terms)
         if obstacle(person, challenge) in (Obstacle.UNASKED, Obstacle.WAITING):
@@ -120,8 +125,9 @@ def invite(by: Person, challenge: Challenge, names: Iterable[str]) -> None:
 def decide(by: Person, admission: Admission, *, admit: bool) -> None:
     with organizing(by, challenge := admission.challenge):
         person = admission.user
-        if person and not admit and team_of(person, challenge):
-            raise NotAccepted(f"{person} already takes part. Ban their team to stop that.")
+        holders = EmailAddress.objects.filter(email__iexact=admission.email, verified=True).values("user")
+        if not admit and challenge.memberships.filter(Q(user=person) | Q(user__in=holders)).exists():
+            raise NotAccepted(f"{admission} already takes part. Ban their team to stop that.")
         was_waiting = admission.state == Admission.State.WAITING
         admission.state = Admission.State.ADMITTED if admit else Admission.State.DECLINED
         admission.save()
@@ -138,7 +144,10 @@ def set_ban(by: Person, team: Team, reason: str, *, banned: bool) -> None:
     with organizing(by, team.challenge):
         if not reason.strip():
             raise NotAccepted("Give a reason.")
-        Team.objects.filter(pk=team.pk).update(ban_reason=reason if banned else "")
+        Team.objects.filter(pk__in=[one.pk for one in (team, *predecessors(team))]).update(
+            ban_reason=reason if banned else ""
+        )
+        team.challenge.carry_again()
         record(by, team.challenge, Action.BANNED if banned else Action.UNBANNED, team=team, reason=reason)
         subject = f"Your team {'is banned' if banned else 'is no longer banned'}"
         write_to(addresses_of(team.memberships.values_list("user", flat=True)), team.challenge, subject, reason)

@@ -1,5 +1,6 @@
 """Changes that members make to their team. Whoever moves takes the quota already spent with them."""
 
+import re
 import unicodedata
 
 from django.db.models import Q
@@ -9,11 +10,19 @@ from django.utils import timezone
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.mail.sending import addresses_of, write_to
-from datajoust_challenges.rules import NotAccepted, locked
-from datajoust_challenges.submissions.quotas import charged, counted_against
+from datajoust_challenges.rules import NotAccepted, locked, organizing
+from datajoust_challenges.submissions.quotas import charged, most_so_far
 from datajoust_challenges.teams.admission import require_no_obstacle
-from datajoust_challenges.teams.models import Invitation, Membership, Team
-from datajoust_challenges.teams.services import ensure_team, free_name, is_name_taken, team_of
+from datajoust_challenges.teams.models import Invitation, Membership, Team, Trace
+from datajoust_challenges.teams.services import (
+    address_digests,
+    end_membership,
+    ensure_team,
+    free_name,
+    inherit,
+    is_name_taken,
+    team_of,
+)
 from datajoust_challenges.web import Person
 
 
@@ -25,15 +34,23 @@ def _changeable_team(person: Person, challenge: Challenge) -> Team:
 
 
 def rename(person: Person, challenge: Challenge, name: str) -> None:
-    name = " ".join(unicodedata.normalize("NFKC", name).split())
     with locked(challenge):
-        team = _changeable_team(person, challenge)
-        if not name or not name.isprintable() or len(name) > 60:
-            raise NotAccepted("A team's name is 1 to 60 visible characters.")
-        if is_name_taken(challenge, name, by_other_than=team):
-            raise NotAccepted("Another team has that name.")
-        Team.objects.filter(pk=team.pk).update(name=name)
-        record(person, challenge, Action.TEAM_RENAMED, team=team)
+        _rename(person, _changeable_team(person, challenge), name)
+
+
+def rename_as_organizer(by: Person, team: Team, name: str) -> None:
+    with organizing(by, team.challenge):
+        _rename(by, team, name)
+
+
+def _rename(by: Person, team: Team, name: str) -> None:
+    name = " ".join(unicodedata.normalize("NFKC", name).split())
+    if not name or not name.isprintable() or len(name) > 60:
+        raise NotAccepted("A team's name is 1 to 60 visible characters.")
+    if is_name_taken(team.challenge, name, by_other_than=team):
+        raise NotAccepted("Another team has that name.")
+    Team.objects.filter(pk=team.pk).update(name=name)
+    record(by, team.challenge, Action.TEAM_RENAMED, team=team)
 
 
 def invite(person: Person, challenge: Challenge, invitee: Person) -> None:
@@ -66,9 +83,10 @@ def accept(person: Person, challenge: Challenge, invitation_id: int) -> None:
         old, new = _changeable_team(person, challenge), invitation.team
         if new.memberships.count() >= challenge.team_size:
             raise NotAccepted(f"That team already has {challenge.team_size} members.")
-        new.inherited.add(*counted_against(old).values_list("pk", flat=True))
+        inherit(new, old)
         _require_within_round_quotas(old, new)
-        Membership.objects.filter(team=old, user=person.pk).update(team=new, joined_at=timezone.now())
+        end_membership(old, person)
+        Membership.objects.create(team=new, user_id=person.pk, challenge=challenge)
         invitation.delete()
         if not old.memberships.exists():
             _merge(old, new)
@@ -77,11 +95,12 @@ def accept(person: Person, challenge: Challenge, invitation_id: int) -> None:
 
 def _require_within_round_quotas(old: Team, new: Team) -> None:
     """Otherwise several accounts could each spend a quota, and then pool what they learned."""
-    for board in Board.objects.filter(round__challenge=new.challenge_id, round__per_round__isnull=False):
-        used = charged(new, board).filter(uses_grant=False).count()
-        if board.round.is_open and used > (board.round.per_round or 0) and charged(old, board).exists():
-            limit = f"more than the {board.round.per_round} that {board.round} allows a team"
-            raise NotAccepted(f"Together you have made {used} submissions to {board.track}, {limit}.")
+    for board in Board.objects.filter(round__challenge=new.challenge_id):
+        if board.round.is_open and (most := most_so_far(board.round)) and charged(old, board).exists():
+            used = charged(new, board).filter(uses_grant=False).count()
+            if used > most:
+                limit = f"more than the {most} that one team could have made by now"
+                raise NotAccepted(f"Together you have made {used} submissions to {board.track}, {limit}.")
 
 
 def _merge(old: Team, new: Team) -> None:
@@ -95,12 +114,23 @@ def _merge(old: Team, new: Team) -> None:
 def leave(person: Person, challenge: Challenge) -> None:
     """They go on as a team of one. Submissions stay with the team."""
     with locked(challenge):
-        old = _changeable_team(person, challenge)
-        if old.memberships.count() == 1:
-            raise NotAccepted("You are the only member of your team.")
-        old.memberships.filter(user=person.pk).delete()
-        ensure_team(person, challenge).inherited.add(*counted_against(old).values_list("pk", flat=True))
-        record(person, challenge, Action.TEAM_LEFT, team=old)
+        _split_off(person, _changeable_team(person, challenge), person)
+
+
+def remove_member(by: Person, team: Team, person: Person) -> None:
+    with organizing(by, team.challenge):
+        team.refresh_from_db()
+        if team_of(person, team.challenge) == team:
+            _split_off(by, team, person)
+
+
+def _split_off(by: Person, team: Team, person: Person) -> None:
+    if team.memberships.count() == 1:
+        raise NotAccepted(f"{person} is the only member of the team.")
+    end_membership(team, person)
+    inherit(ensure_team(person, team.challenge), team)
+    action, who = (Action.TEAM_LEFT, None) if by == person else (Action.MEMBER_REMOVED, person.pk)
+    record(by, team.challenge, action, team=team, person_id=who)
 
 
 def forget(person: Person) -> None:
@@ -108,8 +138,12 @@ def forget(person: Person) -> None:
     involved = Q(memberships__user=person.pk) | Q(founder=person.pk)
     for team in Team.objects.filter(involved).distinct().order_by("challenge"):
         with locked(team.challenge):
-            team.memberships.filter(user=person.pk).delete()
+            if team_of(person, team.challenge) == team:
+                Trace.objects.bulk_create(Trace(team=team, digest=digest) for digest in address_digests(person))
+            end_membership(team, person)
             if is_empty := not team.memberships.exists():
                 team.invitations.all().delete()
-            if is_empty or person.get_username().casefold() in team.name.casefold():
+            if is_empty or re.search(
+                rf"(?<![^\W_]){re.escape(person.get_username())}(?![^\W_])", team.name, re.IGNORECASE
+            ):
                 Team.objects.filter(pk=team.pk).update(name=free_name(team.challenge, f"Anonymous {team.pk}"))

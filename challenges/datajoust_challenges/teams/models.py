@@ -39,6 +39,28 @@ class Membership(models.Model):
         return f"{self.user} in {self.team}"
 
 
+class Departure(models.Model):
+    """A membership that has ended."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="departures")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    joined_at = models.DateTimeField()
+    left_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.user} left {self.team}"
+
+
+class Trace(models.Model):
+    """A keyed hash of a deleted account's address, so that deleting it sheds neither a ban nor a spent quota."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="traces")
+    digest = models.CharField(max_length=64, db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest
+
+
 class Invitation(models.Model):
     """To join a team."""
 

@@ -1,9 +1,15 @@
 """Finding and founding teams. Callers that write hold the challenge's lock."""
 
+from datetime import datetime
 from itertools import count
 
+from allauth.account.models import EmailAddress
+from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
+
 from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.teams.models import Membership, Team
+from datajoust_challenges.submissions.quotas import counted_against
+from datajoust_challenges.teams.models import Departure, Membership, Team
 from datajoust_challenges.web import Person, Visitor
 
 TRIAL_TEAM = "Organizers (trial)"
@@ -13,6 +19,46 @@ def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
     if not visitor.is_authenticated:
         return None
     return Team.objects.filter(challenge=challenge, memberships__user=visitor.pk).first()
+
+
+def verified_addresses(person: Person) -> list[str]:
+    return [
+        one.lower()
+        for one in EmailAddress.objects.filter(user=person.pk, verified=True).values_list("email", flat=True)
+    ]
+
+
+def address_digests(person: Person) -> list[str]:
+    return [salted_hmac("trace", address, algorithm="sha256").hexdigest() for address in verified_addresses(person)]
+
+
+def teams_of_deleted_account(person: Person, challenge: Challenge) -> QuerySet[Team]:
+    return Team.objects.filter(challenge=challenge, traces__digest__in=address_digests(person))
+
+
+def inherit(heir: Team, team: Team) -> None:
+    heir.inherited.add(*counted_against(team).values_list("pk", flat=True))
+
+
+def end_membership(team: Team, person: Person) -> None:
+    for membership in team.memberships.filter(user=person.pk):
+        Departure.objects.create(team=team, user_id=person.pk, joined_at=membership.joined_at)
+        membership.delete()
+
+
+def predecessors(team: Team) -> list[Team]:
+    """The teams that have merged into it, directly or not. They still hold its members' entries to past rounds."""
+    return [one for merged in Team.objects.filter(merged_into=team) for one in (merged, *predecessors(merged))]
+
+
+def members_at(challenge: Challenge, moment: datetime) -> dict[int, list[str]]:
+    """Usernames by team."""
+    members: dict[int, list[str]] = {}
+    then = {"team__challenge": challenge, "joined_at__lte": moment}
+    for rows in (Membership.objects.filter(**then), Departure.objects.filter(left_at__gt=moment, **then)):
+        for team_id, name in rows.values_list("team", "user__username"):
+            members.setdefault(team_id, []).append(name)
+    return members
 
 
 def is_name_taken(challenge: Challenge, name: str, by_other_than: Team | None = None) -> bool:
@@ -33,6 +79,8 @@ def ensure_team(person: Person, challenge: Challenge) -> Team:
         challenge=challenge, name=free_name(challenge, person.get_username()), founder_id=person.pk
     )
     Membership.objects.create(team=team, user_id=person.pk, challenge=challenge)
+    for earlier in teams_of_deleted_account(person, challenge):
+        inherit(team, earlier)
     return team
 
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from datajoust.errors import Rejected
-from datajoust.folder.spec import TaskSpec, TrackSpec
+from datajoust.folder.spec import ModelTrackSpec, TaskSpec, TrackSpec
 from datajoust.formats.text import Malformed, decode
+from datajoust.models import MODELS
 
 if TYPE_CHECKING:
     from datajoust.folder.validation import Finding
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 SpecT = TypeVar("SpecT", bound=TrackSpec)
 AnswerT = TypeVar("AnswerT")
+Method = Callable[[Any, np.random.Generator], Any]  # from what is visible of a task to an answer
+_ALWAYS_VISIBLE = {"name", "benchmark", "division", "conventions"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,9 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     task_spec: ClassVar[type[TaskSpec]]
     # Values for required settings, with which `check` goes on when the organizer's own are wrong.
     stand_ins: ClassVar[dict[str, Any]] = {}
+    # The keys of a track and of a task that participants may see. No other reaches a kit.
+    visible_settings: ClassVar[set[str]] = set()
+    visible_task_settings: ClassVar[set[str]] = set()
     # Whether results can hold sealed details. Showing those, once a round has ended, spends the hidden data.
     seals_details: ClassVar[bool] = False
 
@@ -92,12 +98,37 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
         return ()
 
     @abstractmethod
-    def baselines(self, spec: SpecT) -> dict[str, str]:
-        """Names and one-line descriptions. The first baseline's output is the sample submission."""
+    def baselines(self, spec: SpecT) -> Mapping[str, Method]:
+        """By name. Each is the first function of a file of its own. The first one makes the sample submission."""
 
     @abstractmethod
-    def run_baseline(self, track: Track[SpecT], name: str, seed: int) -> dict[str, bytes]:
-        """The files of a baseline's submission."""
+    def visible_task(self, track: Track[SpecT], task: Any) -> Any:
+        """What a baseline is given of one task."""
+
+    @abstractmethod
+    def write_answer(self, track: Track[SpecT], task: Any, answer: Any) -> tuple[str, bytes]:
+        """The name and content of the file for what a baseline returned, or for an answer made in a notebook."""
+
+    @abstractmethod
+    def starter(self, spec: SpecT) -> str:
+        """For the kit's notebook: the source of a simple `answer(task)`, which may use `rng` and `track`."""
+
+    def visible_settings_of(self, definition: Mapping[str, Any]) -> dict[str, Any]:
+        """The part of a track's definition that goes into a kit."""
+        kept = {key: value for key, value in definition.items() if key in _ALWAYS_VISIBLE | self.visible_settings}
+        keys = {"name"} | self.visible_task_settings
+        return kept | {
+            "tasks": [{key: value for key, value in task.items() if key in keys} for task in definition["tasks"]]
+        }
+
+    def requirements(self, spec: SpecT) -> list[str]:
+        """The distributions that a kit needs, beyond the scorer's own."""
+        from datajoust.benchmarks import BENCHMARKS
+
+        needed = [*BENCHMARKS.provider(spec.benchmark)]
+        if isinstance(spec, ModelTrackSpec):
+            needed += [*MODELS.provider(spec.model.name), *MODELS.get(spec.model.name).requirements]
+        return needed
 
     @abstractmethod
     def write_example(self, writer: FolderWriter) -> None:
@@ -128,7 +159,3 @@ def named_seed(*names: str) -> int:
 
 def named_generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng([seed, named_seed(name)])
-
-
-def summary_line(function: Callable[..., object]) -> str:
-    return (function.__doc__ or "").partition("\n")[0]

@@ -1,14 +1,15 @@
 """The `datajoust` command. Its modules import their heavy parts inside each command, so `--help` is quick."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import entry_points
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import datajoust
-from datajoust.cli import organizing, scoring
+from datajoust.cli import online, organizing, scoring
 from datajoust.errors import Refused
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -18,6 +19,16 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "check": organizing.check,
     "baseline": scoring.baseline,
     "evaluate": scoring.evaluate,
+    **{
+        name: getattr(online, name)
+        for name in ("login", "publish", "join", "download", "submit", "submissions", "leaderboard")
+    },
+}
+APP_OPTIONS: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+    "context_settings": {"help_option_names": ["-h", "--help"]},
 }
 
 
@@ -43,14 +54,7 @@ def _options(
 
 
 def build_app(arguments: list[str]) -> typer.Typer:
-    app = typer.Typer(
-        callback=_options,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
+    app = typer.Typer(callback=_options, no_args_is_help=True, **APP_OPTIONS)
     for name, command in COMMANDS.items():
         app.command(name)(command)
     app.add_typer(organizing.prepare, name="prepare")
@@ -60,11 +64,17 @@ def build_app(arguments: list[str]) -> typer.Typer:
     return app
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+@contextmanager
+def refusing_plainly() -> Iterator[None]:
     try:
-        build_app(arguments)(arguments, prog_name="datajoust")
+        yield
     except Refused as refusal:
         sys.exit(str(refusal))
     except OSError as error:
         sys.exit(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    with refusing_plainly():
+        build_app(arguments)(arguments, prog_name="datajoust")

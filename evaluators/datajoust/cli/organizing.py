@@ -143,19 +143,19 @@ def check(folder: Folder, as_json: AsJson = False) -> None:
         problems = datajoust.check(folder)
     if as_json:
         print(json.dumps({"ok": not problems, "problems": [asdict(problem) for problem in problems]}, indent=2))
-    _require_none(problems, folder)
+    require_no_mistakes(problems, folder)
     if not as_json:
         print(f"No mistakes in {folder}.")
 
 
-def _require_none(problems: list[Problem], folder: Path) -> None:
+def require_no_mistakes(problems: list[Problem], folder: Path) -> None:
     if problems:
         raise Refused("\n".join([*map(str, problems), f"{counted(len(problems), 'mistake')} in {folder}."]))
 
 
 def _report_new(folder: Path) -> None:
     with working("Checking"):
-        _require_none(datajoust.check(folder), folder)
+        require_no_mistakes(datajoust.check(folder), folder)
         tracks = datajoust.load(folder).tracks
         # Hashing now spares the first evaluation from reading a large pool.
         lines = [f"  {track.name} (version {track.version[:12]})" for track in tracks]

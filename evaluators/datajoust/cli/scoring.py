@@ -1,5 +1,8 @@
 """Commands that make and score submissions."""
 
+import runpy
+from collections.abc import Callable
+from inspect import isfunction
 from pathlib import Path
 from typing import Annotated
 
@@ -10,19 +13,23 @@ from datajoust.cli.terminal import print_result, warn, working
 from datajoust.errors import Refused, Rejected
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folder.")]
+SubmissionPath = Annotated[Path, typer.Argument(metavar="SUBMISSION", help="A file, a folder or a zip.")]
 TrackName = Annotated[str | None, typer.Option("--track", metavar="T", help="Needed where there are several.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 
 
 def evaluate(
     folder: Folder,
-    submission: Annotated[Path, typer.Argument(metavar="SUBMISSION", help="A file, a folder or a zip.")],
+    submission: SubmissionPath,
     track: TrackName = None,
     split: Annotated[
         str | None,
         typer.Option(metavar="S", help="dev, public or private. Default: public if the folder has it, else dev."),
     ] = None,
     as_json: AsJson = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the result's plots to this page.")
+    ] = None,
 ) -> None:
     """Score a submission, exactly as the site does.
 
@@ -38,6 +45,10 @@ def evaluate(
         raise Refused(f"The submission is rejected.\n{rejection}") from None
     for note in result.notes:
         warn(note)
+    if html:
+        from datajoust.drawing.report import page
+
+        html.write_text(page(result, chosen.benchmark.measures(chosen.spec)), encoding="utf-8")
     if as_json:
         print(result.model_dump_json(indent=2))
     else:
@@ -47,7 +58,7 @@ def evaluate(
 def baseline(
     folder: Folder,
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="The baseline, such as random. A wrong name lists the others.")
+        str, typer.Argument(metavar="NAME", help="Such as random, or the path of a .py file like a baseline's.")
     ],
     output: Annotated[Path, typer.Option(metavar="FOLDER", help="Where to write the submission.")],
     track: TrackName = None,
@@ -59,10 +70,35 @@ def baseline(
     Example:
       datajoust baseline my-challenge random --output random-subset
     """
+    chosen = datajoust.load(folder).track(track)
+    if name.endswith(".py"):
+        method = _method_in(Path(name))
+    else:
+        method = chosen.baseline_method(name)
+        editable = folder / "baselines" / chosen.spec.benchmark / f"{method.__name__}.py"
+        # Only the kit's own script does this: a folder alone must never be able to run code.
+        method = _method_in(editable) if chosen.kit and _is_running_from(folder) and editable.exists() else method
     with working(f"Running {name}"):
-        files = datajoust.load(folder).track(track).baseline(name, seed).files
+        files = chosen.run(method, seed).files
     output.mkdir(parents=True, exist_ok=True)
     for file_name, content in files.items():
         verb = "Replaced" if (output / file_name).exists() else "Wrote"
         (output / file_name).write_bytes(content)
         print(f"{verb} {output / file_name}")
+
+
+def _is_running_from(folder: Path) -> bool:
+    return Path(datajoust.__file__).resolve().parent.parent == folder.resolve()
+
+
+def _method_in(path: Path) -> Callable[..., object]:
+    """The function named as the file is, or else its first public one."""
+    names = runpy.run_path(str(path), run_name="method")
+    own = {
+        name: value
+        for name, value in names.items()
+        if isfunction(value) and value.__module__ == "method" and name[0] != "_"
+    }
+    if not own:
+        raise Refused(f"{path} defines no function to run.")
+    return own.get(path.stem) or next(iter(own.values()))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
+
+from datajoust.errors import printable
 
 if TYPE_CHECKING:
     from datajoust.results import Measure, Result
@@ -55,3 +57,41 @@ def print_result(result: Result, measures: Sequence[Measure]) -> None:
     for name, task in result.tasks.items():
         table.add_row(Text(name), *(measure.format(task.metrics[measure.name]) for measure in shown))
     Console().print(table)
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(
+            *(
+                Text(f"{cell:.4f}" if isinstance(cell, float) else "" if cell is None else printable(str(cell)))
+                for cell in row
+            )
+        )
+    Console().print(table if rows else if_empty)
+
+
+@contextmanager
+def transfer_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function of a name, the bytes done and the bytes in all. A bar lasts as long as its transfer."""
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TransferSpeedColumn())
+    bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bars.add_task("")
+
+    def report(name: str, done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            bars.update(task, description=printable(name, 40), completed=done, total=total)
+            (bars.start if done < total else bars.live.stop)()
+
+    try:
+        yield report
+    finally:
+        bars.live.stop()

@@ -30,7 +30,12 @@ class Challenge:
             raise InvalidChallenge(*problems)
         assert parsed.header is not None
         files = FolderFiles(Path(folder).absolute())
-        return cls(files.folder, parsed.header, [Track(one.spec, files) for one in parsed.tracks], parsed.rounds)
+        return cls(
+            files.folder,
+            parsed.header,
+            [Track(one.spec, files, parsed.header.kit) for one in parsed.tracks],
+            parsed.rounds,
+        )
 
     @property
     def name(self) -> str:

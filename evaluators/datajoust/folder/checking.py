@@ -12,7 +12,7 @@ from datajoust.folder.hosting_spec import Pages
 from datajoust.folder.parsing import Parsed, parse_folder
 from datajoust.folder.row_checks import RowChecker, findings_of
 from datajoust.folder.rowset import RowSet
-from datajoust.folder.spec import named_files, row_files_in
+from datajoust.folder.spec import HIDDEN_FOLDER, named_files, row_files_in
 from datajoust.folder.validation import Finding, salvage
 from datajoust.track import Track
 
@@ -38,6 +38,8 @@ def check_folder(folder: str | PathLike[str]) -> list[Problem]:
             read_page(files, name)
         except InvalidChallenge as error:
             parsed.findings += findings_of(error, "pages", page)
+    if parsed.header and parsed.header.kit:
+        parsed.findings = [finding for finding in parsed.findings if f"{HIDDEN_FOLDER}/" not in finding.message]
     return parsed.problems()
 
 

@@ -78,6 +78,18 @@ class Pages(Spec):
     terms: DataFile | None = None
 
 
+class TrackOrigin(Spec):
+    version: str  # on the site
+    in_kit: str  # what the kit's own part of it hashes to, while nobody has changed that
+
+
+class KitSpec(Spec):
+    """Present only in a kit: what the site had when it made it."""
+
+    libraries: dict[str, str]
+    tracks: dict[str, TrackOrigin]
+
+
 class ChallengeSpec(Spec):
     """The top level of the file. Tracks and rounds are validated one by one."""
 
@@ -92,6 +104,7 @@ class ChallengeSpec(Spec):
     team_size: int = Field(default=5, ge=1, le=1000)
     zone: Annotated[str, AfterValidator(known_zone)] | None = None  # of `teams_lock`
     teams_lock: Moment | None = None
+    kit: KitSpec | None = None
     tracks: Annotated[list[Any], Field(min_length=1)]
     rounds: Annotated[list[Any], Field(min_length=1)]
 

@@ -4,7 +4,7 @@ A track version hashes only what differs from these defaults, so a default must 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
@@ -28,6 +28,7 @@ from datajoust.metrics import METRICS
 from datajoust.models import MODELS, FixedModel
 
 DATAPERF = "dataperf-2023"
+HIDDEN_FOLDER = "kept-on-the-site"  # where a kit says that the files it lacks would be
 
 
 class Spec(BaseModel):
@@ -40,8 +41,10 @@ class FileName(str):
 
 def _file_name(text: str) -> str:
     path = PurePosixPath(text.replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts or not path.parts or ":" in text or not text.isprintable():
-        raise ValueError(f"{quoted(text)} must be a path inside the challenge folder")
+    if path.is_absolute() or ".." in path.parts or not path.parts or not text.isprintable() or len(text) > 200:
+        raise ValueError(f"{quoted(text)} must be a path inside the challenge folder, of at most 200 characters")
+    if set(text) & set(':<>"|?*'):
+        raise ValueError(f'{quoted(text)} must be a path inside the challenge folder, without any of :<>"|?*')
     return FileName(path)
 
 
@@ -151,6 +154,17 @@ def named_files(value: object, location: Location = ()) -> Iterator[tuple[Locati
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from named_files(item, (*location, index))
+
+
+def renamed_files(spec: TrackSpec, names: Mapping[str, str]) -> dict[str, Any]:
+    """The track's definition, with each file under its new name."""
+    definition = spec.definition()
+    for location, name in named_files(spec):
+        parent: Any = definition
+        for step in location[:-1]:
+            parent = parent[step]
+        parent[location[-1]] = names[name]
+    return definition
 
 
 def row_files_in(data: object, location: Location = ()) -> Iterator[tuple[Location, RowFiles]]:

@@ -33,6 +33,7 @@ class FixedModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     title: ClassVar[str]
+    requirements: ClassVar[tuple[str, ...]] = ()  # distributions that a kit needs for this model alone
     dtype: ClassVar[type[np.floating[Any]]] = np.float64  # what it computes in
 
     @abstractmethod

@@ -16,6 +16,7 @@ class TwoLayer(FixedModel):
     """Published for two classes. With more, one such model is trained for each class against the rest."""
 
     title = "Two linear layers, trained by AdamW"
+    requirements = ("numba",)
     dtype = np.float32
 
     def gains_from_threads(self, value_count: int) -> bool:

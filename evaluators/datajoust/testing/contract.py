@@ -1,5 +1,6 @@
 """Properties that every benchmark must have, tested on the challenge that its `write_example` makes."""
 
+import io
 import json
 import shutil
 from collections.abc import Mapping
@@ -13,7 +14,8 @@ import datajoust
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.folder.files import FolderFiles
 from datajoust.folder.writing import FolderWriter, new_folder
-from datajoust.formats.archives import pack
+from datajoust.formats.archives import pack, unpack
+from datajoust.kit.building import write_kit
 from datajoust.results import Result
 from datajoust.submission import Submission
 from datajoust.track import Track, parse_definition
@@ -25,6 +27,11 @@ def _zipped(files: Mapping[str, bytes]) -> Submission:
 
 def _opened(folder: Path) -> Track[Any]:
     return datajoust.load(folder).tracks[0]
+
+
+def _kit(folder: Path) -> dict[str, bytes]:
+    write_kit(file := io.BytesIO(), "example", datajoust.load(folder).tracks)
+    return unpack(file.getvalue())
 
 
 class BenchmarkContract:
@@ -166,3 +173,43 @@ class BenchmarkContract:
             (copy / name).write_bytes(b"nonsense")
             assert name in "\n".join(map(str, datajoust.check(copy)))
             (copy / name).write_bytes(content)
+
+    def test_a_kit_holds_nothing_hidden(self, folder: Path, copy: Path, track: Track[Any]) -> None:
+        """Hidden files get other content and other names, and the kit changes in its version hashes alone."""
+        hidden, document = (
+            set(track.file_names) - set(track.visible_files),
+            (copy / "challenge.yaml").read_text("utf-8"),
+        )
+        for number, name in enumerate(sorted(hidden)):
+            (copy / name).unlink()
+            (copy / f"secret-{number}").write_bytes(np.random.default_rng(number).bytes(99))
+            document = document.replace(name, f"secret-{number}")
+        (copy / "challenge.yaml").write_text(self.with_other_secrets(document), "utf-8")
+        changed = _opened(copy).version
+        assert hidden
+        assert changed != track.version
+        assert {
+            name: content.replace(changed.encode(), track.version.encode()) for name, content in _kit(copy).items()
+        } == _kit(folder)
+
+    def with_other_secrets(self, document: str) -> str:
+        """Override this to change settings in `challenge.yaml` that participants must not learn."""
+        return document
+
+    def test_a_kit_is_a_challenge_folder_that_scores_alike(
+        self, folder: Path, track: Track[Any], tmp_path: Path
+    ) -> None:
+        Submission("kit.zip", pack(_kit(folder))).save(tmp_path / "kit")
+        offline, sample = _opened(tmp_path / "kit"), tmp_path / "kit/sample" / track.name
+        assert datajoust.check(tmp_path / "kit") == []
+        assert offline.splits == track.as_participant().splits
+        assert offline.evaluate_splits(sample, offline.splits) == track.evaluate_splits(sample, offline.splits)
+        for split in set(track.splits) - set(offline.splits):
+            with pytest.raises(datajoust.Refused, match="hidden"):
+                offline.evaluate(sample, split)
+
+    def test_the_starter_makes_a_valid_submission(self, track: Track[Any]) -> None:
+        visible = track.as_participant()
+        scope: dict[str, Any] = {"np": np, "rng": np.random.default_rng(0), "track": visible}
+        exec(track.benchmark.starter(track.spec), scope)
+        assert np.isfinite(track.evaluate({task.name: scope["answer"](task) for task in visible.tasks}).score)

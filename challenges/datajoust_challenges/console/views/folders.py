@@ -1,28 +1,27 @@
 """Creating a challenge, changing its tracks, and exporting it."""
 
-from typing import IO, Any
+import tempfile
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required, permission_required
-from django.core import signing
 from django.core.validators import RegexValidator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from datajoust.benchmarks import BENCHMARKS
-from datajoust_challenges import blobs
-from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.console import exports
 from datajoust_challenges.console.pages import console_view, posted, show
 from datajoust_challenges.forms import Form, text_area, title_field
 from datajoust_challenges.hosting import sources
 from datajoust_challenges.hosting.context import READ, WRITE
-from datajoust_challenges.hosting.exporting import Export
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.publishing import Publication
 from datajoust_challenges.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.transfers import uploads
 from datajoust_challenges.web import Person, signed_in
 
 _SIZE_LIMIT = f"{sources.MAX_FOLDER_BYTES // 2**30} GB"
@@ -41,26 +40,24 @@ class ZipForm(Form):
             }
         ),
     )
-    # A browser does not send a file again, so one that awaits confirmation is kept under a signed hash.
-    kept = forms.CharField(required=False, widget=forms.HiddenInput)
+    # A browser does not send a file again, so one that awaits confirmation is kept as the sender's upload.
+    kept = forms.CharField(max_length=64, required=False, widget=forms.HiddenInput)
 
     def publish(self, by: Person, challenge: Challenge | None = None) -> bool:
         return self.attempt(lambda data: self._publish(by, challenge, data))
 
     def _publish(self, by: Person, challenge: Challenge | None, data: dict[str, Any]) -> Publication:
-        signer, tracks_only = signing.Signer(salt=f"folder of {by.pk}"), data.get("scope") == "tracks"
-        try:
-            file: IO[bytes] = data["folder"] or blobs.open_blob(signer.unsign(data["kept"]))
-        except signing.BadSignature:
-            raise NotAccepted("Choose a zip to upload.") from None
-        with file:
+        if not data["folder"] and not data["kept"]:
+            raise NotAccepted("Choose a zip to upload.")
+        with data["folder"] or tempfile.TemporaryFile() as file:
+            if not data["folder"]:
+                uploads.assemble(uploads.complete_upload(by, data["kept"]), file)
             try:
-                return sources.publish_zip(by, file, challenge, tracks_only=tracks_only, confirmed=self.confirmed)
+                return sources.publish_zip(
+                    by, file, challenge, tracks_only=data.get("scope") == "tracks", confirmed=self.confirmed
+                )
             except NeedsConfirmation:
-                self.data = {
-                    **{name: self.data.get(name) for name in self.data},
-                    "kept": signer.sign(blobs.store_stream(file)["sha256"]),
-                }
+                self.data = {name: self.data.get(name) for name in self.data} | {"kept": uploads.keep(by, file)}
                 self.fields["folder"].help_text = "Your upload is kept. Choose a file only to replace it."
                 raise
 
@@ -148,5 +145,4 @@ def edit_track(request: HttpRequest, viewer: Viewer, track_name: str) -> HttpRes
 
 @console_view()
 def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
-    record(viewer.person, viewer.challenge, Action.EXPORTED, "the challenge folder, with its hidden data")
-    return FileResponse(Export(viewer.challenge).zipped(), as_attachment=True, filename=f"{viewer.challenge.name}.zip")
+    return exports.folder_file(viewer)

@@ -18,8 +18,9 @@ from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.submissions import decisions
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
-from datajoust_challenges.teams import admission
+from datajoust_challenges.teams import admission, changing
 from datajoust_challenges.teams.models import Acceptance, Admission
+from datajoust_challenges.teams.views import NameForm
 from datajoust_challenges.web import page_of
 
 MAX_INVITED_AT_ONCE = 2000
@@ -115,6 +116,12 @@ def team_page(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpRespons
     banning = BanForm(request.POST if "ban_reason" in request.POST else None)
     granting = GrantForm(request.POST if "count" in request.POST else None)
     granting.fields["board"].queryset = boards  # type: ignore[attr-defined]
+    naming = NameForm(request.POST if "name" in request.POST else None, initial={"name": team.name})
+    if naming.attempt(lambda data: changing.rename_as_organizer(by, team, data["name"])):
+        return redirect(request.path)
+    if "remove" in request.POST:
+        changing.remove_member(by, team, managing.find_person(request.POST["remove"].replace("\0", "")))
+        return redirect(request.path)
     banned = request.POST.get("banned") == "yes"
     if banning.attempt(lambda data: admission.set_ban(by, team, data["ban_reason"], banned=banned)):
         return redirect(request.path)
@@ -126,4 +133,14 @@ def team_page(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpRespons
         "allowances": [(board, allowance(team, board, timezone.now())) for board in boards],
         "events": viewer.challenge.events.filter(team=team).select_related("actor", "team").order_by("-pk")[:50],
     }
-    return show(request, viewer, "console-people", "team", team=team, banning=banning, granting=granting, **context)
+    return show(
+        request,
+        viewer,
+        "console-people",
+        "team",
+        team=team,
+        banning=banning,
+        granting=granting,
+        naming=naming,
+        **context,
+    )

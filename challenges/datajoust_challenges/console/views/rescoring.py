@@ -3,31 +3,14 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from datajoust.results import Split
 from datajoust_challenges.audit.log import differences
 from datajoust_challenges.console.pages import board_named, console_view, done, posted, show
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import READ, WRITE
-from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.leaderboards.standings import rank_changes
 from datajoust_challenges.submissions import rescoring
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import page_of, wants_fragment
-
-
-def _rank_changes(board: Board, split: Split) -> list[dict[str, Any]]:
-    """In the new order, and then the teams that would leave the board."""
-    old = {row.team_id: row for row in standings(board, split)}
-    new = {row.team_id: row for row in standings(board, split, board.pending_version)}
-    return [
-        {
-            "row": row,
-            "old": old.get(key),
-            "new": new.get(key),
-            "move": old[key].rank - new[key].rank if key in old and key in new else 0,
-        }
-        for key, row in (new | old).items()
-    ]
 
 
 @console_view(READ + WRITE)
@@ -49,5 +32,5 @@ def rescore(request: HttpRequest, viewer: Viewer, round_name: str, track_name: s
     context: dict[str, Any] = {"board": board, "target": target, "form": form, "split": split, "splits": splits}
     context["changes"] = differences(board.version.described(), target.described())
     if board.pending_version:
-        context |= {"progress": rescoring.progress(board), "page": page_of(request, _rank_changes(board, split))}
+        context |= {"progress": rescoring.progress(board), "page": page_of(request, rank_changes(board, split))}
     return show(request, viewer, "console-tracks", "_rescoring" if wants_fragment(request) else "rescoring", **context)

@@ -72,9 +72,13 @@ def _following(last: Round) -> dict[str, Any]:
     number = next(n for n in count(len(taken) + 1) if f"round-{n}" not in taken)
     after = max(last.closes_at or timezone.now(), timezone.now()).astimezone(ZoneInfo(last.zone))
     opens = (after + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
-    days = last.closes_at and max(1, round((last.closes_at - last.opens_at) / timedelta(days=1)))
+    days = last.closes_at and min(365, max(1, round((last.closes_at - last.opens_at) / timedelta(days=1))))
     closes = opens + timedelta(days=days, microseconds=-1) if days else None
-    reveal = closes + (last.reveal_at - last.closes_at) if closes and last.reveal_at and last.closes_at else None
+    reveal = (
+        closes + min(last.reveal_at - last.closes_at, timedelta(days=365))
+        if closes and last.reveal_at and last.closes_at
+        else None
+    )
     times = {"opens": opens, "closes": closes, "reveal": reveal}
     return _values(last) | times | {"name": f"round-{number}", "title": f"Round {number}"}
 

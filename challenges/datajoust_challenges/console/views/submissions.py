@@ -5,14 +5,13 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.console import exports
 from datajoust_challenges.console.pages import console_view, posted, show
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import READ, WRITE
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions import decisions
-from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import page_of
 
@@ -37,7 +36,7 @@ class Filters(Form):
             self.fields[name].choices = [("", "Any"), *rows.values_list("name", "title")]  # type: ignore[attr-defined]
 
     def evaluations(self) -> QuerySet[Any]:
-        found = Evaluation.objects.filter(is_current=True, submission__board__round__challenge=self.viewer.challenge)
+        found = exports.all_evaluations(self.viewer)
         chosen = {name: value for name, value in self.cleaned_data.items() if value} if self.is_valid() else {}
         if chosen.get("state") == "disqualified":
             del chosen["state"]
@@ -48,8 +47,8 @@ class Filters(Form):
             "team": "submission__team__name__icontains",
             "state": "state",
         }
-        found = found.filter(**{paths[name]: value for name, value in chosen.items()}).order_by("-submission")
-        return exports.with_scores(found.none() if self.errors else found, self.viewer)
+        found = found.filter(**{paths[name]: value for name, value in chosen.items()})
+        return found.none() if self.errors else found
 
 
 class DecisionForm(Form):
@@ -69,17 +68,12 @@ def list_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @console_view()
 def export_submissions(request: HttpRequest, viewer: Viewer, kind: str) -> HttpResponse:
-    record(viewer.person, viewer.challenge, Action.EXPORTED, "submissions, with private scores")
-    rows = Filters(request, viewer).evaluations().values_list(*exports.SUBMISSION_COLUMNS.values())
-    return exports.as_file(f"{viewer.challenge.name}-submissions", kind, list(exports.SUBMISSION_COLUMNS), rows)
+    return exports.submissions_file(viewer, kind, Filters(request, viewer).evaluations())
 
 
 @console_view()
 def export_standings(request: HttpRequest, viewer: Viewer, kind: str) -> HttpResponse:
-    record(viewer.person, viewer.challenge, Action.EXPORTED, "standings, with private scores")
-    return exports.as_file(
-        f"{viewer.challenge.name}-standings", kind, exports.STANDING_COLUMNS, exports.standing_rows(viewer)
-    )
+    return exports.standings_file(viewer, kind)
 
 
 @console_view(READ + WRITE)

@@ -1,6 +1,7 @@
 """Acquisition: spend a budget on sellers whose rows you know only by summary."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from datajoust.benchmarks.acquisition.reading import money, read_purchase
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
 from datajoust.benchmarks.acquisition.summaries import are_current, stocks, summarise
 from datajoust.benchmarks.acquisition.visible import VisibleMarket
-from datajoust.benchmarks.base import named_generator, summary_line
+from datajoust.benchmarks.base import Method
 from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark
-from datajoust.errors import counted
+from datajoust.errors import Refused, counted, listed
 from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.rowset import RowSet
 from datajoust.folder.validation import Finding
@@ -30,6 +31,8 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts]):
     track_spec = AcquisitionSpec
     task_spec = Market
     suffix = ".csv"
+    visible_settings = {"model", "seeds", "trials", "accuracy_weight"}
+    visible_task_settings = {"split", "classes", "budget", "buyer", "test", "summaries", "sellers"}
 
     def measures(self, spec: AcquisitionSpec) -> list[Measure]:
         return scoring.MEASURES
@@ -74,15 +77,24 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts]):
             if not are_current(track, market, fresh := summarise(track, market)):
                 yield market.summaries, fresh.model_dump_json(exclude_none=True).encode()
 
-    def baselines(self, spec: AcquisitionSpec) -> dict[str, str]:
-        return {name: summary_line(method) for name, method in BASELINES.items()}
+    def baselines(self, spec: AcquisitionSpec) -> Mapping[str, Method]:
+        return BASELINES
 
-    def run_baseline(self, track: Track[AcquisitionSpec], name: str, seed: int) -> dict[str, bytes]:
-        files = {}
-        for market in track.spec.tasks:
-            counts = BASELINES[name](VisibleMarket.of(track, market), named_generator(seed, market.name))
-            files[market.name + self.suffix] = (",".join(map(str, counts)) + "\n").encode()
-        return files
+    def visible_task(self, track: Track[AcquisitionSpec], task: Market) -> VisibleMarket:
+        return VisibleMarket.of(track, task)
+
+    def write_answer(self, track: Track[AcquisitionSpec], task: Market, answer: Any) -> tuple[str, bytes]:
+        counts = [answer.get(seller.name, 0) for seller in task.sellers] if isinstance(answer, dict) else answer
+        if isinstance(answer, dict) and (unknown := answer.keys() - {seller.name for seller in task.sellers}):
+            raise Refused(f"Market {task.name} has no seller {listed(map(str, unknown))}.")
+        return task.name + self.suffix, (",".join(map(str, counts)) + "\n").encode()
+
+    def starter(self, spec: AcquisitionSpec) -> str:
+        return (
+            "def answer(task):\n"
+            "    market = task.visible  # .budget, .sellers (their summaries), and your own .vectors and .labels\n"
+            "    return market.spend([seller.rows for seller in market.sellers])  # more to the larger sellers"
+        )
 
     def write_example(self, writer: FolderWriter) -> None:
         writer.describe(

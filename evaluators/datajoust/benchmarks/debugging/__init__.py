@@ -1,11 +1,12 @@
 """Debugging: order the training rows so that repairing few labels restores the model's accuracy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from datajoust.arrays import Ints
-from datajoust.benchmarks.base import named_generator, summary_line
+from datajoust.benchmarks.base import Method
 from datajoust.benchmarks.debugging import building, checking
 from datajoust.benchmarks.debugging.baselines import BASELINES, NEED_VALIDATION
 from datajoust.benchmarks.debugging.reading import read_order
@@ -31,6 +32,8 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints]):
     task_spec = DebuggingTask
     suffix = ".txt"
     seals_details = True
+    visible_settings = {"model", "seeds", "target"}
+    visible_task_settings = {"split", "classes", "train", "truth", "validation", "test"}  # not the noise
 
     def measures(self, spec: DebuggingSpec) -> list[Measure]:
         return MEASURES
@@ -66,16 +69,24 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints]):
                 names = [task.classes[label] for label in noisy]
                 yield task.train.rows, encode_rows(task.train.rows, truth.table["id"].to_pylist(), names)
 
-    def baselines(self, spec: DebuggingSpec) -> dict[str, str]:
+    def baselines(self, spec: DebuggingSpec) -> Mapping[str, Method]:
         unusable = set() if all(task.validation for task in spec.tasks) else NEED_VALIDATION
-        return {name: summary_line(method) for name, method in BASELINES.items() if name not in unusable}
+        return {name: method for name, method in BASELINES.items() if name not in unusable}
 
-    def run_baseline(self, track: Track[DebuggingSpec], name: str, seed: int) -> dict[str, bytes]:
-        files = {}
-        for task in track.spec.tasks:
-            order = BASELINES[name](VisibleTask.of(track, task), named_generator(seed, task.name))
-            files[task.name + self.suffix] = "".join(f"{row}\n" for row in order).encode()
-        return files
+    def visible_task(self, track: Track[DebuggingSpec], task: DebuggingTask) -> VisibleTask:
+        return VisibleTask.of(track, task)
+
+    def write_answer(self, track: Track[DebuggingSpec], task: DebuggingTask, answer: Any) -> tuple[str, bytes]:
+        return task.name + self.suffix, "".join(f"{row}\n" for row in answer).encode()
+
+    def starter(self, spec: DebuggingSpec) -> str:
+        return (
+            "def answer(task):\n"
+            "    vectors, labels = task.train.vectors, task.train.labels\n"
+            "    centres = {name: vectors[labels == name].mean(axis=0) for name in set(labels)}\n"
+            "    distances = np.linalg.norm(vectors - [centres[name] for name in labels], axis=1)\n"
+            "    return np.argsort(-distances)  # first the rows farthest from their class's centre"
+        )
 
     def write_example(self, writer: FolderWriter) -> None:
         writer.describe(

@@ -1,11 +1,12 @@
 """Selection: choose the training rows, and perhaps their labels, under a size cap."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
-from datajoust.benchmarks.base import Benchmark, Reading, named_generator, summary_line
+from datajoust.benchmarks.base import Benchmark, Method, Reading
 from datajoust.benchmarks.selection import baselines, building, wording
+from datajoust.benchmarks.selection.answers import write_selection
 from datajoust.benchmarks.selection.checking import check_track
-from datajoust.benchmarks.selection.picks import write_picks
 from datajoust.benchmarks.selection.reading import read_subsets
 from datajoust.benchmarks.selection.scoring import reported_metrics, score_task
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
@@ -13,6 +14,7 @@ from datajoust.benchmarks.selection.visible import VisibleTask
 from datajoust.compute import side_by_side
 from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
+from datajoust.metrics import METRICS
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.results import SPLITS, Measure, Split, TaskResult
 from datajoust.submission import Submission
@@ -24,6 +26,8 @@ class Selection(Benchmark[SelectionSpec, Subset]):
     track_spec = SelectionSpec
     task_spec = SelectionTask
     stand_ins = {"labels": "given", "cap": 2}
+    visible_settings = {"model", "seeds", "metric", "labels", "cap", "open_test"}
+    visible_task_settings = {"classes", "pool", "dev", "public", "private"}
 
     def measures(self, spec: SelectionSpec) -> list[Measure]:
         return list(reported_metrics(spec))
@@ -67,16 +71,20 @@ class Selection(Benchmark[SelectionSpec, Subset]):
         )
         return {split: {name: results[split] for name, results in scored} for split in splits}
 
-    def baselines(self, spec: SelectionSpec) -> dict[str, str]:
-        return {name: summary_line(method) for name, method in baselines.suited_to(spec).items()}
+    def baselines(self, spec: SelectionSpec) -> Mapping[str, Method]:
+        return baselines.suited_to(spec)
 
-    def run_baseline(self, track: Track[SelectionSpec], name: str, seed: int) -> dict[str, bytes]:
-        spec, files = track.spec, {}
-        for task in spec.tasks:
-            subset = baselines.suited_to(spec)[name](VisibleTask.of(track, task), named_generator(seed, task.name))
-            names = [task.classes[label] for label in subset.labels]
-            files[task.name + spec.suffix] = write_picks(spec, track.rows(task.pool).ids(subset.rows), names)
-        return files
+    def visible_task(self, track: Track[SelectionSpec], task: SelectionTask) -> VisibleTask:
+        return VisibleTask.of(track, task)
+
+    def write_answer(self, track: Track[SelectionSpec], task: SelectionTask, answer: Any) -> tuple[str, bytes]:
+        return write_selection(track, task, answer)
+
+    def starter(self, spec: SelectionSpec) -> str:
+        return wording.starter(spec)
+
+    def requirements(self, spec: SelectionSpec) -> list[str]:
+        return [*super().requirements(spec), *METRICS.provider(spec.metric)]
 
     def write_example(self, writer: FolderWriter) -> None:
         writer.describe(

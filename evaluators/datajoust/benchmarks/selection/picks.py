@@ -1,7 +1,6 @@
 """The two file formats of a selection: a table, and DataPerf's JSON."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -9,7 +8,7 @@ from datajoust.benchmarks.selection.spec import NONTARGET, SelectionSpec
 from datajoust.errors import counted, listed, quoted
 from datajoust.formats.located_json import Members, Text, Value, parse_json
 from datajoust.formats.rows import ID_COLUMNS, LABEL_COLUMNS
-from datajoust.formats.tables import Line, TextTable, fold_heading, loose_line, write_table
+from datajoust.formats.tables import Line, TextTable, fold_heading, loose_line
 from datajoust.formats.text import Malformed
 
 
@@ -121,14 +120,3 @@ def _ids(value: Value, label: str | None, line: int, found: PickList) -> list[Pi
     if not isinstance(value, list) or len(picks) < len(items):
         found.faults.append(Malformed("structure", "expected a list of ids here", line))
     return picks
-
-
-def write_picks(spec: SelectionSpec, ids: Sequence[str], labels: Sequence[str]) -> bytes:
-    pairs = list(zip(ids, labels, strict=True))
-    if not spec.is_dataperf_speech:
-        return write_table(spec.columns, pairs)
-    by_class: dict[str, list[str]] = {}
-    for one, label in pairs:
-        by_class.setdefault(label, []).append(one)
-    nontargets = by_class.pop(NONTARGET, [])
-    return json.dumps({"targets": by_class, "nontargets": nontargets}, indent=2).encode() + b"\n"

@@ -36,3 +36,17 @@ def instructions(spec: SelectionSpec) -> str:
     else:
         form = f"The `{id_column}` column names the rows, and `{label_column}` holds the class you give each."
     return f"{files}. List at most **{spec.cap:,} rows** of the pool, each once, of two classes or more. {form}"
+
+
+def starter(spec: SelectionSpec) -> str:
+    opening = "def answer(task):\n    pool = task.pool  # .ids, .labels, .vectors, .to_frame()\n"
+    if spec.labels == "supplied":
+        return (
+            f"{opening}    ids = rng.choice(pool.ids, min(track.spec.cap, len(pool)), replace=False)\n"
+            "    return {one: task.classes[n % len(task.classes)] for n, one in enumerate(ids)}"
+        )
+    return (
+        f"{opening}    share = max(1, track.spec.cap // len(task.classes))\n"
+        "    by_class = [rng.permutation(pool.ids[pool.labels == name])[:share] for name in task.classes]\n"
+        "    return np.concatenate(by_class)[: track.spec.cap]"
+    )

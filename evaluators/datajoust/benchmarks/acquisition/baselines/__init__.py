@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from datajoust.benchmarks.acquisition.baselines.simple import even_spend, one_seller, random
+from datajoust.benchmarks.acquisition.baselines.even_spend import even_spend
+from datajoust.benchmarks.acquisition.baselines.one_seller import one_seller
+from datajoust.benchmarks.acquisition.baselines.random import random
 from datajoust.benchmarks.acquisition.baselines.summary_match import summary_match
 from datajoust.benchmarks.acquisition.visible import VisibleMarket
 

@@ -8,13 +8,8 @@ from datajoust.arrays import Ints
 from datajoust.benchmarks.debugging.baselines.confident_learning import confident_learning
 from datajoust.benchmarks.debugging.baselines.influence import influence
 from datajoust.benchmarks.debugging.baselines.knn_shapley import knn_shapley
+from datajoust.benchmarks.debugging.baselines.random import random
 from datajoust.benchmarks.debugging.visible import VisibleTask
-
-
-def random(task: VisibleTask, rng: np.random.Generator) -> Ints:
-    """The rows in a random order."""
-    return rng.permutation(len(task.labels))
-
 
 BASELINES: dict[str, Callable[[VisibleTask, np.random.Generator], Ints]] = {
     "random": random,

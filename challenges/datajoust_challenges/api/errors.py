@@ -1,0 +1,77 @@
+"""One shape for every error."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import timezone
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from datajoust import InvalidChallenge, Problem, Refused, Rejected
+from datajoust.client import records
+from datajoust.errors import printable
+from datajoust_challenges.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.submissions.quotas import OverQuota
+from datajoust_challenges.teams.admission import Barred
+
+STATUSES = frozenset({400, 401, 403, 404, 409, 413, 416, 422, 429})
+HANDLED = (Refused, PermissionDenied, Http404, HttpError, ValidationError)
+_CODES = {
+    400: "bad-request",
+    401: "bad-token",
+    403: "forbidden",
+    404: "not-found",
+    405: "method-not-allowed",
+    413: "too-large",
+    416: "bad-range",
+    500: "server-error",
+}
+_STATUS_OF_CODE = {"too-large": 413, "damaged-upload": 422, "invalid": 422}
+
+
+class Invalid(NotAccepted):
+    code = "invalid"
+
+
+def error(
+    status: int, message: str, code: str = "", problems: Sequence[Problem] = (), confirmation: str | None = None
+) -> HttpResponse:
+    body = records.Error(
+        code=code or _CODES.get(status, "error"), message=message, problems=list(problems), confirmation=confirmation
+    )
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    return HttpResponse(body.model_dump_json(), "application/json", status, headers=headers)
+
+
+def answer(request: HttpRequest, exception: object) -> HttpResponse:
+    match exception:
+        case AuthenticationError() | PermissionDenied() if not request.user.is_authenticated:
+            problem = "The token is wrong or revoked" if "Authorization" in request.headers else "This needs a token"
+            return error(401, f"{problem}; make one at {request.build_absolute_uri('/accounts/tokens/')}.")
+        case PermissionDenied():
+            return error(403, str(exception) or "You may not do this.")
+        case Http404():
+            return error(404, str(exception) or "There is no such thing.")
+        case ValidationError():
+            found = [
+                Problem("invalid-value", printable(f"{'.'.join(map(str, one['loc']))}: {one['msg']}"))
+                for one in exception.errors[:50]
+            ]
+            return error(422, "The request is not valid.", "invalid", found)
+        case HttpError():
+            return error(exception.status_code, printable(exception.message))
+        case InvalidChallenge() | Rejected():
+            return error(422, "There are mistakes in it.", "mistakes", exception.problems)
+        case NeedsConfirmation():
+            return error(409, str(exception), "needs-confirmation", confirmation=exception.token)
+        case OverQuota() if exception.renews_at:
+            response = error(429, str(exception), "over-quota")
+            response["Retry-After"] = max(1, ceil((exception.renews_at - timezone.now()).total_seconds()))
+            return response
+        case OverQuota():
+            return error(403, str(exception), "quota-spent")
+        case Barred():
+            return error(403, str(exception), exception.obstacle.name.lower().replace("_", "-"))
+    code = getattr(exception, "code", NotAccepted.code)
+    return error(_STATUS_OF_CODE.get(code, 409), str(exception), code)

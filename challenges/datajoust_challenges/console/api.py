@@ -1,0 +1,93 @@
+from typing import Any, Literal
+
+from django.http import HttpRequest, HttpResponseBase
+from ninja import Query
+from pydantic import Field
+
+from datajoust.client import records
+from datajoust_challenges.api.routing import BoardQuery, Line, Name, Router, organizer_for
+from datajoust_challenges.console import exports
+from datajoust_challenges.hosting.api import Confirmed
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards.api import LeaderboardQuery
+from datajoust_challenges.leaderboards.standings import rank_changes
+from datajoust_challenges.submissions import rescoring
+
+router = Router("Rescoring and exports")
+ExportName = Literal["folder.zip", "standings.csv", "standings.json", "submissions.csv", "submissions.json"]
+
+
+class SwitchRequest(Confirmed):
+    version: Line = Field(description="The `pending_version` that you previewed.")
+
+
+def _state(board: Board) -> records.RescoringInfo:
+    progress = rescoring.progress(board)
+    return records.RescoringInfo(
+        version=board.version.sha256,
+        pending_version=board.pending_version.sha256 if board.pending_version else None,
+        latest_version=(board.track.latest or board.version).sha256,
+        can_switch=board.pending_version is not None and progress.can_switch,
+        **{name: getattr(progress, name) for name in ("total", "done", "failed", "rejected")},
+    )
+
+
+@router.route("GET", "/challenges/{challenge}/rescoring")
+def get_rescoring(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.RescoringInfo:
+    return _state(query.board(organizer_for(request, challenge)))
+
+
+@router.route("POST", "/challenges/{challenge}/rescoring")
+def start_rescoring(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.RescoringInfo:
+    """Score the board's submissions against the track's latest version, in the background."""
+    board = query.board(viewer := organizer_for(request, challenge))
+    if board.pending_version != board.track.latest:
+        rescoring.start(viewer.person, board)
+    return _state(board)
+
+
+@router.route("DELETE", "/challenges/{challenge}/rescoring")
+def abandon_rescoring(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.RescoringInfo:
+    board = query.board(viewer := organizer_for(request, challenge))
+    rescoring.abandon(viewer.person, board)
+    return _state(board)
+
+
+@router.route("GET", "/challenges/{challenge}/rescoring/changes")
+def list_rank_changes(
+    request: HttpRequest, challenge: Name, query: Query[LeaderboardQuery]
+) -> records.Page[records.RankChange]:
+    def described(change: Any) -> records.RankChange:
+        sides = {
+            f"{side}_{name}": getattr(getattr(change, side), name, None)
+            for side in ("old", "new")
+            for name in ("rank", "score")
+        }
+        return records.RankChange(team=change.row.team, baseline=change.row.is_baseline, **sides)
+
+    board = query.board(viewer := organizer_for(request, challenge))
+    return query.page(rank_changes(board, viewer.board_split(board, query.split)), described)
+
+
+@router.route("POST", "/challenges/{challenge}/rescoring/switch")
+def switch_version(
+    request: HttpRequest, challenge: Name, query: Query[BoardQuery], body: SwitchRequest
+) -> records.RescoringInfo:
+    board = query.board(viewer := organizer_for(request, challenge))
+    if board.version.sha256 != body.version:
+        rescoring.switch(viewer.person, board, body.version, body.confirmed)
+    return _state(board)
+
+
+@router.route("GET", "/challenges/{challenge}/exports/{name}")
+def export(request: HttpRequest, challenge: Name, name: ExportName) -> HttpResponseBase:
+    """With private scores or hidden data. Each download is in the audit log."""
+    viewer = organizer_for(request, challenge)
+    what, kind = name.split(".")
+    if what == "folder":
+        return exports.folder_file(viewer)
+    return (
+        exports.standings_file(viewer, kind)
+        if what == "standings"
+        else exports.submissions_file(viewer, kind, exports.all_evaluations(viewer))
+    )

@@ -1,0 +1,130 @@
+from typing import Annotated, Literal
+
+from django.http import HttpRequest
+from ninja import Query
+from pydantic import BaseModel, Field
+
+from datajoust.client import records
+from datajoust.folder.hosting_spec import Pages, RoundSpec
+from datajoust_challenges.api.errors import Invalid
+from datajoust_challenges.api.routing import Line, Name, Paging, Router, Text, organizer_for, person_of, viewer_for
+from datajoust_challenges.hosting import managing, rounds
+from datajoust_challenges.hosting.context import boards_of, find_round, listed_challenges
+from datajoust_challenges.hosting.models import Board, Challenge, Round
+from datajoust_challenges.hosting.roles import has_organizer_role
+
+router = Router("Challenges")
+
+
+class Confirmed(BaseModel):
+    confirmed: Line = Field("", description="The `confirmation` of the warning that refused this request before.")
+
+
+class Settings(BaseModel):
+    """Other settings are changed by publishing the folder."""
+
+    state: records.ChallengeState
+
+
+class RoundRequest(Confirmed):
+    round: RoundSpec
+
+
+class AnnouncementRequest(BaseModel):
+    title: Annotated[Line, Field(min_length=1, max_length=200)]
+    text: Annotated[Text, Field(min_length=1, max_length=250_000)]
+    by_mail: bool = False
+
+
+def _summary(challenge: Challenge) -> records.ChallengeSummary:
+    fields = {name: getattr(challenge, name) for name in ("name", "title", "summary", "state")}
+    return records.ChallengeSummary(**fields, current_round=challenge.current_round().name)
+
+
+def _track(board: Board) -> records.TrackInfo:
+    scorer = board.version.scorer
+    return records.TrackInfo(
+        name=board.track.name,
+        title=board.track.title,
+        benchmark=scorer.spec.benchmark,
+        version=board.version.sha256,
+        metric=scorer.measure.name,
+        higher_is_better=scorer.measure.higher_is_better,
+        facts=scorer.benchmark.facts(scorer.spec),
+        instructions=scorer.benchmark.instructions(scorer.spec),
+    )
+
+
+def _round(round_: Round) -> records.RoundInfo:
+    times = {"opens": round_.opens_at, "closes": round_.closes_at, "reveal": round_.reveal_at}
+    tracks = [_track(board) for board in boards_of(round_)]
+    return records.RoundInfo(
+        name=round_.name, title=round_.title, final_picks=round_.final_picks, tracks=tracks, **times
+    )
+
+
+def _described(challenge: Challenge) -> records.ChallengeInfo:
+    terms = challenge.current_terms()
+    return records.ChallengeInfo(
+        **dict(_summary(challenge)),
+        pages={page: text for page in Pages.model_fields if (text := challenge.page(page))},
+        terms=records.TermsInfo(version=terms.number, text=terms.text) if terms else None,
+        rounds=[_round(round_) for round_ in challenge.rounds.all()],
+        announcements=[
+            records.AnnouncementInfo.model_validate(one, from_attributes=True)
+            for one in challenge.announcements.all()[:50]
+        ],
+    )
+
+
+@router.route("GET", "/account")
+def get_account(request: HttpRequest) -> records.Account:
+    """Whose token this is."""
+    return records.Account(username=person_of(request).get_username(), organizer=has_organizer_role(request.user))
+
+
+@router.route("GET", "/challenges", public=True)
+def list_challenges(request: HttpRequest, paging: Query[Paging]) -> records.Page[records.ChallengeSummary]:
+    """The public ones, and your own."""
+    return paging.page(listed_challenges(request.user).prefetch_related("rounds"), _summary)
+
+
+@router.route("GET", "/challenges/{challenge}", public=True)
+def get_challenge(request: HttpRequest, challenge: Name) -> records.ChallengeInfo:
+    return _described(viewer_for(request, challenge).challenge)
+
+
+@router.route("PATCH", "/challenges/{challenge}")
+def change_challenge(request: HttpRequest, challenge: Name, body: Settings) -> records.ChallengeInfo:
+    viewer = organizer_for(request, challenge)
+    managing.change_settings(viewer.person, viewer.challenge, state=body.state)
+    return _described(viewer.challenge)
+
+
+@router.route("POST", "/challenges/{challenge}/announcements")
+def announce(request: HttpRequest, challenge: Name, body: AnnouncementRequest) -> records.ChallengeInfo:
+    viewer = organizer_for(request, challenge)
+    managing.announce(viewer.person, viewer.challenge, body.title, body.text, on_site=True, by_mail=body.by_mail)
+    return _described(viewer.challenge)
+
+
+@router.route("PUT", "/challenges/{challenge}/rounds")
+def save_round(request: HttpRequest, challenge: Name, body: RoundRequest) -> records.RoundInfo:
+    """Add a round, or replace the rules of the one with its name. It is written as in `challenge.yaml`."""
+    viewer = organizer_for(request, challenge)
+    if unknown := set(body.round.tracks or []) - set(viewer.challenge.tracks.values_list("name", flat=True)):
+        raise Invalid(f"There is no track {min(unknown)}.")
+    return _round(
+        rounds.save_round(viewer.person, viewer.challenge, body.round, is_new=False, confirmed=body.confirmed)
+    )
+
+
+@router.route("POST", "/challenges/{challenge}/rounds/{round}/{step}")
+def end_round(
+    request: HttpRequest, challenge: Name, round: Name, step: Literal["close", "reveal"], body: Confirmed
+) -> records.RoundInfo:
+    """Close the round now, or reveal its private scores now."""
+    viewer = organizer_for(request, challenge)
+    round_ = find_round(viewer.challenge, round)
+    (rounds.close_now if step == "close" else rounds.reveal_now)(viewer.person, round_, body.confirmed)
+    return _round(Round.objects.get(pk=round_.pk))

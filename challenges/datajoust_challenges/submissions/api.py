@@ -1,0 +1,215 @@
+import io
+from typing import Annotated, Any
+
+from django.db.models import OuterRef, Subquery
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from ninja import File, Form, Header, Query, UploadedFile
+from pydantic import BaseModel, Field
+
+from datajoust import submission as scoring
+from datajoust.client import records
+from datajoust.errors import printable
+from datajoust.formats.archives import MAX_BYTES
+from datajoust_challenges import blobs
+from datajoust_challenges.api.errors import Invalid
+from datajoust_challenges.api.routing import BoardQuery, Id, Line, Name, PagedBoardQuery, Router, Text, viewer_for
+from datajoust_challenges.hosting.context import find_round
+from datajoust_challenges.leaderboards.standings import final_picks
+from datajoust_challenges.submissions import decisions, intake
+from datajoust_challenges.submissions.forms import TOO_LARGE
+from datajoust_challenges.submissions.models import Evaluation, Score, Submission
+from datajoust_challenges.submissions.quotas import allowance
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.transfers import uploads
+from datajoust_challenges.transfers.models import Upload
+
+router = Router("Submissions")
+Key = Annotated[
+    str,
+    Header(
+        alias="Idempotency-Key",
+        pattern=r"^[!-~]{0,100}$",
+        description="Sent again, it returns the submission that it made.",
+    ),
+]
+
+
+class Description(BaseModel):
+    method: Annotated[Line, Field(max_length=100)] = ""
+    description: Annotated[Text, Field(max_length=5000)] = ""
+    code_url: str = Field("", pattern=r"^(https?://[^\s\x00-\x1f]{1,490})?$")
+
+
+class SubmitFields(Description):
+    notify: bool = False
+    upload: str = Field(
+        "", pattern=r"^([0-9a-f]{64})?$", description="In place of `file`: the hash of a finished upload."
+    )
+    file_name: Annotated[Line, Field(max_length=255)] = Field("submission", description="Of that upload.")
+
+
+class PickRequest(BaseModel):
+    picked: bool
+
+
+class DisqualificationRequest(BaseModel):
+    disqualified: bool
+    reason: Annotated[Text, Field(min_length=1, max_length=2000)]
+
+
+def _summary(evaluation: Evaluation, score: float | None) -> dict[str, Any]:
+    submission = evaluation.submission
+    plain = ("id", "received_at", "file_name", "sha256", "method", "description", "code_url", "disqualification")
+    return {name: getattr(submission, name) for name in plain} | {
+        "state": evaluation.state,
+        "score": score,
+        "round": submission.board.round.name,
+        "track": submission.board.track.name,
+        "team": submission.team.name,
+        "chosen_as_pick": submission.is_pick,
+    }
+
+
+def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo:
+    evaluation = Evaluation.objects.get(submission=submission, is_current=True)
+    results, rejection = viewer.results(evaluation), evaluation.rejection or {}
+    public = results.get("public")
+    return records.SubmissionInfo(
+        **_summary(evaluation, public.score if public else None),
+        place_in_queue=evaluation.place_in_queue(),
+        final_pick=submission.pk in {pick.submission_id for pick in final_picks(submission.board, submission.team)},
+        problems=rejection.get("problems", []),
+        problems_omitted=rejection.get("omitted", 0),
+        metrics=public.metrics if public else {},
+        tasks=public.tasks if public else {},
+        results={str(split): result for split, result in results.items()},
+    )
+
+
+def _find(request: HttpRequest, submission_id: int) -> tuple[Viewer, Submission]:
+    submission = Submission.objects.filter(pk=submission_id).first()
+    if submission is None or not (viewer := Viewer(request.user, submission.challenge)).may_open(submission):
+        raise Http404(f"There is no submission {submission_id} that is open to you.")
+    return viewer, submission
+
+
+def _content(viewer: Viewer, fields: SubmitFields, file: UploadedFile | None) -> scoring.Submission:
+    if (file is None) == (not fields.upload):
+        raise Invalid("Send either `file` or `upload`.")
+    source = file or uploads.complete_upload(viewer.person, fields.upload)
+    if (source.size or 0) > MAX_BYTES:
+        raise uploads.TooLarge(TOO_LARGE)
+    if isinstance(source, Upload):
+        uploads.assemble(source, content := io.BytesIO())
+        return scoring.Submission(fields.file_name, content.getvalue())
+    return scoring.Submission(printable(source.name or "file"), source.read())
+
+
+@router.route("POST", "/challenges/{challenge}/submissions")
+def submit(
+    request: HttpRequest,
+    challenge: Name,
+    query: Query[BoardQuery],
+    fields: Form[SubmitFields],
+    file: File[UploadedFile | None] = None,
+    key: Key = "",
+) -> records.SubmissionInfo:
+    """Send one file or a zip. One that breaks a rule is still stored, and comes back `rejected` with its problems."""
+    received_at, viewer = timezone.now(), viewer_for(request, challenge)
+    board = query.board(viewer)
+    if earlier := intake.made_by_request(viewer.person, board, key):
+        return _described(viewer, earlier)
+    about = intake.About(fields.method, fields.description, fields.code_url, fields.notify, key)
+    receipt = intake.receive(viewer.person, board, _content(viewer, fields, file), about, received_at)
+    for used in Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload) if not receipt.is_repeat else []:
+        uploads.discard(used)
+    return _described(viewer_for(request, challenge), receipt.submission).model_copy(
+        update={"repeat": receipt.is_repeat}
+    )
+
+
+@router.route("GET", "/challenges/{challenge}/submissions")
+def list_submissions(
+    request: HttpRequest, challenge: Name, query: Query[PagedBoardQuery]
+) -> records.Page[records.SubmissionSummary]:
+    """Your team's, newest first, in every round and track unless named. An organizer gets every team's."""
+    viewer = viewer_for(request, challenge)
+    found = Evaluation.objects.filter(is_current=True, submission__board__round__challenge=viewer.challenge)
+    found = (
+        found.filter(submission__team__is_baseline=False)
+        if viewer.is_organizer
+        else found.filter(submission__team__in=viewer.teams)
+    )
+    if query.round:
+        found = found.filter(submission__board__round=find_round(viewer.challenge, query.round))
+    if query.track:
+        found = found.filter(
+            submission__board__track=get_object_or_404(viewer.challenge.tracks, name=query.track.lower())
+        )
+    public = Score.objects.filter(evaluation=OuterRef("pk"), split="public").values("value")
+    rows = found.annotate(score=Subquery(public)).select_related(
+        "submission__team", "submission__board__round", "submission__board__track"
+    )
+    return query.page(rows.order_by("-submission"), lambda one: records.SubmissionSummary(**_summary(one, one.score)))
+
+
+@router.route("GET", "/challenges/{challenge}/quota")
+def get_quota(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.QuotaInfo:
+    viewer = viewer_for(request, challenge)
+    return records.QuotaInfo.model_validate(
+        allowance(viewer.team, query.board(viewer), timezone.now()), from_attributes=True
+    )
+
+
+@router.route("GET", "/submissions/{submission_id}")
+def get_submission(request: HttpRequest, submission_id: Id) -> records.SubmissionInfo:
+    return _described(*_find(request, submission_id))
+
+
+@router.route("PATCH", "/submissions/{submission_id}")
+def describe_submission(request: HttpRequest, submission_id: Id, body: Description) -> records.SubmissionInfo:
+    """What the request leaves out stays as it is."""
+    viewer, submission = _find(request, submission_id)
+    kept = {name: getattr(submission, name) for name in Description.model_fields}
+    decisions.describe(viewer.person, submission, **kept | body.model_dump(exclude_unset=True))
+    return _described(viewer, submission)
+
+
+@router.route("GET", "/submissions/{submission_id}/file")
+def download_submission(request: HttpRequest, submission_id: Id) -> HttpResponseBase:
+    _, submission = _find(request, submission_id)
+    return blobs.download(request, submission.sha256, submission.file_name)
+
+
+@router.route("POST", "/submissions/{submission_id}/cancel")
+def cancel_submission(request: HttpRequest, submission_id: Id) -> records.SubmissionInfo:
+    viewer, submission = _find(request, submission_id)
+    decisions.cancel(viewer.person, submission)
+    return _described(viewer, submission)
+
+
+@router.route("PUT", "/submissions/{submission_id}/pick")
+def set_final_pick(request: HttpRequest, submission_id: Id, body: PickRequest) -> records.SubmissionInfo:
+    viewer, submission = _find(request, submission_id)
+    decisions.set_pick(viewer.person, submission, picked=body.picked)
+    return _described(viewer, submission)
+
+
+@router.route("POST", "/submissions/{submission_id}/retry")
+def retry_submission(request: HttpRequest, submission_id: Id) -> records.SubmissionInfo:
+    """For organizers."""
+    viewer, submission = _find(request, submission_id)
+    decisions.retry(viewer.person, submission)
+    return _described(viewer, submission)
+
+
+@router.route("PUT", "/submissions/{submission_id}/disqualification")
+def set_disqualification(
+    request: HttpRequest, submission_id: Id, body: DisqualificationRequest
+) -> records.SubmissionInfo:
+    """For organizers."""
+    viewer, submission = _find(request, submission_id)
+    decisions.set_disqualified(viewer.person, submission, body.reason, disqualified=body.disqualified)
+    return _described(viewer, submission)

@@ -1,0 +1,69 @@
+from typing import Annotated
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Path, Query
+from pydantic import BaseModel, Field
+
+from datajoust.client import records
+from datajoust_challenges.api.routing import Id, Router, person_of
+from datajoust_challenges.transfers import publications, uploads
+from datajoust_challenges.transfers.models import PublicationRun, Upload
+from datajoust_challenges.transfers.publications import FolderRequest
+
+router = Router("Publishing and uploads")
+_HASH = r"^[0-9a-f]{64}$"
+_RAW_BODY = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
+
+
+class UploadRequest(BaseModel):
+    size: int = Field(ge=0, le=2**50)
+
+
+def _state(upload: Upload) -> records.UploadInfo:
+    return records.UploadInfo(
+        sha256=upload.sha256, size=upload.size, received=upload.received, part_size=uploads.PART_SIZE
+    )
+
+
+@router.route("PUT", "/uploads/{sha256}")
+def begin_upload(
+    request: HttpRequest, sha256: Annotated[str, Path(pattern=_HASH)], body: UploadRequest
+) -> records.UploadInfo:
+    """Begin the upload of the file with this hash, or learn how far it has come."""
+    return _state(uploads.begin(person_of(request), sha256, body.size))
+
+
+@router.route("PUT", "/uploads/{sha256}/parts", openapi_extra=_RAW_BODY)
+def upload_part(
+    request: HttpRequest,
+    sha256: Annotated[str, Path(pattern=_HASH)],
+    offset: Annotated[int, Query(ge=0)],
+    part_sha256: Annotated[str, Query(pattern=_HASH)],
+) -> records.UploadInfo:
+    """Send up to `part_size` bytes from `offset`. At any other offset than `received`, the part is ignored."""
+    upload = get_object_or_404(Upload, user=person_of(request).pk, sha256=sha256)
+    return _state(uploads.add_part(upload, offset, request.read(), part_sha256))
+
+
+@router.route("POST", "/publications/plan")
+def plan_publication(request: HttpRequest, body: FolderRequest) -> records.Plan:
+    """What publishing a folder would change, and which of its files must be uploaded first."""
+    return publications.plan(person_of(request), body)
+
+
+def _described(run: PublicationRun) -> records.PublicationInfo:
+    return records.PublicationInfo.model_validate(run, from_attributes=True)
+
+
+@router.route("POST", "/publications")
+def publish(request: HttpRequest, body: FolderRequest) -> records.PublicationInfo:
+    """Have a worker check the folder and publish it. It ends `done`, or `rejected` with the mistakes."""
+    return _described(publications.start(person_of(request), body))
+
+
+@router.route("GET", "/publications/{publication_id}")
+def get_publication(request: HttpRequest, publication_id: Id) -> records.PublicationInfo:
+    return _described(get_object_or_404(PublicationRun, pk=publication_id, user=person_of(request).pk))

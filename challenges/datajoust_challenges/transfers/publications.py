@@ -1,0 +1,158 @@
+"""Publishing a folder that is described by its texts and the hashes of its data."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import F, Max
+from pydantic import BaseModel, Field
+
+import datajoust
+from datajoust.client import records
+from datajoust.folder import challenge as folders
+from datajoust.folder.spec import DataFile
+from datajoust.track import Track
+from datajoust_challenges.audit.models import Event
+from datajoust_challenges.blobs import Blob, StoredFiles, local_path
+from datajoust_challenges.hosting.models import Challenge, TrackVersion
+from datajoust_challenges.hosting.publishing import Publication, apply_folder, publish_folder, require_right_to_publish
+from datajoust_challenges.jobs.dispatch import enqueue
+from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.models import State
+from datajoust_challenges.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.transfers import uploads
+from datajoust_challenges.transfers.models import PublicationRun, Upload
+from datajoust_challenges.web import Person
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class FileInfo(BaseModel):
+    sha256: Sha256
+    size: int = Field(ge=0, le=2**50)
+
+
+class FolderRequest(BaseModel):
+    texts: dict[DataFile, Annotated[str, Field(pattern=r"^[^\x00]*$")]] = Field(
+        max_length=10, description="`challenge.yaml` and the pages, by path."
+    )
+    files: dict[DataFile, FileInfo] = Field(max_length=20_000, description="The data files, by path.")
+    state: records.ChallengeState = Field("public", description="Of a new challenge.")
+    tracks_only: bool = Field(False, description="Leave the settings, pages and rounds of a challenge as they are.")
+    confirmed: str = Field("", pattern=r"^\w{0,64}$", description="The plan's `confirmation`.")
+
+
+@contextmanager
+def _texts_on_disk(request: FolderRequest) -> Iterator[Path]:
+    paths = [*request.texts, *request.files.keys() - request.texts.keys()]
+    if {str(parent) for path in paths for parent in Path(path).parents}.intersection(paths):
+        raise NotAccepted("One path names both a file and a folder.")
+    if "challenge.yaml" not in request.texts or any(len(path.encode()) > 250 for path in paths):
+        raise NotAccepted("`texts` must hold challenge.yaml, and no path may be longer than 250 bytes.")
+    with tempfile.TemporaryDirectory(prefix="datajoust-") as scratch:
+        for name, text in request.texts.items():
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).write_text(text, encoding="utf-8")
+        yield Path(scratch)
+
+
+def _already_held(name: str) -> dict[str, int]:
+    """Only this challenge's own files: knowing the hash of another's must not be enough to get it."""
+    versions = TrackVersion.objects.filter(track__challenge__name=name).values_list("files", flat=True)
+    return {blob["sha256"]: blob["size"] for files in versions for blob in files.values()}
+
+
+def _opened(by: Person, scratch: Path, request: FolderRequest) -> tuple[folders.Challenge, dict[str, Blob]]:
+    folder = datajoust.load(scratch)
+    require_right_to_publish(by, folder.name)
+    needed = {name for track in folder.tracks for name in track.file_names}
+    if absent := sorted(needed - request.files.keys() | needed & request.texts.keys()):
+        raise NotAccepted(f"`files`, and not `texts`, must describe {absent[0]}.")
+    blobs = {name: Blob(sha256=request.files[name].sha256, size=request.files[name].size) for name in needed}
+    return replace(folder, tracks=[Track(track.spec, StoredFiles(blobs)) for track in folder.tracks]), blobs
+
+
+def plan(by: Person, request: FolderRequest) -> records.Plan:
+    """Publishes in a transaction that is rolled back, so that the plan is what the audit log would say."""
+    with _texts_on_disk(request) as scratch, transaction.atomic():
+        folder, blobs = _opened(by, scratch, request)
+        is_new, held = not Challenge.objects.filter(name=folder.name).exists(), _already_held(folder.name)
+        last_event = Event.objects.aggregate(last=Max("pk", default=0))["last"]
+
+        def attempt(confirmed: str) -> Publication:
+            return apply_folder(
+                folder,
+                blobs,
+                by,
+                state=Challenge.State(request.state),
+                tracks_only=request.tracks_only,
+                confirmed=confirmed,
+            )
+
+        try:
+            publication, asked = attempt(""), None
+        except NeedsConfirmation as warned:
+            publication, asked = attempt(warned.token), warned
+        events = (
+            publication.challenge.events.filter(pk__gt=last_event).exclude(action="warning-confirmed").order_by("pk")
+        )
+        changes = [line for event in events for line in _in_words(event)]
+        transaction.set_rollback(True)
+    return records.Plan(
+        name=folder.name,
+        is_new=is_new,
+        changes=changes,
+        notes=publication.notes,
+        warnings=list(asked.warnings) if asked else [],
+        confirmation=asked.token if asked else None,
+        missing=sorted(name for name, blob in blobs.items() if blob["sha256"] not in held),
+    )
+
+
+def _in_words(event: Event) -> Iterator[str]:
+    yield f"{event.action.replace('-', ' ')}{': ' if event.subject else ''}{event.subject}"
+    for what, before, after in event.changes:
+        if len(before + after) < 160:
+            yield f"  {what}: {before or '(none)'} -> {after or '(none)'}"
+
+
+def start(by: Person, request: FolderRequest) -> PublicationRun:
+    planned = plan(by, request)
+    if planned.confirmation not in (None, request.confirmed):
+        raise NeedsConfirmation(planned.warnings)
+    for name in planned.missing:
+        uploads.complete_upload(by, request.files[name].sha256)
+    with transaction.atomic():
+        enqueue(run := PublicationRun(user_id=by.pk, name=planned.name, request=request.model_dump()))
+    return run
+
+
+def perform(lease: Lease) -> None:
+    run = PublicationRun.objects.get(pk=lease.job_id)
+    request = FolderRequest.model_validate(run.request)
+    try:
+        with _texts_on_disk(request) as scratch:
+            blobs, held = _opened(run.user, scratch, request)[1], _already_held(run.name)
+            for name, blob in blobs.items():
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                if blob["sha256"] in held:
+                    (scratch / name).symlink_to(local_path(blob["sha256"]))
+                else:
+                    with (scratch / name).open("xb") as file:
+                        uploads.assemble(uploads.complete_upload(run.user, blob["sha256"]), file)
+            options = {"tracks_only": request.tracks_only, "confirmed": request.confirmed}
+            publication = publish_folder(scratch, run.user, state=Challenge.State(request.state), **options)  # type: ignore[arg-type]
+    except (datajoust.Refused, PermissionDenied) as refusal:
+        problems = getattr(refusal, "problems", [datajoust.Problem("refused", str(refusal))])
+        lease.finish(State.REJECTED, problems=[asdict(problem) for problem in problems], request={})
+    else:
+        lease.finish(State.DONE, notes=publication.notes, request={})
+        for upload in Upload.objects.filter(
+            user=run.user, sha256__in=[blob["sha256"] for blob in blobs.values()], received=F("size")
+        ):
+            uploads.discard(upload)

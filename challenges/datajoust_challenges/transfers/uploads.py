@@ -1,0 +1,113 @@
+"""Uploads in parts. Sending a part twice changes nothing, so a broken connection costs one part at most."""
+
+import hashlib
+import uuid
+from contextlib import suppress
+from datetime import timedelta
+from typing import IO
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models import Count, Sum
+from django.utils import timezone
+
+from datajoust.formats.archives import MAX_BYTES
+from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.hosting.roles import has_organizer_role
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.transfers.models import Upload
+from datajoust_challenges.web import Person
+
+PART_SIZE = 8 * 2**20
+MIN_PART_SIZE = 2**16  # but for the last
+KEPT_FOR = timedelta(days=1)
+# Unused uploads, in bytes and in files.
+PARTICIPANT_ROOM, ORGANIZER_ROOM = (8 * MAX_BYTES, 100), (64 * 2**30, 20_000)
+
+
+class TooLarge(NotAccepted):
+    code = "too-large"
+
+
+class Damaged(NotAccepted):
+    code = "damaged-upload"
+
+
+def begin(person: Person, sha256: str, size: int) -> Upload:
+    """The person's upload of this file: the one under way, or a new one."""
+    theirs = Upload.objects.filter(user=person.pk)
+    for mistaken in theirs.filter(sha256=sha256).exclude(size=size):
+        discard(mistaken)
+    organizes = has_organizer_role(person) or Challenge.objects.filter(organizers=person.pk).exists()
+    most_bytes, most_files = ORGANIZER_ROOM if organizes else PARTICIPANT_ROOM
+    held = theirs.exclude(sha256=sha256).aggregate(size=Sum("size", default=0), files=Count("pk"))
+    if held["size"] + size > most_bytes or held["files"] >= most_files:
+        raise TooLarge(f"Unused uploads may total {most_bytes // 2**20:,} MB in {most_files:,} files, and last a day.")
+    return Upload.objects.update_or_create(
+        user_id=person.pk, sha256=sha256, defaults={"size": size, "touched_at": timezone.now()}
+    )[0]
+
+
+def add_part(upload: Upload, offset: int, content: bytes, part_sha256: str) -> Upload:
+    """A part at any other offset than the next is ignored: the answer says where to go on."""
+    if hashlib.sha256(content).hexdigest() != part_sha256:
+        raise Damaged("The part does not match its hash. Send it again.")
+    if offset == upload.received < upload.size:
+        left = upload.size - offset
+        if not min(left, MIN_PART_SIZE) <= len(content) <= min(left, PART_SIZE):
+            raise NotAccepted(f"This part must be from {min(left, MIN_PART_SIZE):,} to {min(left, PART_SIZE):,} bytes.")
+        name = default_storage.save(f"{_folder(upload)}/{uuid.uuid4().hex}", ContentFile(content))
+        advance = {"received": offset + len(content), "parts": [*upload.parts, name], "touched_at": timezone.now()}
+        if not Upload.objects.filter(pk=upload.pk, received=offset).update(**advance):
+            default_storage.delete(name)
+    return Upload.objects.filter(pk=upload.pk).first() or upload
+
+
+def keep(person: Person, file: IO[bytes]) -> str:
+    """Hold a file that came whole, and return its hash."""
+    file.seek(0)
+    digest = hashlib.sha256()
+    while chunk := file.read(PART_SIZE):
+        digest.update(chunk)
+    upload = begin(person, digest.hexdigest(), file.tell())
+    while upload.received < upload.size:
+        file.seek(upload.received)
+        part = file.read(PART_SIZE)
+        upload = add_part(upload, upload.received, part, hashlib.sha256(part).hexdigest())
+    return upload.sha256
+
+
+def complete_upload(person: Person, sha256: str) -> Upload:
+    upload = Upload.objects.filter(user=person.pk, sha256=sha256).first()
+    if upload is None or upload.received < upload.size:
+        raise NotAccepted(f"The file {sha256[:12]} has not been uploaded in full, or has expired. Send it again.")
+    return upload
+
+
+def assemble(upload: Upload, target: IO[bytes]) -> None:
+    digest = hashlib.sha256()
+    for name in upload.parts:
+        with default_storage.open(name) as part:
+            digest.update(content := part.read())
+        target.write(content)
+    if digest.hexdigest() != upload.sha256:
+        discard(upload)
+        raise Damaged(f"The upload {upload.sha256[:12]} does not match its hash, and was discarded. Send it again.")
+
+
+def _folder(upload: Upload) -> str:
+    return f"uploads/{upload.pk}"
+
+
+def discard(upload: Upload) -> None:
+    """By listing, which also finds a part whose request died before it was recorded."""
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(_folder(upload))[1]:
+            default_storage.delete(f"{_folder(upload)}/{name}")
+    default_storage.delete(_folder(upload))
+    Upload.objects.filter(pk=upload.pk).delete()
+
+
+def discard_abandoned() -> None:
+    for upload in Upload.objects.filter(touched_at__lt=timezone.now() - KEPT_FOR)[:20]:
+        discard(upload)

@@ -1,0 +1,25 @@
+"""A kit's `evaluate.py` and `baseline.py`: the same commands, with the kit as their folder."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from datajoust.cli import APP_OPTIONS, refusing_plainly, scoring
+
+
+def run(name: str, kit: Path) -> None:
+    original = getattr(scoring, name)
+
+    def command(**options: Any) -> None:
+        original(kit, **options)
+
+    signature = inspect.signature(original)
+    command.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # type: ignore[attr-defined]
+    command.__annotations__ = original.__annotations__
+    command.__doc__ = original.__doc__.replace(f"datajoust {name} my-challenge", f"python {name}.py")
+    app = typer.Typer(**APP_OPTIONS)
+    app.command(no_args_is_help=True)(command)
+    with refusing_plainly():
+        app(prog_name=f"python {name}.py")

@@ -1,0 +1,265 @@
+"""Commands that talk to a site."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import datajoust
+from datajoust.cli.organizing import require_no_mistakes
+from datajoust.cli.scoring import AsJson, Folder, SubmissionPath, TrackName
+from datajoust.cli.terminal import print_table, transfer_bars, warn, working
+from datajoust.errors import Refused, counted, printable
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from datajoust.client.client import Client
+    from datajoust.client.records import SubmissionInfo
+
+ChallengeName = Annotated[str, typer.Argument(metavar="CHALLENGE", help="Its name, as in its address.")]
+RoundName = Annotated[str | None, typer.Option("--round", metavar="R", help="Default: the current round.")]
+
+
+@contextmanager
+def _connected() -> Iterator[Client]:
+    with transfer_bars() as progress, datajoust.Client(progress=progress) as client:
+        yield client
+
+
+def _say(lines: Sequence[str]) -> None:
+    """The site's words may be other people's, so control characters are spelled out."""
+    for line in lines:
+        print(printable(line, 2000))
+
+
+def _print_list(rows: Sequence[BaseModel]) -> None:
+    print(json.dumps([row.model_dump(mode="json") for row in rows], indent=2))
+
+
+def login(url: Annotated[str, typer.Argument(metavar="URL", help="The site's address.")]) -> None:
+    """Save a site's address and your token: from DATAJOUST_TOKEN, standard input, or a prompt.
+
+    \b
+    Example:
+      datajoust login https://challenges.example.org
+    """
+    from datajoust.client.login import save_login, site_address
+
+    url = site_address(url)
+    if not (token := os.environ.get("DATAJOUST_TOKEN")):
+        question = f"Token (make one at {url}/accounts/tokens/)"
+        token = typer.prompt(question, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
+    if not token.strip():
+        raise Refused(f"No token was given; make one at {url}/accounts/tokens/.")
+    with datajoust.Client(url, token) as client:
+        name = client.account().username
+    _say([f"Signed in to {url} as {name}. The token is kept in {save_login(url, token.strip())}."])
+
+
+def publish(
+    folder: Folder,
+    state: Annotated[
+        str, typer.Option(metavar="S", help="Of a new challenge: public, unlisted, invitation or draft.")
+    ] = "public",
+    tracks_only: Annotated[
+        bool, typer.Option("--tracks-only", help="Leave settings, pages and rounds as they are.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even about warnings.")] = False,
+) -> None:
+    """Put a challenge folder on the site, or update it. Only changed files are sent.
+
+    \b
+    Example:
+      datajoust publish my-challenge
+    """
+    with working("Checking"):
+        require_no_mistakes(datajoust.check(folder), folder)
+    with _connected() as client:
+        plan = client.plan(folder, state=state, tracks_only=tracks_only)
+        if not plan.changes:
+            return _say([f"{plan.name} is up to date.", *plan.notes])
+        changes = [f"  {change}" for change in plan.changes]
+        _say([f"{plan.name} will be created."] if plan.is_new else [f"This will change in {plan.name}:", *changes])
+        _say([*plan.notes, *(f"Warning: {warning}" for warning in plan.warnings)])
+        _say(
+            [
+                f"{counted(len(plan.missing), 'file')} to send{':' if plan.missing else '.'}",
+                *(f"  {name}" for name in plan.missing),
+            ]
+        )
+        if dry_run:
+            return None
+        if not yes and sys.stdin.isatty() and (plan.warnings or not plan.is_new):
+            typer.confirm("Go ahead?", abort=True, err=True)
+        elif not yes and plan.warnings:
+            raise Refused("Nothing was published. To go ahead despite the warning, add --yes.")
+        client.publish(folder, state=state, tracks_only=tracks_only, confirmed=plan.confirmation)
+    return _say([f"Published at {client.url}/challenges/{plan.name}/"])
+
+
+def join(
+    challenge: ChallengeName,
+    accept_terms: Annotated[bool, typer.Option("--accept-terms", help="Accept the challenge's current terms.")] = False,
+) -> None:
+    """Take part in a challenge.
+
+    \b
+    Example:
+      datajoust join spoken-commands --accept-terms
+    """
+    from datajoust.client.connection import ApiError
+
+    with _connected() as client:
+        terms = client.challenge(challenge).terms
+        try:
+            standing = client.join(challenge, accept_terms=terms.version if terms and accept_terms else None)
+        except ApiError as refusal:
+            if terms is None or refusal.code != "terms":
+                raise
+            _say(terms.text.splitlines())
+            raise Refused(f"To accept these terms (version {terms.version}) and join, add --accept-terms.") from None
+    outcomes = {
+        "waiting": "Your request to join is waiting for the organizers.",
+        "organizer": f"You organize {challenge}, so your submissions are trials and are not ranked.",
+    }
+    _say([outcomes.get(standing.state, f"You are taking part in {challenge}, in the team {standing.team}.")])
+
+
+def download(
+    challenge: ChallengeName,
+    output: Annotated[Path, typer.Option(metavar="FOLDER", help="A new folder for the kit.")],
+    track: Annotated[str | None, typer.Option(metavar="T", help="Default: every track.")] = None,
+    round_name: RoundName = None,
+    data: Annotated[bool, typer.Option(help="Whether the kit holds the data.")] = True,
+) -> None:
+    """Download a challenge's kit, and unpack it.
+
+    \b
+    Example:
+      datajoust download spoken-commands --output kit
+    """
+    with _connected() as client:
+        client.download_kit(challenge, output, round=round_name, track=track, data=data)
+    print(f"The kit is in {output}. Its README.md says how to start.")
+
+
+def submit(
+    challenge: ChallengeName,
+    submission: SubmissionPath,
+    track: TrackName = None,
+    round_name: RoundName = None,
+    method: Annotated[str, typer.Option(metavar="NAME", help="Shown on the leaderboard.")] = "",
+    description: Annotated[str, typer.Option(metavar="TEXT")] = "",
+    code_url: Annotated[str, typer.Option(metavar="URL")] = "",
+    wait: Annotated[bool, typer.Option("--wait", help="Stay until it is scored.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Send a submission to the site.
+
+    \b
+    Example:
+      datajoust submit spoken-commands subset.csv --track clips-25 --wait
+    """
+    told = set()
+
+    def watch(one: SubmissionInfo) -> None:
+        state = f"number {one.place_in_queue} in the queue" if one.place_in_queue else one.state
+        if state not in told:
+            warn(f"Submission {one.id} is {state}.")
+            told.add(state)
+
+    with _connected() as client:
+        about = {"method": method, "description": description, "code_url": code_url}
+        sent = client.submit(challenge, submission, round=round_name, track=track, notify=False, **about)
+        if sent.repeat:
+            warn(f"Your team already sent exactly this, as submission {sent.id}. It cost nothing.")
+        if wait and sent.state in ("queued", "running"):
+            watch(sent)
+            sent = client.wait(sent.id, watch=watch)
+    if as_json:
+        print(sent.model_dump_json(indent=2))
+    _require_not_refused(sent)
+    for note in sent.results["public"].notes if "public" in sent.results else []:
+        warn(printable(note, 2000))
+    if not as_json:
+        scores = (
+            f"Score on the {split} split: {result.score:.4f} ({result.metric})"
+            for split, result in sent.results.items()
+        )
+        _say([*scores, f"Submission {sent.id} is {sent.state}: {client.url}/submissions/{sent.id}/"])
+
+
+def _require_not_refused(sent: SubmissionInfo) -> None:
+    more = [f"... and {sent.problems_omitted:,} more"] if sent.problems_omitted else []
+    endings = {
+        "rejected": "\n".join(
+            [f"Submission {sent.id} is rejected.", *(printable(str(one), 2000) for one in sent.problems), *more]
+        ),
+        "failed": f"The site failed to score submission {sent.id}; it cost nothing, so try again later.",
+        "cancelled": f"Submission {sent.id} was cancelled.",
+    }
+    if sent.state in endings:
+        raise Refused(endings[sent.state])
+
+
+def submissions(
+    challenge: ChallengeName,
+    track: Annotated[str | None, typer.Option(metavar="T", help="Default: every track.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List your team's submissions, newest first.
+
+    \b
+    Example:
+      datajoust submissions spoken-commands --json
+    """
+    with _connected() as client:
+        found = client.submissions(challenge, track=track)
+    if as_json:
+        return _print_list(found)
+    rows = [
+        (
+            one.id,
+            one.method or one.file_name,
+            f"{one.track}, {one.round}",
+            "disqualified" if one.disqualification else one.state,
+            one.score,
+        )
+        for one in found
+    ]
+    return print_table(
+        ["Id", "Submission", "Board", "State", "Public score"], rows, "Your team has no submissions yet."
+    )
+
+
+def leaderboard(
+    challenge: ChallengeName,
+    track: TrackName = None,
+    round_name: RoundName = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="S", help="Default: public, and private after the reveal.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a leaderboard.
+
+    \b
+    Example:
+      datajoust leaderboard spoken-commands --track clips-25
+    """
+    with _connected() as client:
+        found = client.leaderboard(challenge, round=round_name, track=track, split=split)
+    if as_json:
+        return _print_list(found)
+    rows = [(one.rank, f"{one.team} (baseline)" if one.baseline else one.team, one.method, one.score) for one in found]
+    score = f"{found[0].split.capitalize()} score" if found else "Score"
+    return print_table(["Rank", "Team", "Method", score], rows, "There are no scores yet.")

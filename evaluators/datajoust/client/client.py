@@ -1,0 +1,252 @@
+import io
+import time
+import uuid
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import datajoust
+from datajoust.client import records, transfers
+from datajoust.client.connection import Connection
+from datajoust.client.login import find_login
+from datajoust.client.transfers import Progress, quiet
+from datajoust.errors import InvalidChallenge, Refused
+from datajoust.folder.files import FolderFiles
+from datajoust.formats import archives
+from datajoust.formats.text import Malformed, decode
+from datajoust.submission import Submission
+
+JobT = TypeVar("JobT", records.SubmissionInfo, records.KitInfo, records.PublicationInfo)
+SENT_WHOLE_BELOW = 2**22
+
+
+def _at(challenge: str, rest: str = "") -> str:
+    return f"/challenges/{quote(challenge.strip().lower(), safe='')}{rest}"
+
+
+class Client:
+    """Without arguments, it uses DATAJOUST_URL and DATAJOUST_TOKEN, or what `datajoust login` saved.
+
+    `round` defaults to the current one, and `track` may be left out where there is one. A refusal raises `ApiError`.
+    """
+
+    def __init__(self, url: str | None = None, token: str | None = None, progress: Progress = quiet) -> None:
+        self._site = Connection(*find_login(url, token))
+        self.url, self.progress = self._site.url, progress
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._site.http.close()
+
+    def account(self) -> records.Account:
+        return self._site.call(records.Account, "GET", "/account")
+
+    def challenges(self) -> list[records.ChallengeSummary]:
+        return list(self._site.every(records.ChallengeSummary, "/challenges"))
+
+    def challenge(self, name: str) -> records.ChallengeInfo:
+        return self._site.call(records.ChallengeInfo, "GET", _at(name))
+
+    def participation(self, challenge: str) -> records.Participation:
+        return self._site.call(records.Participation, "GET", _at(challenge, "/participation"))
+
+    def join(self, challenge: str, *, accept_terms: int | None = None) -> records.Participation:
+        """`accept_terms` is the version of the terms that you have read: `challenge(...).terms.version`."""
+        return self._site.call(
+            records.Participation, "POST", _at(challenge, "/join"), json={"accept_terms": accept_terms}
+        )
+
+    def download_kit(
+        self,
+        challenge: str,
+        folder: str | PathLike[str],
+        *,
+        round: str | None = None,
+        track: str | None = None,
+        data: bool = True,
+    ) -> Path:
+        """Unpack the kit into a new or empty folder. A download that was cut short goes on where it stopped."""
+        folder, query = Path(folder), {"round": round, "track": track, "data": data}
+        if folder.exists() and any(
+            entry.suffix != ".partial" and not archives.is_litter(entry.name) for entry in folder.iterdir()
+        ):
+            raise Refused(f"{folder} is not empty. Choose a new folder, so that none of your work is overwritten.")
+        kit = self._finished(lambda: self._site.call(records.KitInfo, "GET", _at(challenge, "/kit"), query))
+        if kit.sha256 is None or kit.size is None:
+            raise Refused("The site could not build the kit; tell the challenge's organizers.")
+        folder.mkdir(parents=True, exist_ok=True)
+        partial = folder / f"kit-{int(kit.sha256, 16):064x}.partial"
+        transfers.download(self._site, _at(challenge, "/kit/file"), query, partial, kit.sha256, kit.size, self.progress)
+        try:
+            with partial.open("rb") as file:
+                archives.extract_folder(file, folder, max_bytes=100 * kit.size + 2**30)
+        except Malformed as fault:
+            raise Refused(f"The kit cannot be unpacked: {fault}.") from None
+        partial.unlink()
+        return folder
+
+    def quota(self, challenge: str, *, round: str | None = None, track: str | None = None) -> records.QuotaInfo:
+        return self._site.call(records.QuotaInfo, "GET", _at(challenge, "/quota"), {"round": round, "track": track})
+
+    def submit(
+        self,
+        challenge: str,
+        submission: Submission | str | PathLike[str],
+        *,
+        round: str | None = None,
+        track: str | None = None,
+        method: str = "",
+        description: str = "",
+        code_url: str = "",
+        notify: bool = False,
+    ) -> records.SubmissionInfo:
+        """Send a file, folder or zip. A broken rule is not an error: the answer's state is then `rejected`."""
+        sent = submission if isinstance(submission, Submission) else Submission.open(submission)
+        fields: dict[str, Any] = {"method": method, "description": description, "code_url": code_url, "notify": notify}
+        if is_large := len(sent.content) >= SENT_WHOLE_BELOW:
+            transfers.upload(
+                self._site, sent.name, io.BytesIO(sent.content), sent.sha256, len(sent.content), self.progress
+            )
+            fields |= {"upload": sent.sha256, "file_name": sent.name}
+        return self._site.call(
+            records.SubmissionInfo,
+            "POST",
+            _at(challenge, "/submissions"),
+            {"round": round, "track": track},
+            data=fields,
+            files=None if is_large else {"file": (sent.name, sent.content)},
+            headers={"Idempotency-Key": uuid.uuid4().hex},
+        )
+
+    def submission(self, submission_id: int) -> records.SubmissionInfo:
+        return self._site.call(records.SubmissionInfo, "GET", f"/submissions/{submission_id}")
+
+    def wait(
+        self,
+        submission_id: int,
+        *,
+        timeout: float | None = None,
+        watch: Callable[[records.SubmissionInfo], None] | None = None,
+    ) -> records.SubmissionInfo:
+        """Until it has ended, or for `timeout` seconds. `watch` is shown each answer on the way."""
+        return self._finished(lambda: self.submission(submission_id), timeout, watch)
+
+    def submissions(
+        self, challenge: str, *, round: str | None = None, track: str | None = None
+    ) -> list[records.SubmissionSummary]:
+        """Your team's, of every round and track unless named. An organizer gets every team's."""
+        return list(
+            self._site.every(records.SubmissionSummary, _at(challenge, "/submissions"), round=round, track=track)
+        )
+
+    def cancel(self, submission_id: int) -> records.SubmissionInfo:
+        return self._site.call(records.SubmissionInfo, "POST", f"/submissions/{submission_id}/cancel")
+
+    def set_final_pick(self, submission_id: int, picked: bool = True) -> records.SubmissionInfo:
+        return self._site.call(
+            records.SubmissionInfo, "PUT", f"/submissions/{submission_id}/pick", json={"picked": picked}
+        )
+
+    def leaderboard(
+        self, challenge: str, *, round: str | None = None, track: str | None = None, split: str | None = None
+    ) -> list[records.Standing]:
+        return list(
+            self._site.every(records.Standing, _at(challenge, "/leaderboard"), round=round, track=track, split=split)
+        )
+
+    def plan(self, folder: str | PathLike[str], *, state: str = "public", tracks_only: bool = False) -> records.Plan:
+        """What publishing this folder would change. `state` applies to a new challenge."""
+        return self._site.call(
+            records.Plan, "POST", "/publications/plan", json=describe_folder(Path(folder), state, tracks_only)
+        )
+
+    def publish(
+        self,
+        folder: str | PathLike[str],
+        *,
+        state: str = "public",
+        tracks_only: bool = False,
+        confirmed: str | None = None,
+    ) -> records.PublicationInfo:
+        """Send the files that the site lacks, and publish. A plan with warnings needs its `confirmation`."""
+        request = describe_folder(Path(folder), state, tracks_only)
+        request["confirmed"] = confirmed or ""
+        for name in self._site.call(records.Plan, "POST", "/publications/plan", json=request).missing:
+            blob = request["files"][name]
+            with Path(folder, name).open("rb") as file:
+                transfers.upload(self._site, name, file, blob["sha256"], blob["size"], self.progress)
+        started = self._site.call(records.PublicationInfo, "POST", "/publications", json=request)
+        ended = self._finished(lambda: self._site.call(records.PublicationInfo, "GET", f"/publications/{started.id}"))
+        if ended.problems:
+            raise InvalidChallenge(*ended.problems)
+        if ended.state != "done":
+            raise Refused("The site failed to publish the challenge; tell its operator.")
+        return ended
+
+    def rescoring(self, challenge: str, *, round: str | None = None, track: str | None = None) -> records.RescoringInfo:
+        return self._site.call(
+            records.RescoringInfo, "GET", _at(challenge, "/rescoring"), {"round": round, "track": track}
+        )
+
+    def start_rescoring(
+        self, challenge: str, *, round: str | None = None, track: str | None = None
+    ) -> records.RescoringInfo:
+        return self._site.call(
+            records.RescoringInfo, "POST", _at(challenge, "/rescoring"), {"round": round, "track": track}
+        )
+
+    def rank_changes(
+        self, challenge: str, *, round: str | None = None, track: str | None = None
+    ) -> list[records.RankChange]:
+        return list(
+            self._site.every(records.RankChange, _at(challenge, "/rescoring/changes"), round=round, track=track)
+        )
+
+    def switch_version(
+        self, challenge: str, version: str, *, round: str | None = None, track: str | None = None, confirmed: str = ""
+    ) -> records.RescoringInfo:
+        query, body = {"round": round, "track": track}, {"version": version, "confirmed": confirmed}
+        return self._site.call(records.RescoringInfo, "POST", _at(challenge, "/rescoring/switch"), query, json=body)
+
+    def export(self, challenge: str, name: str, path: str | PathLike[str]) -> None:
+        """`name` is `folder.zip`, or `standings` or `submissions` with `.csv` or `.json`."""
+
+        def attempt() -> None:
+            with self._site.http.stream("GET", _at(challenge, f"/exports/{quote(name, safe='')}")) as response:
+                self._site.require_success(response)
+                with Path(path).open("wb") as file:
+                    file.writelines(response.iter_bytes())
+
+        self._site.persistently(attempt)
+
+    @staticmethod
+    def _finished(
+        fetch: Callable[[], JobT], timeout: float | None = None, watch: Callable[[JobT], None] | None = None
+    ) -> JobT:
+        start = time.monotonic()
+        while (job := fetch()).state in records.UNFINISHED:
+            if watch:
+                watch(job)
+            waited = time.monotonic() - start
+            if timeout is not None and waited > timeout:
+                break
+            time.sleep(min(3, 0.1 + waited / 10))
+        return job
+
+
+def describe_folder(path: Path, state: str = "public", tracks_only: bool = False) -> dict[str, Any]:
+    """Only files that `challenge.yaml` names ever leave the folder."""
+    folder, files = datajoust.load(path), FolderFiles(path)
+    pages = folder.pages()
+    texts = {"challenge.yaml": decode((path / "challenge.yaml").read_bytes())}
+    texts |= {str(name): pages[page] for page, name in folder.spec.pages if name}
+    names = sorted({name for track in folder.tracks for name in track.file_names})
+    blobs = {name: {"sha256": files.sha256(name), "size": files.path(name).stat().st_size} for name in names}
+    return {"texts": texts, "files": blobs, "state": state, "tracks_only": tracks_only}

@@ -1,0 +1,100 @@
+"""HTTP with retries, and failures as single sentences. Every request of the API is safe to repeat."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+import datajoust
+from datajoust.client.records import Error, Page
+from datajoust.errors import Refused, printable
+
+T = TypeVar("T")
+RecordT = TypeVar("RecordT", bound=BaseModel)
+PAUSES = (0.2, 0.5, 1, 2, 4, 8, 15)
+_PASSING = (502, 503, 504)
+
+
+class SiteUnreachable(Refused):
+    pass
+
+
+class ApiError(Refused):
+    """The site said no."""
+
+    def __init__(self, status: int, error: Error, retry_after: int | None = None) -> None:
+        lines = [*error.message.splitlines(), *map(str, error.problems)]
+        super().__init__("\n".join(printable(line, 2000) for line in lines))
+        self.status, self.retry_after = status, retry_after
+        self.code, self.problems, self.confirmation = error.code, error.problems, error.confirmation
+
+
+class Connection:
+    def __init__(self, url: str, token: str | None) -> None:
+        self.url = url
+        self._has_answered = False
+        if token and not (token.strip().isascii() and token.strip().isprintable()):
+            raise Refused("That is not a Datajoust token; make one on your account page.")
+        headers = {"User-Agent": f"datajoust/{datajoust.__version__}"} | (
+            {"Authorization": f"Bearer {token.strip()}"} if token else {}
+        )
+        try:
+            self.http = httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=httpx.Timeout(120, connect=10))
+        except httpx.InvalidURL:
+            raise Refused(f"{url} is not a site's address.") from None
+
+    def persistently(self, attempt: Callable[[], T]) -> T:
+        """A site that has answered before is waited for. One that never has is reported soon."""
+        for turn, pause in enumerate((*PAUSES, None)):
+            try:
+                return attempt()
+            except (httpx.TransportError, SiteUnreachable) as error:
+                if pause is None or (turn > 0 and not self._has_answered):
+                    reason = str(error).rpartition("] ")[2].rstrip(".") or "no answer"
+                    raise SiteUnreachable(
+                        f"Cannot reach {self.url} ({reason}); check the address, or try again later."
+                    ) from None
+                time.sleep(pause)
+        raise AssertionError
+
+    def require_success(self, response: httpx.Response) -> None:
+        if response.status_code in _PASSING:
+            raise SiteUnreachable(f"status {response.status_code}")
+        self._has_answered = True
+        if not response.is_success:
+            wait = response.headers.get("Retry-After", "")
+            response.read()
+            raise ApiError(response.status_code, self._parsed(Error, response), int(wait) if wait.isdecimal() else None)
+
+    def call(
+        self, shape: type[RecordT], method: str, path: str, params: dict[str, Any] | None = None, **options: Any
+    ) -> RecordT:
+        def attempt() -> RecordT:
+            self.require_success(response := self.http.request(method, path, params=given(params), **options))
+            return self._parsed(shape, response)
+
+        return self.persistently(attempt)
+
+    def every(self, shape: type[RecordT], path: str, **params: Any) -> Iterator[RecordT]:
+        offset = 0
+        while (page := self.call(Page[shape], "GET", path, params | {"offset": offset, "limit": 500})).items:  # type: ignore[valid-type]
+            yield from page.items
+            if (offset := offset + len(page.items)) >= page.count:
+                return
+
+    def _parsed(self, shape: type[RecordT], response: httpx.Response) -> RecordT:
+        try:
+            return shape.model_validate_json(response.content)
+        except ValidationError:
+            moved = (
+                f"; it points to {printable(response.headers['Location'])}" if response.has_redirect_location else ""
+            )
+            raise Refused(
+                f"{self.url} does not answer as a Datajoust site (status {response.status_code}){moved}."
+            ) from None
+
+
+def given(params: dict[str, Any] | None) -> dict[str, Any]:
+    return {name: value for name, value in (params or {}).items() if value is not None}

@@ -1,0 +1,199 @@
+"""What the API answers. The site builds its answers from these same classes."""
+
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel
+
+from datajoust.errors import Problem
+from datajoust.results import Result, Split, TaskResult
+
+T = TypeVar("T")
+JobState = Literal["queued", "running", "scored", "done", "rejected", "failed", "cancelled"]
+ChallengeState = Literal["draft", "unlisted", "public", "invitation"]
+UNFINISHED = ("queued", "running")
+
+
+class Error(BaseModel):
+    """Every answer with a status of 400 or above."""
+
+    code: str
+    message: str
+    problems: list[Problem] = []
+    confirmation: str | None = None  # Send it as `confirmed` to go ahead despite the warnings in `message`.
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    count: int  # over all pages
+
+
+class Account(BaseModel):
+    username: str
+    organizer: bool
+
+
+class TrackInfo(BaseModel):
+    name: str
+    title: str
+    benchmark: str
+    version: str
+    metric: str
+    higher_is_better: bool
+    facts: dict[str, str]
+    instructions: str
+
+
+class RoundInfo(BaseModel):
+    name: str
+    title: str
+    opens: datetime
+    closes: datetime | None
+    reveal: datetime | None
+    final_picks: int
+    tracks: list[TrackInfo]
+
+
+class TermsInfo(BaseModel):
+    version: int
+    text: str
+
+
+class AnnouncementInfo(BaseModel):
+    title: str
+    text: str
+    created_at: datetime
+
+
+class ChallengeSummary(BaseModel):
+    name: str
+    title: str
+    summary: str
+    state: ChallengeState
+    current_round: str
+
+
+class ChallengeInfo(ChallengeSummary):
+    pages: dict[str, str]
+    terms: TermsInfo | None
+    rounds: list[RoundInfo]
+    announcements: list[AnnouncementInfo]  # the latest 50
+
+
+class TeamInvitation(BaseModel):
+    id: int
+    team: str
+    username: str
+
+
+class Participation(BaseModel):
+    state: Literal["joined", "not-joined", "waiting", "organizer"]
+    obstacle: str | None  # what stands between this person and submitting
+    team: str | None
+    members: list[str]
+    invitations: list[TeamInvitation]  # to this person, and from their team
+
+
+class QuotaInfo(BaseModel):
+    """What is left. Null is no limit."""
+
+    today: int | None
+    this_round: int | None
+    at_once: int | None
+    extra: int
+    renews_at: datetime
+
+
+class SubmissionSummary(BaseModel):
+    id: int
+    state: JobState
+    score: float | None  # on the public split
+    round: str
+    track: str
+    team: str
+    received_at: datetime
+    file_name: str
+    sha256: str
+    method: str
+    description: str
+    code_url: str
+    chosen_as_pick: bool
+    disqualification: str
+
+
+class SubmissionInfo(SubmissionSummary):
+    place_in_queue: int | None
+    final_pick: bool  # chosen, or by default
+    problems: list[Problem]  # why it is rejected
+    problems_omitted: int
+    metrics: dict[str, float]  # `metrics` and `tasks` are of the public split
+    tasks: dict[str, TaskResult]
+    results: dict[str, Result]  # by split: those that this person may see
+    repeat: bool = False  # These bytes were sent before, and this is that submission.
+
+
+class Standing(BaseModel):
+    rank: int  # A baseline shows the rank that its score would have, and takes none from a team.
+    team: str
+    baseline: bool
+    score: float
+    split: Split
+    public_rank: int | None  # on the private board
+    method: str
+    entries: int
+    received_at: datetime
+    interval: tuple[float, float] | None = None  # null where the site has not computed one
+    rank_range: tuple[int, int] | None = None
+
+
+class KitInfo(BaseModel):
+    state: JobState
+    sha256: str | None
+    size: int | None
+
+
+class UploadInfo(BaseModel):
+    sha256: str
+    size: int
+    received: int  # the offset of the next part
+    part_size: int
+
+
+class Plan(BaseModel):
+    """What publishing would do."""
+
+    name: str
+    is_new: bool
+    changes: list[str]
+    notes: list[str]
+    warnings: list[str]
+    confirmation: str | None  # needed where there are warnings
+    missing: list[str]  # the files to upload
+
+
+class PublicationInfo(BaseModel):
+    id: int
+    state: JobState
+    name: str
+    notes: list[str]
+    problems: list[Problem]
+
+
+class RescoringInfo(BaseModel):
+    version: str
+    pending_version: str | None
+    latest_version: str
+    total: int
+    done: int
+    failed: int
+    rejected: int
+    can_switch: bool
+
+
+class RankChange(BaseModel):
+    team: str
+    baseline: bool
+    old_rank: int | None
+    new_rank: int | None
+    old_score: float | None
+    new_score: float | None

@@ -1,0 +1,77 @@
+"""Each kind of detail. Every text that comes from a challenge is escaped."""
+
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from math import ceil
+from typing import Any
+
+from datajoust.drawing.curves import draw_curve
+from datajoust.results import Bars, Detail, Matrix, Table
+
+HEAT_LEVELS = 6
+MAX_MATRIX_CLASSES = 40
+
+
+def draw(detail: Detail) -> str:
+    return _DRAWERS[detail.kind](detail)
+
+
+def cell(text: object, kind: str = "", tag: str = "td") -> str:
+    return f'<{tag} class="{kind}">{escape(str(text))}</{tag}>'
+
+
+def table(kind: str, head: Sequence[Iterable[str]], body: Iterable[Iterable[str]]) -> str:
+    head_rows, body_rows = ("".join(f"<tr>{''.join(row)}</tr>" for row in part) for part in (head, body))
+    return f'<table class="{kind}"><thead>{head_rows}</thead><tbody>{body_rows}</tbody></table>'
+
+
+def _table(detail: Table) -> str:
+    head = (cell(column.title, "" if column.decimals is None else "number", "th") for column in detail.columns)
+    body = (
+        (
+            cell(row[column.name])
+            if column.decimals is None
+            else cell(f"{row[column.name]:,.{column.decimals}f}", "number")
+            for column in detail.columns
+        )
+        for row in detail.rows
+    )
+    return table("compact", [head], body)
+
+
+def _matrix(matrix: Matrix) -> str:
+    if len(matrix.labels) > MAX_MATRIX_CLASSES:
+        return f'<p class="muted">{len(matrix.labels)} classes are too many to draw.</p>'
+
+    def row(label: str, counts: list[float]) -> list[str]:
+        heats = [ceil(HEAT_LEVELS * count / (sum(counts) or 1)) for count in counts]
+        cells = (
+            cell(f"{count:,.1f}".removesuffix(".0"), f"heat-{heat}") for count, heat in zip(counts, heats, strict=True)
+        )
+        return [cell(label, tag="th"), *cells]
+
+    above = ["<td></td>", f'<th colspan="{len(matrix.labels)}">Predicted</th>']
+    head = [cell(label, tag="th") for label in ("True", *matrix.labels)]
+    return table("matrix", [above, head], map(row, matrix.labels, matrix.counts))
+
+
+def _bars(bars: Bars) -> str:
+    def bar(fraction: float, text: str) -> str:
+        shape = f'<svg aria-hidden="true"><rect width="{fraction:.1%}" height="100%"/></svg>'
+        return f"<td><div>{shape}<span>{escape(text)}</span></div></td>"
+
+    head = [cell(title, tag="th") for title in (bars.label_title, *(series.title for series in bars.series))]
+    body = (
+        [cell(label, tag="th"), *(bar(series.fractions[row], series.texts[row]) for series in bars.series)]
+        for row, label in enumerate(bars.labels)
+    )
+    return table("compact bars", [head], body)
+
+
+_DRAWERS: dict[str, Callable[[Any], str]] = {
+    "table": _table,
+    "matrix": _matrix,
+    "curve": draw_curve,
+    "bars": _bars,
+    "sealed": lambda _: '<p class="muted">This is shown once the round has ended.</p>',
+}

@@ -1,0 +1,150 @@
+"""The files that are written for a kit: its scripts, requirements, README and notebook."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from datajoust.folder.spec import named_files
+from datajoust.track import Track
+
+LIBRARIES = (
+    "httpx",
+    "numpy",
+    "platformdirs",
+    "pyarrow",
+    "pydantic",
+    "pyyaml",
+    "rich",
+    "scikit-learn",
+    "scipy",
+    "threadpoolctl",
+    "typer",
+)
+
+_SCRIPT = '''\
+# /// script
+# requires-python = ">={python}"
+# dependencies = [
+{dependencies}
+# ]
+# ///
+"""Run `python {command}.py --help`, or `uv run {command}.py --help`."""
+
+import sys
+from pathlib import Path
+
+KIT = Path(__file__).resolve().parent
+sys.path.insert(0, str(KIT))
+
+try:
+    from datajoust.cli.kit import run
+
+    run("{command}", KIT)
+except ModuleNotFoundError as error:
+    sys.exit(f'{{error.name}} is not installed. Run: python -m pip install -r "{{KIT / "requirements.txt"}}"')
+'''
+
+_README = """\
+# Kit for {name}
+
+This folder scores a submission with the site's own scorer, offline. It needs Python {python} or newer.
+{no_data}
+```sh
+python -m pip install -r requirements.txt
+python evaluate.py sample/{track}{option}
+python baseline.py {baseline} --output mine{option}
+python evaluate.py mine{option} --html report.html
+python -m datajoust submit {name} mine{option} --wait
+```
+
+`uv run evaluate.py` needs no installing. Submitting needs `python -m datajoust login URL` once, with a token from
+your account page.
+
+| Path | Holds |
+|---|---|
+| `starter.ipynb` | The data as arrays, and scoring in memory. Open it with Jupyter |
+| `baselines/` | The methods that `baseline.py` runs. Edit one, or give the path of a copy in place of its name |
+| `sample/` | A valid submission for each track |
+| `data/`, `challenge.yaml` | What participants may see of the data and the settings |
+| `datajoust/` | The scorer, as the site runs it |
+"""
+_NO_DATA = "\nThis kit has no data. Copy the `data` folder of a full kit into it.\n"
+
+
+def files_in_order(track: Track[Any]) -> list[str]:
+    return [name for _, name in named_files(track.spec)]
+
+
+def pins(names: Iterable[str]) -> list[str]:
+    return [f"{name}=={version(name)}" for name in sorted(set(names))]
+
+
+def requirements(tracks: Sequence[Track[Any]]) -> list[str]:
+    return pins([*LIBRARIES, *(name for track in tracks for name in track.benchmark.requirements(track.spec))])
+
+
+def _python() -> str:
+    return f"{sys.version_info.major}.{sys.version_info.minor}"
+
+
+def script(command: str, pinned: Sequence[str]) -> str:
+    dependencies = "\n".join(f'#     "{line}",' for line in pinned)
+    return _SCRIPT.format(command=command, python=_python(), dependencies=dependencies)
+
+
+def readme(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> str:
+    first = tracks[0]
+    option = f" --track {first.name}" if len(tracks) > 1 else ""
+    facts = {"name": name, "python": _python(), "no_data": "" if with_data else _NO_DATA, "option": option}
+    parts = [_README.format(track=first.name, baseline=list(first.baselines)[-1], **facts)]
+    for track in tracks:
+        direction = "higher" if track.measure.higher_is_better else "lower"
+        offline = f"Offline, it scores: {', '.join(track.splits)}." if track.splits else "Offline, it only validates."
+        parts.append(f"## Track {track.name}\n\n{track.measure.title}; {direction} is better. {offline}\n")
+        parts.append(f"{track.benchmark.instructions(track.spec)}\n")
+    return "\n".join(parts)
+
+
+def notebook(name: str, track: Track[Any]) -> str:
+    command = f"python -m datajoust submit {name} my-submission.zip --track {track.name} --wait"
+    scoring = [
+        ("markdown", "## Score it\n\nIn memory, with the site's own scorer."),
+        ("code", "track.evaluate(answers)"),
+        ("markdown", "A baseline, to compare with:"),
+        ("code", f"track.evaluate(track.baseline({list(track.baselines)[-1]!r})).score"),
+    ]
+    cells = [
+        ("markdown", f"# {name}: a first submission\n\nRun this from the kit's folder."),
+        (
+            "code",
+            f'import numpy as np\n\nimport datajoust\n\ntrack = datajoust.load(".").track({track.name!r})\ntrack.tasks',
+        ),
+        ("markdown", f"## Your method\n\n{track.benchmark.instructions(track.spec)}\n\nThis one is simple. Do better."),
+        ("code", f"rng = np.random.default_rng(0)\n\n\n{track.benchmark.starter(track.spec)}"),
+        ("code", "answers = {task.name: answer(task) for task in track.tasks}"),
+        *(scoring if track.splits else []),
+        (
+            "markdown",
+            f"## Submit it\n\nUpload the file on the site, or run `{command}`.",
+        ),
+        ("code", 'track.write_submission(answers, "my-submission.zip")'),
+    ]
+    unrun: dict[str, Any] = {"execution_count": None, "outputs": []}
+    document = {
+        "cells": [
+            {
+                "id": f"cell-{number}",
+                "cell_type": kind,
+                "metadata": {},
+                "source": source,
+                **(unrun if kind == "code" else {}),
+            }
+            for number, (kind, source) in enumerate(cells)
+        ],
+        "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return json.dumps(document, indent=1) + "\n"
