@@ -5,7 +5,8 @@ import os
 import uuid
 
 VARIABLES = ("TEST_POSTGRES_URL", "TEST_REDIS_URL", "TEST_S3_URL")
-_redis_databases = itertools.count(1)
+# Each of the two test processes has every other database.
+_redis_databases = itertools.count(int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]), 2)
 
 
 def absent_services():

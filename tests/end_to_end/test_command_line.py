@@ -199,7 +199,8 @@ def test_transfers_resume_over_a_link_that_keeps_breaking(site, cli, folder, tmp
 
 
 @pytest.mark.slow
-def test_schemathesis_finds_no_crash_and_no_answer_outside_the_schema(site, cli, folder, tmp_path):
+@pytest.mark.parametrize(("deployment", "name"), [("embedded", "ada"), ("production", "olga")], indirect=["deployment"])
+def test_schemathesis_finds_no_crash_and_no_answer_outside_the_schema(site, cli, folder, tmp_path, name):
     site.be("olga")
     output_of(cli("publish", folder))
     sent = with_client(
@@ -218,14 +219,10 @@ def test_schemathesis_finds_no_crash_and_no_answer_outside_the_schema(site, cli,
         checks,
     ]
     command += ["--seed", "1", "--max-examples", "20", "--phases", "coverage,fuzzing", "--generation-database", "none"]
-    for name in ("ada", "olga"):
-        run = subprocess.run(
-            [*command, "--header", f"Authorization: Bearer {site.tokens[name]}"],
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-        )
-        assert run.returncode == 0, run.stdout[-12_000:]
+    command += ["--header", f"Authorization: Bearer {site.tokens[name]}"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout[-12_000:]
+    assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 1000
     assert "ERROR" not in site.output
 
 

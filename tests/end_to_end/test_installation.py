@@ -26,7 +26,7 @@ def test_the_demo_works_when_installed_outside_the_checkout(deployment, tmp_path
     uv("pip", "install", "--python", tmp_path / "venv", "--compile-bytecode", "-c", ROOT / "constraints.txt", package)
     site = deployment.start("demo", "--port", "0", program=[tmp_path / "venv/bin/datajoust"])
     ada = deployment.visitor(site).sign_up("ada")
-    assert ada.get("/static/datajoust/base.css").status_code == 200
+    assert [ada.get(f"/static/{name}.css").status_code for name in ("datajoust/base", "drawing/details")] == [200] * 2
     sample = ada.get("/challenges/spoken-commands/rounds/round-1/clips-25/sample/").content
     assert float(ada.score(ada.upload("spoken-commands", sample))) > 0.5
 
