@@ -8,6 +8,7 @@ x-datajoust: &datajoust
   environment:
     DATAJOUST_SECRET_KEY: ${DATAJOUST_SECRET_KEY:?set it in .env}
     DATAJOUST_SITE_URL: ${DATAJOUST_SITE_URL:-}
+    DATAJOUST_EMAIL_URL: ${DATAJOUST_EMAIL_URL:-}
     DATAJOUST_DATABASE_URL: postgres://datajoust:${POSTGRES_PASSWORD:?set it in .env}@postgres/datajoust
     DATAJOUST_REDIS_URL: redis://redis
     DATAJOUST_S3_ENDPOINT_URL: http://s3:8333
