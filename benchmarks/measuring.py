@@ -23,7 +23,7 @@ def _watch(process: psutil.Process, is_done: Callable[[], bool]) -> float:
         with suppress(psutil.Error):
             memory = process.memory_info()
             peak = max(peak, memory.rss - getattr(memory, "shared", 0))
-        time.sleep(0.01)
+        time.sleep(0.02)
     return peak / 1e6
 
 

@@ -58,6 +58,8 @@ class Submission:
             raise Refused(
                 f"This submission is {listed(self.files)}. Save it under such a name, as a zip, or as a folder."
             )
+        if re.fullmatch(r"\.[a-z]+", suffix) and suffix not in (*DATA_SUFFIXES, ".zip") and not path.is_dir():
+            raise Refused(f"A submission is a text file, a zip or a folder, and cannot be saved as {suffix}.")
         if suffix == ".zip":
             files = {path: archives.pack(self.files)}
         else:

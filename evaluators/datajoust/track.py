@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar, cast
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.benchmarks.base import Method, named_generator
 from datajoust.compute import scoring_conditions
-from datajoust.errors import Refused, listed, quoted, suggestion
+from datajoust.errors import Refused, Rejected, listed, quoted, suggestion
 from datajoust.folder.files import Files, OnlyFiles
 from datajoust.folder.hosting_spec import KitSpec
 from datajoust.folder.rowset import RowSet
@@ -108,16 +108,31 @@ class Track(Generic[SpecT]):
 
     def evaluate(self, submission: SubmissionLike, split: str | None = None) -> Result:
         """Score a file, folder, zip or answers in memory: on the public split where it is at hand, else on dev."""
+        submission = self._opened(submission)
+        notes = self._rehearse(submission, needs_score=split is None) if self.kit else []
         if split is None:
-            held = self.splits
-            if self.kit and not held and all(map(self.files.has, self.visible_files)):
-                self.validate(submission)
-                raise Refused(
-                    "The submission is valid, but all test rows of this track are hidden. Submit it for a score."
-                )
+            whole = self.benchmark.split_files(self.spec)
+            held = [one for one in whole if set(whole[one]) <= set(self.visible_files)] if self.kit else self.splits
             split = "dev" if "dev" in held and "public" not in held else "public"
         chosen = self._require_split(split)
-        return self.evaluate_splits(submission, [chosen])[chosen]
+        result = self.evaluate_splits(submission, [chosen])[chosen]
+        return result.model_copy(update={"notes": [*result.notes, *notes]})
+
+    def _rehearse(self, submission: Submission, *, needs_score: bool) -> list[str]:
+        """A kit scores only some tasks, but says what the site would say about the files for all of them."""
+        if self.why_absent(self.visible_files):
+            return []
+        is_scorable = not needs_score or set(self.splits) & set(self.benchmark.online_splits(self.spec, submission))
+        try:
+            self.validate(submission)
+        except Rejected as rejection:
+            if not is_scorable or any(problem.rule != "missing-task" for problem in rejection.all_problems):
+                raise
+            return [f"The site will also need: {listed(problem.file or '' for problem in rejection.all_problems)}."]
+        if not is_scorable:
+            advice = "Add the practice tasks for a score here." if self.splits else "Submit it for a score."
+            raise Refused(f"The submission is valid, but the test rows of its tasks are hidden. {advice}")
+        return []
 
     def evaluate_splits(self, submission: SubmissionLike, splits: Sequence[Split]) -> dict[Split, Result]:
         """Score several splits with one fit."""

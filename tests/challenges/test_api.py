@@ -101,6 +101,7 @@ def test_a_retried_request_makes_no_second_submission_even_after_a_failure(board
     first = send(ada, headers=key).json()["id"]
     Evaluation.objects.update(state="failed")
     assert send(ada, headers=key).json()["id"] == first
+    assert send(ada, range(5), headers=key).status_code == 409
     assert send(as_user("bob"), headers=key).json()["id"] != first
     assert Submission.objects.count() == 2
 
@@ -187,3 +188,11 @@ def test_a_kit_is_built_once_for_a_set_of_versions_and_resumes(board, challenge,
     assert client.get(f"{PETS}/kit/file", headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
     console("console-page", "terms", text="Be fair.")
     assert (client.get(f"{PETS}/kit/file").status_code, client.get("/challenges/pets/kit/").status_code) == (401, 302)
+
+
+def test_a_state_applies_to_a_challenge_that_exists_only_when_it_is_given(challenge, folder, olga, as_user):
+    change(challenge, state="draft")
+    for state, expected in {None: "draft", "public": "public"}.items():
+        as_user("olga").post("/api/v1/publications", describe_folder(folder, state), "application/json")
+        run_queued_here()
+        assert change(challenge).state == expected

@@ -4,6 +4,7 @@ from django.core.management import CommandError, call_command
 import datajoust
 from datajoust_challenges.hosting.models import Challenge, TrackVersion
 from datajoust_challenges.hosting.publishing import publish_folder
+from datajoust_challenges.rules import NeedsConfirmation
 from tests.support import editing
 
 
@@ -45,7 +46,11 @@ def test_what_the_folder_drops_goes_unless_it_has_submissions(board, folder, sub
     with editing(folder) as document:
         document["tracks"] = [document["tracks"][0] | {"name": "renamed"}]
         document["rounds"] = [{"name": "next", "opens": "2999-01-01T00:00Z"}]
-    assert publish_folder(folder).notes == ["Round 1 is not in the folder, and stays because it has submissions."]
+    with pytest.raises(NeedsConfirmation, match="spare is not in the folder, and will be removed") as asked:
+        publish_folder(folder)
+    assert publish_folder(folder, confirmed=asked.value.token).notes == [
+        "Round 1 is not in the folder, and stays because it has submissions."
+    ]
     boards = {one.name: [board.track.name for board in one.boards.all()] for one in challenge.rounds.all()}
     assert {name: sorted(tracks) for name, tracks in boards.items()} == {
         "round-1": ["main", "spare"],

@@ -6,7 +6,7 @@ import pytest
 
 import datajoust
 from datajoust.submission import Submission
-from tests.support import id_list, selection_folder, write_acquisition, written
+from tests.support import id_list, selection_folder, write_acquisition, write_debugging, written
 
 
 def test_rows_as_arrays_and_as_a_frame(folder):
@@ -21,7 +21,8 @@ def test_rows_as_arrays_and_as_a_frame(folder):
 
 @pytest.mark.parametrize("conventions", [{}, {"conventions": "dataperf-2023"}])
 @pytest.mark.parametrize(
-    "form", [list, np.array, pd.Series, lambda ids: {"first": ids}, lambda ids: pd.DataFrame({"id": ids})]
+    "form",
+    [list, np.array, pd.Series, lambda ids: {"first": ids}, lambda ids: pd.DataFrame({"id": ids}).set_index("id"), set],
 )
 def test_ids_in_memory_score_as_their_file(tmp_path, form, conventions):
     track = datajoust.load(selection_folder(tmp_path / "c", classes=["nontarget", "a", "b"], **conventions)).track()
@@ -46,7 +47,8 @@ def test_a_written_submission_is_valid_and_scores_alike(tmp_path, path):
 
 def test_a_purchase_by_seller_name(tmp_path):
     track = datajoust.load(written(write_acquisition, tmp_path / "c")).track()
-    assert track.evaluate({"b": 7, "a": 3}).tasks == track.evaluate([3, 7, 0]).tasks
+    for answer in ({"b": 7, "a": 3}, pd.Series({"b": 7, "a": 3}), pd.Series([3, 7, 0]).sort_values()):
+        assert track.evaluate(answer).tasks == track.evaluate([3, 7, 0]).tasks
     with pytest.raises(datajoust.Refused, match="no seller d"):
         track.evaluate({"d": 1})
 
@@ -57,3 +59,10 @@ def test_a_result_draws_itself_and_class_names_stay_text(tmp_path):
     assert f"{result.score:.4f}" in repr(result)
     assert "&lt;b&gt;" in result._repr_html_()
     assert "<b>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize("answer", [dict.fromkeys(range(30), 0.5), set(range(30)), pd.DataFrame([range(30)]), None])
+def test_what_has_no_order_is_not_taken_as_one(tmp_path, answer):
+    track = datajoust.load(written(write_debugging, tmp_path / "c")).track()
+    with pytest.raises(datajoust.Refused, match="must be a list of row numbers, in order"):
+        track.evaluate({"open": answer})

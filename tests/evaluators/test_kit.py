@@ -93,3 +93,13 @@ def test_the_starter_notebook_runs_and_writes_a_valid_submission(tmp_path, write
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": kit}}).execute()
     assert datajoust.load(tmp_path / "c").track().evaluate(kit / "my-submission.zip").score >= 0
     assert ("datajoust-report" in json.dumps(notebook)) == bool(datajoust.load(kit).track().splits)
+
+
+def test_the_kit_says_what_the_site_would_say_about_the_files_that_it_cannot_score(tmp_path):
+    track = datajoust.load(unpacked(written(write_debugging, tmp_path / "c"))).track()
+    whole = range(30)
+    assert track.evaluate({"practice": whole}).notes == ["The site will also need: open.txt, final.txt."]
+    with pytest.raises(datajoust.Rejected, match=r"final\.txt.*partial-order"):
+        track.evaluate({"practice": whole, "open": whole, "final": range(29)})
+    with pytest.raises(datajoust.Refused, match=r"is valid, but .* Add the practice tasks"):
+        track.evaluate({"open": whole, "final": whole})

@@ -55,7 +55,7 @@ def answer(request: HttpRequest, exception: object) -> HttpResponse:
             return error(404, str(exception) or "There is no such thing.")
         case ValidationError():
             found = [
-                Problem("invalid-value", printable(f"{'.'.join(map(str, one['loc']))}: {one['msg']}"))
+                Problem("invalid-value", printable(f"{'.'.join(map(str, one['loc'][2:] or one['loc']))}: {one['msg']}"))
                 for one in exception.errors[:50]
             ]
             return error(422, "The request is not valid.", "invalid", found)

@@ -36,11 +36,11 @@ def publish_folder(
     path: Path,
     by: Person | None = None,
     *,
-    state: Challenge.State = Challenge.State.PUBLIC,
+    state: str | None = None,
     tracks_only: bool = False,
     confirmed: str = "",
 ) -> Publication:
-    """Create the challenge in this `state`, or bring the one of that name up to date. No submission is ever lost."""
+    """Create the challenge, public unless `state` says otherwise, or update it. No submission is ever lost."""
     if problems := datajoust.check(path):
         raise datajoust.InvalidChallenge(*problems)
     folder = datajoust.load(path)
@@ -55,7 +55,7 @@ def apply_folder(
     blobs: dict[str, Blob],
     by: Person | None,
     *,
-    state: Challenge.State,
+    state: str | None,
     tracks_only: bool,
     confirmed: str,
 ) -> Publication:
@@ -63,16 +63,22 @@ def apply_folder(
     if folder.spec.kit:
         raise NotAccepted("This is a kit, which lacks the hidden data. Publish the organizer's folder.")
     with transaction.atomic():
-        challenge, is_new = Challenge.objects.get_or_create(name=folder.name, defaults={"state": state})
+        challenge, is_new = Challenge.objects.get_or_create(
+            name=folder.name, defaults={"state": state or Challenge.State.PUBLIC}
+        )
         if is_new:
             challenge.organizers.add(*([by.pk] if by else []))
             record(by, challenge, Action.CHALLENGE_CREATED)
         publication = Publication(challenge)
-        with organizing(by, challenge), guarding_reveals(by, challenge, confirmed):
+        with organizing(by, challenge), guarding_reveals(by, challenge, confirmed) as warnings:
+            managing.change_settings(by, challenge, state=state or challenge.state)
+            rounds_before = set(challenge.rounds.values_list("name", flat=True))
             tracks = [_save_track(by, challenge, *numbered, blobs) for numbered in enumerate(folder.tracks)]
             if is_new or not tracks_only:
                 _save_hosting(by, folder, publication)
             _update_boards(by, tracks, publication)
+            removed = sorted(rounds_before.difference(challenge.rounds.values_list("name", flat=True)))
+            warnings += [f"The round {name} is not in the folder, and will be removed." for name in removed]
     return publication
 
 

@@ -50,13 +50,17 @@ def _spend(board: Board, hashes: list[str], mark: str) -> None:
 
 
 @contextmanager
-def guarding_reveals(by: Person | None, challenge: Challenge, confirmed: str) -> Iterator[None]:
-    """Around any change to rounds or boards, in its transaction: what it newly puts at risk must be confirmed."""
+def guarding_reveals(by: Person | None, challenge: Challenge, confirmed: str) -> Iterator[list[str]]:
+    """Around any change to rounds or boards, in its transaction: what it newly puts at risk must be confirmed.
+
+    So must any warning that the change adds to the list yielded.
+    """
     note_spent()
     before, closed = _risks(challenge), {one.pk for one in Round.objects.filter(challenge=challenge) if one.has_closed}
-    yield
+    warnings: list[str] = []
+    yield warnings
     note_spent()
-    warnings = sorted({text for key, text in _risks(challenge).items() if key not in before})
+    warnings += sorted({text for key, text in _risks(challenge).items() if key not in before})
     reopened = (one for one in Round.objects.filter(pk__in=closed) if not one.has_closed)
     warnings += [f"{one} has closed, and this opens it again." for one in reopened]
     if warnings and (asked := NeedsConfirmation(warnings)).token != confirmed:

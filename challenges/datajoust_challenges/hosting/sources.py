@@ -49,7 +49,11 @@ def publish_zip(
             elif name != challenge.name:
                 raise NotAccepted(f"This folder's challenge is named {name}, and not {challenge.name}.")
         return publish_folder(
-            found[0].parent, by, state=Challenge.State.DRAFT, tracks_only=tracks_only, confirmed=confirmed
+            found[0].parent,
+            by,
+            state=None if challenge else Challenge.State.DRAFT,
+            tracks_only=tracks_only,
+            confirmed=confirmed,
         )
 
 

@@ -13,7 +13,9 @@ from datajoust_challenges.mail.models import Letter
 
 def addresses_of(user_ids: Iterable[int | None]) -> list[str]:
     """Only verified ones, so that nobody can have mail sent to a stranger."""
-    found = EmailAddress.objects.filter(user__in=user_ids, verified=True, user__is_active=True).order_by("primary")
+    found = EmailAddress.objects.filter(user__in=user_ids, verified=True, user__is_active=True).order_by(
+        "user", "primary"
+    )
     return list(dict(found.values_list("user", "email")).values())
 
 

@@ -3,14 +3,13 @@ from typing import Annotated, Any
 
 from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import File, Form, Header, Query, UploadedFile
 from pydantic import BaseModel, Field
 
 from datajoust import submission as scoring
 from datajoust.client import records
-from datajoust.errors import printable
+from datajoust.errors import printable, suggestion
 from datajoust.formats.archives import MAX_BYTES
 from datajoust_challenges import blobs
 from datajoust_challenges.api.errors import Invalid
@@ -119,10 +118,11 @@ def submit(
     """Send one file or a zip. One that breaks a rule is still stored, and comes back `rejected` with its problems."""
     received_at, viewer = timezone.now(), viewer_for(request, challenge)
     board = query.board(viewer)
-    if earlier := intake.made_by_request(viewer.person, board, key):
+    content = _content(viewer, fields, file) if file is not None else None
+    if earlier := intake.made_by_request(viewer.person, board, key, content.sha256 if content else fields.upload):
         return _described(viewer, earlier)
     about = intake.About(fields.method, fields.description, fields.code_url, fields.notify, key)
-    receipt = intake.receive(viewer.person, board, _content(viewer, fields, file), about, received_at)
+    receipt = intake.receive(viewer.person, board, content or _content(viewer, fields, file), about, received_at)
     for used in Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload) if not receipt.is_repeat else []:
         uploads.discard(used)
     return _described(viewer_for(request, challenge), receipt.submission).model_copy(
@@ -145,9 +145,9 @@ def list_submissions(
     if query.round:
         found = found.filter(submission__board__round=find_round(viewer.challenge, query.round))
     if query.track:
-        found = found.filter(
-            submission__board__track=get_object_or_404(viewer.challenge.tracks, name=query.track.lower())
-        )
+        if query.track.lower() not in (names := list(viewer.challenge.tracks.values_list("name", flat=True))):
+            raise Http404(f'There is no track "{query.track}"; {suggestion(query.track, names)}')
+        found = found.filter(submission__board__track__name=query.track.lower())
     public = Score.objects.filter(evaluation=OuterRef("pk"), split="public").values("value")
     rows = found.annotate(score=Subquery(public)).select_related(
         "submission__team", "submission__board__round", "submission__board__track"

@@ -67,7 +67,7 @@ def receive(person: Person, board: Board, upload: scoring.Submission, about: Abo
         if not is_trial:
             require_no_obstacle(person, challenge)
         team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
-        if earlier := made_by_request(person, board, about.request_key):
+        if earlier := made_by_request(person, board, about.request_key, upload.sha256):
             return Receipt(earlier)
         if first := _first_of(team, board, upload, rejection):
             return Receipt(first, is_repeat=True)
@@ -84,8 +84,11 @@ def receive(person: Person, board: Board, upload: scoring.Submission, about: Abo
     return Receipt(submission)
 
 
-def made_by_request(person: Person, board: Board, key: str) -> Submission | None:
-    return board.submissions.filter(submitted_by=person.pk, request_key=key).first() if key else None
+def made_by_request(person: Person, board: Board, key: str, sha256: str) -> Submission | None:
+    earlier = board.submissions.filter(submitted_by=person.pk, request_key=key).first() if key else None
+    if earlier and earlier.sha256 != sha256:
+        raise NotAccepted("That Idempotency-Key was already used for another file. Use a new one for each submission.")
+    return earlier
 
 
 def queue_evaluations(submission: Submission, board: Board) -> None:

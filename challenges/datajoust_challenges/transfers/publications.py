@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -42,7 +42,7 @@ class FolderRequest(BaseModel):
         max_length=10, description="`challenge.yaml` and the pages, by path."
     )
     files: dict[DataFile, FileInfo] = Field(max_length=20_000, description="The data files, by path.")
-    state: records.ChallengeState = Field("public", description="Of a new challenge.")
+    state: records.ChallengeState | None = Field(None, description="Default: as it is, and public for a new challenge.")
     tracks_only: bool = Field(False, description="Leave the settings, pages and rounds of a challenge as they are.")
     confirmed: str = Field("", pattern=r"^\w{0,64}$", description="The plan's `confirmation`.")
 
@@ -89,7 +89,7 @@ def plan(by: Person, request: FolderRequest) -> records.Plan:
                 folder,
                 blobs,
                 by,
-                state=Challenge.State(request.state),
+                state=request.state,
                 tracks_only=request.tracks_only,
                 confirmed=confirmed,
             )
@@ -106,6 +106,7 @@ def plan(by: Person, request: FolderRequest) -> records.Plan:
     return records.Plan(
         name=folder.name,
         is_new=is_new,
+        state=cast(records.ChallengeState, publication.challenge.state),
         changes=changes,
         notes=publication.notes,
         warnings=list(asked.warnings) if asked else [],
@@ -146,7 +147,7 @@ def perform(lease: Lease) -> None:
                     with (scratch / name).open("xb") as file:
                         uploads.assemble(uploads.complete_upload(run.user, blob["sha256"]), file)
             options = {"tracks_only": request.tracks_only, "confirmed": request.confirmed}
-            publication = publish_folder(scratch, run.user, state=Challenge.State(request.state), **options)  # type: ignore[arg-type]
+            publication = publish_folder(scratch, run.user, state=request.state, **options)  # type: ignore[arg-type]
     except (datajoust.Refused, PermissionDenied) as refusal:
         problems = getattr(refusal, "problems", [datajoust.Problem("refused", str(refusal))])
         lease.finish(State.REJECTED, problems=[asdict(problem) for problem in problems], request={})

@@ -99,7 +99,7 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
 
     @abstractmethod
     def baselines(self, spec: SpecT) -> Mapping[str, Method]:
-        """By name. Each is the first function of a file of its own. The first one makes the sample submission."""
+        """By name. Each has a file of its own, named as it is. The first one makes the sample submission."""
 
     @abstractmethod
     def visible_task(self, track: Track[SpecT], task: Any) -> Any:

@@ -67,8 +67,9 @@ def login(url: Annotated[str, typer.Argument(metavar="URL", help="The site's add
 def publish(
     folder: Folder,
     state: Annotated[
-        str, typer.Option(metavar="S", help="Of a new challenge: public, unlisted, invitation or draft.")
-    ] = "public",
+        str | None,
+        typer.Option(metavar="S", help="public, unlisted, invitation or draft. Default: as it is; public if new."),
+    ] = None,
     tracks_only: Annotated[
         bool, typer.Option("--tracks-only", help="Leave settings, pages and rounds as they are.")
     ] = False,
@@ -103,7 +104,7 @@ def publish(
         elif not yes and plan.warnings:
             raise Refused("Nothing was published. To go ahead despite the warning, add --yes.")
         client.publish(folder, state=state, tracks_only=tracks_only, confirmed=plan.confirmation)
-    return _say([f"Published at {client.url}/challenges/{plan.name}/"])
+    return _say([f"Published at {client.url}/challenges/{plan.name}/ ({plan.state})"])
 
 
 def join(
@@ -182,6 +183,8 @@ def submit(
         sent = client.submit(challenge, submission, round=round_name, track=track, notify=False, **about)
         if sent.repeat:
             warn(f"Your team already sent exactly this, as submission {sent.id}. It cost nothing.")
+            if any(text and text != getattr(sent, name) for name, text in about.items()):
+                warn("It keeps its method name and description; change those on its page.")
         if wait and sent.state in ("queued", "running"):
             watch(sent)
             sent = client.wait(sent.id, watch=watch)

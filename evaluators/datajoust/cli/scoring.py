@@ -2,7 +2,7 @@
 
 import runpy
 from collections.abc import Callable
-from inspect import isfunction
+from inspect import isfunction, signature
 from pathlib import Path
 from typing import Annotated
 
@@ -92,13 +92,17 @@ def _is_running_from(folder: Path) -> bool:
 
 
 def _method_in(path: Path) -> Callable[..., object]:
-    """The function named as the file is, or else its first public one."""
+    """The function named as the file is, or else its one public function that takes `rng`."""
     names = runpy.run_path(str(path), run_name="method")
     own = {
         name: value
         for name, value in names.items()
         if isfunction(value) and value.__module__ == "method" and name[0] != "_"
     }
-    if not own:
-        raise Refused(f"{path} defines no function to run.")
-    return own.get(path.stem) or next(iter(own.values()))
+    # A copy of a baseline keeps that baseline's name for its function.
+    candidates = (
+        [own[path.stem]] if path.stem in own else [one for one in own.values() if "rng" in signature(one).parameters]
+    )
+    if len(candidates) != 1:
+        raise Refused(f"{path} needs one function of a task and `rng`, or one that is named {path.stem}.")
+    return candidates[0]

@@ -1,10 +1,11 @@
 import io
+import re
 import time
 import uuid
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_args
 from urllib.parse import quote
 
 import datajoust
@@ -12,7 +13,7 @@ from datajoust.client import records, transfers
 from datajoust.client.connection import Connection
 from datajoust.client.login import find_login
 from datajoust.client.transfers import Progress, quiet
-from datajoust.errors import InvalidChallenge, Refused
+from datajoust.errors import InvalidChallenge, Refused, quoted, suggestion
 from datajoust.folder.files import FolderFiles
 from datajoust.formats import archives
 from datajoust.formats.text import Malformed, decode
@@ -23,7 +24,11 @@ SENT_WHOLE_BELOW = 2**22
 
 
 def _at(challenge: str, rest: str = "") -> str:
-    return f"/challenges/{quote(challenge.strip().lower(), safe='')}{rest}"
+    """A challenge's name may be given as its address."""
+    found = re.fullmatch(r"(?:https?://.*/challenges/)?([a-z0-9_-]{1,64})(?:/.*)?", challenge.strip().lower())
+    if not found:
+        raise Refused(f"{quoted(challenge)} is not a challenge's name; use the one in its address.")
+    return f"/challenges/{found[1]}{rest}"
 
 
 class Client:
@@ -108,6 +113,10 @@ class Client:
         notify: bool = False,
     ) -> records.SubmissionInfo:
         """Send a file, folder or zip. A broken rule is not an error: the answer's state is then `rejected`."""
+        if not isinstance(submission, Submission | str | PathLike):
+            raise Refused("Give a path, or make a submission of your answers first, with `track.submission(answers)`.")
+        if code_url and "://" not in code_url:
+            code_url = f"https://{code_url}"
         sent = submission if isinstance(submission, Submission) else Submission.open(submission)
         fields: dict[str, Any] = {"method": method, "description": description, "code_url": code_url, "notify": notify}
         if is_large := len(sent.content) >= SENT_WHOLE_BELOW:
@@ -161,8 +170,8 @@ class Client:
             self._site.every(records.Standing, _at(challenge, "/leaderboard"), round=round, track=track, split=split)
         )
 
-    def plan(self, folder: str | PathLike[str], *, state: str = "public", tracks_only: bool = False) -> records.Plan:
-        """What publishing this folder would change. `state` applies to a new challenge."""
+    def plan(self, folder: str | PathLike[str], *, state: str | None = None, tracks_only: bool = False) -> records.Plan:
+        """What publishing would change. Without `state`, a new challenge is public and another stays as it is."""
         return self._site.call(
             records.Plan, "POST", "/publications/plan", json=describe_folder(Path(folder), state, tracks_only)
         )
@@ -171,7 +180,7 @@ class Client:
         self,
         folder: str | PathLike[str],
         *,
-        state: str = "public",
+        state: str | None = None,
         tracks_only: bool = False,
         confirmed: str | None = None,
     ) -> records.PublicationInfo:
@@ -241,8 +250,12 @@ class Client:
         return job
 
 
-def describe_folder(path: Path, state: str = "public", tracks_only: bool = False) -> dict[str, Any]:
+def describe_folder(path: Path, state: str | None = None, tracks_only: bool = False) -> dict[str, Any]:
     """Only files that `challenge.yaml` names ever leave the folder."""
+    if state not in (None, *get_args(records.ChallengeState)):
+        raise Refused(
+            f"There is no state {quoted(state or '')}; {suggestion(state or '', get_args(records.ChallengeState))}"
+        )
     folder, files = datajoust.load(path), FolderFiles(path)
     pages = folder.pages()
     texts = {"challenge.yaml": decode((path / "challenge.yaml").read_bytes())}

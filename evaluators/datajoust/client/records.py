@@ -164,6 +164,7 @@ class Plan(BaseModel):
 
     name: str
     is_new: bool
+    state: ChallengeState  # afterwards
     changes: list[str]
     notes: list[str]
     warnings: list[str]

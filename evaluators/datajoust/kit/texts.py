@@ -54,9 +54,9 @@ This folder scores a submission with the site's own scorer, offline. It needs Py
 ```sh
 python -m pip install -r requirements.txt
 python evaluate.py sample/{track}{option}
-python baseline.py {baseline} --output mine{option}
-python evaluate.py mine{option} --html report.html
-python -m datajoust submit {name} mine{option} --wait
+python baseline.py {baseline} --output mine/{track}{option}
+python evaluate.py mine/{track}{option} --html report.html
+python -m datajoust submit {name} mine/{track}{option} --wait
 ```
 
 `uv run evaluate.py` needs no installing. Submitting needs `python -m datajoust login URL` once, with a token from

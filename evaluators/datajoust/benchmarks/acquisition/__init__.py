@@ -11,6 +11,7 @@ from datajoust.benchmarks.acquisition.reading import money, read_purchase
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
 from datajoust.benchmarks.acquisition.summaries import are_current, stocks, summarise
 from datajoust.benchmarks.acquisition.visible import VisibleMarket
+from datajoust.benchmarks.answers import in_order
 from datajoust.benchmarks.base import Method
 from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark
 from datajoust.errors import Refused, counted, listed
@@ -84,9 +85,18 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts]):
         return VisibleMarket.of(track, task)
 
     def write_answer(self, track: Track[AcquisitionSpec], task: Market, answer: Any) -> tuple[str, bytes]:
-        counts = [answer.get(seller.name, 0) for seller in task.sellers] if isinstance(answer, dict) else answer
-        if isinstance(answer, dict) and (unknown := answer.keys() - {seller.name for seller in task.sellers}):
-            raise Refused(f"Market {task.name} has no seller {listed(map(str, unknown))}.")
+        names = [seller.name for seller in task.sellers]
+        # A pandas Series may have been sorted, so its index decides: sellers' names, or else their positions.
+        if hasattr(answer, "items") and getattr(answer, "ndim", 1) == 1:
+            keys = [key for key, _ in answer.items()]
+            by_position = set(keys) == set(range(len(names))) and not set(map(str, keys)) <= set(names)
+            ordered = {names[key] if by_position else str(key): count for key, count in answer.items()}
+            if len(ordered) < len(keys):
+                raise Refused(f"The answer to market {task.name} names a seller twice.")
+            if unknown := ordered.keys() - set(names):
+                raise Refused(f"Market {task.name} has no seller {listed(sorted(unknown))}.")
+            answer = [ordered.get(name, 0) for name in names]
+        counts = in_order(answer, task.name, "a count for each seller, as a list or a dict")
         return task.name + self.suffix, (",".join(map(str, counts)) + "\n").encode()
 
     def starter(self, spec: AcquisitionSpec) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from datajoust.arrays import Ints
+from datajoust.benchmarks.answers import in_order
 from datajoust.benchmarks.base import Method
 from datajoust.benchmarks.debugging import building, checking
 from datajoust.benchmarks.debugging.baselines import BASELINES, NEED_VALIDATION
@@ -77,7 +78,8 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints]):
         return VisibleTask.of(track, task)
 
     def write_answer(self, track: Track[DebuggingSpec], task: DebuggingTask, answer: Any) -> tuple[str, bytes]:
-        return task.name + self.suffix, "".join(f"{row}\n" for row in answer).encode()
+        order = in_order(answer, task.name, "a list of row numbers, in order")
+        return task.name + self.suffix, "".join(f"{row}\n" for row in order).encode()
 
     def starter(self, spec: DebuggingSpec) -> str:
         return (

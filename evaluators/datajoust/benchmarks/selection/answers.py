@@ -1,9 +1,12 @@
 """From a selection in memory to a submission's file."""
 
 import json
+from collections.abc import Mapping, Set
 from typing import Any
 
+from datajoust.benchmarks.answers import in_order
 from datajoust.benchmarks.selection.spec import NONTARGET, SelectionSpec, SelectionTask, Subset
+from datajoust.errors import Refused
 from datajoust.formats.tables import write_table
 from datajoust.track import Track
 
@@ -15,11 +18,14 @@ def write_selection(track: Track[SelectionSpec], task: SelectionTask, answer: An
     if isinstance(answer, Subset):
         ids, labels = pool.ids(answer.rows), [task.classes[label] for label in answer.labels]
     elif hasattr(answer, "columns"):
+        answer = answer.reset_index() if "id" not in answer.columns else answer
+        if "id" not in answer.columns:
+            raise Refused(f'The data frame for task {task.name} needs a column or an index named "id".')
         ids, labels = list(answer["id"]), list(answer["label"]) if "label" in answer.columns else None
-    elif isinstance(answer, dict) or (hasattr(answer, "items") and spec.labels == "supplied"):
+    elif isinstance(answer, Mapping) or (hasattr(answer, "items") and spec.labels == "supplied"):
         ids, labels = [one for one, _ in answer.items()], [label for _, label in answer.items()]
     else:
-        ids = list(answer)
+        ids = in_order(sorted(answer) if isinstance(answer, Set) else answer, task.name, "a list of ids")
     ids = list(map(str, ids))
     if labels is None and spec.is_dataperf_speech:
         rows, given = pool.find(ids), pool.labels(task.classes)
