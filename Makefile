@@ -15,7 +15,7 @@ install: .venv/.installed
 install-models: .venv/.installed-models
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 $(TESTS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(TESTS)
 
 test-all:
 	$(MAKE) test TESTS=

@@ -1,6 +1,7 @@
 """Stored files, named by the hash of their content, on local disk or in S3."""
 
 import hashlib
+import io
 import re
 import shutil
 from collections.abc import Iterator, Mapping
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, TypedDict
 
 from django.conf import settings
-from django.core.files.base import ContentFile, File
+from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage, default_storage, storages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -36,7 +37,8 @@ def _store(sha256: str, content: "File[bytes]") -> Blob:
 
 
 def store_bytes(content: bytes) -> Blob:
-    return _store(hashlib.sha256(content).hexdigest(), ContentFile(content))
+    with io.BytesIO(content) as file:
+        return store_stream(file)
 
 
 def store_stream(file: IO[bytes]) -> Blob:

@@ -122,7 +122,7 @@ S3_BUCKET = env.text("S3_BUCKET")
 CACHE_FOLDER = HOME / "cache"
 STORAGES = {
     "default": {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "datajoust_platform.s3.S3Store",
         "OPTIONS": s3_options(S3_BUCKET, env.url("S3_ENDPOINT_URL", "http", "https") or None),
     }
     if S3_BUCKET

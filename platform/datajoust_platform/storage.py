@@ -35,7 +35,8 @@ def s3_options(bucket: str, endpoint_url: str | None) -> dict[str, Any]:
         "bucket_name": bucket,
         "endpoint_url": endpoint_url,
         "max_memory_size": 8 * 2**20,  # Larger downloads go through a temporary file.
-        "transfer_config": TransferConfig(max_concurrency=3),  # Each thread holds a part of 8 MB.
+        # In the calling thread, so that memory holds one part at a time.
+        "transfer_config": TransferConfig(multipart_threshold=16 * 2**20, use_threads=False),
         "client_config": Config(
             connect_timeout=5,
             read_timeout=30,

@@ -10,10 +10,12 @@ from contextlib import suppress
 
 import httpx
 import psutil
+import pytest
 
 from tests.support import ROOT
 
 DATAJOUST = [sys.executable, "-m", "datajoust"]
+embedded_only = pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 
 
 def wait_for(condition, seconds=90):

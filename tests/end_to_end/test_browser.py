@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 import datajoust
 from datajoust_platform.demo.challenges import write_demo
+from tests.end_to_end.running import embedded_only
 
 
 def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser, tmp_path):
@@ -32,6 +33,7 @@ def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser
     expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline")
 
 
+@embedded_only
 def test_the_page_updates_by_itself_once_a_worker_starts(deployment, browser, folder):
     site = deployment.start("serve", "--port", "0", "--no-worker")
     deployment.manage("publish", folder)

@@ -21,8 +21,6 @@ from datajoust.submission import Submission
 from tests.end_to_end.running import wait_for
 from tests.support import ROOT, editing, id_list, selection_folder, write_debugging, written
 
-embedded_only = pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
-
 
 @pytest.fixture
 def site(deployment, tmp_path, monkeypatch):
@@ -44,6 +42,7 @@ def output_of(run):
 
 
 @pytest.mark.slow
+@embedded_only
 def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, tmp_path):
     selection_folder(tmp_path / "selection", open_test=True, model="dataperf_speech_vote", seeds=[1, 2])
     written(write_debugging, tmp_path / "debugging", model="dataperf_two_layer")

@@ -4,12 +4,11 @@ import subprocess
 
 import pytest
 
-from tests.end_to_end.running import DATAJOUST, is_alive, wait_for
+from tests.end_to_end.running import DATAJOUST, embedded_only, is_alive, wait_for
 from tests.support import id_list, selection_folder
 
-embedded_only = pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 
-
+@embedded_only
 def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
     site = deployment.start("demo", "--port", "0")
     password = re.search(r"Password: (\S+)", site.output)[1]

@@ -1,12 +1,12 @@
 """Uploads in parts. Sending a part twice changes nothing, so a broken connection costs one part at most."""
 
 import hashlib
+import io
 import uuid
 from contextlib import suppress
 from datetime import timedelta
 from typing import IO
 
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import Count, Sum
 from django.utils import timezone
@@ -56,7 +56,9 @@ def add_part(upload: Upload, offset: int, content: bytes, part_sha256: str) -> U
         left = upload.size - offset
         if not min(left, MIN_PART_SIZE) <= len(content) <= min(left, PART_SIZE):
             raise NotAccepted(f"This part must be from {min(left, MIN_PART_SIZE):,} to {min(left, PART_SIZE):,} bytes.")
-        name = default_storage.save(f"{_folder(upload)}/{uuid.uuid4().hex}", ContentFile(content))
+        # Closed at once, because boto3 leaves it in a reference cycle that would hold its memory for long.
+        with io.BytesIO(content) as part:
+            name = default_storage.save(f"{_folder(upload)}/{uuid.uuid4().hex}", part)
         advance = {"received": offset + len(content), "parts": [*upload.parts, name], "touched_at": timezone.now()}
         if not Upload.objects.filter(pk=upload.pk, received=offset).update(**advance):
             default_storage.delete(name)

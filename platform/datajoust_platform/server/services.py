@@ -31,7 +31,9 @@ def web_server(listener: socket.socket) -> Service:
         "config": "python:datajoust_platform.server.gunicorn",
     }
     arguments = [f"--{name}={value}" for name, value in options.items()]
-    return Service("web server", [*_PYTHON, "gunicorn", *arguments, "datajoust_platform.wsgi"], [listener.fileno()])
+    command = [*_PYTHON, "gunicorn", *arguments, "datajoust_platform.wsgi"]
+    # Otherwise glibc keeps, for each thread, all the memory that its largest upload took.
+    return Service("web server", command, [listener.fileno()], {"MALLOC_MMAP_THRESHOLD_": str(2**20)})
 
 
 def celery_worker(queues: str) -> Service:

@@ -1,10 +1,11 @@
 """Keeps child processes running, and leaves none behind."""
 
 import logging
+import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import TracebackType
@@ -27,6 +28,7 @@ class Service:
     name: str
     command: list[str]
     inherited_files: Sequence[int] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)  # Ours overrides it.
     process: "subprocess.Popen[bytes] | None" = None
     started_at: float = 0
     early_exits: int = 0
@@ -34,7 +36,9 @@ class Service:
 
     def start(self) -> None:
         # The pipe is never written to. Its end tells the child that we are gone, however we went.
-        self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, pass_fds=self.inherited_files)
+        self.process = subprocess.Popen(
+            self.command, stdin=subprocess.PIPE, pass_fds=self.inherited_files, env={**self.environment, **os.environ}
+        )
         self.started_at = time.monotonic()
 
     def is_running(self) -> bool:
