@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 
 import datajoust
 from datajoust.submission import Submission
-from tests.end_to_end.running import wait_for
+from tests.end_to_end.running import embedded_only, wait_for
 from tests.support import ROOT, editing, id_list, selection_folder, write_debugging, written
 
 
