@@ -1,7 +1,7 @@
 """What scoring returns. The site and the command line render these without knowing the benchmark."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -39,6 +39,8 @@ class _Detail(_Record):
     caption: str = ""
     # Would give away a hidden task's truth, so the site shows it only once the round has ended.
     sealed: bool = False
+    # For organizers alone, and present only where there is something to tell them. Participants never learn of it.
+    confidential: bool = False
 
 
 class Column(_Record):
@@ -124,10 +126,14 @@ class Result(_Record):
 
     def without_sealed(self) -> "Result":
         """The result with a `Sealed` note in the place of each sealed detail."""
-        tasks = {
-            name: task.model_copy(update={"details": _unsealed(task.details)}) for name, task in self.tasks.items()
-        }
-        return self.model_copy(update={"tasks": tasks, "details": _unsealed(self.details)})
+        return self._with_details(_unsealed)
+
+    def without_confidential(self) -> "Result":
+        return self._with_details(lambda details: {key: one for key, one in details.items() if not one.confidential})
+
+    def _with_details(self, change: Callable[[Mapping[str, Detail]], dict[str, Detail]]) -> "Result":
+        tasks = {name: task.model_copy(update={"details": change(task.details)}) for name, task in self.tasks.items()}
+        return self.model_copy(update={"tasks": tasks, "details": change(self.details)})
 
 
 def _unsealed(details: Mapping[str, Detail]) -> dict[str, Detail]:

@@ -12,6 +12,7 @@ from typing import Self
 
 from datajoust.errors import Problem, Refused, Rejected, listed, printable
 from datajoust.formats import archives
+from datajoust.formats.archives import ORDINARY, Limits
 from datajoust.formats.text import Malformed
 from datajoust.registry import fold_name
 
@@ -26,28 +27,29 @@ class Submission:
 
     name: str
     content: bytes = field(repr=False)
+    limits: Limits = field(default=ORDINARY, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if len(self.content) > archives.MAX_BYTES:
-            raise _too_large(self.name)
+        if len(self.content) > self.limits.max_bytes:
+            raise _too_large(self.name, self.limits)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> Self:
+    def open(cls, path: str | os.PathLike[str], limits: Limits = ORDINARY) -> Self:
         """Read a file, a zip or a folder."""
         path = Path(path)
         try:
             if path.is_dir():
-                return cls(f"{path.resolve().name}.zip", archives.pack(_read_folder(path)))
+                return cls(f"{path.resolve().name}.zip", archives.pack(_read_folder(path, limits)), limits)
             with path.open("rb") as file:
-                return cls(path.name, file.read(archives.MAX_BYTES + 1))
+                return cls(path.name, file.read(limits.max_bytes + 1), limits)
         except OSError as error:
             raise Refused(f"Cannot read the submission {error.filename}: {error.strerror}.") from None
 
     @classmethod
-    def of_files(cls, files: Mapping[str, bytes], name: str = "submission") -> Self:
+    def of_files(cls, files: Mapping[str, bytes], name: str = "submission", limits: Limits = ORDINARY) -> Self:
         if len(files) == 1:
-            return cls(*next(iter(files.items())))
-        return cls(f"{name}.zip", archives.pack(files))
+            return cls(*next(iter(files.items())), limits)
+        return cls(f"{name}.zip", archives.pack(files), limits)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """As a zip, as its one file, or else into a folder."""
@@ -77,7 +79,7 @@ class Submission:
     def files(self) -> dict[str, bytes]:
         try:
             if archives.is_zip(self.content):
-                return archives.unpack(self.content)
+                return archives.unpack(self.content, self.limits)
             if self.name.casefold().endswith((".zip", ".gz", ".tgz", ".tar", ".xz", ".7z", ".rar")):
                 raise Malformed("file-type", "this is not a zip that can be opened; send a zip or a text file")
         except Malformed as fault:
@@ -85,19 +87,19 @@ class Submission:
         return {self.name: self.content}
 
 
-def _too_large(name: str) -> Rejected:
-    return Rejected(Problem("too-large", f"a submission is at most {archives.SIZE_LIMIT}", printable(name)))
+def _too_large(name: str, limits: Limits) -> Rejected:
+    return Rejected(Problem("too-large", f"a submission is at most {limits.size}", printable(name)))
 
 
-def _read_folder(folder: Path) -> dict[str, bytes]:
+def _read_folder(folder: Path, limits: Limits) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
-    room = archives.MAX_BYTES
+    room = limits.max_bytes
     for path in _files_below(folder):
-        if len(files) == archives.MAX_FILES:
-            raise Rejected(archives.too_many_files().in_file(folder.name))
+        if len(files) == limits.max_files:
+            raise Rejected(archives.too_many_files(limits.max_files).in_file(folder.name))
         room -= path.stat().st_size
         if room < 0:
-            raise _too_large(folder.name)
+            raise _too_large(folder.name, limits)
         files[printable(path.relative_to(folder).as_posix(), limit=1000)] = path.read_bytes()
     return files
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from datajoust.folder.files import Files, OnlyFiles
 from datajoust.folder.hosting_spec import KitSpec
 from datajoust.folder.rowset import RowSet
 from datajoust.folder.spec import RowFiles, TrackSpec, named_files
+from datajoust.formats.archives import Limits
 from datajoust.registry import fold_name
 from datajoust.results import Measure, Result, Split, library_versions, mean_metrics
 from datajoust.submission import Submission
@@ -52,6 +54,10 @@ class Track(Generic[SpecT]):
     def measure(self) -> Measure:
         """What the score is."""
         return self.benchmark.measures(self.spec)[0]
+
+    @property
+    def limits(self) -> Limits:
+        return self.benchmark.limits(self.spec)
 
     @cached_property
     def file_names(self) -> list[str]:
@@ -183,7 +189,9 @@ class Track(Generic[SpecT]):
                 (task, method(self.benchmark.visible_task(visible, task), named_generator(seed, task.name)))
                 for task in self.spec.tasks
             ]
-        return Submission.of_files(dict(self.benchmark.write_answer(visible, *one) for one in answers), name)
+        return Submission.of_files(
+            dict(self.benchmark.write_answer(visible, *one) for one in answers), name, self.limits
+        )
 
     def submission(self, answers: Answers) -> Submission:
         """From a mapping of task names to answers or, where there is one task, from its answer."""
@@ -195,7 +203,7 @@ class Track(Generic[SpecT]):
         files = (
             self.benchmark.write_answer(self, self.task(str(name)).spec, answer) for name, answer in answers.items()
         )
-        return Submission.of_files(dict(files))
+        return Submission.of_files(dict(files), limits=self.limits)
 
     def write_submission(self, answers: Answers, path: str | PathLike[str]) -> Path:
         """Write a file, a zip or a folder, by the path's suffix. Raises `Rejected` if the site would reject it."""
@@ -232,5 +240,7 @@ class Track(Generic[SpecT]):
 
     def _opened(self, submission: SubmissionLike) -> Submission:
         if isinstance(submission, str | PathLike):
-            return Submission.open(submission)
-        return submission if isinstance(submission, Submission) else self.submission(submission)
+            return Submission.open(submission, self.limits)
+        if not isinstance(submission, Submission):
+            return self.submission(submission)
+        return submission if submission.limits == self.limits else replace(submission, limits=self.limits)

@@ -147,3 +147,11 @@ def test_a_stop_on_purpose_costs_no_attempt(submit, monkeypatch):
     Lease.claim(Evaluation, mine.pk)
     workers.report_stopped("here")
     assert list(Evaluation.objects.order_by("pk").values_list("state", "attempts")) == [("queued", 0), ("running", 1)]
+
+
+def test_a_page_is_of_one_moment_when_the_worker_finishes_while_it_is_made(submit, client, person, monkeypatch):
+    evaluation, place_in_queue = submit("ada"), Evaluation.place_in_queue
+    monkeypatch.setattr(Evaluation, "place_in_queue", lambda stale: worked(evaluation) and place_in_queue(stale))
+    client.force_login(person("ada"))
+    page = client.get(evaluation.submission.get_absolute_url()).text
+    assert (evaluation.state, 'data-state="queued"' in page, 'id="score"' in page) == ("scored", True, False)

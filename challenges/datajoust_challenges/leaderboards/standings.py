@@ -44,8 +44,10 @@ def standings(board: Board, split: Split = "public", version: TrackVersion | Non
     if split == "public":
         return public
     by_team = {row.team_id: row for row in public}
-    picked = {entry.submission_id for entry in _picks(entries, board.round.final_picks)}
-    rows = _best_of_each([entry for entry in _scored(board, version, split) if entry.submission_id in picked])
+    picked = {entry.submission_id: entry for entry in _picks(entries, board.round.final_picks)}
+    # Only the score is taken from the second reading, since teams can merge between the two.
+    hidden = (one for one in _scored(board, version, split) if one.submission_id in picked)
+    rows = _best_of_each([replace(picked[one.submission_id], score=one.score) for one in hidden])
     return _ranked([replace(row, entries=counts[row.team_id], public_rank=by_team[row.team_id].rank) for row in rows])
 
 

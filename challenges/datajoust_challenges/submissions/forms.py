@@ -6,12 +6,12 @@ from django.core.files.uploadedfile import UploadedFile
 
 from datajoust import Rejected
 from datajoust.errors import printable
-from datajoust.formats.archives import MAX_BYTES, SIZE_LIMIT
+from datajoust.formats.archives import MAX_BYTES, ORDINARY
 from datajoust.submission import Submission
 from datajoust_challenges.forms import Form, text_area, title_field, web_address
 from datajoust_challenges.submissions.intake import About
 
-TOO_LARGE = f"A submission is at most {SIZE_LIMIT}."
+TOO_LARGE = f"A submission is at most {ORDINARY.size}."
 
 
 class _SeveralFilesInput(forms.FileInput):
@@ -48,7 +48,7 @@ class AboutForm(Form):
 
 
 class SubmitForm(AboutForm):
-    upload = UploadField(label="Your submission", help_text=f"One file, several, or a zip. Up to {SIZE_LIMIT}.")
+    upload = UploadField(label="Your submission", help_text=f"One file, several, or a zip. Up to {ORDINARY.size}.")
     notify = forms.BooleanField(label="E-mail me when it is done", required=False)
     field_order = ["upload"]
 

@@ -8,6 +8,7 @@ from django.http import Http404
 from datajoust.results import Result, Split
 from datajoust_challenges.hosting.models import Board, Challenge, Round
 from datajoust_challenges.hosting.reveals import is_in_play
+from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.teams import admission
 from datajoust_challenges.teams.models import Admission, Team
@@ -101,12 +102,16 @@ class Viewer:
         raise Http404("That leaderboard does not exist, or has not been revealed.")
 
     def results(self, evaluation: Evaluation) -> dict[Split, Result]:
-        if not evaluation.is_current and not self.is_organizer:
+        # By the state as it was read: a worker may have finished since, and the answer must be of one moment.
+        if evaluation.state != State.SCORED or not (evaluation.is_current or self.is_organizer):
             return {}
         splits = self.splits(evaluation.submission.board.round, evaluation.submission)
         stored = dict(evaluation.scores.filter(split__in=splits).values_list("split", "result"))
         results = {split: Result.model_validate(stored[split]) for split in splits if split in stored}
-        if self.is_organizer or not evaluation.version.seals_details:
+        if self.is_organizer:
+            return results
+        results = {split: result.without_confidential() for split, result in results.items()}
+        if not evaluation.version.seals_details:
             return results
         if evaluation.submission.board.round.has_closed and not is_in_play(evaluation.version):
             return results

@@ -12,6 +12,7 @@ import numpy as np
 
 from datajoust.errors import Rejected
 from datajoust.folder.spec import ModelTrackSpec, TaskSpec, TrackSpec
+from datajoust.formats.archives import ORDINARY, Limits
 from datajoust.formats.text import Malformed, decode
 from datajoust.models import MODELS
 
@@ -71,6 +72,10 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     @abstractmethod
     def split_files(self, spec: SpecT) -> dict[Split, list[str]]:
         """The splits that the track has, and the files it takes to score each."""
+
+    def limits(self, spec: SpecT) -> Limits:
+        """How large a submission may be, up to `archives.LARGEST`."""
+        return ORDINARY
 
     def online_splits(self, spec: SpecT, submission: Submission) -> list[Split]:
         """The splits on which the site scores this submission."""

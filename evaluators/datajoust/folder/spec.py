@@ -89,10 +89,11 @@ Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=
 class RowFiles(Spec):
     rows: DataFile
     vectors: DataFile
+    media: DataFile | None = None  # a zip with a thumbnail or a clip for each row, named for its id
 
     @property
     def names(self) -> list[str]:
-        return [self.rows, self.vectors]
+        return [self.rows, self.vectors, *([self.media] if self.media else [])]
 
 
 class ModelSpec(Spec):

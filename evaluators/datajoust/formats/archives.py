@@ -7,6 +7,7 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +18,22 @@ MAX_BYTES = 32 * 2**20
 MAX_FILES = 1000
 MAX_FOLDER_FILES = 20_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
-SIZE_LIMIT = f"{MAX_BYTES // 2**20} MB"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """On a submission, both packed and expanded."""
+
+    max_bytes: int = MAX_BYTES
+    max_files: int = MAX_FILES
+
+    @property
+    def size(self) -> str:
+        return f"{self.max_bytes // 2**20:,} MB"
+
+
+ORDINARY = Limits()
+LARGEST = Limits(256 * 2**20, MAX_FOLDER_FILES)  # No benchmark may allow more, since a submission is held in memory.
 
 
 def is_zip(content: bytes) -> bool:
@@ -32,13 +48,13 @@ def is_litter(path: str) -> bool:
     )
 
 
-def unpack(content: bytes) -> dict[str, bytes]:
+def unpack(content: bytes, limits: Limits = ORDINARY) -> dict[str, bytes]:
     # Counted before parsing, because listing half a million entries takes seconds.
-    if content.count(b"PK\x01\x02") > 4 * MAX_FILES:
-        raise too_many_files()
+    if content.count(b"PK\x01\x02") > 4 * limits.max_files:
+        raise too_many_files(limits.max_files)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = _safe_members(archive)
+            members = _safe_members(archive, limits.max_files, limits.max_bytes)
             # A sized read stops at the declared size, whatever the compressed data would expand to.
             return {name: archive.open(member).read(member.file_size + 1) for name, member in members.items()}
     except _DAMAGE:
@@ -62,13 +78,11 @@ def _damaged() -> Malformed:
     return Malformed("damaged-zip", "this is not a zip, or it is damaged or incomplete; make it again")
 
 
-def too_many_files(limit: int = MAX_FILES) -> Malformed:
+def too_many_files(limit: int) -> Malformed:
     return Malformed("too-large", f"there are more than {limit:,} files")
 
 
-def _safe_members(
-    archive: zipfile.ZipFile, max_files: int = MAX_FILES, max_bytes: int = MAX_BYTES
-) -> dict[str, zipfile.ZipInfo]:
+def _safe_members(archive: zipfile.ZipFile, max_files: int, max_bytes: int) -> dict[str, zipfile.ZipInfo]:
     members = {}
     for member in archive.infolist():
         name = member.filename.replace("\\", "/")
