@@ -25,15 +25,11 @@ class Blob(TypedDict):
     size: int
 
 
-def _key(sha256: str) -> str:
-    return f"blobs/{sha256[:2]}/{sha256}"
+KEPT = "blobs"  # the shelf of what is never deleted
 
 
-def _store(sha256: str, content: "File[bytes]") -> Blob:
-    size = content.size
-    if not default_storage.exists(_key(sha256)):
-        default_storage.save(_key(sha256), content)
-    return {"sha256": sha256, "size": size}
+def _key(sha256: str, shelf: str = KEPT) -> str:
+    return f"{shelf}/{sha256[:2]}/{sha256}"
 
 
 def store_bytes(content: bytes) -> Blob:
@@ -41,12 +37,25 @@ def store_bytes(content: bytes) -> Blob:
         return store_stream(file)
 
 
-def store_stream(file: IO[bytes]) -> Blob:
-    digest = hashlib.sha256()
-    for chunk in File(file).chunks():
+def measured(file: IO[bytes]) -> Blob:
+    """It leaves the file at its start."""
+    digest, size = hashlib.sha256(), 0
+    for chunk in File(file).chunks(2**20):
         digest.update(chunk)
+        size += len(chunk)
     file.seek(0)
-    return _store(digest.hexdigest(), File(file))
+    return {"sha256": digest.hexdigest(), "size": size}
+
+
+def store_stream(file: IO[bytes], shelf: str = KEPT) -> Blob:
+    blob = measured(file)
+    if not default_storage.exists(key := _key(blob["sha256"], shelf)):
+        default_storage.save(key, File(file))
+    return blob
+
+
+def remove(sha256: str, shelf: str) -> None:
+    default_storage.delete(_key(sha256, shelf))
 
 
 def store_file(path: Path) -> Blob:
@@ -89,20 +98,20 @@ def _fetch(sha256: str, path: Path) -> None:
     unfinished.rename(path)
 
 
-def _chunks(sha256: str, start: int) -> Iterator[bytes]:
+def _chunks(key: str, start: int) -> Iterator[bytes]:
     store: Any = storages["default"]
     if isinstance(store, FileSystemStorage):
-        with open_blob(sha256) as file:
+        with store.open(key) as file:
             file.seek(start)
             yield from iter(partial(file.read, 2**20), b"")
     else:  # Opening it would fetch all of it first.
-        with closing(store.bucket.Object(_key(sha256)).get(Range=f"bytes={start}-")["Body"]) as body:
+        with closing(store.bucket.Object(key).get(Range=f"bytes={start}-")["Body"]) as body:
             yield from body.iter_chunks(2**20)
 
 
-def download(request: HttpRequest, sha256: str, name: str) -> HttpResponseBase:
+def download(request: HttpRequest, sha256: str, name: str, shelf: str = KEPT) -> HttpResponseBase:
     """Always an attachment of no particular type, so that a browser never runs what a user uploaded."""
-    size, tag = default_storage.size(_key(sha256)), f'"{sha256}"'
+    size, tag = default_storage.size(key := _key(sha256, shelf)), f'"{sha256}"'
     resumed = re.fullmatch(r"bytes=([0-9]{1,18})-", request.headers.get("Range", ""))
     start = int(resumed[1]) if resumed and request.headers.get("If-Range", tag) == tag else 0
     if start and start >= size:
@@ -111,7 +120,7 @@ def download(request: HttpRequest, sha256: str, name: str) -> HttpResponseBase:
     headers |= {"Accept-Ranges": "bytes", "ETag": tag} | (
         {"Content-Range": f"bytes {start}-{size - 1}/{size}"} if start else {}
     )
-    content = _chunks(sha256, start) if size else iter([])
+    content = _chunks(key, start) if size else iter([])
     return StreamingHttpResponse(content, "application/octet-stream", 206 if start else 200, headers=headers)
 
 

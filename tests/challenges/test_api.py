@@ -8,6 +8,7 @@ from django.test import Client
 
 from datajoust.client.client import describe_folder
 from datajoust_challenges.api.models import Token
+from datajoust_challenges.blobs import read_blob, store_bytes
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.kits.models import Kit
 from datajoust_challenges.submissions.models import Evaluation, Submission
@@ -196,3 +197,20 @@ def test_a_state_applies_to_a_challenge_that_exists_only_when_it_is_given(challe
         as_user("olga").post("/api/v1/publications", describe_folder(folder, state), "application/json")
         run_queued_here()
         assert change(challenge).state == expected
+
+
+def test_a_kit_that_nobody_asks_for_is_discarded_and_built_again(board, client, person):
+    def kit():
+        client.get(f"{PETS}/kit")
+        run_queued_here()
+        return client.get(f"{PETS}/kit/file").getvalue()
+
+    first = kit()
+    twin = store_bytes(first)
+    keep_up()
+    old = change(Kit.objects.get(), asked_at=ago(days=15))
+    keep_up()
+    assert not Kit.objects.exists()
+    assert not default_storage.exists(f"builds/{old.key}/{old.sha256[:2]}/{old.sha256}")
+    assert read_blob(twin["sha256"]) == first == kit()
+    assert default_storage.exists(f"builds/{old.key}/{old.sha256[:2]}/{old.sha256}")

@@ -89,6 +89,8 @@ def test_a_template_exports_to_a_folder_that_uploads_unchanged(console, tmp_path
     client.post(reverse("console-page", args=["mine", "terms"]), {"text": "Be fair.\r\n\r\nAlways."})
     rules = {"title": "One", "zone": "Europe/Paris", "opens_0": "2020-01-01", "closes_0": "2090-01-01", "per_day": 2}
     client.post(reverse("console-round", args=["mine", "round-1"]), rules | {"tracks": "main", "final_picks": 3})
+    assert "being built" in client.get(reverse("console-export", args=["mine"])).text
+    run_queued_here()
     content = b"".join(client.get(reverse("console-export", args=["mine"])).streaming_content)
     zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
     folder = datajoust.load(tmp_path / "mine")

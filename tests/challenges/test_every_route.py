@@ -90,6 +90,7 @@ OPERATIONS = {
     "set_disqualification": (ORGANIZER, {"disqualified": True, "reason": "Why"}),
     **dict.fromkeys(["retry_submission", "end_round", "export", "list_rank_changes"], (ORGANIZER, {})),
     **dict.fromkeys(["get_rescoring", "start_rescoring", "abandon_rescoring"], (ORGANIZER, {})),
+    **dict.fromkeys(["get_folder", "download_folder"], (ORGANIZER, {})),
     "switch_version": (ORGANIZER, {"version": "v"}),
     "change_challenge": (ORGANIZER, {"state": "public"}),
     "announce": (ORGANIZER, {"title": "News", "text": "Text"}),

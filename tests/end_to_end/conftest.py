@@ -33,3 +33,22 @@ def browser():
         yield new_page
         chromium.close()
     assert faults == []
+
+
+@pytest.fixture
+def serve_options():
+    return []
+
+
+@pytest.fixture
+def site(deployment, serve_options, tmp_path, monkeypatch):
+    """With an organizer, olga, and a participant, ada. `site.be(NAME)` chooses who runs commands here."""
+    running = deployment.start("serve", "--port", "0", *serve_options)
+    running.tokens = {
+        name: deployment.run("adduser", name, "--print-token", *role).strip()
+        for name, role in {"olga": ["--organizer"], "ada": []}.items()
+    }
+    running.be = lambda name: monkeypatch.setenv("DATAJOUST_TOKEN", running.tokens.get(name, name))
+    monkeypatch.setenv("DATAJOUST_URL", running.url)
+    monkeypatch.setattr("datajoust.client.login.user_config_path", (tmp_path / "config").joinpath)
+    return running

@@ -120,3 +120,8 @@ class Visitor(httpx.Client):
     def score(self, path):
         wait_for(lambda: self.state(path) not in ("queued", "running"))
         return re.search(r'id="score">([\d.]+)', self.get(path).text)[1]
+
+
+def output_of(run):
+    assert run.code == 0, run.err
+    return run.out

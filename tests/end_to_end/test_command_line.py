@@ -9,6 +9,7 @@ import stat
 import subprocess
 import sys
 import threading
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,27 +19,8 @@ from playwright.sync_api import expect
 
 import datajoust
 from datajoust.submission import Submission
-from tests.end_to_end.running import embedded_only, wait_for
+from tests.end_to_end.running import embedded_only, output_of, wait_for
 from tests.support import ROOT, editing, id_list, selection_folder, write_debugging, written
-
-
-@pytest.fixture
-def site(deployment, tmp_path, monkeypatch):
-    """With an organizer, olga, and a participant, ada. `site.be(NAME)` chooses who runs commands here."""
-    running = deployment.start("serve", "--port", "0")
-    running.tokens = {
-        name: deployment.run("adduser", name, "--print-token", *role).strip()
-        for name, role in {"olga": ["--organizer"], "ada": []}.items()
-    }
-    running.be = lambda name: monkeypatch.setenv("DATAJOUST_TOKEN", running.tokens.get(name, name))
-    monkeypatch.setenv("DATAJOUST_URL", running.url)
-    monkeypatch.setattr("datajoust.client.login.user_config_path", (tmp_path / "config").joinpath)
-    return running
-
-
-def output_of(run):
-    assert run.code == 0, run.err
-    return run.out
 
 
 @pytest.mark.slow
@@ -180,6 +162,11 @@ def test_transfers_resume_over_a_link_that_keeps_breaking(site, cli, folder, tmp
         with_client(site, "ada", lambda client: client.download_kit("pets", tmp_path / "kit"), link.url)
         assert (tmp_path / "kit/data/first/pool.npy").read_bytes() == (folder / "data/first/pool.npy").read_bytes()
         assert (link.cuts >= 5, link.passed < 0.6 * size) == (True, True)
+        link.cuts, link.passed, link.every = 0, 0, 20_000_000
+        with_client(site, "olga", lambda client: client.export("pets", "folder.zip", tmp_path / "out.zip"), link.url)
+        with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+            assert archive.read("pets/data/first/private.npy") == (folder / "data/first/private.npy").read_bytes()
+        assert (link.cuts >= 4, link.passed < 1.5 * size) == (True, True)
         link.every, link.lose = 10**12, b'"place_in_queue"'
         large = Submission("a.csv", id_list(range(9)) + (b" " * 99_999 + b"\n") * 50)
         sent = with_client(site, "ada", lambda client: client.submit("pets", large), link.url)

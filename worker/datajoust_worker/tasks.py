@@ -13,7 +13,7 @@ from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import Job, State
 from datajoust_challenges.jobs.sweeper import job_types
 from datajoust_challenges.kits import services as kits
-from datajoust_challenges.kits.models import Kit
+from datajoust_challenges.kits.models import FolderExport, Kit
 from datajoust_challenges.mail.models import Letter
 from datajoust_challenges.mail.sending import deliver
 from datajoust_challenges.submissions.baselines import record_baseline
@@ -65,7 +65,8 @@ def run_baseline(lease: Lease) -> None:
 
 
 send_letter = job_task(Letter)(deliver)
-build_kit = job_task(Kit)(kits.build)
+build_kit = job_task(Kit)(kits.build_kit)
+export_folder = job_task(FolderExport)(kits.build_export)
 publish = job_task(PublicationRun)(publications.perform)
 
 

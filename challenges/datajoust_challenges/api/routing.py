@@ -13,10 +13,10 @@ from ninja.security import HttpBearer
 from pydantic import BaseModel, Field
 
 from datajoust.client import records
-from datajoust.errors import listed, suggestion
+from datajoust.errors import listed
 from datajoust_challenges.api.errors import STATUSES, Invalid
 from datajoust_challenges.api.models import Token
-from datajoust_challenges.hosting.context import boards_of, find_round
+from datajoust_challenges.hosting.context import boards_of, find_board, find_round
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import Person, signed_in
@@ -87,12 +87,10 @@ class BoardQuery(BaseModel):
     track: str | None = Field(None, pattern=SLUG)
 
     def board(self, viewer: Viewer) -> Board:
-        boards = {board.track.name: board for board in boards_of(find_round(viewer.challenge, self.round))}
+        boards = boards_of(find_round(viewer.challenge, self.round))
         if self.track is None and len(boards) > 1:
-            raise Invalid(f"This round has several tracks; name one: {listed(boards, 50)}.")
-        if self.track is not None and self.track.lower() not in boards:
-            raise Http404(f'There is no track "{self.track}"; {suggestion(self.track, boards)}')
-        return boards[self.track.lower()] if self.track else next(iter(boards.values()))
+            raise Invalid(f"This round has several tracks; name one: {listed((one.track.name for one in boards), 50)}.")
+        return find_board(boards, self.track)
 
 
 class PagedBoardQuery(BoardQuery, Paging):

@@ -9,12 +9,14 @@ from datajoust_challenges.api.routing import BoardQuery, Line, Name, Router, org
 from datajoust_challenges.console import exports
 from datajoust_challenges.hosting.api import Confirmed
 from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.kits import builds
+from datajoust_challenges.kits.services import export_of
 from datajoust_challenges.leaderboards.api import LeaderboardQuery
 from datajoust_challenges.leaderboards.standings import rank_changes
 from datajoust_challenges.submissions import rescoring
 
 router = Router("Rescoring and exports")
-ExportName = Literal["folder.zip", "standings.csv", "standings.json", "submissions.csv", "submissions.json"]
+ExportName = Literal["standings.csv", "standings.json", "submissions.csv", "submissions.json"]
 
 
 class SwitchRequest(Confirmed):
@@ -81,13 +83,22 @@ def switch_version(
 
 @router.route("GET", "/challenges/{challenge}/exports/{name}")
 def export(request: HttpRequest, challenge: Name, name: ExportName) -> HttpResponseBase:
-    """With private scores or hidden data. Each download is in the audit log."""
+    """With private scores. The `ETag` is the file's SHA-256. Each download is in the audit log."""
     viewer = organizer_for(request, challenge)
     what, kind = name.split(".")
-    if what == "folder":
-        return exports.folder_file(viewer)
-    return (
-        exports.standings_file(viewer, kind)
-        if what == "standings"
-        else exports.submissions_file(viewer, kind, exports.all_evaluations(viewer))
-    )
+    if what == "standings":
+        return exports.standings_file(viewer, kind)
+    return exports.submissions_file(viewer, kind, exports.all_evaluations(viewer))
+
+
+@router.route("GET", "/challenges/{challenge}/folder")
+def get_folder(request: HttpRequest, challenge: Name) -> records.BuildInfo:
+    """The first request has the challenge's folder zipped. Ask again until it is `done`."""
+    return builds.described(export_of(organizer_for(request, challenge).challenge))
+
+
+@router.route("GET", "/challenges/{challenge}/folder/file")
+def download_folder(request: HttpRequest, challenge: Name) -> HttpResponseBase:
+    """The zip, with the hidden data. `Range: bytes=N-` resumes it. Each download is in the audit log."""
+    viewer = organizer_for(request, challenge)
+    return exports.folder_file(request, viewer, export_of(viewer.challenge))

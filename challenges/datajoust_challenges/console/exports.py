@@ -1,18 +1,20 @@
 """What organizers download: results as CSV and JSON, and the challenge folder."""
 
 import csv
+import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import FileResponse, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from datajoust_challenges.audit.log import Action, record
-from datajoust_challenges.hosting.exporting import Export
 from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.kits import builds
+from datajoust_challenges.kits.models import FolderExport
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.models import Evaluation, Score
 from datajoust_challenges.submissions.visibility import Viewer
@@ -83,9 +85,11 @@ def standings_file(viewer: Viewer, kind: str) -> HttpResponse:
     return _as_file(f"{viewer.challenge.name}-standings", kind, STANDING_COLUMNS, _standing_rows(viewer))
 
 
-def folder_file(viewer: Viewer) -> FileResponse:
-    record(viewer.person, viewer.challenge, Action.EXPORTED, "the challenge folder, with its hidden data")
-    return FileResponse(Export(viewer.challenge).zipped(), as_attachment=True, filename=f"{viewer.challenge.name}.zip")
+def folder_file(request: HttpRequest, viewer: Viewer, export: FolderExport) -> HttpResponseBase:
+    response = builds.download(request, export, f"{viewer.challenge.name}.zip")
+    subject = f"the challenge folder, with its hidden data{' (resumed)' if response.status_code == 206 else ''}"
+    record(viewer.person, viewer.challenge, Action.EXPORTED, subject)
+    return response
 
 
 def _standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
@@ -112,13 +116,13 @@ def _as_file(name: str, kind: str, columns: Sequence[str], rows: Iterable[Sequen
     if kind == "json":
         response = JsonResponse([dict(zip(columns, row, strict=True)) for row in rows], safe=False)
     else:
-        response = HttpResponse(
-            "\ufeff", content_type="text/csv; charset=utf-8"
-        )  # The mark tells Excel that it is UTF-8.
+        # The mark tells Excel that it is UTF-8.
+        response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")
         writer = csv.writer(response)
         writer.writerow(columns)
         writer.writerows(
             [_FORMULA.sub(r"\g<0>'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )
     response["Content-Disposition"] = content_disposition_header(True, f"{name}.{kind}") or ""
+    response["ETag"] = f'"{hashlib.sha256(response.content).hexdigest()}"'
     return response

@@ -1,6 +1,6 @@
 """What every page of a challenge starts from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, Literal
 
@@ -53,6 +53,14 @@ def back(request: HttpRequest, fallback: Any) -> HttpResponseBase:
     return redirect(origin if url_has_allowed_host_and_scheme(origin, {request.get_host()}) else fallback)
 
 
+def or_refusal(request: HttpRequest, fallback: Any, answer: Callable[[], HttpResponseBase]) -> HttpResponseBase:
+    try:
+        return answer()
+    except NotAccepted as refusal:
+        messages.error(request, str(refusal))
+        return back(request, fallback)
+
+
 def challenge_view(
     methods: tuple[str, ...] = READ, needs: Literal["anyone", "account", "organizer"] = "anyone"
 ) -> Callable[[View], View]:
@@ -71,11 +79,7 @@ def challenge_view(
                 if not viewer.organizes:
                     raise PermissionDenied
                 viewer.wants_preview = False
-            try:
-                return view(request, viewer, **arguments)
-            except NotAccepted as refusal:
-                messages.error(request, str(refusal))
-                return back(request, viewer.challenge)
+            return or_refusal(request, viewer.challenge, lambda: view(request, viewer, **arguments))
 
         return guarded
 
@@ -108,10 +112,13 @@ def boards_of(round_: Round) -> list[Board]:
 
 def find_board(boards: list[Board], track_name: str | None) -> Board:
     for board in boards:
-        if not track_name or board.track.name == track_name:
+        if not track_name or board.track.name == track_name.lower():
             return board
-    names = [board.track.name for board in boards]
-    raise Http404(f"There is no track {quoted(track_name or '')}; {suggestion(track_name or '', names)}")
+    raise no_such_track(track_name or "", [board.track.name for board in boards])
+
+
+def no_such_track(name: str, names: Iterable[str]) -> Http404:
+    return Http404(f"There is no track {quoted(name)}; {suggestion(name, names)}")
 
 
 def challenge_context(request: HttpRequest, viewer: Viewer, tab: str, round_name: str = "") -> dict[str, Any]:

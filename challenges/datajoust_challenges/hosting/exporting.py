@@ -1,14 +1,15 @@
 """From the database back to a challenge folder, with the latest version of each track."""
 
 import shutil
-import tempfile
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
 from datajoust.folder.hosting_spec import FORMAT, ChallengeSpec, Pages, RoundSpec
 from datajoust.folder.spec import renamed_files
 from datajoust.folder.writing import dump_yaml
+from datajoust.kit.building import plain_member
 from datajoust_challenges.blobs import local_path, open_blob
 from datajoust_challenges.hosting.models import Challenge, Track
 from datajoust_challenges.hosting.publishing import SETTINGS
@@ -44,28 +45,29 @@ class Export:
         entry["tasks"] = entry.pop("tasks")
         return entry
 
-    def _texts(self) -> dict[str, str]:
+    def texts(self) -> dict[str, str]:
         return {"challenge.yaml": dump_yaml(self.document), **self.pages}
 
     def link_into(self, folder: Path) -> None:
         """Write the folder with links to the stored data, which must not be written through."""
-        for name in [*self._texts(), *self.blobs]:
+        for name in [*self.texts(), *self.blobs]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        for name, text in self._texts().items():
+        for name, text in self.texts().items():
             (folder / name).write_text(text, encoding="utf-8")
         for name, sha256 in self.blobs.items():
             (folder / name).symlink_to(local_path(sha256))
 
-    def zipped(self) -> IO[bytes]:
-        file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-        with zipfile.ZipFile(file, "w") as archive:
-            for name, text in self._texts().items():
-                archive.writestr(f"{self.name}/{name}", text)
-            for name, sha256 in self.blobs.items():
-                with open_blob(sha256) as source, archive.open(f"{self.name}/{name}", "w", force_zip64=True) as target:
-                    shutil.copyfileobj(source, target, 2**20)
-        file.seek(0)
-        return file
+
+def write_zip(file: IO[bytes], top: str, texts: Mapping[str, str], blobs: Mapping[str, str]) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, text in sorted(texts.items()):
+            archive.writestr(plain_member(f"{top}/{name}"), text)
+        for name, sha256 in sorted(blobs.items()):
+            with (
+                open_blob(sha256) as source,
+                archive.open(plain_member(f"{top}/{name}"), "w", force_zip64=True) as target,
+            ):
+                shutil.copyfileobj(source, target, 2**20)
 
 
 def _round_entry(spec: RoundSpec) -> dict[str, Any]:

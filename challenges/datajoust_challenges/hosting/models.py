@@ -50,6 +50,10 @@ class Challenge(models.Model):
     def is_organized_by(self, visitor: Visitor) -> bool:
         return visitor.is_authenticated and self.organizers.filter(pk=visitor.pk).exists()
 
+    def chores(self) -> list[models.QuerySet[Any]]:
+        """Its jobs that belong to no board."""
+        return [self.letters.all(), self.kits.all(), self.folderexports.all()]
+
     def carry_again(self) -> None:
         """After a decision that can change whose final picks are what, in a round that has been carried from."""
         self.rounds.update(carried_at=None)
@@ -168,6 +172,11 @@ class TrackVersion(models.Model):
     def described(self) -> dict[str, Any]:
         """For telling two versions apart."""
         return {**self.definition, "file": {name: blob["sha256"][:12] for name, blob in self.files.items()}}
+
+
+def unclosed(round_path: str = "") -> models.Q:
+    """For a query: the round at this path, such as `board__round__`, has not closed."""
+    return models.Q(**{f"{round_path}closes_at": None}) | models.Q(**{f"{round_path}closes_at__gte": timezone.now()})
 
 
 class Round(models.Model):

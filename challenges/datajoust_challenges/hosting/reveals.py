@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from datajoust_challenges.audit.log import Action, record
-from datajoust_challenges.hosting.models import Board, Challenge, Round, SpentFile, TrackVersion
+from datajoust_challenges.hosting.models import Board, Challenge, Round, SpentFile, TrackVersion, unclosed
 from datajoust_challenges.rules import NeedsConfirmation
 from datajoust_challenges.web import Person
 
@@ -18,13 +18,9 @@ _GIVES = "{0} gives participants data that {1} keeps hidden."
 _SCORES = "{0} shows public scores on the private data of {1}, which has not been revealed."
 
 
-def _unended() -> QuerySet[Board]:
-    return Board.objects.filter(Q(round__closes_at=None) | Q(round__closes_at__gte=timezone.now()))
-
-
 def is_in_play(version: TrackVersion) -> bool:
     """Whether a round of its challenge that has not ended still hides any of this version's files."""
-    boards = _unended().filter(round__challenge__tracks=version.track_id)
+    boards = Board.objects.filter(unclosed("round__"), round__challenge__tracks=version.track_id)
     return any(set(hidden) & set(version.hidden) for hidden in boards.values_list("version__hidden", flat=True))
 
 

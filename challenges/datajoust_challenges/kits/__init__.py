@@ -1,1 +1,1 @@
-"""Kits, each built once by a worker and then served from the store."""
+"""Zips that a worker builds once and the store then serves: kits, and exported challenge folders."""

@@ -2,12 +2,11 @@ from django.http import HttpRequest, HttpResponseBase
 from ninja import Query
 
 from datajoust.client import records
-from datajoust_challenges import blobs
 from datajoust_challenges.api.routing import BoardQuery, Name, Router, viewer_for
 from datajoust_challenges.hosting.context import find_round
+from datajoust_challenges.kits import builds
 from datajoust_challenges.kits.models import Kit
 from datajoust_challenges.kits.services import file_name, kit_for
-from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.teams.admission import require_no_obstacle
 
 router = Router("Kits")
@@ -26,15 +25,12 @@ def _kit(request: HttpRequest, challenge: str, query: KitQuery) -> Kit:
 
 
 @router.route("GET", "/challenges/{challenge}/kit", public=True)
-def get_kit(request: HttpRequest, challenge: Name, query: Query[KitQuery]) -> records.KitInfo:
+def get_kit(request: HttpRequest, challenge: Name, query: Query[KitQuery]) -> records.BuildInfo:
     """The first request has the kit built. Ask again until it is `done`."""
-    kit = _kit(request, challenge, query)
-    return records.KitInfo.model_validate({"state": kit.state, "sha256": kit.sha256 or None, "size": kit.size})
+    return builds.described(_kit(request, challenge, query))
 
 
 @router.route("GET", "/challenges/{challenge}/kit/file", public=True)
 def download_kit(request: HttpRequest, challenge: Name, query: Query[KitQuery]) -> HttpResponseBase:
     """The zip. `Range: bytes=N-` resumes it."""
-    if not (kit := _kit(request, challenge, query)).sha256:
-        raise NotAccepted("The kit is not built yet.")
-    return blobs.download(request, kit.sha256, file_name(kit, query.track))
+    return builds.download(request, kit := _kit(request, challenge, query), file_name(kit, query.track))

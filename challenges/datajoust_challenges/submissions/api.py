@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 
 from datajoust import submission as scoring
 from datajoust.client import records
-from datajoust.errors import printable, suggestion
+from datajoust.errors import printable
 from datajoust.formats.archives import MAX_BYTES
 from datajoust_challenges import blobs
 from datajoust_challenges.api.errors import Invalid
 from datajoust_challenges.api.routing import BoardQuery, Id, Line, Name, PagedBoardQuery, Router, Text, viewer_for
-from datajoust_challenges.hosting.context import find_round
+from datajoust_challenges.hosting.context import find_round, no_such_track
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.forms import TOO_LARGE
@@ -146,7 +146,7 @@ def list_submissions(
         found = found.filter(submission__board__round=find_round(viewer.challenge, query.round))
     if query.track:
         if query.track.lower() not in (names := list(viewer.challenge.tracks.values_list("name", flat=True))):
-            raise Http404(f'There is no track "{query.track}"; {suggestion(query.track, names)}')
+            raise no_such_track(query.track, names)
         found = found.filter(submission__board__track__name=query.track.lower())
     public = Score.objects.filter(evaluation=OuterRef("pk"), split="public").values("value")
     rows = found.annotate(score=Subquery(public)).select_related(

@@ -1,11 +1,10 @@
 """Entering each team's final picks in the next round, at no cost to its quota."""
 
-from django.db.models import Q
 from django.utils import timezone
 
 from datajoust.errors import counted
 from datajoust_challenges.audit.log import Action, record
-from datajoust_challenges.hosting.models import Board, Round
+from datajoust_challenges.hosting.models import Board, Round, unclosed
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.rules import locked
@@ -21,8 +20,7 @@ WITHDRAWN = "It is no longer a final pick of the round before."
 def carry_due_picks() -> None:
     """Also after `Challenge.carry_again`, when it adds and withdraws what has changed."""
     now = timezone.now()
-    unclosed = Q(closes_at=None) | Q(closes_at__gte=now)
-    for round_ in Round.objects.filter(unclosed, carry_picks=True, carried_at=None, opens_at__lte=now):
+    for round_ in Round.objects.filter(unclosed(), carry_picks=True, carried_at=None, opens_at__lte=now):
         earlier = round_.previous()
         if earlier is None or not earlier.has_closed:
             continue

@@ -97,7 +97,7 @@ def _versions_in_use(board: Board) -> list[int]:
 
 def retry_all_failed(by: Person | None, challenge: Challenge) -> int:
     with organizing(by, challenge):
-        count = sum(dispatch.requeue(jobs, [State.FAILED]) for jobs in (challenge.letters.all(), challenge.kits.all()))
+        count = sum(dispatch.requeue(jobs, [State.FAILED]) for jobs in challenge.chores())
         for board in Board.objects.filter(round__challenge=challenge):
             count += dispatch.requeue(board.baseline_runs.filter(version__in=_versions_in_use(board)), [State.FAILED])
             count += sum(

@@ -17,11 +17,11 @@ from datajoust_challenges.hosting.context import (
     challenge_context,
     challenge_view,
     find_board,
+    or_refusal,
     turn_away,
     viewer_of,
 )
 from datajoust_challenges.leaderboards.standings import final_picks
-from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.baselines import sample_submission
 from datajoust_challenges.submissions.forms import AboutForm, SubmitForm
@@ -89,11 +89,7 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
             viewer = viewer_of(request, submission.challenge)
             if not viewer.may_open(submission):
                 return turn_away(request)
-            try:
-                return view(request, viewer, submission)
-            except NotAccepted as refusal:
-                messages.error(request, str(refusal))
-                return back(request, submission)
+            return or_refusal(request, submission, lambda: view(request, viewer, submission))
 
         return guarded
 

@@ -5,10 +5,9 @@ import unicodedata
 
 from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from datajoust_challenges.audit.log import Action, record
-from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.hosting.models import Board, Challenge, unclosed
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.submissions.quotas import charged, most_so_far
@@ -104,9 +103,8 @@ def _require_within_round_quotas(old: Team, new: Team) -> None:
 
 
 def _merge(old: Team, new: Team) -> None:
-    unclosed = Q(board__round__closes_at=None) | Q(board__round__closes_at__gte=timezone.now())
-    old.submissions.filter(unclosed).update(team=new, is_pick=False)
-    old.grants.filter(unclosed).update(team=new)
+    old.submissions.filter(unclosed("board__round__")).update(team=new, is_pick=False)
+    old.grants.filter(unclosed("board__round__")).update(team=new)
     old.invitations.all().delete()
     Team.objects.filter(pk=old.pk).update(merged_into=new)
 

@@ -12,6 +12,7 @@ from django.db.models import Count, Sum
 from django.utils import timezone
 
 from datajoust.formats.archives import MAX_BYTES
+from datajoust_challenges.blobs import measured
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.roles import has_organizer_role
 from datajoust_challenges.rules import NotAccepted
@@ -67,11 +68,7 @@ def add_part(upload: Upload, offset: int, content: bytes, part_sha256: str) -> U
 
 def keep(person: Person, file: IO[bytes]) -> str:
     """Hold a file that came whole, and return its hash."""
-    file.seek(0)
-    digest = hashlib.sha256()
-    while chunk := file.read(PART_SIZE):
-        digest.update(chunk)
-    upload = begin(person, digest.hexdigest(), file.tell())
+    upload = begin(person, **measured(file))
     while upload.received < upload.size:
         file.seek(upload.received)
         part = file.read(PART_SIZE)

@@ -19,7 +19,7 @@ from datajoust.formats import archives
 from datajoust.formats.text import Malformed, decode
 from datajoust.submission import Submission
 
-JobT = TypeVar("JobT", records.SubmissionInfo, records.KitInfo, records.PublicationInfo)
+JobT = TypeVar("JobT", records.SubmissionInfo, records.BuildInfo, records.PublicationInfo)
 SENT_WHOLE_BELOW = 2**22
 
 
@@ -83,15 +83,10 @@ class Client:
             entry.suffix != ".partial" and not archives.is_litter(entry.name) for entry in folder.iterdir()
         ):
             raise Refused(f"{folder} is not empty. Choose a new folder, so that none of your work is overwritten.")
-        kit = self._finished(lambda: self._site.call(records.KitInfo, "GET", _at(challenge, "/kit"), query))
-        if kit.sha256 is None or kit.size is None:
-            raise Refused("The site could not build the kit; tell the challenge's organizers.")
-        folder.mkdir(parents=True, exist_ok=True)
-        partial = folder / f"kit-{int(kit.sha256, 16):064x}.partial"
-        transfers.download(self._site, _at(challenge, "/kit/file"), query, partial, kit.sha256, kit.size, self.progress)
+        partial = self._download_build(challenge, "kit", query, folder)
         try:
             with partial.open("rb") as file:
-                archives.extract_folder(file, folder, max_bytes=100 * kit.size + 2**30)
+                archives.extract_folder(file, folder, max_bytes=100 * partial.stat().st_size + 2**30)
         except Malformed as fault:
             raise Refused(f"The kit cannot be unpacked: {fault}.") from None
         partial.unlink()
@@ -226,14 +221,21 @@ class Client:
 
     def export(self, challenge: str, name: str, path: str | PathLike[str]) -> None:
         """`name` is `folder.zip`, or `standings` or `submissions` with `.csv` or `.json`."""
+        path = Path(path)
+        if name == "folder.zip":
+            self._download_build(challenge, "folder", {}, path.parent).replace(path)
+        else:
+            path.write_bytes(transfers.fetch(self._site, _at(challenge, f"/exports/{quote(name, safe='')}")))
 
-        def attempt() -> None:
-            with self._site.http.stream("GET", _at(challenge, f"/exports/{quote(name, safe='')}")) as response:
-                self._site.require_success(response)
-                with Path(path).open("wb") as file:
-                    file.writelines(response.iter_bytes())
-
-        self._site.persistently(attempt)
+    def _download_build(self, challenge: str, what: str, query: dict[str, Any], folder: Path) -> Path:
+        """Into a file that is named for its hash, so that a later call can go on with it."""
+        build = self._finished(lambda: self._site.call(records.BuildInfo, "GET", _at(challenge, f"/{what}"), query))
+        if build.sha256 is None or build.size is None:
+            raise Refused(f"The site could not build the {what}; the challenge's console says why.")
+        folder.mkdir(parents=True, exist_ok=True)
+        partial, address = folder / f"{what}-{int(build.sha256, 16):064x}.partial", _at(challenge, f"/{what}/file")
+        transfers.download(self._site, address, query, partial, build.sha256, build.size, self.progress)
+        return partial
 
     @staticmethod
     def _finished(

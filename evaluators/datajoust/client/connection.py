@@ -68,14 +68,14 @@ class Connection:
             response.read()
             raise ApiError(response.status_code, self._parsed(Error, response), int(wait) if wait.isdecimal() else None)
 
+    def answer(self, method: str, path: str, params: dict[str, Any] | None = None, **options: Any) -> httpx.Response:
+        self.require_success(response := self.http.request(method, path, params=given(params), **options))
+        return response
+
     def call(
         self, shape: type[RecordT], method: str, path: str, params: dict[str, Any] | None = None, **options: Any
     ) -> RecordT:
-        def attempt() -> RecordT:
-            self.require_success(response := self.http.request(method, path, params=given(params), **options))
-            return self._parsed(shape, response)
-
-        return self.persistently(attempt)
+        return self._parsed(shape, self.persistently(lambda: self.answer(method, path, params, **options)))
 
     def every(self, shape: type[RecordT], path: str, **params: Any) -> Iterator[RecordT]:
         offset = 0

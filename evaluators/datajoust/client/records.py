@@ -146,7 +146,9 @@ class Standing(BaseModel):
     rank_range: tuple[int, int] | None = None
 
 
-class KitInfo(BaseModel):
+class BuildInfo(BaseModel):
+    """A kit or an exported folder. Its hash and size are null until it is built."""
+
     state: JobState
     sha256: str | None
     size: int | None

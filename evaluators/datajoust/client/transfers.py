@@ -13,6 +13,7 @@ from datajoust.errors import Refused
 from datajoust.folder.files import file_sha256
 
 Progress = Callable[[str, int, int], None]  # a name, the bytes done, and the bytes in all
+_DAMAGED = "The download does not match its hash, and was discarded; try again."
 
 
 def quiet(name: str, done: int, total: int) -> None:
@@ -58,4 +59,12 @@ def download(
             break
     if file_sha256(target) != sha256:
         target.unlink()
-        raise Refused("The download does not match its hash, and was discarded; try again.")
+        raise Refused(_DAMAGED)
+
+
+def fetch(connection: Connection, path: str) -> bytes:
+    """A small file that is made for each request, so that it can only be fetched whole. Its `ETag` is its hash."""
+    response = connection.persistently(lambda: connection.answer("GET", path))
+    if hashlib.sha256(response.content).hexdigest() not in response.headers.get("ETag", ""):
+        raise Refused(_DAMAGED)
+    return response.content

@@ -29,12 +29,16 @@ def _package_files() -> dict[str, Path]:
 
 
 @cache
-def software_digest() -> str:
-    """It changes whenever a kit of the same tracks would."""
-    digest = hashlib.sha256(repr(texts.pins(texts.LIBRARIES)).encode())
+def _package_digest() -> str:
+    digest = hashlib.sha256()
     for name, path in _package_files().items():
         digest.update(name.encode() + path.read_bytes())
     return digest.hexdigest()
+
+
+def software_digest(tracks: Sequence[Track[Any]]) -> str:
+    """It changes whenever a kit of the same tracks would."""
+    return hashlib.sha256(repr((_package_digest(), texts.requirements(tracks))).encode()).hexdigest()
 
 
 class _KitFiles(Files):
@@ -103,11 +107,17 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
     return contents | _package_files()
 
 
+def plain_member(path: str) -> zipfile.ZipInfo:
+    """An entry that says nothing of when or where it was made."""
+    member = zipfile.ZipInfo(path)
+    member.create_system, member.external_attr = 3, (stat.S_IFREG | 0o644) << 16
+    return member
+
+
 def write_kit(file: IO[bytes], name: str, tracks: Sequence[Track[Any]], *, with_data: bool = True) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for path, content in _contents(name, tracks, with_data).items():
-            member = zipfile.ZipInfo(path)
-            member.create_system, member.external_attr = 3, (stat.S_IFREG | 0o644) << 16
+            member = plain_member(path)
             member.file_size = len(content) if isinstance(content, bytes) else content.stat().st_size
             member.compress_type = zipfile.ZIP_DEFLATED if member.file_size < _COMPRESSED_BELOW else zipfile.ZIP_STORED
             with archive.open(member, "w") as target:

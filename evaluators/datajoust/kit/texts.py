@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -77,12 +78,14 @@ def files_in_order(track: Track[Any]) -> list[str]:
     return [name for _, name in named_files(track.spec)]
 
 
-def pins(names: Iterable[str]) -> list[str]:
-    return [f"{name}=={version(name)}" for name in sorted(set(names))]
+@cache
+def _pin(name: str) -> str:
+    return f"{name}=={version(name)}"
 
 
 def requirements(tracks: Sequence[Track[Any]]) -> list[str]:
-    return pins([*LIBRARIES, *(name for track in tracks for name in track.benchmark.requirements(track.spec))])
+    names = {*LIBRARIES, *(name for track in tracks for name in track.benchmark.requirements(track.spec))}
+    return [_pin(name) for name in sorted(names)]
 
 
 def _python() -> str:

@@ -7,7 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required, permission_required
 from django.core.validators import RegexValidator
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
@@ -16,9 +16,11 @@ from datajoust_challenges.console import exports
 from datajoust_challenges.console.pages import console_view, posted, show
 from datajoust_challenges.forms import Form, text_area, title_field
 from datajoust_challenges.hosting import sources
-from datajoust_challenges.hosting.context import READ, WRITE
+from datajoust_challenges.hosting.context import READ, WRITE, challenge_context
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.publishing import Publication
+from datajoust_challenges.kits import builds
+from datajoust_challenges.kits.services import export_of
 from datajoust_challenges.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.transfers import uploads
@@ -144,5 +146,7 @@ def edit_track(request: HttpRequest, viewer: Viewer, track_name: str) -> HttpRes
 
 
 @console_view()
-def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
-    return exports.folder_file(viewer)
+def export(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
+    if builds.is_served(request, found := export_of(viewer.challenge)):
+        return exports.folder_file(request, viewer, found)
+    return builds.waiting_page(request, found, challenge_context(request, viewer, ""))

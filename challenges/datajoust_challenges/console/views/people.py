@@ -14,7 +14,7 @@ from datajoust_challenges.console.pages import console_view, done, show
 from datajoust_challenges.forms import Form, text_area
 from datajoust_challenges.hosting import managing
 from datajoust_challenges.hosting.context import READ, WRITE
-from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.hosting.models import Board, unclosed
 from datajoust_challenges.submissions import decisions
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
@@ -112,7 +112,7 @@ def remove_organizer(request: HttpRequest, viewer: Viewer, user_id: int) -> Http
 @console_view(READ + WRITE)
 def team_page(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpResponse:
     by, team = viewer.person, get_object_or_404(viewer.challenge.teams, pk=team_id, is_baseline=False, is_trial=False)
-    boards = Board.objects.filter(round__challenge=viewer.challenge).exclude(round__closes_at__lt=timezone.now())
+    boards = Board.objects.filter(unclosed("round__"), round__challenge=viewer.challenge)
     banning = BanForm(request.POST if "ban_reason" in request.POST else None)
     granting = GrantForm(request.POST if "count" in request.POST else None)
     granting.fields["board"].queryset = boards  # type: ignore[attr-defined]

@@ -28,11 +28,7 @@ def status(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         **{state: Count("pk", filter=Q(state=state)) for state in State.values},
         oldest=Min("not_before", filter=Q(state=State.QUEUED)),
     )
-    others = (
-        BaselineRun.objects.filter(board__round__challenge=challenge),
-        challenge.letters.all(),
-        challenge.kits.all(),
-    )
+    others = [BaselineRun.objects.filter(board__round__challenge=challenge), *challenge.chores()]
     failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
     context = {"queue": queue, "workers": workers.alive(), "failed_chores": failed_chores}
     if wants_fragment(request):

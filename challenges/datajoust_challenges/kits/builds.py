@@ -1,0 +1,75 @@
+"""What kits and exports share: asking for one, storing it, serving it and discarding it."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from typing import IO, Any, TypeVar
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.utils import timezone
+
+from datajoust.client import records
+from datajoust_challenges import blobs
+from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.jobs import dispatch, policy
+from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.models import UNFINISHED, State
+from datajoust_challenges.kits.models import Build, FolderExport, Kit
+from datajoust_challenges.rules import NotAccepted
+
+BuildT = TypeVar("BuildT", bound=Build)
+KEPT_FOR = timedelta(days=14)
+
+
+def requested(kind: type[BuildT], challenge: Challenge, content: object, **fields: Any) -> BuildT:
+    """The first to ask has it built. `content` is all that decides its bytes."""
+    now, key = timezone.now(), hashlib.sha256(repr((kind.__name__, challenge.pk, content)).encode()).hexdigest()
+    defaults = fields | {"challenge": challenge, "due_at": now + policy.resend_delay()}
+    build, is_new = kind.objects.get_or_create(key=key, defaults=defaults)
+    if is_new:
+        transaction.on_commit(partial(dispatch.send, kind, build.pk))
+    elif build.asked_at < now - timedelta(hours=1):
+        kind.objects.filter(pk=build.pk).update(asked_at=now)
+    return build
+
+
+def _shelf(build: Build) -> str:
+    # Its own, so that discarding it cannot take away a submission or a data file with the same content.
+    return f"builds/{build.key}"
+
+
+def store(lease: Lease, build: Build, write: Callable[[IO[bytes]], None]) -> None:
+    with tempfile.TemporaryFile() as file:
+        write(file)
+        lease.finish(State.DONE, **blobs.store_stream(file, _shelf(build)))
+
+
+def described(build: Build) -> records.BuildInfo:
+    return records.BuildInfo.model_validate({"state": build.state, "sha256": build.sha256 or None, "size": build.size})
+
+
+def download(request: HttpRequest, build: Build, name: str) -> HttpResponseBase:
+    if not build.sha256:
+        raise NotAccepted(f"The {build} is not built yet.")
+    return blobs.download(request, build.sha256, name, _shelf(build))
+
+
+def is_served(request: HttpRequest, build: Build) -> bool:
+    """Whether a browser gets the file now, or else `waiting_page`."""
+    return bool(build.sha256) and not request.headers.get("HX-Request")
+
+
+def waiting_page(request: HttpRequest, build: Build, context: dict[str, Any]) -> HttpResponseBase:
+    return render(request, "kits/waiting.html", context | {"build": build})
+
+
+def discard_unused() -> None:
+    for kind in (Kit, FolderExport):
+        unused = kind.objects.filter(asked_at__lt=timezone.now() - KEPT_FOR).exclude(state__in=UNFINISHED)
+        for build in unused[:20]:
+            if unused.filter(pk=build.pk).delete()[0] and build.sha256:
+                blobs.remove(build.sha256, _shelf(build))
