@@ -9,6 +9,11 @@ x-datajoust: &datajoust
     DATAJOUST_SECRET_KEY: ${DATAJOUST_SECRET_KEY:?set it in .env}
     DATAJOUST_SITE_URL: ${DATAJOUST_SITE_URL:-}
     DATAJOUST_EMAIL_URL: ${DATAJOUST_EMAIL_URL:-}
+    DATAJOUST_CONTAINER_CEILINGS: ${DATAJOUST_CONTAINER_CEILINGS:-}
+    DATAJOUST_CONTAINER_RUNTIME: ${DATAJOUST_CONTAINER_RUNTIME:-}
+    DATAJOUST_QUEUE_PRICES: ${DATAJOUST_QUEUE_PRICES:-}
+    DATAJOUST_REGISTRIES: ${DATAJOUST_REGISTRIES:-}
+    DATAJOUST_SCRIPT_IMAGES: ${DATAJOUST_SCRIPT_IMAGES:-}
     DATAJOUST_DATABASE_URL: postgres://datajoust:${POSTGRES_PASSWORD:?set it in .env}@postgres/datajoust
     DATAJOUST_REDIS_URL: redis://redis
     DATAJOUST_S3_ENDPOINT_URL: http://s3:8333
@@ -32,9 +37,17 @@ services:
 
   worker:
     <<: *datajoust
-    command: [datajoust, worker]
+    command: [datajoust, worker, --queues, scoring]
     depends_on:
       web: {condition: service_healthy}  # which has migrated the database by then
+
+  container-worker:
+    <<: *datajoust
+    command: [datajoust, worker, --queues, containers]
+    user: root  # which holding the socket amounts to anyway
+    volumes: [/var/run/docker.sock:/var/run/docker.sock]
+    depends_on:
+      web: {condition: service_healthy}
 
   postgres:
     image: postgres:17

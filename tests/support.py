@@ -122,3 +122,12 @@ def written(write, folder, **options):
     with new_folder(folder, seed=0) as writer:
         write(writer, **options)
     return folder
+
+
+def install_plugin(folder, source, entry_points):
+    """A distribution with the module `plugin`, for a process that has the folder on its path."""
+    (info := folder / "plugin-1.dist-info").mkdir(parents=True)
+    (folder / "plugin.py").write_text(source)
+    (info / "METADATA").write_text("Name: plugin\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(entry_points)
+    return folder

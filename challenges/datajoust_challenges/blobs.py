@@ -49,9 +49,14 @@ def measured(file: IO[bytes]) -> Blob:
 
 def store_stream(file: IO[bytes], shelf: str = KEPT) -> Blob:
     blob = measured(file)
-    if not default_storage.exists(key := _key(blob["sha256"], shelf)):
-        default_storage.save(key, File(file))
+    store_measured(file, blob["sha256"], shelf)
     return blob
+
+
+def store_measured(file: IO[bytes], sha256: str, shelf: str = KEPT) -> None:
+    if not default_storage.exists(key := _key(sha256, shelf)):
+        file.seek(0)
+        default_storage.save(key, File(file))
 
 
 def remove(sha256: str, shelf: str) -> None:

@@ -1,10 +1,11 @@
 """What scoring returns. The site and the command line render these without knowing the benchmark."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from math import floor, log10
 from statistics import fmean
 from typing import Annotated, Literal
 
@@ -95,10 +96,55 @@ class Sealed(_Detail):
 Detail = Annotated[Table | Matrix | Curve | Bars | Sealed, Field(discriminator="kind")]
 
 
+class Usage(_Record):
+    """What a container took."""
+
+    wall_seconds: float
+    cpu_seconds: float
+    peak_memory_mb: int
+    cost_usd: float | None = None  # where its queue has a price
+
+    @classmethod
+    def total(cls, runs: Sequence["Usage"], hourly_price: float | None) -> "Usage":
+        wall = round(sum(run.wall_seconds for run in runs), 2)
+        return cls(
+            wall_seconds=wall,
+            cpu_seconds=round(sum(run.cpu_seconds for run in runs), 2),
+            peak_memory_mb=max(run.peak_memory_mb for run in runs),
+            cost_usd=None if hourly_price is None else wall / 3600 * hourly_price,
+        )
+
+    def __str__(self) -> str:
+        cost = "" if self.cost_usd is None else f", {dollars(self.cost_usd)}"
+        return f"{self.wall_seconds:,.2f} s, {self.cpu_seconds:,.2f} s of CPU, {self.peak_memory_mb:,} MB at most{cost}"
+
+
+def dollars(amount: float) -> str:
+    """Runs often cost a small part of a cent, so two digits that matter are kept."""
+    return f"${amount:,.{max(2, 1 - floor(log10(amount))) if amount else 2}f}"
+
+
+class Machine(_Record):
+    processor: str
+    cores: int
+    memory_mb: int
+    accelerators: list[str]
+    engine: str
+
+    def __str__(self) -> str:
+        parts = [self.processor, f"{self.cores} cores", f"{self.memory_mb / 1024:,.0f} GB", *self.accelerators]
+        return f"{', '.join(parts)}; {self.engine}"
+
+
 class TaskResult(_Record):
     score: float
     metrics: dict[str, float]
     details: dict[str, Detail] = {}
+    usage: Usage | None = None
+
+
+def sealed(details: Mapping[str, Detail]) -> dict[str, Detail]:
+    return {key: detail.model_copy(update={"sealed": True}) for key, detail in details.items()}
 
 
 class Result(_Record):
@@ -115,6 +161,8 @@ class Result(_Record):
     submission_sha256: str
     versions: dict[str, str]
     notes: list[str] = []
+    usage: Usage | None = None  # of a container, over these tasks
+    machine: Machine | None = None
 
     def __repr__(self) -> str:
         return f"<Result: {self.metric} {self.score:.4f} on the {self.split} split of track {self.track}>"

@@ -64,7 +64,7 @@ class Task:
     @property
     def visible(self) -> Any:
         """What the track's baselines are given."""
-        return self._track.benchmark.visible_task(self._track.as_participant(), self.spec)
+        return self._track.benchmark.visible_task(self._track.as_method(), self.spec)
 
     @property
     def sets(self) -> list[str]:

@@ -8,11 +8,12 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.benchmarks.base import Method, named_generator
 from datajoust.compute import scoring_conditions
+from datajoust.containers import wording as closed_wording
 from datajoust.errors import Refused, Rejected, listed, quoted, suggestion
 from datajoust.folder.files import Files, OnlyFiles
 from datajoust.folder.hosting_spec import KitSpec
@@ -20,9 +21,12 @@ from datajoust.folder.rowset import RowSet
 from datajoust.folder.spec import RowFiles, TrackSpec, named_files
 from datajoust.formats.archives import Limits
 from datajoust.registry import fold_name
-from datajoust.results import Measure, Result, Split, library_versions, mean_metrics
+from datajoust.results import SPLITS, Measure, Result, Split, library_versions, mean_metrics, sealed
 from datajoust.submission import Submission
 from datajoust.task import Task
+
+if TYPE_CHECKING:
+    from datajoust.containers.running import Step
 
 T = TypeVar("T")
 SpecT = TypeVar("SpecT", bound=TrackSpec)
@@ -64,8 +68,30 @@ class Track(Generic[SpecT]):
         return sorted({name for _, name in named_files(self.spec)})
 
     @cached_property
-    def visible_files(self) -> list[str]:
+    def input_files(self) -> list[str]:
+        """What a method may be given: a participant in the open division, and a container or a baseline in either."""
         return sorted(set(map(str, self.benchmark.visible_files(self.spec))))
+
+    @cached_property
+    def visible_files(self) -> list[str]:
+        """What participants get."""
+        shown = set(self.shown().file_names)
+        return [name for name in self.input_files if name in shown]
+
+    @property
+    def seals_details(self) -> bool:
+        return self.benchmark.seals_details or self.spec.hides_tasks
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """The settings that participants may see, as heading and text."""
+        facts = self.benchmark.facts(self.shown().spec)
+        return facts | closed_wording.facts(self) if self.spec.is_closed else facts
+
+    @property
+    def instructions(self) -> str:
+        """Markdown that tells a participant what to submit."""
+        return closed_wording.instructions(self) if self.spec.is_closed else self.benchmark.instructions(self.spec)
 
     @cached_property
     def version(self) -> str:
@@ -105,7 +131,24 @@ class Track(Generic[SpecT]):
 
     def as_participant(self) -> "Track[SpecT]":
         """The same track with only the files that participants may see."""
-        return Track(self.spec, OnlyFiles(self.files, self.visible_files), self.kit)
+        return self._with(self.spec, OnlyFiles(self.files, self.visible_files))
+
+    def as_method(self) -> "Track[SpecT]":
+        """The same track with only the files that a method may be given."""
+        return self._with(self.spec, OnlyFiles(self.files, self.input_files))
+
+    def only(self, tasks: Sequence[Any]) -> "Track[SpecT]":
+        """The same track with only these of its tasks."""
+        narrowed = self._with(self.spec.model_copy(update={"tasks": list(tasks)}), self.files)
+        narrowed._memory = self._memory
+        return narrowed
+
+    def shown(self) -> "Track[SpecT]":
+        """The same track with only the tasks that participants are told of."""
+        return self.only(self.spec.practice_tasks) if self.spec.hides_tasks else self
+
+    def _with(self, spec: SpecT, files: Files) -> "Track[SpecT]":
+        return Track(spec, files, self.kit)
 
     def validate(self, submission: SubmissionLike) -> None:
         """Raise `Rejected` if the site would reject this submission. Nothing is trained."""
@@ -116,13 +159,30 @@ class Track(Generic[SpecT]):
         """Score a file, folder, zip or answers in memory: on the public split where it is at hand, else on dev."""
         submission = self._opened(submission)
         notes = self._rehearse(submission, needs_score=split is None) if self.kit else []
-        if split is None:
-            whole = self.benchmark.split_files(self.spec)
-            held = [one for one in whole if set(whole[one]) <= set(self.visible_files)] if self.kit else self.splits
-            split = "dev" if "dev" in held and "public" not in held else "public"
-        chosen = self._require_split(split)
+        chosen = self._chosen_split(split)
         result = self.evaluate_splits(submission, [chosen])[chosen]
         return result.model_copy(update={"notes": [*result.notes, *notes]})
+
+    def evaluate_image(
+        self,
+        image: str | PathLike[str],
+        split: str | None = None,
+        *,
+        mlcube: str | PathLike[str] | None = None,
+        watch: Callable[["Step"], None] = lambda _: None,
+    ) -> Result:
+        """Run an image, a saved image or a script on this machine's Docker engine, as the site would, and score it."""
+        from datajoust.containers.local import opened_entry
+        from datajoust.containers.running import Host, evaluate_entry
+
+        chosen = self._chosen_split(split)
+        with opened_entry(image, mlcube) as entry:
+            return evaluate_entry(self, entry, [chosen], Host(watch))[chosen]
+
+    def _chosen_split(self, name: str | None) -> Split:
+        whole = self.benchmark.split_files(self.spec)
+        held = [one for one in whole if set(whole[one]) <= set(self.visible_files)] if self.kit else self.splits
+        return self._require_split(name or ("dev" if "dev" in held and "public" not in held else "public"))
 
     def _rehearse(self, submission: Submission, *, needs_score: bool) -> list[str]:
         """A kit scores only some tasks, but says what the site would say about the files for all of them."""
@@ -144,24 +204,34 @@ class Track(Generic[SpecT]):
         """Score several splits with one fit."""
         submission = self._opened(submission)
         reading = self.benchmark.read(self, submission, [self._require_split(split) for split in splits])
+        return self.results_of(reading.answers, splits, submission.sha256, reading.notes)
+
+    def results_of(
+        self, answers: dict[str, Any], splits: Sequence[Split], sha256: str, notes: Sequence[str] = ()
+    ) -> dict[Split, Result]:
+        """Score answers that the benchmark has read."""
         with scoring_conditions():
-            scored = self.benchmark.score(self, reading.answers, splits)
-        return {
-            split: Result(
+            scored = self.benchmark.score(self, answers, splits)
+        results = {}
+        for split, tasks in scored.items():
+            details = self.benchmark.overview(self.spec, tasks)
+            if self.spec.hides_tasks and split != "dev":  # A container could spell out its input in them.
+                tasks = {name: one.model_copy(update={"details": sealed(one.details)}) for name, one in tasks.items()}
+                details = sealed(details)
+            results[split] = Result(
                 score=fmean(task.score for task in tasks.values()),
                 metric=self.measure.name,
                 metrics=mean_metrics(tasks),
                 tasks=tasks,
-                details=self.benchmark.overview(self.spec, tasks),
+                details=details,
                 split=split,
                 track=self.name,
                 track_version=self.version,
-                submission_sha256=submission.sha256,
+                submission_sha256=sha256,
                 versions=library_versions(),
-                notes=[*reading.notes, *self._kit_warnings()],
+                notes=[*notes, *self._kit_warnings()],
             )
-            for split, tasks in scored.items()
-        }
+        return results
 
     @property
     def baselines(self) -> dict[str, str]:
@@ -181,9 +251,9 @@ class Track(Generic[SpecT]):
 
     def run(self, method: Method, seed: int = 0, name: str = "submission") -> Submission:
         """The submission of a function that is written as the baselines are."""
-        if reason := self.why_absent(self.visible_files):
+        if reason := self.why_absent(self.input_files):
             raise Refused(f"Track {self.name} cannot be run here: {reason}.")
-        visible = self.as_participant()
+        visible = self.as_method()
         with scoring_conditions():
             answers = [
                 (task, method(self.benchmark.visible_task(visible, task), named_generator(seed, task.name)))
@@ -227,6 +297,8 @@ class Track(Generic[SpecT]):
                     others = f" These can be: {listed(self.splits)}." if self.splits else ""
                     raise Refused(f"The {split} split cannot be scored here: {reason}.{others}")
                 return split
+        if self.kit and self.spec.hides_tasks and name.casefold() in SPLITS:
+            raise Refused(f"The {name} split cannot be scored here: its tasks are hidden, and stay on the site.")
         raise Refused(f"Track {self.name} has no {quoted(name)} split to score; it has {listed(needs) or 'none'}.")
 
     def _kit_warnings(self) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+DEFAULT_QUEUES = "scoring,containers"
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free port.")]
 
 
@@ -37,7 +38,9 @@ def serve(
 
 
 def worker(
-    queues: Annotated[str, typer.Option(metavar="A,B", help="The queues to serve.")] = "scoring",
+    queues: Annotated[
+        str, typer.Option(metavar="A,B", help="scoring is for files. Any other is for containers.")
+    ] = DEFAULT_QUEUES,
 ) -> None:
     """Run a Celery worker and the sweeper, for a site that runs elsewhere.
 

@@ -1,6 +1,7 @@
 """The DATAJOUST_ variables. A wrong value is refused by name, and never quoted: it may hold a password."""
 
 import os
+import re
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -28,6 +29,21 @@ def flag(name: str) -> bool:
 
 def count(name: str, default: int) -> int:
     return int(_parsed(name, PositiveInt, default, "a whole number above 0"))
+
+
+def names(name: str) -> list[str]:
+    return re.findall(r"[^\s,]+", text(name))
+
+
+def pairs(name: str, shape: Any, example: str, defaults: dict[str, Any]) -> Any:
+    given = {
+        key.strip(): value.strip()
+        for key, _, value in (part.partition("=") for part in text(name).split(",") if part.strip())
+    }
+    try:
+        return TypeAdapter(shape).validate_python(defaults | given)
+    except ValidationError as error:
+        raise wrong(name, f"names with numbers, such as {example}; see {error.errors()[0]['loc'][0]}") from None
 
 
 def choice(name: str, default: str, *others: str) -> str:

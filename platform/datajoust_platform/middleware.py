@@ -10,17 +10,21 @@ from datajoust.formats.archives import MAX_BYTES
 from datajoust_challenges.api.errors import error
 from datajoust_challenges.hosting.roles import has_organizer_role
 from datajoust_challenges.hosting.sources import MAX_FOLDER_BYTES
+from datajoust_challenges.submissions.incoming import largest_upload_to
 
 View = Callable[[HttpRequest], HttpResponse]
 _FORM_OVERHEAD = 2**20
 
 
-def _may_send_a_folder(request: HttpRequest) -> bool:
+def _largest_body(request: HttpRequest) -> int:
     if not (user := request.user).is_authenticated or not (match := is_valid_path(request.path_info)):
-        return False
-    if match.url_name == "console-tracks":
-        return user.organized_challenges.filter(name=match.kwargs["challenge_name"]).exists()
-    return match.url_name == "new-challenge" and has_organizer_role(user)
+        return MAX_BYTES
+    challenge = match.kwargs.get("challenge_name")
+    if match.view_name == "submit":
+        return max(MAX_BYTES, largest_upload_to(round__challenge__name=challenge))
+    if match.view_name == "console-tracks" and user.organized_challenges.filter(name=challenge).exists():
+        return MAX_FOLDER_BYTES
+    return MAX_FOLDER_BYTES if match.view_name == "new-challenge" and has_organizer_role(user) else MAX_BYTES
 
 
 def refuse_large_requests(view: View) -> View:
@@ -29,7 +33,7 @@ def refuse_large_requests(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or "0"
         if length.isdecimal() and int(length) > MAX_BYTES + _FORM_OVERHEAD:
-            limit = MAX_FOLDER_BYTES if _may_send_a_folder(request) else MAX_BYTES
+            limit = _largest_body(request)
             if int(length) > limit + _FORM_OVERHEAD:
                 return HttpResponse(render_to_string("413.html", {"limit": limit}), status=413)
         return view(request)

@@ -2,11 +2,13 @@
 
 import os
 from importlib.resources import files
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import environ
+from pydantic import Field, FiniteFloat
 
+from datajoust.containers.spec import Resources
 from datajoust_platform import environment as env
 from datajoust_platform.home import home_folder, kept_secret
 from datajoust_platform.storage import s3_options
@@ -34,6 +36,7 @@ INSTALLED_APPS = [
     "datajoust_challenges.hosting",
     "datajoust_challenges.teams",
     "datajoust_challenges.submissions",
+    "datajoust_challenges.containers",
     "datajoust_challenges.leaderboards",
     "datajoust_challenges.audit",
     "datajoust_challenges.mail",
@@ -162,6 +165,17 @@ else:
     # An upload must not wait on a broker that is down; the sweeper sends its message later.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+# Containers
+
+CONTAINER_PROCESSES = env.count("CONTAINER_PROCESSES", 1)
+CONTAINER_RUNTIME = env.text("CONTAINER_RUNTIME")
+_ceilings = {"seconds": 21_600, "memory_mb": 16_384, "cpus": 8, "gpus": 0, "processes": 4096, "tmp_mb": 8192}
+_ceilings |= {"output_mb": 256, "output_files": 1000, "log_mb": 100, "image_mb": 16_384}
+CONTAINER_CEILINGS = env.pairs("CONTAINER_CEILINGS", Resources, "memory_mb=32768,gpus=1", _ceilings)
+QUEUE_PRICES = env.pairs("QUEUE_PRICES", dict[str, Annotated[FiniteFloat, Field(ge=0)]], "containers=0.10,gpu=2.50", {})
+REGISTRIES = env.names("REGISTRIES")
+SCRIPT_IMAGES = env.names("SCRIPT_IMAGES") or ["python:*"]
 
 # Mail
 

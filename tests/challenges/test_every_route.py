@@ -78,7 +78,7 @@ SITE_ROUTES = {
 }
 # The API's operations on that challenge, each with who may call it and the body that it is called with.
 OPERATIONS = {
-    **dict.fromkeys(["get_challenge", "get_kit", "download_kit", "get_leaderboard"], (ANYONE, {})),
+    **dict.fromkeys(["get_challenge", "get_track", "get_kit", "download_kit", "get_leaderboard"], (ANYONE, {})),
     **dict.fromkeys(["get_participation", "join"], (SIGNED_IN, {})),
     **dict.fromkeys(["leave_team", "answer_invitation"], (SIGNED_IN - ORGANIZER, {})),
     **dict.fromkeys(["submit", "list_submissions", "get_quota"], (SIGNED_IN, {})),

@@ -75,6 +75,7 @@ class Deployment:
             name: value for name, value in os.environ.items() if not name.startswith(("DATAJOUST_", "DJANGO_"))
         }
         self.environment = inherited | {"DATAJOUST_HOME": str(folder / "home")} | variables
+        self.environment["DOCKER_HOST"] = f"unix://{folder}/no-engine"  # Tests of containers give it theirs.
 
     def start(self, *arguments, program=DATAJOUST, **variables):
         log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"

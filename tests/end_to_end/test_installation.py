@@ -38,4 +38,5 @@ def test_the_compose_file_is_valid_and_has_no_default_secrets():
     assert subprocess.run(command, env={}, capture_output=True).returncode != 0
     services = json.loads(subprocess.check_output(command, env=secrets))["services"]
     assert [name for name, service in services.items() if "ports" in service] == ["web"]
+    assert [name for name, service in services.items() if "docker.sock" in str(service)] == ["container-worker"]
     assert services["web"]["environment"] == services["worker"]["environment"]

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.end_to_end.running import DATAJOUST, embedded_only, is_alive, wait_for
-from tests.support import id_list, selection_folder
+from tests.support import editing, id_list, install_plugin, selection_folder
 
 
 @embedded_only
@@ -30,15 +30,32 @@ def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
     assert user.get("/challenges/digit-detectors/leaderboard/").text.count("<tr") == board.count("<tr")
 
 
+HELD_MODEL = """
+import os, time
+from datajoust.models.standard import LogisticRegression
+
+class Held(LogisticRegression):
+    def fit(self, vectors, labels, seeds):
+        while len(labels) == 29 and os.path.exists(os.environ["HOLD"]):
+            time.sleep(0.05)
+        return super().fit(vectors, labels, seeds)
+"""
+
+
 def test_a_submission_survives_its_worker_being_killed(deployment, tmp_path):
-    slow = {"name": "logistic_regression", "parameters": {"solver": "saga", "tol": 1e-300, "max_iter": 3000, "C": 1e9}}
-    site = deployment.start("serve", "--port", "0", DATAJOUST_LEASE_SECONDS="3")
-    deployment.manage("publish", selection_folder(tmp_path / "slow", model=slow, seeds=list(range(100)), cap=90))
+    plugins = install_plugin(tmp_path / "plugins", HELD_MODEL, "[datajoust.models]\nheld = plugin:Held\n")
+    (hold := tmp_path / "hold").touch()
+    deployment.environment |= {"PYTHONPATH": str(plugins), "HOLD": str(hold), "DATAJOUST_LEASE_SECONDS": "6"}
+    site = deployment.start("serve", "--port", "0")
+    with editing(folder := selection_folder(tmp_path / "held", labels="supplied")) as document:
+        document["tracks"][0]["model"] = "held"
+    deployment.manage("publish", folder)
     ada = deployment.visitor(site).sign_up("ada")
-    path = ada.upload("slow", id_list(range(90)))
+    path = ada.upload("held", "".join(f"p{row},{['cat', 'dog'][row % 2]}\n" for row in range(29)).encode())
     wait_for(lambda: ada.state(path) == "running")
     for process in [process for process in site.family() if "celery" in " ".join(process.cmdline())]:
         process.kill()
+    hold.unlink()
     assert float(ada.score(path)) > 0
     script = f"e = Evaluation.objects.get(submission={path.split('/')[2]}); print(e.attempts, e.scores.count())"
     assert deployment.manage("shell", "-v0", "-c", script).split() == ["2", "3"]

@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from tests.support import editing, id_list, selection_folder
+from tests.support import editing, id_list, install_plugin, selection_folder
 
 PLUGIN = """
 from sklearn.dummy import DummyClassifier
@@ -21,11 +21,8 @@ owls = Metric(name="owls", title="Owls", compute=lambda outcome: (outcome.predic
 
 
 def test_an_installed_model_and_metric_can_be_named_by_a_track(tmp_path):
-    (tmp_path / "plugin.py").write_text(PLUGIN)
-    (info := tmp_path / "plugin-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: plugin\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(
-        "[datajoust.models]\nconstant = plugin:Constant\n[datajoust.metrics]\nowls = plugin:owls\n"
+    install_plugin(
+        tmp_path, PLUGIN, "[datajoust.models]\nconstant = plugin:Constant\n[datajoust.metrics]\nowls = plugin:owls\n"
     )
     with editing(folder := selection_folder(tmp_path / "c")) as document:
         document["tracks"][0] |= {"model": {"name": "constant", "parameters": {"answer": 2}}, "metric": "owls"}

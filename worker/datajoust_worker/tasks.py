@@ -5,11 +5,13 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from datajoust import Rejected
+from datajoust import Problem, Rejected
+from datajoust.results import Result, Split
 from datajoust.submission import Submission
 from datajoust_challenges.blobs import read_blob
+from datajoust_challenges.containers.running import engine_answers, evaluate_container
 from datajoust_challenges.hosting.warm import scorer_for
-from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.leases import Lease, LeaseLost
 from datajoust_challenges.jobs.models import Job, State
 from datajoust_challenges.jobs.sweeper import job_types
 from datajoust_challenges.kits import services as kits
@@ -26,16 +28,23 @@ from datajoust_worker.app import app
 logger = logging.getLogger(__name__)
 
 
-def job_task(job_type: type[Job]) -> Callable[[Callable[[Lease], None]], Any]:
-    """The whole delivery policy. Celery neither retries nor redelivers: the database and the sweeper do."""
+def job_task(
+    job_type: type[Job], is_ready: Callable[[int], bool] = lambda _: True
+) -> Callable[[Callable[[Lease], None]], Any]:
+    """The whole delivery policy. Celery neither retries nor redelivers: the database and the sweeper do.
+
+    A job that this worker is not ready for stays queued, and loses no attempt.
+    """
 
     def decorate(work: Callable[[Lease], None]) -> Any:
         def perform(job_id: int) -> None:
-            if (lease := Lease.claim(job_type, job_id)) is None:
+            if not is_ready(job_id) or (lease := Lease.claim(job_type, job_id)) is None:
                 return
             try:
                 with lease.kept_alive():
                     work(lease)
+            except LeaseLost:
+                logger.info("%s %s was taken from this worker", job_type.__name__, job_id)
             except Exception:
                 logger.exception("%s %s failed", job_type.__name__, job_id)
                 lease.fail(traceback.format_exc())
@@ -45,17 +54,30 @@ def job_task(job_type: type[Job]) -> Callable[[Callable[[Lease], None]], Any]:
     return decorate
 
 
-@job_task(Evaluation)
+def _has_what_it_needs(evaluation_id: int) -> bool:
+    return (
+        not Evaluation.objects.filter(pk=evaluation_id, state=State.QUEUED).exclude(stage="").exists()
+        or engine_answers()
+    )
+
+
+@job_task(Evaluation, _has_what_it_needs)
 def evaluate(lease: Lease) -> None:
-    evaluation = Evaluation.objects.select_related("submission", "version").get(pk=lease.job_id)
-    scorer, sent = scorer_for(evaluation.version), evaluation.submission
-    upload = Submission(sent.file_name, read_blob(sent.sha256))
+    evaluation = Evaluation.objects.select_related("submission__team", "version").get(pk=lease.job_id)
     try:
-        results = scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec, upload))
+        results = evaluate_container(lease, evaluation) if evaluation.stage else _evaluate_files(evaluation)
     except Rejected as rejection:
         record_rejection(lease, rejection)
     else:
         record_scores(lease, results)
+
+
+def _evaluate_files(evaluation: Evaluation) -> dict[Split, Result]:
+    scorer, sent = scorer_for(evaluation.version), evaluation.submission
+    if sent.container or (scorer.spec.is_closed and not sent.team.is_baseline):
+        raise Rejected(Problem("division", f"the track has since moved to the {scorer.spec.division} division"))
+    upload = Submission(sent.file_name, read_blob(sent.sha256), scorer.limits)
+    return scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec, upload))
 
 
 @job_task(BaselineRun)

@@ -53,6 +53,8 @@ STANDING_COLUMNS = (
     "members",
     "baseline",
     "score",
+    "seconds",
+    "cost_usd",
     "public_rank",
     "submission",
     "method",
@@ -106,6 +108,8 @@ def _standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
                     None if row.is_baseline else row.rank,
                     *team,
                     row.score,
+                    row.seconds,
+                    row.cost_usd,
                     row.public_rank,
                     *entry,
                 )

@@ -7,11 +7,22 @@ from pydantic import BaseModel, Field
 from datajoust.client import records
 from datajoust.folder.hosting_spec import Pages, RoundSpec
 from datajoust_challenges.api.errors import Invalid
-from datajoust_challenges.api.routing import Line, Name, Paging, Router, Text, organizer_for, person_of, viewer_for
+from datajoust_challenges.api.routing import (
+    BoardQuery,
+    Line,
+    Name,
+    Paging,
+    Router,
+    Text,
+    organizer_for,
+    person_of,
+    viewer_for,
+)
 from datajoust_challenges.hosting import managing, rounds
 from datajoust_challenges.hosting.context import boards_of, find_round, listed_challenges
 from datajoust_challenges.hosting.models import Board, Challenge, Round
 from datajoust_challenges.hosting.roles import has_organizer_role
+from datajoust_challenges.submissions.incoming import largest_upload
 
 router = Router("Challenges")
 
@@ -47,11 +58,13 @@ def _track(board: Board) -> records.TrackInfo:
         name=board.track.name,
         title=board.track.title,
         benchmark=scorer.spec.benchmark,
+        division=scorer.spec.division,
+        max_bytes=largest_upload(scorer),
         version=board.version.sha256,
         metric=scorer.measure.name,
         higher_is_better=scorer.measure.higher_is_better,
-        facts=scorer.benchmark.facts(scorer.spec),
-        instructions=scorer.benchmark.instructions(scorer.spec),
+        facts=scorer.facts,
+        instructions=scorer.instructions,
     )
 
 
@@ -92,6 +105,11 @@ def list_challenges(request: HttpRequest, paging: Query[Paging]) -> records.Page
 @router.route("GET", "/challenges/{challenge}", public=True)
 def get_challenge(request: HttpRequest, challenge: Name) -> records.ChallengeInfo:
     return _described(viewer_for(request, challenge).challenge)
+
+
+@router.route("GET", "/challenges/{challenge}/track", public=True)
+def get_track(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.TrackInfo:
+    return _track(query.board(viewer_for(request, challenge)))
 
 
 @router.route("PATCH", "/challenges/{challenge}")

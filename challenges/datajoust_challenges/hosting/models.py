@@ -166,7 +166,7 @@ class TrackVersion(models.Model):
             "visible": sorted(blobs[name]["sha256"] for name in source.visible_files),
             "hidden": sorted(blobs[name]["sha256"] for name in hidden),
             "private": sorted(blobs[name]["sha256"] for name in private),
-            "seals_details": source.benchmark.seals_details,
+            "seals_details": source.seals_details,
         }
 
     def described(self) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from datajoust.folder import challenge as folders
 from datajoust.folder.hosting_spec import Pages
 from datajoust_challenges.audit.log import Action, differences, record
 from datajoust_challenges.blobs import Blob, store_file
+from datajoust_challenges.containers import allowing
 from datajoust_challenges.hosting import managing
 from datajoust_challenges.hosting.models import Challenge, Track, TrackVersion
 from datajoust_challenges.hosting.reveals import guarding_reveals
@@ -62,6 +63,11 @@ def apply_folder(
     """The database's part of publishing, which reads no data file."""
     if folder.spec.kit:
         raise NotAccepted("This is a kit, which lacks the hidden data. Publish the organizer's folder.")
+    for source in folder.tracks:
+        if source.spec.is_closed:
+            allowing.require_within_ceilings(source)
+            allowing.require_allowed_script_image(source)
+    notes = list(allowing.seen_inputs(folder.tracks))
     with transaction.atomic():
         challenge, is_new = Challenge.objects.get_or_create(
             name=folder.name, defaults={"state": state or Challenge.State.PUBLIC}
@@ -69,7 +75,7 @@ def apply_folder(
         if is_new:
             challenge.organizers.add(*([by.pk] if by else []))
             record(by, challenge, Action.CHALLENGE_CREATED)
-        publication = Publication(challenge)
+        publication = Publication(challenge, notes)
         with organizing(by, challenge), guarding_reveals(by, challenge, confirmed) as warnings:
             managing.change_settings(by, challenge, state=state or challenge.state)
             rounds_before = set(challenge.rounds.values_list("name", flat=True))

@@ -62,8 +62,8 @@ def _described(board: Board) -> dict[str, Any]:
     return {
         "board": board,
         "benchmark": scorer.benchmark.title,
-        "facts": scorer.benchmark.facts(scorer.spec).items(),
-        "instructions": scorer.benchmark.instructions(scorer.spec),
+        "facts": scorer.facts.items(),
+        "instructions": scorer.instructions,
         "files": files,
         "sample": sample_submission(board),
     }

@@ -49,7 +49,8 @@ def cancel(jobs: QuerySet[Any], *, forget_start: bool) -> int:
 
 def send(job_type: type[Job], job_id: int) -> bool:
     try:
-        current_app.send_task(job_type.task_name, args=[job_id], queue=policy.QUEUE, retry=False)
+        for route in job_type.objects.filter(pk=job_id).values("queue", "time_limit"):
+            current_app.send_task(job_type.task_name, args=[job_id], retry=False, **route)
     except Exception as error:
         # The job is safe in the database, so the request that made it must not fail.
         logger.warning("Could not wake a worker for %s %s, will try again: %s", job_type.__name__, job_id, error)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
@@ -19,6 +19,10 @@ from datajoust_challenges.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
 _MAX_LOG_ENTRY = 20_000
+
+
+class LeaseLost(Exception):
+    """The job was cancelled, or given to another worker."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,17 @@ class Lease:
     @property
     def _held(self) -> QuerySet[Job]:
         return self.job_type.objects.filter(pk=self.job_id, state=State.RUNNING, lease=self.token)
+
+    def is_held(self) -> bool:
+        return self._held.exists()
+
+    @contextmanager
+    def holding(self, **fields: Any) -> Iterator[None]:
+        """A transaction that sets these fields, and that happens only while the lease is held."""
+        with transaction.atomic():
+            if not self._held.update(**fields):
+                raise LeaseLost
+            yield
 
     def renew(self) -> bool:
         return bool(self._held.update(due_at=timezone.now() + policy.lease_length()))

@@ -3,6 +3,8 @@ from typing import ClassVar
 from django.db import models
 from django.utils import timezone
 
+from datajoust_challenges.jobs import policy
+
 
 class State(models.TextChoices):
     QUEUED = "queued"
@@ -23,6 +25,8 @@ class Job(models.Model):
     task_name: ClassVar[str]
 
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    queue = models.CharField(max_length=64, default=policy.QUEUE)
+    time_limit = models.PositiveIntegerField(null=True, blank=True)  # seconds for an attempt; empty is the site's own
     attempts = models.PositiveSmallIntegerField(default=0)
     in_background = models.BooleanField(default=False)  # Nobody is watching it, so it gives way to other jobs.
     worker = models.CharField(max_length=200, blank=True)  # the last to claim it
@@ -57,3 +61,11 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def alive(cls) -> models.QuerySet["Worker"]:
+        return cls.objects.filter(seen_at__gte=timezone.now() - policy.lease_length())
+
+    @classmethod
+    def serves(cls, queue: str) -> bool:
+        return any(queue in queues.split(",") for queues in cls.alive().values_list("queues", flat=True))

@@ -8,7 +8,7 @@ from django.utils import timezone
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.dispatch import send
 from datajoust_challenges.jobs.leases import end_attempt
-from datajoust_challenges.jobs.models import Job, State
+from datajoust_challenges.jobs.models import Job, State, Worker
 
 logger = logging.getLogger(__name__)
 # Only the head of a long queue is sent, so that neither waiting nor a rescoring floods the broker.
@@ -22,7 +22,9 @@ def job_types() -> list[type[Job]]:
 def sweep() -> None:
     for job_type in job_types():
         _release_expired(job_type)
-        _resend_overdue(job_type)
+        waiting = job_type.objects.filter(state=State.QUEUED, due_at__isnull=False)
+        for queue in waiting.values_list("queue", flat=True).distinct():
+            _resend_overdue(job_type, queue)
 
 
 def _release_expired(job_type: type[Job]) -> None:
@@ -32,9 +34,11 @@ def _release_expired(job_type: type[Job]) -> None:
         end_attempt(expired.filter(pk=job_id, lease=lease), "The worker stopped or ran out of time.", wait=False)
 
 
-def _resend_overdue(job_type: type[Job]) -> None:
+def _resend_overdue(job_type: type[Job], queue: str) -> None:
     now = timezone.now()
-    ready = job_type.objects.filter(state=State.QUEUED, due_at__isnull=False, not_before__lte=now)
+    if queue != policy.QUEUE and not Worker.serves(queue):  # Messages would pile up for as long as nobody does.
+        return
+    ready = job_type.objects.filter(queue=queue, state=State.QUEUED, due_at__isnull=False, not_before__lte=now)
     for job_id, due_at in ready.order_by("in_background", "pk").values_list("pk", "due_at")[:BATCH]:
         if due_at and due_at <= now:
             if not send(job_type, job_id):

@@ -2,17 +2,16 @@
 
 from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
-from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import State, Worker
 from datajoust_challenges.jobs.sweeper import job_types
 
 
 def report_alive(name: str, queues: str, processes: int) -> None:
     now = timezone.now()
-    if not Worker.objects.filter(name=name).update(seen_at=now):
+    if not Worker.objects.filter(name=name).update(seen_at=now, queues=queues):
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
         Worker.objects.create(name=name, queues=queues, processes=processes)
 
@@ -23,7 +22,3 @@ def report_stopped(name: str) -> None:
     for job_type in job_types():
         held = job_type.objects.filter(state=State.RUNNING, worker=name)
         held.update(state=State.QUEUED, lease=None, attempts=F("attempts") - 1, due_at=timezone.now())
-
-
-def alive() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gte=timezone.now() - policy.lease_length())

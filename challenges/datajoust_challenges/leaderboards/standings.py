@@ -25,6 +25,8 @@ class Standing:
     code_url: str
     is_pick: bool
     score: float
+    seconds: float | None
+    cost_usd: float | None
     entries: int = 1
     rank: int = 0
     public_rank: int | None = None  # on the private board
@@ -45,9 +47,9 @@ def standings(board: Board, split: Split = "public", version: TrackVersion | Non
         return public
     by_team = {row.team_id: row for row in public}
     picked = {entry.submission_id: entry for entry in _picks(entries, board.round.final_picks)}
-    # Only the score is taken from the second reading, since teams can merge between the two.
+    # The team is taken from the first reading, since teams can merge between the two.
     hidden = (one for one in _scored(board, version, split) if one.submission_id in picked)
-    rows = _best_of_each([replace(picked[one.submission_id], score=one.score) for one in hidden])
+    rows = _best_of_each([replace(one, team_id=picked[one.submission_id].team_id) for one in hidden])
     return _ranked([replace(row, entries=counts[row.team_id], public_rank=by_team[row.team_id].rank) for row in rows])
 
 
@@ -119,7 +121,9 @@ def _scored(board: Board, version: TrackVersion, split: Split, team: Team | None
             Q(evaluation__submission__in=accepted(board)) | Q(evaluation__submission__team__is_baseline=True)
         )
     columns = ("team_id", "team__name", "team__is_baseline", "pk", "received_at", "method", "code_url", "is_pick")
-    rows = scores.values_list(*(f"evaluation__submission__{column}" for column in columns), "value")
+    rows = scores.values_list(
+        *(f"evaluation__submission__{column}" for column in columns), "value", "seconds", "cost_usd"
+    )
     sign = -1 if version.measure.higher_is_better else 1
     return sorted(
         (Standing(*row) for row in rows), key=lambda one: (sign * one.score, one.received_at, one.submission_id)

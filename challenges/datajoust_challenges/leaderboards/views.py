@@ -17,6 +17,7 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
     context |= {
         "board": board,
         "measure": board.version.measure,
+        "is_closed": board.version.scorer.spec.is_closed,
         "split": split,
         "splits": splits,
         "page": page_of(request, standings(board, split) if viewer.may_see_round(board.round) else []),

@@ -1,5 +1,7 @@
-import io
-from typing import Annotated, Any
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, cast
 
 from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponseBase
@@ -7,17 +9,16 @@ from django.utils import timezone
 from ninja import File, Form, Header, Query, UploadedFile
 from pydantic import BaseModel, Field
 
-from datajoust import submission as scoring
 from datajoust.client import records
-from datajoust.errors import printable
-from datajoust.formats.archives import MAX_BYTES
 from datajoust_challenges import blobs
 from datajoust_challenges.api.errors import Invalid
 from datajoust_challenges.api.routing import BoardQuery, Id, Line, Name, PagedBoardQuery, Router, Text, viewer_for
 from datajoust_challenges.hosting.context import find_round, no_such_track
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.submissions import decisions, intake
-from datajoust_challenges.submissions.forms import TOO_LARGE
+from datajoust_challenges.submissions.forms import too_large
+from datajoust_challenges.submissions.incoming import Incoming, largest_upload
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
@@ -47,6 +48,12 @@ class SubmitFields(Description):
         "", pattern=r"^([0-9a-f]{64})?$", description="In place of `file`: the hash of a finished upload."
     )
     file_name: Annotated[Line, Field(max_length=255)] = Field("submission", description="Of that upload.")
+    reference: Annotated[Line, Field(max_length=255)] = Field(
+        "", description="In place of `file`: an image in a registry."
+    )
+    mlcube: Annotated[Text, Field(max_length=2**17)] = Field(
+        "", description="For an MLCube: the text of its mlcube.yaml."
+    )
 
 
 class PickRequest(BaseModel):
@@ -78,6 +85,10 @@ def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo
     return records.SubmissionInfo(
         **_summary(evaluation, public.score if public else None),
         place_in_queue=evaluation.place_in_queue(),
+        has_worker=evaluation.has_worker,
+        stage=cast(Any, evaluation.stage or None),
+        runs=[records.RunInfo.model_validate(run, from_attributes=True) for run in viewer.runs(evaluation)],
+        usage=public.usage if public else None,
         final_pick=submission.pk in {pick.submission_id for pick in final_picks(submission.board, submission.team)},
         problems=rejection.get("problems", []),
         problems_omitted=rejection.get("omitted", 0),
@@ -94,16 +105,23 @@ def _find(request: HttpRequest, submission_id: int) -> tuple[Viewer, Submission]
     return viewer, submission
 
 
-def _content(viewer: Viewer, fields: SubmitFields, file: UploadedFile | None) -> scoring.Submission:
-    if (file is None) == (not fields.upload):
-        raise Invalid("Send either `file` or `upload`.")
-    source = file or uploads.complete_upload(viewer.person, fields.upload)
-    if (source.size or 0) > MAX_BYTES:
-        raise uploads.TooLarge(TOO_LARGE)
+@contextmanager
+def _incoming(viewer: Viewer, board: Board, fields: SubmitFields, file: UploadedFile | None) -> Iterator[Incoming]:
+    track, mlcube = board.version.scorer, fields.mlcube.encode() or None
+    if (file is not None) + bool(fields.upload) + bool(fields.reference) != 1:
+        raise Invalid("Send one of `file`, `upload` and `reference`.")
+    if fields.reference:
+        yield Incoming.of_reference(track, fields.reference, mlcube)
+        return
+    source = uploads.complete_upload(viewer.person, fields.upload) if file is None else file
+    if (source.size or 0) > largest_upload(track):
+        raise uploads.TooLarge(too_large(track))
     if isinstance(source, Upload):
-        uploads.assemble(source, content := io.BytesIO())
-        return scoring.Submission(fields.file_name, content.getvalue())
-    return scoring.Submission(printable(source.name or "file"), source.read())
+        with tempfile.TemporaryFile() as joined:
+            uploads.assemble(source, joined)
+            yield Incoming.of_file(track, fields.file_name, joined, mlcube)
+    else:
+        yield Incoming.of_file(track, source.name or "file", source, mlcube)
 
 
 @router.route("POST", "/challenges/{challenge}/submissions")
@@ -115,14 +133,17 @@ def submit(
     file: File[UploadedFile | None] = None,
     key: Key = "",
 ) -> records.SubmissionInfo:
-    """Send one file or a zip. One that breaks a rule is still stored, and comes back `rejected` with its problems."""
+    """Send a file, a zip or an image. One that breaks a rule is still stored, and comes back `rejected`."""
     received_at, viewer = timezone.now(), viewer_for(request, challenge)
     board = query.board(viewer)
-    content = _content(viewer, fields, file) if file is not None else None
-    if earlier := intake.made_by_request(viewer.person, board, key, content.sha256 if content else fields.upload):
+    # Before the upload is looked for, since the first request has used it up.
+    if fields.upload and (earlier := intake.made_by_request(viewer.person, board, key, fields.upload)):
         return _described(viewer, earlier)
     about = intake.About(fields.method, fields.description, fields.code_url, fields.notify, key)
-    receipt = intake.receive(viewer.person, board, content or _content(viewer, fields, file), about, received_at)
+    with _incoming(viewer, board, fields, file) as incoming:
+        if earlier := intake.made_by_request(viewer.person, board, key, incoming.sha256):
+            return _described(viewer, earlier)
+        receipt = intake.receive(viewer.person, board, incoming, about, received_at)
     for used in Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload) if not receipt.is_repeat else []:
         uploads.discard(used)
     return _described(viewer_for(request, challenge), receipt.submission).model_copy(
@@ -179,7 +200,9 @@ def describe_submission(request: HttpRequest, submission_id: Id, body: Descripti
 
 @router.route("GET", "/submissions/{submission_id}/file")
 def download_submission(request: HttpRequest, submission_id: Id) -> HttpResponseBase:
-    _, submission = _find(request, submission_id)
+    viewer, submission = _find(request, submission_id)
+    if not viewer.may_download(submission):
+        raise Http404("This file answers hidden tasks.")
     return blobs.download(request, submission.sha256, submission.file_name)
 
 

@@ -1,5 +1,7 @@
 """Baselines enter a board as submissions of teams that have no members."""
 
+import io
+
 from django.db import transaction
 
 from datajoust import submission as scoring
@@ -8,6 +10,7 @@ from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.dispatch import enqueue, requeue
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
+from datajoust_challenges.submissions.incoming import Incoming
 from datajoust_challenges.submissions.intake import new_submission
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Submission
 from datajoust_challenges.teams.models import Team
@@ -23,16 +26,18 @@ def request_baselines(board: Board, version: TrackVersion) -> None:
 
 
 def record_baseline(lease: Lease, run: BaselineRun, output: scoring.Submission) -> None:
-    store_bytes(output.content)
+    upload = Incoming(output.name, io.BytesIO(output.content), **store_bytes(output.content))
     with transaction.atomic():
         if lease.finish(State.DONE):
             team, _ = Team.objects.get_or_create(challenge=run.board.round.challenge, name=run.name, is_baseline=True)
-            submission = new_submission(run.board, team, output)
+            submission = new_submission(run.board, team, upload)
             BaselineRun.objects.filter(pk=run.pk).update(submission=submission)
             enqueue(Evaluation(submission=submission, version=run.version))
 
 
 def sample_submission(board: Board) -> Submission | None:
-    """What the track's first baseline submitted."""
+    """What the track's first baseline submitted. A closed track takes no such file."""
+    if board.version.scorer.spec.is_closed:
+        return None
     run = board.baseline_runs.filter(version=board.version_id).select_related("submission").order_by("pk").first()
     return run.submission if run else None

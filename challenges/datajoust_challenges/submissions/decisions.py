@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 
 from datajoust.errors import counted
 from datajoust_challenges.audit.log import Action, record
-from datajoust_challenges.hosting.models import Board, Challenge, Round
+from datajoust_challenges.hosting.models import Board, Challenge, Round, TrackVersion
 from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.mail.sending import addresses_of, write_to
@@ -86,7 +86,7 @@ def _retry(submission: Submission, board: Board, states: list[State]) -> bool:
         # It was left out of any rescoring since, and must catch up.
         evaluations.update(is_current=False)
         for version_id in set(versions).difference(evaluations.values_list("version", flat=True)):
-            dispatch.enqueue(Evaluation(submission=submission, version_id=version_id, is_current=False))
+            dispatch.enqueue(Evaluation.of(submission, TrackVersion.objects.get(pk=version_id), is_current=False))
         evaluations.filter(version=board.version_id).update(is_current=True)
     return bool(dispatch.requeue(evaluations.filter(version__in=versions), states)) or was_stopped
 

@@ -1,3 +1,4 @@
+import io
 from typing import Any
 
 from django import forms
@@ -5,13 +6,18 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from datajoust import Rejected
-from datajoust.errors import printable
-from datajoust.formats.archives import MAX_BYTES, ORDINARY
+from datajoust.containers import mlcube
+from datajoust.errors import listed, printable
 from datajoust.submission import Submission
+from datajoust.track import Track
 from datajoust_challenges.forms import Form, text_area, title_field, web_address
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions.incoming import Incoming, largest_upload, size_limit
 from datajoust_challenges.submissions.intake import About
 
-TOO_LARGE = f"A submission is at most {ORDINARY.size}."
+
+def too_large(track: Track[Any]) -> str:
+    return f"A submission is at most {size_limit(track)}."
 
 
 class _SeveralFilesInput(forms.FileInput):
@@ -19,24 +25,33 @@ class _SeveralFilesInput(forms.FileInput):
 
 
 class UploadField(forms.Field):
-    """One file, or several that are then packed into one zip."""
+    """One file, or several that are then packed into one zip. Its value is a name and a file."""
 
-    widget = _SeveralFilesInput(attrs={"data-max-bytes": MAX_BYTES, "data-too-large": TOO_LARGE})
     default_error_messages = {"required": "Choose a file to upload."}
 
-    def to_python(self, value: Any) -> Submission | None:
+    def __init__(self, track: Track[Any], **options: Any) -> None:
+        limit = {"data-max-bytes": largest_upload(track), "data-too-large": too_large(track)}
+        super().__init__(widget=_SeveralFilesInput(limit), **options)
+        self._track = track
+
+    def to_python(self, value: Any) -> tuple[str, Any] | None:
         uploads: list[UploadedFile[bytes]] = value or []
-        if not uploads:
-            return None
-        if sum(upload.size or 0 for upload in uploads) > MAX_BYTES:
-            raise forms.ValidationError(TOO_LARGE)
+        limits, size = self._track.limits, sum(upload.size or 0 for upload in uploads)
+        if size > largest_upload(self._track):
+            raise forms.ValidationError(too_large(self._track))
+        if len(uploads) < 2:
+            return (uploads[0].name or "file", uploads[0]) if uploads else None
+        several = f"Several files may total {limits.size}."
+        if size > limits.max_bytes:
+            raise forms.ValidationError(several)
         files = {printable(upload.name or "file"): upload.read() for upload in uploads}
         if len(files) < len(uploads):
             raise forms.ValidationError("Two of the files have the same name.")
         try:
-            return Submission.of_files(files)
+            packed = Submission.of_files(files, limits=limits)
         except Rejected:
-            raise forms.ValidationError(TOO_LARGE) from None
+            raise forms.ValidationError(several) from None
+        return packed.name, io.BytesIO(packed.content)
 
 
 class AboutForm(Form):
@@ -48,15 +63,43 @@ class AboutForm(Form):
 
 
 class SubmitForm(AboutForm):
-    upload = UploadField(label="Your submission", help_text=f"One file, several, or a zip. Up to {ORDINARY.size}.")
     notify = forms.BooleanField(label="E-mail me when it is done", required=False)
-    field_order = ["upload"]
 
-    def __init__(self, *args: Any) -> None:
+    def __init__(self, track: Track[Any], *args: Any) -> None:
         super().__init__(*args)
+        self._track, is_closed = track, track.spec.is_closed
+        takes_references = is_closed and bool(settings.REGISTRIES)
+        script = ", or a script" if track.spec.container.script_image else ""
+        what = f"A saved image, plain or gzipped{script}" if is_closed else "One file, several, or a zip"
+        self.fields["upload"] = UploadField(
+            track,
+            label="Your submission",
+            help_text=f"{what}. Up to {size_limit(track)}.",
+            required=not takes_references,
+        )
+        if takes_references:
+            where = f"A public image in {listed(settings.REGISTRIES)}. It is pinned to the digest that it has now."
+            self.fields["reference"] = title_field("Or an image in a registry", 255, required=False, help_text=where)
+        if is_closed:
+            self.fields["mlcube"] = forms.FileField(
+                label="mlcube.yaml", required=False, help_text="Only for an MLCube."
+            )
         if not settings.MAIL_IS_CONFIGURED:
             del self.fields["notify"]
+        self.order_fields(["upload", "reference", "mlcube"])
+
+    @property
+    def incoming(self) -> Incoming:
+        upload, reference, cube = (self.cleaned_data.get(name) for name in ("upload", "reference", "mlcube"))
+        if bool(upload) == bool(reference):
+            raise NotAccepted("Either choose a file, or name an image in a registry.")
+        cube = cube.read(mlcube.MAX_BYTES + 1) if cube else None
+        if upload:
+            return Incoming.of_file(self._track, upload[0], upload[1], cube)
+        return Incoming.of_reference(self._track, str(reference), cube)
 
     @property
     def about(self) -> About:
-        return About(**{name: value for name, value in self.cleaned_data.items() if name != "upload"})
+        return About(
+            **{name: self.cleaned_data[name] for name in (*AboutForm.base_fields, "notify") if name in self.fields}
+        )

@@ -1,5 +1,6 @@
 """Taking a submission. Every rule on who may submit, and when, is checked in `receive`."""
 
+import io
 import logging
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
@@ -8,13 +9,12 @@ from django.utils import timezone
 
 from datajoust import Rejected
 from datajoust import submission as scoring
-from datajoust.errors import printable
-from datajoust_challenges.blobs import store_bytes
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
-from datajoust_challenges.jobs.models import State
+from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.rules import NotAccepted, locked
+from datajoust_challenges.submissions.incoming import Incoming
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import OverQuota, allowance, counted_against
 from datajoust_challenges.submissions.recording import rejection_record
@@ -26,6 +26,7 @@ from datajoust_challenges.web import Person
 logger = logging.getLogger(__name__)
 MAX_PER_MINUTE = 120
 MAX_REJECTED_PER_MINUTE = 60
+MAX_CONTAINERS_WAITING = 10  # Practice runs are free, so a quota alone would not bound them.
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,11 @@ class Receipt:
 
 
 def submit(person: Person, board: Board, upload: scoring.Submission, received_at: datetime | None = None) -> Submission:
-    return receive(person, board, upload, About(), received_at or timezone.now()).submission
+    incoming = Incoming.of_file(board.version.scorer, upload.name, io.BytesIO(upload.content))
+    return receive(person, board, incoming, About(), received_at or timezone.now()).submission
 
 
-def receive(person: Person, board: Board, upload: scoring.Submission, about: About, received_at: datetime) -> Receipt:
+def receive(person: Person, board: Board, upload: Incoming, about: About, received_at: datetime) -> Receipt:
     """Store an upload, and either queue it or record why it is rejected. `received_at` is when its last byte came."""
     challenge = board.round.challenge
     is_trial = challenge.is_organized_by(person)
@@ -60,7 +62,7 @@ def receive(person: Person, board: Board, upload: scoring.Submission, about: Abo
             return Receipt(first, is_repeat=True)
         _check_rules(board, team, received_at)
     validated_against, rejection = board.version_id, _validate(board, upload)
-    store_bytes(upload.content)
+    upload.store()
     with locked(challenge):
         board = Board.objects.select_related("round").get(pk=board.pk)
         rejection = rejection if validated_against == board.version_id else None
@@ -93,29 +95,27 @@ def made_by_request(person: Person, board: Board, key: str, sha256: str) -> Subm
 
 def queue_evaluations(submission: Submission, board: Board) -> None:
     """Against the board's version, and against the one that it is being rescored on."""
-    enqueue(Evaluation(submission=submission, version_id=board.version_id))
-    if board.pending_version_id:
-        enqueue_in_background(
-            [Evaluation(submission=submission, version_id=board.pending_version_id, is_current=False)]
-        )
+    enqueue(Evaluation.of(submission, board.version))
+    if board.pending_version:
+        enqueue_in_background([Evaluation.of(submission, board.pending_version, is_current=False)])
 
 
-def new_submission(board: Board, team: Team, upload: scoring.Submission, **fields: object) -> Submission:
+def new_submission(board: Board, team: Team, upload: Incoming, **fields: object) -> Submission:
     """The row for an upload whose bytes are already stored."""
-    name = printable(upload.name, limit=255)[-255:]
-    return Submission.objects.create(
-        board=board, team=team, file_name=name, sha256=upload.sha256, size=len(upload.content), **fields
-    )
+    content = {"file_name": upload.name, "sha256": upload.sha256, "size": upload.size, "container": upload.container}
+    return Submission.objects.create(board=board, team=team, **content, **fields)
 
 
 def _first_of(
-    team: Team | None, board: Board, upload: scoring.Submission, rejection: Rejected | None = None
+    team: Team | None, board: Board, upload: Incoming, rejection: Rejected | None = None
 ) -> Submission | None:
     """An earlier submission of these bytes. A rejected one stands only while the same reasons do."""
     same = Evaluation.objects.filter(
         is_current=True, submission__team=team, submission__board=board, submission__sha256=upload.sha256
     )
     for evaluation in same.exclude(state__in=[State.CANCELLED, State.FAILED]).order_by("submission"):
+        if evaluation.submission.container != upload.container:
+            continue
         if evaluation.state != State.REJECTED or (rejection and evaluation.rejection == rejection_record(rejection)):
             return evaluation.submission
     return None
@@ -133,6 +133,12 @@ def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool
     left.require_room()
     if team:
         _check_rate(team, received_at)
+        waiting = Evaluation.objects.filter(submission__team=team, is_current=True, state__in=UNFINISHED)
+        if board.version.scorer.spec.is_closed and waiting.exclude(stage="").count() >= MAX_CONTAINERS_WAITING:
+            message = (
+                f"Your team has {MAX_CONTAINERS_WAITING} containers waiting or running; wait for one, or cancel it."
+            )
+            raise OverQuota(message, received_at + timedelta(minutes=1))
     return left.needs_extra
 
 
@@ -150,9 +156,9 @@ def _check_rate(team: Team, received_at: datetime) -> None:
         )
 
 
-def _validate(board: Board, upload: scoring.Submission) -> Rejected | None:
+def _validate(board: Board, upload: Incoming) -> Rejected | None:
     try:
-        scorer_for(board.version).validate(upload)
+        upload.validate(scorer_for(board.version))
     except Rejected as rejection:
         return rejection
     except Exception:

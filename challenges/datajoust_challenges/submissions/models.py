@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -5,7 +7,7 @@ from django.utils import timezone
 
 from datajoust.results import SPLITS
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
-from datajoust_challenges.jobs.models import Job, State
+from datajoust_challenges.jobs.models import Job, State, Worker
 from datajoust_challenges.teams.models import Team
 
 
@@ -18,6 +20,8 @@ class Submission(models.Model):
     file_name = models.CharField(max_length=255)
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()
+    # In the closed division: its `kind`, and the hash of any `mlcube` file. Empty where it is a method's output.
+    container = models.JSONField(default=dict, blank=True)
     received_at = models.DateTimeField(default=timezone.now)
     method = models.CharField(max_length=100, blank=True)
     description = models.TextField(blank=True)
@@ -46,6 +50,13 @@ class Submission(models.Model):
         return self.board.round.challenge
 
 
+class Stage(models.TextChoices):
+    """The tasks that a container has come to."""
+
+    PRACTICE = "practice"
+    HIDDEN = "hidden"
+
+
 class Evaluation(Job):
     """The scoring of one submission against one track version."""
 
@@ -57,6 +68,7 @@ class Evaluation(Job):
     is_current = models.BooleanField(default=True)
     # Why it was rejected: {"problems": [...], "omitted": N}. Safe to show to the team.
     rejection = models.JSONField(null=True, blank=True)
+    stage = models.CharField(max_length=16, choices=Stage, blank=True)  # empty unless it runs a container
 
     class Meta:
         constraints = [
@@ -69,11 +81,23 @@ class Evaluation(Job):
     def __str__(self) -> str:
         return f"Evaluation {self.pk} of submission {self.submission_id}"
 
+    @classmethod
+    def of(cls, submission: Submission, version: TrackVersion, **fields: Any) -> "Evaluation":
+        """An unsaved one, bound for the queue that can do it."""
+        if submission.container and (spec := version.scorer.spec).is_closed:
+            time_limit = spec.container.seconds_for(len(spec.tasks)) + settings.CELERY_TASK_TIME_LIMIT
+            fields |= {"queue": spec.container.queue, "time_limit": min(time_limit, 2**31 - 1), "stage": Stage.PRACTICE}
+        return cls(submission=submission, version=version, **fields)
+
+    @property
+    def has_worker(self) -> bool:
+        return Worker.serves(self.queue)
+
     def place_in_queue(self) -> int | None:
         if self.state != State.QUEUED:
             return None
         waiting = Evaluation.objects.filter(state=State.QUEUED, due_at__isnull=False, in_background=False)
-        return 1 + waiting.filter(pk__lt=self.pk).count()
+        return 1 + waiting.filter(queue=self.queue, pk__lt=self.pk).count()
 
 
 class Score(models.Model):
@@ -82,6 +106,8 @@ class Score(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="scores")
     split = models.CharField(max_length=16, choices=[(split, split) for split in SPLITS])
     value = models.FloatField()
+    seconds = models.FloatField(null=True, blank=True)  # of a container
+    cost_usd = models.FloatField(null=True, blank=True)
     result = models.JSONField()
 
     class Meta:

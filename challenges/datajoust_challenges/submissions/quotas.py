@@ -12,10 +12,15 @@ from datajoust.folder.moments import local_moment
 from datajoust_challenges.hosting.models import Board, Round
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.rules import NotAccepted
-from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.models import Evaluation, Stage, Submission
 from datajoust_challenges.teams.models import Team
 
-_COSTS_A_SLOT = Q(state__in=[*UNFINISHED, State.SCORED]) | Q(state=State.CANCELLED, started_at__isnull=False)
+# A container costs nothing until it has seen a hidden task. From then on, even how it fails says something.
+_COSTS_A_SLOT = (
+    Q(state__in=[*UNFINISHED, State.SCORED])
+    | Q(state=State.CANCELLED, started_at__isnull=False, stage__in=["", Stage.HIDDEN])
+    | Q(state=State.REJECTED, stage=Stage.HIDDEN)
+)
 
 
 class OverQuota(NotAccepted):

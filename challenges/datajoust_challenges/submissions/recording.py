@@ -32,6 +32,8 @@ def record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
                 evaluation_id=lease.job_id,
                 split=split,
                 value=round(result.score, RANKED_DECIMALS),
+                seconds=result.usage.wall_seconds if result.usage else None,
+                cost_usd=result.usage.cost_usd if result.usage else None,
                 result=result.model_dump(mode="json"),
             )
             for split, result in results.items()

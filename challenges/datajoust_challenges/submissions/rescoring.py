@@ -37,10 +37,8 @@ def start(by: Person | None, board: Board) -> None:
         board.pending_version = version
         board.save(update_fields=["pending_version"])
         dispatch.requeue(_pending(board), [State.CANCELLED, State.FAILED], background=True)
-        unscored = accepted(board).exclude(evaluations__version=version).values_list("pk", flat=True)
-        dispatch.enqueue_in_background(
-            [Evaluation(submission_id=pk, version=version, is_current=False) for pk in unscored]
-        )
+        unscored = accepted(board).exclude(evaluations__version=version).only("container")
+        dispatch.enqueue_in_background([Evaluation.of(one, version, is_current=False) for one in unscored])
         request_baselines(board, version)
         record(by, board.round.challenge, Action.RESCORING_STARTED, board, changes=_change(board))
 

@@ -1,9 +1,10 @@
+import zlib
 from collections.abc import Callable
 from functools import wraps
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
@@ -21,6 +22,7 @@ from datajoust_challenges.hosting.context import (
     turn_away,
     viewer_of,
 )
+from datajoust_challenges.jobs.models import Worker
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.baselines import sample_submission
@@ -34,23 +36,25 @@ from datajoust_challenges.web import page_of, wants_fragment
 
 @challenge_view(READ + WRITE, needs="account")
 def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    form = SubmitForm(request.POST, request.FILES) if request.method == "POST" else SubmitForm()
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
     received_at = timezone.now()  # Reading the files, above, waited for the last byte.
     if viewer.obstacle:
-        if form.is_bound:
+        if sent:
             messages.error(request, "Your upload was not taken.")
         return redirect("join", viewer.challenge.name)
     context = challenge_context(request, viewer, "submit")
     board = find_board(context["boards"], request.GET.get("track"))
-    if form.attempt(lambda data: intake.receive(viewer.person, board, data["upload"], form.about, received_at)):
+    form = SubmitForm(scorer := board.version.scorer, *sent)
+    if form.attempt(lambda _: intake.receive(viewer.person, board, form.incoming, form.about, received_at)):
         if form.outcome.is_repeat:
             messages.info(request, "Your team has already sent exactly this, so here it is. It cost nothing.")
         return redirect(form.outcome.submission)
-    scorer = board.version.scorer
     context |= {
         "board": board,
         "form": form,
-        "instructions": scorer.benchmark.instructions(scorer.spec),
+        "instructions": scorer.instructions,
+        "is_closed": scorer.spec.is_closed,
+        "is_unserved": scorer.spec.is_closed and not Worker.serves(scorer.spec.container.queue),
         "sample": sample_submission(board),
         "left": allowance(None if viewer.organizes else viewer.team, board, received_at),
     }
@@ -100,13 +104,16 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
 def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponse:
     evaluation = get_object_or_404(submission.evaluations, is_current=True)
     board, scorer, place = submission.board, evaluation.version.scorer, evaluation.place_in_queue()
-    shown = evaluation.state + (f"-{place}" if place and place > 1 else "")
+    runs, is_unserved = viewer.runs(evaluation), bool(place and evaluation.stage and not evaluation.has_worker)
+    live = (evaluation.state, evaluation.stage, place, is_unserved, [run.log for run in runs])
+    shown = f"{zlib.crc32(repr(live).encode()):x}"
     if wants_fragment(request) and request.GET.get("shown") == shown:
         return HttpResponse(status=204)
     results, is_own = viewer.results(evaluation), submission.team == viewer.team
     context = challenge_context(request, viewer, "my-submissions" if is_own else "leaderboard", board.round.name)
     context |= {"submission": submission, "evaluation": evaluation, "board": board, "splits": list(results)}
-    context |= {"place": place, "shown": shown, "is_own": is_own}
+    context |= {"place": place, "shown": shown, "is_own": is_own, "runs": runs, "is_unserved": is_unserved}
+    context["may_download"] = viewer.may_download(submission)
     if results:
         chosen = next((split for split in results if split == request.GET.get("split")), next(iter(results)))
         task_order = [task.name for task in scorer.spec.tasks]
@@ -118,6 +125,8 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
 
 @submission_view()
 def submission_file(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponseBase:
+    if not viewer.may_download(submission):
+        raise Http404
     return blobs.download(request, submission.sha256, submission.file_name)
 
 

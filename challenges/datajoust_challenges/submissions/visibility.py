@@ -6,6 +6,7 @@ from functools import cached_property
 from django.http import Http404
 
 from datajoust.results import Result, Split
+from datajoust_challenges.containers.models import TaskRun
 from datajoust_challenges.hosting.models import Board, Challenge, Round
 from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.jobs.models import State
@@ -77,11 +78,22 @@ class Viewer:
         return self.may_see_challenge and (round_.has_opened or self.is_organizer)
 
     def may_open(self, submission: Submission) -> bool:
-        """Whether they may see the submission's page and its file."""
+        """Whether they may see the submission's page."""
         if submission.team.is_baseline and not self.is_organizer:
             is_on_board = submission.evaluations.filter(version=submission.board.version_id).exists()
             return is_on_board and self.may_see_round(submission.board.round) and self.may_take_data
         return self.is_organizer or (submission.team in self.teams and self.may_see_challenge)
+
+    def may_download(self, submission: Submission) -> bool:
+        """A baseline's answers to hidden tasks would quote them."""
+        is_secret = submission.team.is_baseline and submission.board.version.scorer.spec.hides_tasks
+        return self.may_open(submission) and (self.is_organizer or not is_secret)
+
+    def runs(self, evaluation: Evaluation) -> list[TaskRun]:
+        """A container can print its input, so only organizers ever see a hidden task's log."""
+        if not evaluation.stage or not self.may_open(evaluation.submission):
+            return []
+        return list(evaluation.runs.all() if self.is_organizer else evaluation.runs.filter(is_practice=True))
 
     def splits(self, round_: Round, submission: Submission | None = None) -> list[Split]:
         """The splits whose scores they may see: of one submission in full, or else on the leaderboard."""

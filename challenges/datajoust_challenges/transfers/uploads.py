@@ -16,6 +16,7 @@ from datajoust_challenges.blobs import measured
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.roles import has_organizer_role
 from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions.incoming import largest_upload_to
 from datajoust_challenges.transfers.models import Upload
 from datajoust_challenges.web import Person
 
@@ -42,6 +43,8 @@ def begin(person: Person, sha256: str, size: int) -> Upload:
     organizes = has_organizer_role(person) or Challenge.objects.filter(organizers=person.pk).exists()
     most_bytes, most_files = ORGANIZER_ROOM if organizes else PARTICIPANT_ROOM
     held = theirs.exclude(sha256=sha256).aggregate(size=Sum("size", default=0), files=Count("pk"))
+    if held["size"] + size > most_bytes:
+        most_bytes += 2 * largest_upload_to()
     if held["size"] + size > most_bytes or held["files"] >= most_files:
         raise TooLarge(f"Unused uploads may total {most_bytes // 2**20:,} MB in {most_files:,} files, and last a day.")
     return Upload.objects.update_or_create(

@@ -15,7 +15,7 @@ from datajoust.benchmarks.base import AnswerT, Benchmark, Reading, read_answers
 from datajoust.errors import listed
 from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.rowset import RowSet
-from datajoust.folder.spec import AnyCase, Classes, ModelTrackSpec, TaskSpec, named_files
+from datajoust.folder.spec import AnyCase, Classes, ModelTrackSpec, TaskSpec
 from datajoust.folder.validation import Finding
 from datajoust.formats.located_yaml import Location
 from datajoust.results import SPLITS, Split, TaskResult
@@ -37,10 +37,6 @@ class WholeTask(TaskSpec):
     @abstractmethod
     def secrets(self) -> list[str]:
         """The files that participants get only in a practice task."""
-
-    @property
-    def file_names(self) -> list[str]:
-        return [name for _, name in named_files(self)]
 
 
 class WholeTaskSpec(ModelTrackSpec):

@@ -8,13 +8,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import datajoust
 from datajoust.cli.organizing import require_no_mistakes
-from datajoust.cli.scoring import AsJson, Folder, SubmissionPath, TrackName
+from datajoust.cli.scoring import AsJson, Folder, Image, MlCube, SubmissionPath, TrackName, require_one
 from datajoust.cli.terminal import print_table, transfer_bars, warn, working
 from datajoust.errors import Refused, counted, printable
 
@@ -155,7 +155,12 @@ def download(
 
 def submit(
     challenge: ChallengeName,
-    submission: SubmissionPath,
+    submission: SubmissionPath = None,
+    image: Image = None,
+    mlcube: MlCube = None,
+    from_registry: Annotated[
+        bool, typer.Option("--from-registry", help="Send only the image's name, for the site to fetch.")
+    ] = False,
     track: TrackName = None,
     round_name: RoundName = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="Shown on the leaderboard.")] = "",
@@ -169,18 +174,17 @@ def submit(
     \b
     Example:
       datajoust submit spoken-commands subset.csv --track clips-25 --wait
+      datajoust submit spoken-commands --image my-method --track closed --wait
     """
-    told = set()
-
-    def watch(one: SubmissionInfo) -> None:
-        state = f"number {one.place_in_queue} in the queue" if one.place_in_queue else one.state
-        if state not in told:
-            warn(f"Submission {one.id} is {state}.")
-            told.add(state)
-
+    require_one(submission, image, mlcube)
+    watch = _Watcher()
     with _connected() as client:
         about = {"method": method, "description": description, "code_url": code_url}
-        sent = client.submit(challenge, submission, round=round_name, track=track, notify=False, **about)
+        options: dict[str, Any] = {"round": round_name, "track": track, **about}
+        if submission:
+            sent = client.submit(challenge, submission, **options)
+        else:
+            sent = client.submit_image(challenge, image or "", mlcube=mlcube, from_registry=from_registry, **options)
         if sent.repeat:
             warn(f"Your team already sent exactly this, as submission {sent.id}. It cost nothing.")
             if any(text and text != getattr(sent, name) for name, text in about.items()):
@@ -188,6 +192,7 @@ def submit(
         if wait and sent.state in ("queued", "running"):
             watch(sent)
             sent = client.wait(sent.id, watch=watch)
+            watch.show_logs(sent)
     if as_json:
         print(sent.model_dump_json(indent=2))
     _require_not_refused(sent)
@@ -198,7 +203,35 @@ def submit(
             f"Score on the {split} split: {result.score:.4f} ({result.metric})"
             for split, result in sent.results.items()
         )
-        _say([*scores, f"Submission {sent.id} is {sent.state}: {client.url}/submissions/{sent.id}/"])
+        took = [f"The container took {sent.usage}."] if sent.usage else []
+        _say([*scores, *took, f"Submission {sent.id} is {sent.state}: {client.url}/submissions/{sent.id}/"])
+
+
+class _Watcher:
+    """Tells of each change in a submission once."""
+
+    def __init__(self) -> None:
+        self._told: set[str] = set()
+        self._logs: dict[str, str] = {}
+
+    def __call__(self, one: SubmissionInfo) -> None:
+        self.show_logs(one)
+        if one.state == "queued":
+            state = f"number {one.place_in_queue} in the queue"
+            state += "" if one.has_worker else ", for which no worker is running"
+        else:
+            state = "running on the hidden tasks" if one.stage == "hidden" else "running"
+        if state not in self._told:
+            warn(f"Submission {one.id} is {state}.")
+            self._told.add(state)
+
+    def show_logs(self, one: SubmissionInfo) -> None:
+        for run in one.runs:
+            whole_lines = run.log.rpartition("\n")[0] if one.state == "running" else run.log.rstrip("\n")
+            if whole_lines and whole_lines.startswith(shown := self._logs.get(run.task, "")):
+                for line in whole_lines[len(shown) :].removeprefix("\n").splitlines():
+                    warn(f"{printable(run.task)} | {printable(line.expandtabs(), 2000)}")
+                self._logs[run.task] = whole_lines
 
 
 def _require_not_refused(sent: SubmissionInfo) -> None:
@@ -263,6 +296,19 @@ def leaderboard(
         found = client.leaderboard(challenge, round=round_name, track=track, split=split)
     if as_json:
         return _print_list(found)
-    rows = [(one.rank, f"{one.team} (baseline)" if one.baseline else one.team, one.method, one.score) for one in found]
-    score = f"{found[0].split.capitalize()} score" if found else "Score"
-    return print_table(["Rank", "Team", "Method", score], rows, "There are no scores yet.")
+    from datajoust.results import dollars
+
+    headings = ["Rank", "Team", "Method", f"{found[0].split.capitalize()} score" if found else "Score"]
+    headings += ["Time", "Cost"] if any(one.seconds is not None for one in found) else []
+    rows = [
+        (
+            one.rank,
+            f"{one.team} (baseline)" if one.baseline else one.team,
+            one.method,
+            one.score,
+            None if one.seconds is None else f"{one.seconds:,.2f} s",
+            None if one.cost_usd is None else dollars(one.cost_usd),
+        )[: len(headings)]
+        for one in found
+    ]
+    return print_table(headings, rows, "There are no scores yet.")

@@ -9,18 +9,31 @@ from typing import Annotated
 import typer
 
 import datajoust
-from datajoust.cli.terminal import print_result, warn, working
+from datajoust.cli.terminal import print_result, step_printer, warn, working
 from datajoust.errors import Refused, Rejected
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folder.")]
-SubmissionPath = Annotated[Path, typer.Argument(metavar="SUBMISSION", help="A file, a folder or a zip.")]
+SubmissionPath = Annotated[Path | None, typer.Argument(metavar="[SUBMISSION]", help="A file, a folder or a zip.")]
+Image = Annotated[
+    str | None, typer.Option(metavar="NAME_OR_TAR", help="In place of SUBMISSION: an image, a saved one, or a script.")
+]
+MlCube = Annotated[Path | None, typer.Option(metavar="FILE", help="The mlcube.yaml of an image that is an MLCube.")]
 TrackName = Annotated[str | None, typer.Option("--track", metavar="T", help="Needed where there are several.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 
 
+def require_one(submission: Path | None, image: str | None, mlcube: Path | None) -> None:
+    if (submission is None) == (image is None):
+        raise Refused("Give either a SUBMISSION or --image NAME_OR_TAR.")
+    if mlcube and image is None:
+        raise Refused("--mlcube goes with --image.")
+
+
 def evaluate(
     folder: Folder,
-    submission: SubmissionPath,
+    submission: SubmissionPath = None,
+    image: Image = None,
+    mlcube: MlCube = None,
     track: TrackName = None,
     split: Annotated[
         str | None,
@@ -36,11 +49,16 @@ def evaluate(
     \b
     Example:
       datajoust evaluate my-challenge subset.csv --split dev --json
+      datajoust evaluate my-challenge --image my-method
     """
+    require_one(submission, image, mlcube)
     chosen = datajoust.load(folder).track(track)
     try:
-        with working("Scoring"):
-            result = chosen.evaluate(submission, split)
+        if submission is None or (chosen.spec.is_closed and _is_program(submission)):
+            result = chosen.evaluate_image(submission or image or "", split, mlcube=mlcube, watch=step_printer())
+        else:
+            with working("Scoring"):
+                result = chosen.evaluate(submission, split)
     except Rejected as rejection:
         raise Refused(f"The submission is rejected.\n{rejection}") from None
     for note in result.notes:
@@ -53,6 +71,15 @@ def evaluate(
         print(result.model_dump_json(indent=2))
     else:
         print_result(result, chosen.benchmark.measures(chosen.spec))
+
+
+def _is_program(path: Path) -> bool:
+    """Whether what is given as a submission to a closed track is a method, and not a method's answers."""
+    from datajoust.submission import Submission
+
+    if path.name.casefold().endswith((".py", ".tar", ".gz", ".tgz", ".zst")):
+        return True
+    return any(name.casefold().endswith(".py") for name in Submission.open(path).files)
 
 
 def baseline(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from datajoust.errors import printable
 
 if TYPE_CHECKING:
+    from datajoust.containers.running import Step
     from datajoust.results import Measure, Result
 
 T = TypeVar("T")
@@ -40,6 +41,20 @@ def progress(items: Sequence[T], message: str) -> Iterable[T]:
     return track(items, message, console=Console(stderr=True), transient=True)
 
 
+def step_printer() -> Callable[[Step], None]:
+    """Shows each task's name, and then its container's log as it comes."""
+    seen = set()
+
+    def show(step: Step) -> None:
+        if step.task not in seen:
+            warn(f"Running the container on task {step.task}")
+            seen.add(step.task)
+        text = step.log.unread()
+        print(text, end="\n" if step.usage and text and text[-1] != "\n" else "", file=sys.stderr, flush=True)
+
+    return show
+
+
 def print_result(result: Result, measures: Sequence[Measure]) -> None:
     from rich import box
     from rich.console import Console
@@ -50,6 +65,8 @@ def print_result(result: Result, measures: Sequence[Measure]) -> None:
     direction = "higher" if score.higher_is_better else "lower"
     print(f"{score.title}: {score.format(result.score)} ({direction} is better)")
     print(f"Scored on the {result.split} split of track {result.track}.")
+    if result.usage:
+        print(f"The container took {result.usage}, on {result.machine}.")
     shown = [measure for measure in measures if measure.name in result.metrics]
     table = Table("Task", box=box.SIMPLE_HEAD, pad_edge=False)
     for measure in shown:

@@ -1,3 +1,4 @@
+import hashlib
 import io
 import re
 import time
@@ -5,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args
+from typing import IO, Any, Self, TypeVar, cast, get_args
 from urllib.parse import quote
 
 import datajoust
@@ -110,23 +111,73 @@ class Client:
         """Send a file, folder or zip. A broken rule is not an error: the answer's state is then `rejected`."""
         if not isinstance(submission, Submission | str | PathLike):
             raise Refused("Give a path, or make a submission of your answers first, with `track.submission(answers)`.")
-        if code_url and "://" not in code_url:
-            code_url = f"https://{code_url}"
-        sent = submission if isinstance(submission, Submission) else Submission.open(submission)
-        fields: dict[str, Any] = {"method": method, "description": description, "code_url": code_url, "notify": notify}
-        if is_large := len(sent.content) >= SENT_WHOLE_BELOW:
-            transfers.upload(
-                self._site, sent.name, io.BytesIO(sent.content), sent.sha256, len(sent.content), self.progress
-            )
-            fields |= {"upload": sent.sha256, "file_name": sent.name}
+        about = {"method": method, "description": description, "code_url": code_url, "notify": notify}
+        query = {"round": round, "track": track}
+        if not isinstance(submission, Submission) and Path(submission).is_file():
+            with Path(submission).open("rb") as file:
+                return self._send(challenge, query, about, Path(submission).name, file)
+        sent = submission if isinstance(submission, Submission) else Submission.open(submission, archives.LARGEST)
+        return self._send(challenge, query, about, sent.name, io.BytesIO(sent.content))
+
+    def submit_image(
+        self,
+        challenge: str,
+        image: str | PathLike[str],
+        *,
+        mlcube: str | PathLike[str] | None = None,
+        from_registry: bool = False,
+        round: str | None = None,
+        track: str | None = None,
+        method: str = "",
+        description: str = "",
+        code_url: str = "",
+        notify: bool = False,
+    ) -> records.SubmissionInfo:
+        """Send a saved image, a script, or an image of this machine's engine. `from_registry` sends only its name."""
+        from datajoust.containers.local import opened_entry, saved
+
+        about = {"method": method, "description": description, "code_url": code_url, "notify": notify}
+        query = {"round": round, "track": track}
+        if (found := self._track(challenge, query)).division != "closed":
+            raise Refused(f"Track {found.name} is in the open division: send your method's output, and not an image.")
+        with opened_entry(image, mlcube) as entry:
+            if entry.mlcube is not None:
+                about["mlcube"] = entry.mlcube.decode(errors="replace")
+            if from_registry:
+                return self._send(challenge, query, about | {"reference": str(image)})
+            if entry.kind != "local":
+                return self._send(challenge, query, about, entry.name, entry.file)
+        with saved(str(image), self.progress) as file:
+            return self._send(challenge, query, about, re.sub(r"[^\w.-]", "-", str(image))[-200:] + ".tar.gz", file)
+
+    def _track(self, challenge: str, query: dict[str, Any]) -> records.TrackInfo:
+        return self._site.call(records.TrackInfo, "GET", _at(challenge, "/track"), query)
+
+    def _send(
+        self,
+        challenge: str,
+        query: dict[str, Any],
+        fields: dict[str, Any],
+        name: str = "",
+        file: IO[bytes] | None = None,
+    ) -> records.SubmissionInfo:
+        if fields["code_url"] and "://" not in fields["code_url"]:
+            fields["code_url"] = f"https://{fields['code_url']}"
+        files, size = None, file.seek(0, 2) if file else 0
+        if file and size < SENT_WHOLE_BELOW:
+            file.seek(0)
+            files = {"file": (name, file.read())}
+        elif file:
+            if size > (most := self._track(challenge, query).max_bytes):
+                raise Refused(f"{name} is too large: this track takes at most {most // 2**20:,} MB.")
+            file.seek(0)
+            sha256 = hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
+            transfers.upload(self._site, name, file, sha256, size, self.progress)
+            fields |= {"upload": sha256, "file_name": name}
+        options = {"data": fields, "files": files, "headers": {"Idempotency-Key": uuid.uuid4().hex}}
+        patience = 120 + size / 10e6  # The site joins and verifies the parts before it answers.
         return self._site.call(
-            records.SubmissionInfo,
-            "POST",
-            _at(challenge, "/submissions"),
-            {"round": round, "track": track},
-            data=fields,
-            files=None if is_large else {"file": (sent.name, sent.content)},
-            headers={"Idempotency-Key": uuid.uuid4().hex},
+            records.SubmissionInfo, "POST", _at(challenge, "/submissions"), query, timeout=patience, **options
         )
 
     def submission(self, submission_id: int) -> records.SubmissionInfo:

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel
 
 from datajoust.errors import Problem
-from datajoust.results import Result, Split, TaskResult
+from datajoust.results import Result, Split, TaskResult, Usage
 
 T = TypeVar("T")
 JobState = Literal["queued", "running", "scored", "done", "rejected", "failed", "cancelled"]
@@ -37,6 +37,8 @@ class TrackInfo(BaseModel):
     name: str
     title: str
     benchmark: str
+    division: Literal["open", "closed"]
+    max_bytes: int  # of an upload
     version: str
     metric: str
     higher_is_better: bool
@@ -121,8 +123,21 @@ class SubmissionSummary(BaseModel):
     disqualification: str
 
 
+class RunInfo(BaseModel):
+    """A container's run on one task. Participants get only the practice runs."""
+
+    task: str
+    is_practice: bool
+    log: str
+    problems: str
+
+
 class SubmissionInfo(SubmissionSummary):
     place_in_queue: int | None
+    has_worker: bool  # whether any running worker serves its queue
+    stage: Literal["practice", "hidden"] | None  # the tasks that a container has come to
+    runs: list[RunInfo]
+    usage: Usage | None  # of a container, on the public split
     final_pick: bool  # chosen, or by default
     problems: list[Problem]  # why it is rejected
     problems_omitted: int
@@ -142,6 +157,8 @@ class Standing(BaseModel):
     method: str
     entries: int
     received_at: datetime
+    seconds: float | None = None  # in the closed division: the container's wall time
+    cost_usd: float | None = None
     interval: tuple[float, float] | None = None  # null where the site has not computed one
     rank_range: tuple[int, int] | None = None
 

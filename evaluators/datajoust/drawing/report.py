@@ -22,6 +22,7 @@ def fragment(result: Result, measures: Sequence[Measure] = ()) -> str:
     parts = [
         f"<h2>{escape(score.title)}: {score.format(result.score)}</h2>",
         f'<p class="muted">On the {result.split} split of track {escape(result.track)}.</p>',
+        f"<p>The container took {result.usage}, on {escape(str(result.machine))}.</p>" if result.usage else "",
         *(f"<p><em>{escape(note)}</em></p>" for note in result.notes),
         table("compact", [head], rows),
         _figures("", result.details),

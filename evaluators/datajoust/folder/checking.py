@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
+from datajoust.containers.inputs import TakesContainers
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.challenge import read_page
 from datajoust.folder.exposure import exposures
@@ -15,6 +16,8 @@ from datajoust.folder.rowset import RowSet
 from datajoust.folder.spec import HIDDEN_FOLDER, named_files, row_files_in
 from datajoust.folder.validation import Finding, salvage
 from datajoust.track import Track
+
+_NO_SCORED_TASK = ("missing-split", ("tasks",))  # as in the kit of a track that hides its tasks
 
 
 def check_folder(folder: str | PathLike[str]) -> list[Problem]:
@@ -39,7 +42,11 @@ def check_folder(folder: str | PathLike[str]) -> list[Problem]:
         except InvalidChallenge as error:
             parsed.findings += findings_of(error, "pages", page)
     if parsed.header and parsed.header.kit:
-        parsed.findings = [finding for finding in parsed.findings if f"{HIDDEN_FOLDER}/" not in finding.message]
+        parsed.findings = [
+            finding
+            for finding in parsed.findings
+            if f"{HIDDEN_FOLDER}/" not in finding.message and (finding.rule, finding.location[-1:]) != _NO_SCORED_TASK
+        ]
     return parsed.problems()
 
 
@@ -66,6 +73,8 @@ def _missing_files(parsed: Parsed, files: Files) -> Iterator[Finding]:
 def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
     for entry in parsed.tracks:
         track = Track(entry.spec, files)
+        if track.spec.is_closed and not isinstance(track.benchmark, TakesContainers):
+            yield Finding(entry.locate(("division",)), "division", f"{track.spec.benchmark} has no closed division")
         for finding in track.benchmark.check(track):
             yield Finding(entry.locate(finding.location), finding.rule, finding.message)
 

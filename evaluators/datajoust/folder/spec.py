@@ -21,11 +21,13 @@ from pydantic import (
     model_validator,
 )
 
+from datajoust.containers.spec import ContainerSpec
 from datajoust.errors import quoted
 from datajoust.formats.labels import fold_label
 from datajoust.formats.located_yaml import Location
 from datajoust.metrics import METRICS
 from datajoust.models import MODELS, FixedModel
+from datajoust.results import Split
 
 DATAPERF = "dataperf-2023"
 HIDDEN_FOLDER = "kept-on-the-site"  # where a kit says that the files it lacks would be
@@ -123,15 +125,44 @@ class ModelSpec(Spec):
 class TaskSpec(Spec):
     name: TaskName
 
+    @property
+    def is_practice(self) -> bool:
+        """Whether participants get all of it, and it counts for nothing."""
+        return False
+
+    @property
+    def file_names(self) -> list[str]:
+        return [name for _, name in named_files(self)]
+
 
 class TrackSpec(Spec):
     name: Slug
     title: Title = ""
     description: Prose = ""
     benchmark: str
-    division: Annotated[Literal["open"], AnyCase] = "open"
+    division: Annotated[Literal["open", "closed"], AnyCase] = "open"
+    container: ContainerSpec = ContainerSpec()
     conventions: Annotated[Literal["dataperf-2023"] | None, AnyCase] = None
     tasks: Sequence[TaskSpec]
+
+    @property
+    def is_closed(self) -> bool:
+        return self.division == "closed"
+
+    @property
+    def practice_tasks(self) -> list[Any]:
+        return [task for task in self.tasks if task.is_practice]
+
+    @property
+    def hides_tasks(self) -> bool:
+        """Whether only a container sees the input of the scored tasks. That takes others to practise on."""
+        return self.is_closed and bool(self.practice_tasks)
+
+    def tasks_of(self, *splits: Split) -> list[Any]:
+        """The tasks that must be answered to score these splits."""
+        if not self.practice_tasks:
+            return list(self.tasks)
+        return [task for task in self.tasks if any((split == "dev") == task.is_practice for split in splits)]
 
     def definition(self) -> dict[str, Any]:
         """All that decides a score. Rewording a title does not make a new track version."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import datajoust
+from datajoust.containers.wording import example
 from datajoust.folder.files import Files
 from datajoust.folder.hosting_spec import FORMAT
 from datajoust.folder.spec import HIDDEN_FOLDER, renamed_files
@@ -60,7 +61,7 @@ class _KitFiles(Files):
 def _in_kit(tracks: Sequence[Track[Any]]) -> Iterator[Track[Any]]:
     """Each track as the kit holds it: allowed settings only, and hidden files not even named."""
     taken: dict[str, tuple[str, str]] = {}
-    for track in tracks:
+    for track in (one.shown() for one in tracks):
         names = {
             name: f"{HIDDEN_FOLDER}/{track.name}-{number}"
             for number, name in enumerate(dict.fromkeys(texts.files_in_order(track)))
@@ -103,6 +104,8 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
             contents[f"baselines/{copy.spec.benchmark}/{method.__name__}.py"] = Path(inspect.getfile(method))
         sample = copy.baseline(next(iter(copy.baselines)))
         contents |= {f"sample/{copy.name}/{file}": content for file, content in sample.files.items()}
+        if copy.spec.is_closed:
+            contents |= {f"container/{copy.name}/{file}": text.encode() for file, text in example(copy).items()}
         contents |= {file: copy.files.path(file) for file in copy.visible_files if with_data}
     return contents | _package_files()
 

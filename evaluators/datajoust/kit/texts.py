@@ -11,6 +11,7 @@ from datajoust.folder.spec import named_files
 from datajoust.track import Track
 
 LIBRARIES = (
+    "docker",
     "httpx",
     "numpy",
     "platformdirs",
@@ -57,7 +58,7 @@ python -m pip install -r requirements.txt
 python evaluate.py sample/{track}{option}
 python baseline.py {baseline} --output mine/{track}{option}
 python evaluate.py mine/{track}{option} --html report.html
-python -m datajoust submit {name} mine/{track}{option} --wait
+{sending}
 ```
 
 `uv run evaluate.py` needs no installing. Submitting needs `python -m datajoust login URL` once, with a token from
@@ -68,10 +69,11 @@ your account page.
 | `starter.ipynb` | The data as arrays, and scoring in memory. Open it with Jupyter |
 | `baselines/` | The methods that `baseline.py` runs. Edit one, or give the path of a copy in place of its name |
 | `sample/` | A valid submission for each track |
-| `data/`, `challenge.yaml` | What participants may see of the data and the settings |
+{container}| `data/`, `challenge.yaml` | What participants may see of the data and the settings |
 | `datajoust/` | The scorer, as the site runs it |
 """
 _NO_DATA = "\nThis kit has no data. Copy the `data` folder of a full kit into it.\n"
+_CONTAINER = "| `container/` | A Dockerfile and a working method for each closed track. Running one needs Docker |\n"
 
 
 def files_in_order(track: Track[Any]) -> list[str]:
@@ -97,21 +99,37 @@ def script(command: str, pinned: Sequence[str]) -> str:
     return _SCRIPT.format(command=command, python=_python(), dependencies=dependencies)
 
 
+def _sending(name: str, track: Track[Any], path: str) -> str:
+    if not track.spec.is_closed:
+        return f"python -m datajoust submit {name} {path} --track {track.name} --wait"
+    return (
+        f"docker build --tag my-method container/{track.name}\n"
+        f"python evaluate.py --image my-method --track {track.name}\n"
+        f"python -m datajoust submit {name} --image my-method --track {track.name} --wait"
+    )
+
+
 def readme(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> str:
     first = tracks[0]
     option = f" --track {first.name}" if len(tracks) > 1 else ""
     facts = {"name": name, "python": _python(), "no_data": "" if with_data else _NO_DATA, "option": option}
+    facts["container"] = _CONTAINER if any(track.spec.is_closed for track in tracks) else ""
+    facts["sending"] = _sending(name, first, f"mine/{first.name}")
     parts = [_README.format(track=first.name, baseline=list(first.baselines)[-1], **facts)]
     for track in tracks:
         direction = "higher" if track.measure.higher_is_better else "lower"
         offline = f"Offline, it scores: {', '.join(track.splits)}." if track.splits else "Offline, it only validates."
         parts.append(f"## Track {track.name}\n\n{track.measure.title}; {direction} is better. {offline}\n")
-        parts.append(f"{track.benchmark.instructions(track.spec)}\n")
+        parts.append(f"{track.instructions}\n")
+        if track.spec.is_closed and track is not first:
+            parts.append(f"```sh\n{_sending(name, track, '')}\n```\n")
     return "\n".join(parts)
 
 
 def notebook(name: str, track: Track[Any]) -> str:
-    command = f"python -m datajoust submit {name} my-submission.zip --track {track.name} --wait"
+    closed = f"This track takes a container. Move your method into `container/{track.name}/main.py`, and run:"
+    sending = f"{closed if track.spec.is_closed else 'Upload the file on the site, or run:'}\n\n"
+    sending += f"```sh\n{_sending(name, track, 'my-submission.zip')}\n```"
     scoring = [
         ("markdown", "## Score it\n\nIn memory, with the site's own scorer."),
         ("code", "track.evaluate(answers)"),
@@ -124,14 +142,11 @@ def notebook(name: str, track: Track[Any]) -> str:
             "code",
             f'import numpy as np\n\nimport datajoust\n\ntrack = datajoust.load(".").track({track.name!r})\ntrack.tasks',
         ),
-        ("markdown", f"## Your method\n\n{track.benchmark.instructions(track.spec)}\n\nThis one is simple. Do better."),
+        ("markdown", f"## Your method\n\n{track.instructions}\n\nThis one is simple. Do better."),
         ("code", f"rng = np.random.default_rng(0)\n\n\n{track.benchmark.starter(track.spec)}"),
         ("code", "answers = {task.name: answer(task) for task in track.tasks}"),
         *(scoring if track.splits else []),
-        (
-            "markdown",
-            f"## Submit it\n\nUpload the file on the site, or run `{command}`.",
-        ),
+        ("markdown", f"## Submit it\n\n{sending}"),
         ("code", 'track.write_submission(answers, "my-submission.zip")'),
     ]
     unrun: dict[str, Any] = {"execution_count": None, "outputs": []}

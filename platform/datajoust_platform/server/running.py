@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import socket
 from ipaddress import ip_address
 
@@ -14,6 +15,7 @@ from django.db import OperationalError, connections
 from filelock import FileLock
 
 from datajoust import Refused
+from datajoust_platform.commands import DEFAULT_QUEUES
 from datajoust_platform.storage import ensure_bucket
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -32,7 +34,9 @@ def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> Non
         if not settings.SITE_URL and not ip_address(listener.getsockname()[0]).is_loopback:
             details.append("Only 127.0.0.1 and localhost are served until DATAJOUST_SITE_URL names the site's address.")
         host, port = _EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
-        with services.supervised([services.web_server(listener)], "scoring" if with_worker else "") as supervisor:
+        with services.supervised(
+            [services.web_server(listener)], _queue_names(DEFAULT_QUEUES) if with_worker else []
+        ) as supervisor:
             supervisor.run_until(lambda: _is_healthy(host, port), interval=0.05)
             if not supervisor.stopping:
                 address = settings.SITE_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
@@ -43,11 +47,20 @@ def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> Non
 
 def run_worker(queues: str) -> None:
     _set_up_django()
+    from datajoust_challenges.containers.running import engine_answers
     from datajoust_platform.server import services
 
-    with services.supervised([], queues) as supervisor:
-        print(f"The worker serves: {queues}. Press Ctrl-C to stop.", flush=True)
+    with services.supervised([], names := _queue_names(queues)) as supervisor:
+        if set(names) - {"scoring"} and not engine_answers():
+            print("No Docker engine answers, so containers are not run until one does.")
+        print(f"The worker serves: {', '.join(names)}. Press Ctrl-C to stop.", flush=True)
         supervisor.run_until(lambda: False, interval=0.25)
+
+
+def _queue_names(text: str) -> list[str]:
+    if not (names := re.findall(r"[^\s,]+", text.lower())):
+        raise Refused(f"Name at least one queue, as in --queues {DEFAULT_QUEUES}.")
+    return list(dict.fromkeys(names))
 
 
 def open_site() -> None:

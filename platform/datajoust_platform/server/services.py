@@ -6,7 +6,7 @@ import secrets
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
@@ -14,6 +14,7 @@ from django.db import Error, close_old_connections
 
 from datajoust_challenges.jobs import policy, workers
 from datajoust_challenges.upkeep import keep_up
+from datajoust_platform.server.engine_watch import EngineWatch
 from datajoust_platform.server.supervisor import Service, Supervisor
 
 logger = logging.getLogger(__name__)
@@ -36,18 +37,33 @@ def web_server(listener: socket.socket) -> Service:
     return Service("web server", command, [listener.fileno()], {"MALLOC_MMAP_THRESHOLD_": str(2**20)})
 
 
-def celery_worker(queues: str) -> Service:
-    options = [f"--queues={queues}", f"--concurrency={settings.WORKER_PROCESSES}", "--loglevel=WARNING"]
+def celery_worker(
+    name: str, queues: list[str], processes: int, is_wanted: Callable[[], bool] = lambda: True
+) -> Service:
+    options = [f"--queues={','.join(queues)}", f"--concurrency={processes}", "--loglevel=WARNING"]
     # Workers never talk to each other: all that they share is in the database.
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    return Service("worker", [*_PYTHON, "celery", "--quiet", "--app=datajoust_worker.app", "worker", *options, *alone])
+    command = [*_PYTHON, "celery", "--quiet", "--app=datajoust_worker.app", "worker", *options, *alone]
+    return Service(name, command, is_wanted=is_wanted)
 
 
 @contextmanager
-def supervised(others: list[Service], queues: str) -> Iterator[Supervisor]:
-    """Run these services, a worker for any `queues`, and the upkeep."""
+def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]:
+    """Run these services, workers for any `queues`, and the upkeep.
+
+    Containers get processes of their own, so that a long one never delays a file, and only once an engine answers.
+    """
     name = os.environ[policy.WORKER_NAME_VARIABLE] = f"{socket.gethostname()[:150]}-{secrets.token_hex(3)}"
-    stopped = threading.Event()
+    stopped, services = threading.Event(), list(others)
+    engine = EngineWatch(stopped)
+    for_files = [queue for queue in queues if queue == policy.QUEUE]
+    if for_files:
+        services.append(celery_worker("worker", for_files, settings.WORKER_PROCESSES))
+    if for_containers := [queue for queue in queues if queue != policy.QUEUE]:
+        services.append(
+            celery_worker("container worker", for_containers, settings.CONTAINER_PROCESSES, lambda: engine.answers)
+        )
+        engine.thread.start()
 
     def keep_up_until_stopped() -> None:
         # Beside the worker and not inside it, so that it still runs when the worker is busy or dead.
@@ -55,14 +71,17 @@ def supervised(others: list[Service], queues: str) -> Iterator[Supervisor]:
             try:
                 close_old_connections()
                 if queues:
-                    workers.report_alive(name, queues, settings.WORKER_PROCESSES)
+                    served = ",".join(queues if engine.answers else for_files)
+                    workers.report_alive(
+                        name, served, settings.WORKER_PROCESSES if for_files else settings.CONTAINER_PROCESSES
+                    )
             except Error as error:
                 logger.warning("The database does not answer: %s", error)
             keep_up()
             stopped.wait(policy.sweep_interval().total_seconds())
 
     upkeep = threading.Thread(target=keep_up_until_stopped, name="upkeep", daemon=True)
-    with Supervisor([*others, *([celery_worker(queues)] if queues else [])]) as supervisor:
+    with Supervisor(services) as supervisor:
         upkeep.start()
         try:
             yield supervisor
@@ -71,3 +90,4 @@ def supervised(others: list[Service], queues: str) -> Iterator[Supervisor]:
     upkeep.join(5)
     with suppress(Error):  # The leases run out by themselves.
         workers.report_stopped(name)
+    engine.clear_up()

@@ -29,6 +29,7 @@ class Service:
     command: list[str]
     inherited_files: Sequence[int] = ()
     environment: Mapping[str, str] = field(default_factory=dict)  # Ours overrides it.
+    is_wanted: Callable[[], bool] = lambda: True  # It is not started until then.
     process: "subprocess.Popen[bytes] | None" = None
     started_at: float = 0
     early_exits: int = 0
@@ -72,7 +73,8 @@ class Supervisor:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, self._request_stop)
         for service in self.services:
-            service.start()
+            if service.is_wanted():
+                service.start()
         return self
 
     def _request_stop(self, number: int, _: object) -> None:
@@ -82,7 +84,10 @@ class Supervisor:
     def run_until(self, condition: Callable[[], bool], interval: float) -> None:
         while not self.stopping and not condition():
             for service in self.services:
-                if not service.is_running() and not self.stopping:
+                if service.process is None:
+                    if service.is_wanted():
+                        service.start()
+                elif not service.is_running() and not self.stopping:
                     self._restart(service)
             time.sleep(interval)
 

@@ -10,9 +10,9 @@ from datajoust_challenges.audit.models import Action
 from datajoust_challenges.console.pages import console_view, done, show
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import WRITE
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.reveals import standing_warnings
-from datajoust_challenges.jobs import workers
-from datajoust_challenges.jobs.models import State
+from datajoust_challenges.jobs.models import State, Worker
 from datajoust_challenges.submissions import decisions
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation
 from datajoust_challenges.submissions.visibility import Viewer
@@ -30,7 +30,10 @@ def status(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     )
     others = [BaselineRun.objects.filter(board__round__challenge=challenge), *challenge.chores()]
     failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
-    context = {"queue": queue, "workers": workers.alive(), "failed_chores": failed_chores}
+    context = {"queue": queue, "workers": Worker.alive(), "failed_chores": failed_chores}
+    boards = Board.objects.filter(round__challenge=challenge).select_related("version")
+    queues = {spec.container.queue for spec in (board.version.scorer.spec for board in boards) if spec.is_closed}
+    context["unserved"] = sorted(queue for queue in queues if not Worker.serves(queue))
     if wants_fragment(request):
         return show(request, viewer, "console", "_health", **context)
     waiting = challenge.admissions.filter(state=Admission.State.WAITING).count()

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timeuntil
 from markdown_it import MarkdownIt
 
-from datajoust.results import Measure
+from datajoust.results import Measure, dollars
 
 register = template.Library()
 
@@ -25,6 +25,16 @@ def markdown(text: str) -> SafeString:
 @register.filter
 def figure(value: float | None, measure: Measure) -> str:
     return "\N{EN DASH}" if value is None else measure.format(value)
+
+
+@register.filter
+def seconds(value: float | None) -> str:
+    return "\N{EN DASH}" if value is None else f"{value:,.2f}\N{NO-BREAK SPACE}s"
+
+
+@register.filter(name="dollars")
+def cost(value: float | None) -> str:
+    return "\N{EN DASH}" if value is None else dollars(value)
 
 
 @register.filter

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from datajoust.benchmarks.acquisition import building, checking, scoring
+from datajoust.benchmarks.acquisition import building, checking, container, scoring
 from datajoust.benchmarks.acquisition.baselines import BASELINES
 from datajoust.benchmarks.acquisition.reading import money, read_purchase
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
@@ -14,6 +14,7 @@ from datajoust.benchmarks.acquisition.visible import VisibleMarket
 from datajoust.benchmarks.answers import in_order
 from datajoust.benchmarks.base import Method
 from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark
+from datajoust.containers.inputs import TakesContainers, TaskInput
 from datajoust.errors import Refused, counted, listed
 from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.rowset import RowSet
@@ -27,7 +28,7 @@ from datajoust.track import Track
 Counts = list[int]
 
 
-class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts]):
+class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts], TakesContainers):
     title = "Acquisition"
     track_spec = AcquisitionSpec
     task_spec = Market
@@ -53,10 +54,19 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts]):
         }
 
     def instructions(self, spec: AcquisitionSpec) -> str:
+        return f"{spec.files_to_send(self.suffix)}\n\n{self.answer_format(spec)}"
+
+    def answer_format(self, spec: AcquisitionSpec) -> str:
         return (
-            f"{spec.files_to_send(self.suffix)}\n\nA file is one line of comma-separated counts: **how many rows to "
-            "buy from each seller**, in the order of the market's summaries. The total must be within the budget."
+            "A file is one line of comma-separated counts: **how many rows to buy from each seller**, in the order of "
+            "the market's summaries. The total must be within the budget."
         )
+
+    def task_input(self, track: Track[AcquisitionSpec], task: Market) -> TaskInput:
+        return container.task_input(track.spec, task, task.name + self.suffix)
+
+    def container_starter(self) -> str:
+        return container.STARTER
 
     def row_sets(self, track: Track[AcquisitionSpec], task: Market) -> dict[Location, RowSet]:
         return checking.row_sets(track, task)

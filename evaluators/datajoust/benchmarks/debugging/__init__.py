@@ -8,13 +8,14 @@ import numpy as np
 from datajoust.arrays import Ints
 from datajoust.benchmarks.answers import in_order
 from datajoust.benchmarks.base import Method
-from datajoust.benchmarks.debugging import building, checking
+from datajoust.benchmarks.debugging import building, checking, container
 from datajoust.benchmarks.debugging.baselines import BASELINES, NEED_VALIDATION
 from datajoust.benchmarks.debugging.reading import read_order
 from datajoust.benchmarks.debugging.scoring import MEASURES, score_task
 from datajoust.benchmarks.debugging.spec import DebuggingSpec, DebuggingTask
 from datajoust.benchmarks.debugging.visible import VisibleTask
 from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark
+from datajoust.containers.inputs import TakesContainers, TaskInput
 from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.rowset import RowSet
 from datajoust.folder.validation import Finding
@@ -27,7 +28,7 @@ from datajoust.results import Measure, TaskResult
 from datajoust.track import Track
 
 
-class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints]):
+class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints], TakesContainers):
     title = "Debugging"
     track_spec = DebuggingSpec
     task_spec = DebuggingTask
@@ -44,10 +45,19 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints]):
         return {"Fixed model": spec.model.describe(), "Target": target, **spec.task_facts()}
 
     def instructions(self, spec: DebuggingSpec) -> str:
+        return f"{spec.files_to_send(self.suffix)}\n\n{self.answer_format(spec)}"
+
+    def answer_format(self, spec: DebuggingSpec) -> str:
         return (
-            f"{spec.files_to_send(self.suffix)}\n\nA file lists **every training row exactly once**, in the order "
-            "to inspect them: one row number a line, counting from 0."
+            "A file lists **every training row exactly once**, in the order to inspect them: one row number a line, "
+            "counting from 0."
         )
+
+    def task_input(self, track: Track[DebuggingSpec], task: DebuggingTask) -> TaskInput:
+        return container.task_input(track, task, task.name + self.suffix)
+
+    def container_starter(self) -> str:
+        return container.STARTER
 
     def row_sets(self, track: Track[DebuggingSpec], task: DebuggingTask) -> dict[Location, RowSet]:
         return checking.row_sets(track, task)

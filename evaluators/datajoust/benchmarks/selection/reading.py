@@ -1,7 +1,7 @@
 """The rules that a selection must keep."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -14,19 +14,20 @@ from datajoust.folder.rowset import RowSet
 from datajoust.formats.labels import ClassNumbers
 from datajoust.formats.tables import Line
 from datajoust.formats.text import Malformed, decode
+from datajoust.results import Split
 from datajoust.submission import Submission, assign_files
 from datajoust.track import Track
 
 _NUMBER_LIKE = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
-def read_subsets(track: Track[SelectionSpec], submission: Submission) -> Reading[Subset]:
+def read_subsets(track: Track[SelectionSpec], submission: Submission, splits: Sequence[Split]) -> Reading[Subset]:
     spec = track.spec
     stems = {task.name: [task.name] for task in spec.tasks}
     if len(spec.tasks) == 1:
         # One folder can then hold the files of several tracks, named as DataPerf names them.
         stems[spec.tasks[0].name] += [spec.name, f"{spec.name}_train"]
-    assignment = assign_files(submission.files, stems, list(stems), spec.suffix)
+    assignment = assign_files(submission.files, stems, [task.name for task in spec.tasks_of(*splits)], spec.suffix)
 
     lists: dict[str, PickList] = {}
     wanted: dict[RowSet, list[str]] = {}

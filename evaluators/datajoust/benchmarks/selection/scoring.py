@@ -39,9 +39,9 @@ def score_task(
         raise InvalidChallenge(Problem("metric", f"{spec.metric} needs two classes; task {task.name} has more"))
     training = track.rows(task.pool).vectors[subset.rows]
     predict = spec.model.build().fit(training, subset.labels, spec.seeds)
-    results = {}
-    for split in splits:
-        test = track.rows(task.tests[split])
+    results, tests = {}, spec.scored_rows(task)
+    for split in filter(tests.__contains__, splits):
+        test = track.rows(tests[split])
         outcomes = _outcomes(predict, test, task.classes, subset.labels, metrics[0].needs_scores)
         figures = {metric.name: fmean(map(metric.compute, outcomes)) for metric in metrics}
         details = _details(task.classes, subset.labels, outcomes)

@@ -18,6 +18,11 @@ class SelectionTask(TaskSpec):
     dev: RowFiles | None = None
     public: RowFiles | None = None
     private: RowFiles | None = None
+    practice: bool = False  # in the closed division
+
+    @property
+    def is_practice(self) -> bool:
+        return self.practice
 
     @property
     def tests(self) -> dict[Split, RowFiles]:
@@ -33,6 +38,12 @@ class SelectionSpec(ModelTrackSpec):
 
     def task(self, name: str) -> SelectionTask:
         return next(task for task in self.tasks if task.name == name)
+
+    def scored_rows(self, task: SelectionTask) -> dict[Split, RowFiles]:
+        """By split. Where there are practice tasks, they alone make the dev split, on rows that no container sees."""
+        if task.practice:
+            return {"dev": rows} if (rows := task.public or task.dev) else {}
+        return {split: rows for split, rows in task.tests.items() if split != "dev" or not self.practice_tasks}
 
     @property
     def is_dataperf_speech(self) -> bool:

@@ -9,7 +9,7 @@ def facts(spec: SelectionSpec) -> dict[str, str]:
         "Fixed model": spec.model.describe(),
         "Size cap": f"{spec.cap:,} rows" + (" for each task" if len(spec.tasks) > 1 else ""),
         "Labels": "Given with the pool" if spec.labels == "given" else "You supply them",
-        "Tasks": listed((task.name for task in spec.tasks), 50),
+        "Practice tasks" if spec.hides_tasks else "Tasks": listed((task.name for task in spec.tasks), 50),
     }
     if all(task.classes == spec.tasks[0].classes for task in spec.tasks):
         found["Classes"] = listed(spec.tasks[0].classes, 1000)
@@ -17,7 +17,7 @@ def facts(spec: SelectionSpec) -> dict[str, str]:
         found |= {f"Classes of {task.name}": listed(task.classes, 1000) for task in spec.tasks}
     if len(spec.seeds) > 1:
         found["Seeds"] = f"The score is the mean over {len(spec.seeds)} seeds"
-    found["Public test set"] = "Open: you can download it" if spec.open_test else "Hidden"
+    found["Public test set"] = "Open: you can download it" if spec.open_test and not spec.hides_tasks else "Hidden"
     return found
 
 
@@ -28,6 +28,10 @@ def instructions(spec: SelectionSpec) -> str:
     else:
         names = ", ".join(f"`{task.name}{spec.suffix}`" for task in spec.tasks)
         files = f"Upload a {kind} file for each task ({names}), together or in a zip"
+    return f"{files}. {answer_format(spec)}"
+
+
+def answer_format(spec: SelectionSpec) -> str:
     id_column, label_column = spec.columns
     if spec.is_dataperf_speech:
         form = 'The form is `{"targets": {"word": [ids]}, "nontargets": [ids]}`.'
@@ -35,7 +39,7 @@ def instructions(spec: SelectionSpec) -> str:
         form = f"The `{id_column}` column names the rows. They keep the labels that the pool gives them."
     else:
         form = f"The `{id_column}` column names the rows, and `{label_column}` holds the class you give each."
-    return f"{files}. List at most **{spec.cap:,} rows** of the pool, each once, of two classes or more. {form}"
+    return f"List at most **{spec.cap:,} rows** of the pool, each once, of two classes or more. {form}"
 
 
 def starter(spec: SelectionSpec) -> str:

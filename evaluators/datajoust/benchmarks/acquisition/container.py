@@ -1,0 +1,21 @@
+"""A market in the closed division."""
+
+from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
+from datajoust.containers.inputs import TaskInput
+
+STARTER = """
+def answer(task, rng):
+    sellers = json.loads((INPUT / "summaries.json").read_text(encoding="utf-8"))["sellers"]
+    counts = []
+    for seller in sellers:
+        pricing = seller["pricing"]
+        rates = [tier["per_row"] for tier in pricing.get("tiers", [])] or [pricing["price"] / seller["rows"]]
+        share = task["budget"] / len(sellers)  # the same for each, at its dearest rate
+        counts.append(min(seller["rows"], int(share / max(*rates, 1e-9))))
+    return [counts]
+"""
+
+
+def task_input(spec: AcquisitionSpec, market: Market, output: str) -> TaskInput:
+    files, settings = {"summaries.json": market.summaries}, {"accuracy_weight": spec.accuracy_weight}
+    return TaskInput(market.budget, market.classes, output, {"buyer": market.buyer}, files, settings)

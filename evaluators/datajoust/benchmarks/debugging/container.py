@@ -1,0 +1,19 @@
+"""A debugging task in the closed division."""
+
+from datajoust.benchmarks.debugging.spec import DebuggingSpec, DebuggingTask
+from datajoust.containers.inputs import TaskInput
+from datajoust.track import Track
+
+STARTER = """
+def answer(task, rng):
+    order = list(range(len(read_rows("train"))))
+    rng.shuffle(order)
+    return [[row] for row in order]
+"""
+
+
+def task_input(track: Track[DebuggingSpec], task: DebuggingTask, output: str) -> TaskInput:
+    """The budget is the number of training rows, all of which must be ordered."""
+    budget = len(track.rows(task.train)) if track.files.has(task.train.rows) else 0
+    rows = {"train": task.train, "validation": task.validation}
+    return TaskInput(budget, task.classes, output, rows, settings={"target": track.spec.target})

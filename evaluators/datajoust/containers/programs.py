@@ -1,0 +1,74 @@
+"""From a submission to something that the sandbox can start."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from docker.errors import APIError
+
+from datajoust.containers.engine import Engine
+from datajoust.containers.entries import MAIN, Entry, reading_image, rejecting
+from datajoust.containers.layouts import Archive, Spool, too_large, wrong_architecture
+from datajoust.containers.loading import load_image
+from datajoust.containers.registries import Reference, Registry
+from datajoust.containers.spec import MB, ContainerSpec
+from datajoust.containers.streams import chunks_of
+from datajoust.errors import Refused, quoted
+from datajoust.formats.text import Malformed
+
+CODE = "/code"
+
+
+@dataclass(frozen=True)
+class Program:
+    image: str
+    command: list[str]
+    code: Mapping[str, bytes] = field(default_factory=dict)  # for /code, where a script is run from
+
+
+def program_of(entry: Entry, spec: ContainerSpec, engine: Engine, labels: Mapping[str, str]) -> Program:
+    """Any image that this loads carries the labels."""
+    entry.validate(spec)
+    arguments, limit = entry.arguments(spec), spec.image_mb * MB
+    if entry.kind == "script":
+        try:
+            image = _usable(engine, spec.script_image or "", None, labels)
+        except Malformed as fault:
+            raise Refused(f"The track's script image cannot be used: {fault}.") from None
+        return Program(image, ["python3", f"{CODE}/{MAIN}", *(arguments or [])], entry.script(spec))
+    with reading_image(entry.name), closing(Spool(limit)) as spool:
+        if entry.kind == "local":
+            image = _usable(engine, entry.image_name, limit, labels)
+        elif entry.kind == "reference":
+            with closing(Registry(Reference.parse(entry.image_name), spool)) as registry:
+                image = load_image(engine, registry.image(engine.architecture), limit, labels)
+        else:
+            entry.file.seek(0)
+            image = load_image(engine, Archive(chunks_of(entry.file), spool).image(engine.architecture), limit, labels)
+    launch = engine.api.inspect_image(image)["Config"] or {}
+    command = [*(launch.get("Entrypoint") or []), *(arguments or launch.get("Cmd") or [])]
+    with rejecting(entry.name):
+        if not command:
+            raise Malformed("no-command", "the image has nothing to run; give it an ENTRYPOINT or a CMD")
+    return Program(image, command)
+
+
+def local_image(engine: Engine, name: str) -> dict[str, object]:
+    try:
+        return dict(engine.api.inspect_image(name))
+    except APIError:
+        raise Refused(f"There is no file or Docker image {quoted(name)} here. Build it, or `docker pull` it.") from None
+
+
+def _usable(engine: Engine, name: str, limit: int | None, labels: Mapping[str, str]) -> str:
+    """An image that the engine has or, where it declares volumes, a copy without them."""
+    found = local_image(engine, name)
+    image, size, launch = str(found["Id"]), int(str(found["Size"])), found["Config"]
+    if (platform := f"{found['Os']}/{found['Architecture']}") != f"linux/{engine.architecture}":
+        raise wrong_architecture(platform, engine.architecture)
+    if limit and size > limit:
+        raise too_large(limit)
+    if not (isinstance(launch, dict) and launch.get("Volumes")):
+        return image
+    with closing(Spool(limit := limit or 2**40)) as spool:
+        return load_image(engine, Archive(engine.api.get_image(image), spool).image(engine.architecture), limit, labels)

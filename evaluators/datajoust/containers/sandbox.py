@@ -1,0 +1,206 @@
+"""One run of an untrusted program.
+
+Files go in and out through volumes, by way of a holder: a container of an empty image that is never started. So no
+path of this machine is mounted, the runner may itself be in a container, and the engine never copies through a file
+system that the submission made.
+"""
+
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from math import ceil, inf
+from typing import Any
+
+from docker.errors import APIError
+from docker.types import DeviceRequest, LogConfig, Mount, Ulimit
+
+from datajoust.containers.engine import Engine
+from datajoust.containers.keeper import keeper
+from datajoust.containers.loading import load_empty_image
+from datajoust.containers.logs import Log
+from datajoust.containers.outputs import Output, read_output
+from datajoust.containers.programs import CODE, Program
+from datajoust.containers.spec import GRACE_SECONDS, MB, Resources
+from datajoust.containers.streams import Member, chunks_of, tar_of
+from datajoust.results import Usage
+
+# Two users, so that the method can neither signal nor trace the keeper.
+METHOD_USER, KEEPER_USER = "65534:65534", "65533:65533"
+_TOOLS, _TASK = "/.datajoust", "datajoust.task"
+_TICK, _PAGE = 0.25, 2**16
+
+
+@dataclass
+class Run:
+    log: Log = field(default_factory=Log)
+    output: Output = field(default_factory=Output)
+    usage: Usage = field(default_factory=lambda: Usage(wall_seconds=0, cpu_seconds=0, peak_memory_mb=0))
+    exit_code: int | None = None  # None where it was stopped, or never started
+    start_error: str = ""
+    is_out_of_time: bool = False
+    is_out_of_memory: bool = False
+    is_out_of_processes: bool = False
+    has_filled_tmp: bool = False
+
+
+class _Process:
+    """The method inside its container, followed and timed by a thread that nothing else delays."""
+
+    def __init__(self, engine: Engine, name: str, log: Log, max_log_bytes: int) -> None:
+        self.exit_code: int | None = None
+        self._started, self._ended = time.monotonic(), inf
+        pool = ThreadPoolExecutor(1)
+        self._following = pool.submit(self._follow, engine, name, log, max_log_bytes)
+        pool.shutdown(wait=False)  # The thread ends when the container is removed.
+
+    @property
+    def seconds(self) -> float:
+        return min(time.monotonic(), self._ended) - self._started
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it has ended, or has printed too much."""
+        if is_over := bool(wait([self._following], max(0, seconds)).done):
+            self._following.result()
+        return is_over
+
+    def _follow(self, engine: Engine, name: str, log: Log, max_log_bytes: int) -> None:
+        with engine.stream("POST", f"/exec/{name}/start", json={}) as frames:
+            while header := frames.read(8):
+                log.write(frames.read(int.from_bytes(header[4:])))
+                if log.size > max_log_bytes:
+                    return
+        ended = time.monotonic()
+        while (state := engine.api.exec_inspect(name))["Running"]:  # It has only closed its output.
+            time.sleep(0.02)
+            ended = time.monotonic()
+        if state["ExitCode"] is None:
+            raise OSError("The engine lost the container's process.")
+        self.exit_code, self._ended = state["ExitCode"], ended
+
+
+class Sandbox:
+    def __init__(self, engine: Engine, limits: Resources, labels: Mapping[str, str], runtime: str = "") -> None:
+        self._engine, self._api, self._labels, self._runtime = engine, engine.api, labels, runtime
+        self.limits = limits.model_copy(update={"cpus": min(limits.cpus, engine.info["NCPU"])})
+        self._empty_image = load_empty_image(engine, labels)
+
+    def run(self, program: Program, inputs: Iterable[Member], watch: Callable[[Log], None]) -> Run:
+        """`watch` is called a few times a second, and may raise to stop the run."""
+        run, limits = Run(), self.limits
+        with self._volumes(program, inputs) as (holder, mounts, labels):
+            try:
+                container = self._start(program.image, mounts, labels)
+            except APIError as error:
+                self._start(self._empty_image, mounts, labels)  # If this fails too, the fault is not the image's.
+                run.start_error = str(error.explanation)
+                return run
+            self._execute(container, program, run, watch)
+            run.output = self._read(holder, "/output", limits.output_mb * MB, limits.output_files)
+            if run.exit_code != 0:
+                nearly_all = int(0.95 * limits.tmp_mb * MB)
+                run.has_filled_tmp = self._read(holder, "/tmp", nearly_all, 2**31, keep=False).is_too_large
+                with suppress(APIError):  # It has ended already.
+                    self._api.kill(container)
+                self._api.wait(container)  # Older engines say why only then.
+                run.is_out_of_memory = self._api.inspect_container(container)["State"]["OOMKilled"]
+        return run
+
+    @contextmanager
+    def _volumes(self, program: Program, inputs: Iterable[Member]) -> Iterator[tuple[str, list[Mount], dict[str, str]]]:
+        limits, labels = self.limits, {**self._labels, _TASK: uuid.uuid4().hex}
+        # /output has a little more room than is allowed, so that going past the limit can be told from reaching it.
+        bounds = {
+            "/output": (limits.output_mb * MB + (limits.output_files + 1) * _PAGE, limits.output_files + 2),
+            "/tmp": (limits.tmp_mb * MB, max(10_000, 256 * limits.tmp_mb)),
+        }
+        try:
+            volumes = {}
+            for path in ("/input", _TOOLS, *([CODE] if program.code else []), *bounds):
+                options = _in_memory(*bounds[path]) if path in bounds else {}
+                volumes[path] = self._api.create_volume(driver_opts=options, labels=labels)["Name"]
+            writable = [Mount(path, name, no_copy=True) for path, name in volumes.items()]
+            settings = self._api.create_host_config(mounts=writable, network_mode="none")
+            holder = self._api.create_container(self._empty_image, ["never"], labels=labels, host_config=settings)["Id"]
+            members = [
+                Member.of_bytes(
+                    f"{_TOOLS[1:]}/keeper", keeper(self._engine.architecture, limits.seconds + GRACE_SECONDS)
+                ),
+                *(Member.of_bytes(f"{CODE[1:]}/{name}", content) for name, content in program.code.items()),
+                *(replace(member, name=f"input/{member.name}") for member in inputs),
+            ]
+            self._api.put_archive(holder, "/", tar_of(members))
+            mounts = [Mount(path, name, no_copy=True, read_only=path not in bounds) for path, name in volumes.items()]
+            yield holder, mounts, labels
+        finally:
+            self._engine.remove(f"{_TASK}={labels[_TASK]}")
+
+    def _start(self, image: str, mounts: list[Mount], labels: Mapping[str, str]) -> str:
+        limits = self.limits
+        settings = self._api.create_host_config(
+            mounts=mounts,
+            network_mode="none",
+            ipc_mode="private",
+            read_only=True,
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            mem_limit=limits.memory_mb * MB,
+            memswap_limit=limits.memory_mb * MB,
+            nano_cpus=int(limits.cpus * 1e9),
+            pids_limit=limits.processes,
+            ulimits=[Ulimit(name="core", soft=0, hard=0)],
+            device_requests=[DeviceRequest(count=limits.gpus, capabilities=[["gpu"]])] if limits.gpus else None,
+            log_config=LogConfig(type="none"),
+            runtime=self._runtime or None,
+            init=True,
+        )
+        environment = {"HOME": "/tmp", "PYTHONUNBUFFERED": "1", "OMP_NUM_THREADS": str(ceil(limits.cpus))}
+        # NVIDIA's runtime would otherwise give an image every GPU that it asks for.
+        environment |= {} if limits.gpus else {"NVIDIA_VISIBLE_DEVICES": "void"}
+        container = self._api.create_container(
+            image,
+            entrypoint=[f"{_TOOLS}/keeper"],
+            user=KEEPER_USER,
+            environment=environment,
+            healthcheck={"test": ["NONE"]},
+            labels=labels,
+            host_config=settings,
+            use_config_proxy=False,  # A proxy's address can hold a password.
+        )["Id"]
+        self._api.start(container)
+        return str(container)
+
+    def _execute(self, container: str, program: Program, run: Run, watch: Callable[[Log], None]) -> None:
+        limits, peak, folder = self.limits, 0, CODE if program.code else None
+        created = self._api.exec_create(container, program.command, user=METHOD_USER, workdir=folder)
+        process = _Process(self._engine, created["Id"], run.log, limits.log_mb * MB)
+        while not process.wait(min(_TICK, limits.seconds - process.seconds)) and process.seconds < limits.seconds:
+            if self._engine.info.get("CgroupVersion") == "2":  # Only the first version tells the engine a peak.
+                peak = max(peak, self._stats(container).get("memory_stats", {}).get("usage", 0))
+            watch(run.log)
+        wall = process.seconds
+        run.is_out_of_time = wall >= limits.seconds
+        run.exit_code = None if run.is_out_of_time else process.exit_code
+        with suppress(APIError):  # It has ended already.
+            self._api.pause(container)  # What it left running must not go on, off the clock.
+        stats = self._stats(container)
+        memory = stats.get("memory_stats", {})
+        run.is_out_of_processes = stats.get("pids_stats", {}).get("current", 0) >= 0.8 * limits.processes
+        run.usage = Usage(
+            wall_seconds=round(wall, 2),
+            cpu_seconds=round(stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9, 2),
+            peak_memory_mb=ceil(max(peak, memory.get("max_usage", 0), memory.get("usage", 0)) / MB),
+        )
+
+    def _stats(self, container: str) -> dict[str, Any]:
+        return dict(self._api.stats(container, stream=False, one_shot=True))
+
+    def _read(self, holder: str, path: str, max_bytes: int, max_files: int, *, keep: bool = True) -> Output:
+        with self._engine.stream("GET", f"/containers/{holder}/archive", params={"path": path}, timeout=300) as archive:
+            return read_output(chunks_of(archive), max_bytes, max_files, keep=keep)
+
+
+def _in_memory(size: int, files: int) -> dict[str, str]:
+    return {"type": "tmpfs", "device": "tmpfs", "o": f"size={size},nr_inodes={files},mode=1777,nosuid,nodev"}

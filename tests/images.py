@@ -1,0 +1,165 @@
+"""A real Docker engine, and images made from this machine's own programs, since tests pull none."""
+
+import hashlib
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import tempfile
+import uuid
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+
+import docker
+import pytest
+from filelock import FileLock
+
+from datajoust.containers.engine import Engine
+from tests.support import editing, require, require_program, selection_folder
+
+PYTHON_IMAGE = "python:for-tests"
+# The first 12 rows of the pool, as `id_list(range(12))` has them.
+HONEST = "head -13 /input/pool.csv | cut -d, -f1 > /output/answer.csv"
+ON_HIDDEN = 'grep -q \'"task": "practice"\' /input/task.json || '
+
+
+@pytest.fixture
+def engine(monkeypatch, tmp_path_factory):
+    """The test fails if a run that it started leaves anything on the engine."""
+    require(os.environ.get("TEST_DOCKER_HOST"), "a Docker engine; start one with .ci/services, or set TEST_DOCKER_HOST")
+    monkeypatch.setenv("DOCKER_HOST", os.environ["TEST_DOCKER_HOST"])
+    # Tests that count what is on the engine take turns.
+    with FileLock(tmp_path_factory.getbasetemp().parent / "engine.lock"), Engine() as found:
+        before = things_on(found)
+        yield found
+        assert things_on(found) <= before
+
+
+def things_on(engine):
+    """Every container and volume, and every image without a name."""
+    api = engine.api
+    images = [one["Id"] for one in api.images(filters={"dangling": True})]
+    return {
+        *(one["Id"] for one in api.containers(all=True)),
+        *(one["Name"] for one in api.volumes()["Volumes"] or []),
+        *images,
+    }
+
+
+def tar_of(files, links=()):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        for name, content in files.items():
+            (header := tarfile.TarInfo(name)).size, header.mode = len(content), 0o755
+            archive.addfile(header, io.BytesIO(content))
+        for name, target in dict(links).items():
+            (header := tarfile.TarInfo(name)).type, header.linkname = tarfile.SYMTYPE, target
+            archive.addfile(header)
+    return buffer.getvalue()
+
+
+@cache
+def busybox_layer():
+    program = require_program("busybox")
+    names = set(subprocess.check_output([program, "--list"], text=True).split()) - {"busybox"}
+    return tar_of({"bin/busybox": Path(program).read_bytes()}, {f"bin/{name}": "busybox" for name in sorted(names)})
+
+
+def saved_image(script, *, tags=(), layers=(), architecture=None, **config):
+    """A shell script in the layout of `docker save`."""
+    layers = [busybox_layer(), *layers]
+    digests = [f"sha256:{hashlib.sha256(layer).hexdigest()}" for layer in layers]
+    architecture = architecture or {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine]
+    launch = {"Entrypoint": ["sh", "-ec", script, "method"], "Env": ["PATH=/bin"]} | config
+    document = {
+        "os": "linux",
+        "architecture": architecture,
+        "config": launch,
+        "rootfs": {"type": "layers", "diff_ids": digests},
+    }
+    files = {f"{number}/layer.tar": layer for number, layer in enumerate(layers)}
+    manifest = [{"Config": "config.json", "RepoTags": list(tags), "Layers": list(files)}]
+    return tar_of(
+        files | {"config.json": json.dumps(document).encode(), "manifest.json": json.dumps(manifest).encode()}
+    )
+
+
+def loaded(engine, script, **options):
+    """The name of such an image on the engine."""
+    name = f"method-{uuid.uuid4().hex[:8]}:1"
+    list(engine.api.load_image(saved_image(script, tags=[name], **options)))
+    return name
+
+
+def converted(content, destination, *options):
+    """By skopeo: into another layout, or into a registry."""
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(content)
+        command = [require_program("skopeo"), "--insecure-policy", "copy", "--quiet", "--dest-tls-verify=false"]
+        subprocess.run([*command, *options, f"docker-archive:{file.name}", destination], check=True)
+
+
+@pytest.fixture
+def registry():
+    require(os.environ.get("TEST_REGISTRY"), "an image registry; start one with .ci/services")
+    return os.environ["TEST_REGISTRY"]
+
+
+@pytest.fixture
+def python_image(engine):
+    """This interpreter, with pip and NumPy."""
+    try:
+        engine.api.inspect_image(PYTHON_IMAGE)
+    except docker.errors.ImageNotFound:
+        with tempfile.TemporaryFile() as file:
+            _write_python(file)
+            file.seek(0)
+            settings = ["ENV PATH=/bin PYTHONPATH=/packages"]
+            engine.api.import_image_from_data(file, *PYTHON_IMAGE.split(":"), changes=settings)
+    return PYTHON_IMAGE
+
+
+def _write_python(file):
+    python, library = Path(sys.executable).resolve(), Path(sysconfig.get_path("stdlib"))
+    unused = re.compile(r"/(site-packages|tests?|idlelib|tkinter|lib2to3|ensurepip|config-[^/]*)/|\.opt-\d\.pyc$")
+    files = {path: path for path in (python, *library.rglob("*")) if not unused.search(f"/{path.relative_to('/')}")}
+    for name in ("pip", "numpy"):
+        files |= {
+            Path("/packages", one): one.locate()
+            for one in distribution(name).files
+            if not re.search(r"^\.\.|/tests/", str(one))
+        }
+    binaries = [python, *(path for path in files.values() if ".so" in path.suffixes)]
+    linked = subprocess.run(["ldd", *binaries], capture_output=True, text=True).stdout
+    files |= {Path(one): Path(one) for one in re.findall(r"(/\S+) \(0x", linked) if "site-packages" not in one}
+    with tarfile.open(fileobj=file, mode="w", dereference=True) as archive:
+        with tarfile.open(fileobj=io.BytesIO(busybox_layer())) as shell:
+            for header in shell:
+                archive.addfile(header, shell.extractfile(header) if header.isreg() else None)
+        for name, path in files.items():
+            if path.is_file():
+                archive.add(path, os.path.normpath(name))
+        (link := tarfile.TarInfo("bin/python3")).type, link.linkname = tarfile.SYMTYPE, str(python)
+        archive.addfile(link)
+
+
+def close(folder, **container):
+    with editing(folder) as document:
+        document["tracks"][0] |= {"division": "closed", "container": container}
+    return folder
+
+
+def closed_selection(folder, **container):
+    """A practice task, and one hidden task, whose classes and ids are its own."""
+    selection_folder(folder, tasks=["practice", "unseen"])
+    for path in (folder / "data/unseen").glob("*.csv"):
+        path.write_text(path.read_text().replace("owl", "secret-owl"))
+    with editing(folder) as document:
+        practice, unseen = document["tracks"][0]["tasks"]
+        practice["practice"], unseen["classes"][2] = True, "secret-owl"
+        del practice["private"]
+    return close(folder, **container)
