@@ -1,6 +1,12 @@
+import numpy as np
+
 from datajoust.benchmarks import BENCHMARKS
+from datajoust.benchmarks.creation import building as creation
+from datajoust.prepare.datasets import Dataset
+from datajoust.prepare.encoding import Column, Features
+from datajoust.prepare.tfidf import Tfidf
 from datajoust.testing import BenchmarkContract
-from tests.support import write_debugging, write_selection
+from tests.support import blobs, write_debugging, write_selection
 
 
 class TestSelection(BenchmarkContract):
@@ -38,6 +44,29 @@ class TestDebugging(BenchmarkContract):
 
 class TestAcquisition(BenchmarkContract):
     benchmark = "acquisition"
+
+
+class TestCreation(BenchmarkContract):
+    benchmark = "creation"
+
+
+class TestCreationOfTables(BenchmarkContract):
+    benchmark = "creation"
+
+    @classmethod
+    def write_challenge(cls, writer):
+        rng = np.random.default_rng(0)
+        vectors, labels = blobs(rng, 150, 3)
+        words = np.array([f"{['red', 'green', 'blue'][n]} or {rng.choice(['a', 'b', 'c'])}" for n in labels], object)
+        columns = [
+            Column("size", "number", vectors[:, 0].astype(float)),
+            Column("kind", "category", rng.choice(["=x", "y"], 150).astype(object)),
+            Column("note", "text", words),
+            Column("shape", "vector", vectors[:, 1:]),
+        ]
+        dataset = Dataset.with_new_ids(["cat", "dog", "owl"], labels, Features(columns, Tfidf()), rng)
+        track = creation.write_track(writer, dataset, "pets")
+        writer.describe(summary="A summary.", overview="An overview.", data="About the data.", tracks=[track])
 
 
 def test_every_benchmark_is_under_contract():

@@ -1,13 +1,14 @@
 import csv
+import io
 import json
-import sys
-import tarfile
+from importlib.metadata import version
+from operator import attrgetter
 
 import numpy as np
 import pytest
 
 import datajoust
-from tests.support import require_module, shared_file
+from tests.support import require_module
 
 PITCHES = {"high": 2500, "low": 300, "no": 900, "yes": 1500}
 
@@ -65,7 +66,12 @@ def test_clips_become_a_sound_challenge(cli, clips, tmp_path):
 
 def test_keywords_cap_and_seed(cli, clips, tmp_path):
     for name, seed in {"a": ["--seed", 1], "b": ["--seed", 1], "c": [], "d": []}.items():
-        assert cli("prepare", "audio", clips, tmp_path / name, "--keywords", "YES, no", "--cap", 9, *seed).code == 0
+        assert (
+            cli(
+                "prepare", "audio", clips, tmp_path / name, "--keywords", "YES, no", "--cap", 9, "--no-assess", *seed
+            ).code
+            == 0
+        )
     spec = datajoust.load(tmp_path / "a").track().spec
     assert (spec.tasks[0].classes, spec.cap) == (["nontarget", "no", "yes"], 9)
     assert sources(tmp_path / "a") == sources(tmp_path / "b")
@@ -97,21 +103,50 @@ def test_unusable_sources_are_refused_and_leave_nothing(cli, clips, tmp_path):
 
 
 def test_without_the_extra_it_says_what_to_install(cli, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torchaudio", None)
+    monkeypatch.setattr("datajoust.prepare.embedders.version", lambda name: version(f"absent-{name}"))
     for word in ("a", "b"):
         (tmp_path / "clips" / word).mkdir(parents=True)
         (tmp_path / "clips" / word / "1.wav").touch()
     assert '"models" extra' in cli("prepare", "audio", tmp_path / "clips", tmp_path / "c").err
 
 
-def test_real_recordings(cli, tmp_path):
-    require_module("torchaudio")
-    with tarfile.open(shared_file("data/fsdd.tar.xz")) as archive:
-        for member in archive:
-            if member.name.endswith(".wav"):
-                name = member.name.rpartition("/")[2]
-                (tmp_path / "clips" / name[0]).mkdir(parents=True, exist_ok=True)
-                (tmp_path / "clips" / name[0] / name).write_bytes(archive.extractfile(member).read())
-    run = cli("prepare", "audio", tmp_path / "clips", tmp_path / "digits", "--seed", 1)
-    assert "1,500 pool, 300 dev, 600 public, 600 private" in run.out
-    assert baseline_score(cli, tmp_path / "digits") > 0.65
+def test_common_voice_is_split_by_speaker(cli, clips, tmp_path):
+    (source := tmp_path / "en").joinpath("clips").mkdir(parents=True)
+    lines, speakers = ["client_id\tpath\tsentence\tup_votes"], {}
+    for number, path in enumerate(sorted(clips.glob("*/*"))):
+        name = path.rename(source / "clips" / f"voice_{number}{path.suffix}").name
+        # Nothing is quoted, so this mark must not swallow the lines below.
+        sentence = {"high": '"Up we go', "low": "Down", "no": "No.", "yes": ["yes", "Yes!"][number % 2]}[
+            path.parent.name
+        ]
+        speakers[f"./clips/{name}"] = f"speaker{number % 10}"
+        lines.append(f"speaker{number % 10}\t{name}\t{sentence}\t2")
+    (source / "validated.tsv").write_text("\n".join([*lines, "speaker1\tgone.mp3\tno\t2"]))
+    run = cli("prepare", "audio", source, tmp_path / "c", "--keywords", "yes,no", "--json")
+    report = json.loads(run.out)
+    assert [name.lower() for name in report["classes"]] == ["nontarget", "no", "yes"]
+    assert np.sum(list(report["counts"].values()), axis=0).tolist() == [40, 20, 20]
+    assert report["left_out"] == {"validated.tsv, line 82": 'there is no file "gone.mp3"'}
+    assert len({(speakers[name], split) for name, (_, split) in sources(tmp_path / "c").items()}) == 10
+    public = (tmp_path / "c/data/public.csv").read_text()
+    assert public.startswith("id,label,group\n")
+    assert "speaker" not in public
+    assert (tmp_path / "c/data/pool.csv").read_text().startswith("id,label\n")
+
+
+def test_clips_are_given_out_in_one_form_and_can_be_sent_back(cli, clips, tmp_path):
+    import soundfile
+
+    assert cli("prepare", "audio", clips, tmp_path / "c", "--benchmark", "creation", "--no-assess").code == 0
+    track = datajoust.load(tmp_path / "c").track()
+    pool = track.rows(track.spec.task.pool)
+    forms = {
+        (suffix, *attrgetter("samplerate", "channels")(soundfile.info(io.BytesIO(content))))
+        for suffix, content in map(pool.media, track.task().pool.ids)
+    }
+    assert forms == {(".wav", 16000, 1)}
+    assert track.evaluate(track.baseline("augmented")).score > 0.9
+    assert "torchaudio" in track.benchmark.requirements(track.spec)
+    soundfile.write(tmp_path / "long.flac", np.zeros(61 * 8000), 8000)
+    with pytest.raises(datajoust.Rejected, match=r"00001\.flac: this file is longer than 60 seconds"):
+        track.validate([(clips / "no/0.wav", "no"), (tmp_path / "long.flac", "yes")])

@@ -80,6 +80,12 @@ class RowChecker:
             yield from self._check_vectors(rows)
         except InvalidChallenge as error:
             yield from findings_of(error, "vectors")
+        try:
+            if rows.media_archive and rows in self._readable:
+                for fault in rows.media_archive.faults(rows.table["id"].to_pylist()):
+                    yield Finding(("media",), fault.rule, f"{rows.names.media}: {fault}")
+        except InvalidChallenge as error:
+            yield from findings_of(error, "media")
 
     def _check_vectors(self, rows: RowSet) -> Iterator[Finding]:
         scans = [

@@ -12,6 +12,7 @@ from datajoust.errors import InvalidChallenge, Problem, listed
 from datajoust.folder.files import Files
 from datajoust.folder.spec import RowFiles
 from datajoust.formats.labels import ClassNumbers
+from datajoust.formats.media import Media, MediaArchive
 from datajoust.formats.rows import is_parquet, open_vectors, read_rows
 from datajoust.formats.text import Malformed
 
@@ -49,6 +50,19 @@ class RowSet:
         whole = self.open_vectors()
         for block in blocks(max(1, len(whole)), rows_per_block(whole)):
             yield self.open_vectors()[block]
+
+    @cached_property
+    def media_archive(self) -> MediaArchive | None:
+        if self.names.media is None:
+            return None
+        try:
+            return MediaArchive(self._files.path(self.names.media))
+        except Malformed as fault:
+            raise InvalidChallenge(fault.in_file(self.names.media)) from None
+
+    def media(self, row_id: str) -> Media | None:
+        """A row's thumbnail or clip, as a suffix such as `.png` and at most 4 MB. None where it has none."""
+        return self.media_archive.get(row_id) if self.media_archive else None
 
     def __len__(self) -> int:
         return int(self.table.num_rows)

@@ -4,20 +4,21 @@ import re
 import shutil
 import tempfile
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import yaml
 
-from datajoust.arrays import Floats
+from datajoust.arrays import Floats, Ints, fingerprint
 from datajoust.errors import Refused
 from datajoust.folder.challenge import Challenge
 from datajoust.folder.hosting_spec import FORMAT
-from datajoust.formats.rows import write_rows
+from datajoust.formats.media import write_media
+from datajoust.formats.rows import write_rows, write_vectors
 from datajoust.prepare.datasets import Dataset
 
 DEFAULT_RULES = """\
@@ -25,6 +26,14 @@ DEFAULT_RULES = """\
 - Make your submission from the data that this challenge gives you.
 - Do not try to work out the hidden test data from your scores.
 """
+UNFINISHED = ".unfinished-"  # begins the name of whatever an interrupted run leaves in the folder
+
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]  # yields the items, and may show how far it is
+Role = Literal["shown", "scored"]  # Rows that participants see get media, and hidden test rows get groups.
+
+
+def quietly(items: Sequence[Any], message: str) -> Iterable[Any]:
+    return items
 
 
 class _Dumper(yaml.SafeDumper):
@@ -56,6 +65,9 @@ class FolderWriter:
         # Ids, splits and noise all come from here. Without a seed, nobody can ever draw them again.
         self.rng = np.random.default_rng(seed)
         self.places: dict[str, str] = {}  # where each id was written
+        self.indistinct: list[str] = []  # the ids that `encoded` left out
+        self.progress: Progress = quietly
+        self._fingerprints: Ints = np.zeros(0, dtype=np.uint64)
 
     def path(self, name: str) -> Path:
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -73,9 +85,36 @@ class FolderWriter:
         rows = self.add_table(f"{stem}{suffix}", ids, labels)
         return {"rows": rows, "vectors": self.add_vectors(f"{stem}.npy", vectors)}
 
-    def add_dataset(self, place: str, dataset: Dataset) -> dict[str, str]:
+    def encoded(self, parts: Mapping[str, Dataset], reference: str) -> dict[str, Dataset]:
+        """The parts as encoded by one of them, without rows whose vector another set of rows has already."""
+        scaled = {name: part.scaled_by(parts[reference]) for name, part in parts.items()}
+        if not parts[reference].features.loses_detail:
+            return scaled
+        for name in sorted(scaled, key=lambda name: name != reference):
+            hashes = np.concatenate([fingerprint(block) for block in scaled[name].vector_blocks()])
+            is_known = np.isin(hashes, self._fingerprints)
+            self._fingerprints = np.concatenate([self._fingerprints, hashes])
+            self.indistinct += scaled[name].take(np.flatnonzero(is_known)).ids
+            scaled[name] = scaled[name].take(np.flatnonzero(~is_known))
+            if len(np.unique(scaled[name].labels)) < 2:
+                raise Refused(f"Once encoded, too few rows of {name} differ from other rows. Add rows or columns.")
+        return scaled
+
+    def add_dataset(self, place: str, dataset: Dataset, role: Role | None = None) -> dict[str, str]:
         self.places |= dict.fromkeys(dataset.ids, place)
-        return self.add_rows(f"data/{place}", dataset.ids, dataset.label_names, dataset.vectors)
+        entry = {"rows": f"data/{place}.csv", "vectors": f"data/{place}.npy"}
+        groups = [f"g{group}" for group in dataset.groups] if role == "scored" and dataset.groups is not None else None
+        write_rows(self.path(entry["rows"]), dataset.ids, dataset.label_names, groups)
+        write_vectors(self.path(entry["vectors"]), len(dataset), dataset.vector_blocks())
+        return entry | (self.add_media(place, dataset) if role == "shown" else {})
+
+    def add_media(self, place: str, dataset: Dataset) -> dict[str, str]:
+        """For rows that participants see. In the order of the ids, which says nothing."""
+        if (media := dataset.features.media) is None:
+            return {}
+        rows = self.progress(sorted(zip(dataset.ids, dataset.rows.tolist(), strict=True)), f"Media of {place}")
+        write_media(self.path(name := f"data/{place}-media.zip"), ((one, media(row)) for one, row in rows))
+        return {"media": name}
 
     def add_table(self, name: str, ids: Sequence[str], labels: Sequence[str] | None = None) -> str:
         write_rows(self.path(name), ids, labels)
@@ -121,19 +160,24 @@ def derive_files(folder: Path, rng: np.random.Generator) -> list[str]:
     return written
 
 
+def require_new(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and all(one.name.startswith(UNFINISHED) for one in folder.iterdir())):
+        raise Refused(f"{folder} already exists and is not an empty folder. Choose a new one.")
+
+
 @contextmanager
 def new_folder(folder: Path, seed: int | None = None) -> Iterator[FolderWriter]:
-    folder = folder.resolve()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Refused(f"{folder} already exists and is not an empty folder. Choose a new one.")
+    require_new(folder := folder.resolve())
     existed = folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=folder))
+    staging = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=folder))
     try:
         yield (writer := FolderWriter(staging, folder.name, seed))
         derive_files(staging, writer.rng)
         for entry in staging.iterdir():
             entry.rename(folder / entry.name)
+        for leftover in set(folder.glob(f"{UNFINISHED}*")) - {staging}:
+            shutil.rmtree(leftover, ignore_errors=True)
     finally:
         shutil.rmtree(staging)
         if not existed and not any(folder.iterdir()):

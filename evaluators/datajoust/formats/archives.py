@@ -17,7 +17,7 @@ from datajoust.formats.text import Malformed
 MAX_BYTES = 32 * 2**20
 MAX_FILES = 1000
 MAX_FOLDER_FILES = 20_000
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def unpack(content: bytes, limits: Limits = ORDINARY) -> dict[str, bytes]:
             members = _safe_members(archive, limits.max_files, limits.max_bytes)
             # A sized read stops at the declared size, whatever the compressed data would expand to.
             return {name: archive.open(member).read(member.file_size + 1) for name, member in members.items()}
-    except _DAMAGE:
+    except DAMAGE:
         raise _damaged() from None
 
 
@@ -68,7 +68,7 @@ def extract_folder(file: IO[bytes], folder: Path, max_bytes: int) -> None:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as source, (folder / name).open("xb") as target:
                     shutil.copyfileobj(source, target, 2**20)
-    except _DAMAGE:
+    except DAMAGE:
         raise _damaged() from None
     except OSError as error:
         raise Malformed("unsupported-zip", f"the zip cannot be unpacked: {error.strerror}") from None
@@ -106,13 +106,18 @@ def _safe_members(archive: zipfile.ZipFile, max_files: int, max_bytes: int) -> d
     return members
 
 
+def plain_member(name: str) -> zipfile.ZipInfo:
+    """Uncompressed, and with nothing of the time or the machine."""
+    member = zipfile.ZipInfo(name)
+    member.create_system = 3
+    member.external_attr = (stat.S_IFREG | 0o644) << 16
+    return member
+
+
 def pack(files: Mapping[str, bytes]) -> bytes:
     """The same files give the same bytes on every machine, and so the same hash."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(files):
-            member = zipfile.ZipInfo(name)
-            member.create_system = 3
-            member.external_attr = (stat.S_IFREG | 0o644) << 16
-            archive.writestr(member, files[name])
+            archive.writestr(plain_member(name), files[name])
     return buffer.getvalue()

@@ -1,6 +1,6 @@
 """A challenge's data: a table of ids and labels, and beside it one vector for each row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tokenize import TokenError
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from datajoust.arrays import Floats
-from datajoust.errors import listed
+from datajoust.errors import Refused, listed
 from datajoust.formats.tables import TextTable, fold_heading, write_table
 from datajoust.formats.text import Malformed, decode
 
@@ -75,13 +75,30 @@ def is_parquet(name: str) -> bool:
     return name.casefold().endswith((".parquet", ".pq", ".parq"))
 
 
-def encode_rows(name: str, ids: Sequence[str], labels: Sequence[str] | None = None) -> bytes:
-    columns = {"id": ids} if labels is None else {"id": ids, "label": labels}
+def encode_rows(
+    name: str, ids: Sequence[str], labels: Sequence[str] | None = None, groups: Sequence[str] | None = None
+) -> bytes:
+    columns = {key: cells for key, cells in {"id": ids, "label": labels, "group": groups}.items() if cells is not None}
     if not is_parquet(name):
         return write_table(list(columns), list(zip(*columns.values(), strict=True)))
     pq.write_table(pa.table(columns), buffer := pa.BufferOutputStream())
     return bytes(buffer.getvalue())
 
 
-def write_rows(path: Path, ids: Sequence[str], labels: Sequence[str] | None = None) -> None:
-    path.write_bytes(encode_rows(path.name, ids, labels))
+def write_rows(
+    path: Path, ids: Sequence[str], labels: Sequence[str] | None = None, groups: Sequence[str] | None = None
+) -> None:
+    path.write_bytes(encode_rows(path.name, ids, labels, groups))
+
+
+def write_vectors(target: Path, count: int, batches: Iterator[Floats]) -> None:
+    """Stream batches into one .npy file, holding a single batch in memory."""
+    first = next(batches)
+    header = np.lib.format.header_data_from_array_1_0(np.ascontiguousarray(first))
+    with target.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (count, first.shape[1])})
+        first.tofile(file)
+        for batch in batches:
+            if batch.shape[1] != first.shape[1]:
+                raise Refused(f"The vectors differ in length: {first.shape[1]} and {batch.shape[1]}.")
+            batch.astype(first.dtype, copy=False).tofile(file)

@@ -62,14 +62,16 @@ def _require_sound_quotes(record: str, separator: str, number: int) -> None:
 class TextTable:
     """A table whose header is the first line that names the key column, under any separator."""
 
-    def __init__(self, text: str, key_names: Sequence[str]) -> None:
+    def __init__(self, text: str, key_names: Sequence[str], *, titles_are_narrower: bool = False) -> None:
+        """`titles_are_narrower` is for tables of any values, whose first row may well hold the word `target`."""
         self._text = text
         self.header: Line | None = None
         self.separator = ","
         keys = {fold_heading(name) for name in key_names}
         opening = _opening(text)
         for position, (number, line) in enumerate(opening):
-            if found := _as_header(line, keys, opening[position + 1 :]):
+            found = _as_header(line, keys, opening[position + 1 :])
+            if found and not (titles_are_narrower and self.header and len(found[1]) <= len(self.header.cells)):
                 self.separator, self.header = found[0], Line(number, found[1])
             elif self.header:  # Of adjacent lines that name the key, all but the last are titles.
                 return
@@ -100,6 +102,11 @@ class TextTable:
         """Usually a title, but a sorted file has rows here, which the caller must not lose."""
         end = self.header.number if self.header else 0
         return [loose_line(number, line) for number, line in _opening(self._text) if number < end]
+
+    def lines_above_header(self) -> list[Line]:
+        """As `above_header`, but under the table's own separator."""
+        opening = (pair for pair in _opening(self._text) if self.header and pair[0] < self.header.number)
+        return [Line(number, dict(_readings(line)).get(self.separator, [line])) for number, line in opening]
 
     def body(self) -> Iterator[Line]:
         skipped = self.header.number if self.header else 0

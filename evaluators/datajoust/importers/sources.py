@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from datajoust.arrays import Floats
 from datajoust.errors import Refused, listed
+from datajoust.formats.rows import write_vectors as write_vectors
 from datajoust.formats.text import Malformed, decode
 
 T = TypeVar("T")
@@ -79,16 +80,3 @@ def vector_batches(path: Path, column: str) -> Iterator[Floats]:
 
 def read_vectors(path: Path, column: str) -> Floats:
     return np.concatenate(list(vector_batches(path, column)))
-
-
-def write_vectors(target: Path, count: int, batches: Iterator[Floats]) -> None:
-    """Stream batches into one .npy file, holding a single batch in memory."""
-    first = next(batches)
-    header = np.lib.format.header_data_from_array_1_0(np.ascontiguousarray(first))
-    with target.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header | {"shape": (count, first.shape[1])})
-        first.tofile(file)
-        for batch in batches:
-            if batch.shape[1] != first.shape[1]:
-                raise Refused(f"The vectors differ in length: {first.shape[1]} and {batch.shape[1]}.")
-            batch.astype(first.dtype, copy=False).tofile(file)

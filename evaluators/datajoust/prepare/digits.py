@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from datajoust.formats.images import encode_png
+from datajoust.formats.media import Media
 from datajoust.prepare.datasets import Dataset
+from datajoust.prepare.encoding import FILES, Column, Features
+from datajoust.prepare.pixels import Pixels
 
 DIGITS_CREDIT = """\
 Each vector is an 8 by 8 image, row by row, with values from 0 to 1. The images are the
@@ -11,8 +15,17 @@ Each vector is an 8 by 8 image, row by row, with values from 0 to 1. The images 
 """
 
 
-def handwritten_digits(rng: np.random.Generator) -> Dataset:
+def handwritten_digits(rng: np.random.Generator, *, media: bool = False, embedder: Pixels | None = None) -> Dataset:
+    """With an `embedder`, the vectors are exactly what it makes of the media."""
+    from PIL import Image
     from sklearn.datasets import load_digits
 
     pixels, labels = load_digits(return_X_y=True)
-    return Dataset.with_new_ids([str(digit) for digit in range(10)], labels, (pixels / 16).astype(np.float32), rng)
+    images = [Image.fromarray(one) for one in (pixels * 255 / 16).round().astype(np.uint8).reshape(-1, 8, 8)]
+    vectors = embedder.embed_batch(images) if embedder else (pixels / 16).astype(np.float32)
+
+    def picture(row: int) -> Media:
+        return encode_png(images[row])
+
+    features = Features([Column(FILES, "embedded", vectors, needs_scaling=False)], embedder, picture if media else None)
+    return Dataset.with_new_ids([str(digit) for digit in range(10)], labels, features, rng)

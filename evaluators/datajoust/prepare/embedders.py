@@ -1,25 +1,84 @@
-"""Embedders turn a media file into a vector."""
+"""Embedders turn images, clips or texts into vectors."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
 
 from datajoust.arrays import Floats
+from datajoust.formats.file_kinds import FILE_KINDS
+from datajoust.formats.media import Unreadable
 from datajoust.registry import Registry
 
+__all__ = ["BATCH", "EMBEDDERS", "Embedder", "Medium", "Unreadable"]
 
-class Unreadable(Exception):
-    """This one file cannot be embedded. The message says why."""
+Medium = Literal["audio", "images", "text"]
+BATCH = 32
 
 
-class Embedder(ABC):
-    medium: ClassVar[str]
-    description: ClassVar[str]  # completes "Each vector holds ..."
+class Embedder(BaseModel):
+    """A subclass's fields are its parameters. Making one must load nothing, since the site does that to check them."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    medium: ClassVar[Medium]
+    description: ClassVar[str]  # completes "Each vector holds ..."; may name parameters in braces
+    requirements: ClassVar[tuple[str, ...]] = ()  # the distributions that it needs
+    needs_scaling: ClassVar[bool] = True
+    learns: ClassVar[bool] = False  # whether it must be `fitted` first; for text alone
 
     @abstractmethod
-    def embed(self, path: Path) -> Floats: ...
+    def embed_batch(self, inputs: Sequence[Any]) -> Floats:
+        """A vector for each RGB image, array of mono samples at 16 kHz, or string. None may depend on the others."""
+
+    def suited_to(self, sample: Iterable[Any]) -> Self:
+        """With the shape of its input chosen for such data. A track records the parameters."""
+        return self
+
+    def fitted(self, texts: Sequence[str]) -> Self:
+        """With parameters learnt from rows that participants see."""
+        return self
+
+    def load(self) -> None:
+        """Do now whatever is slow the first time."""
+
+    @property
+    def width(self) -> int | None:
+        """The length of its vectors, where that is known without loading anything."""
+        return None
+
+    def describe(self) -> str:
+        return self.description.format(**dict(self))
+
+    def embed(self, path: Path) -> Floats:
+        """The vector of one image or clip."""
+        with path.open("rb") as file:
+            return self.embed_batch([FILE_KINDS[self.medium].read(file)]).ravel()
+
+    @classmethod
+    def why_unusable(cls) -> str:
+        """Empty where all that it needs is installed."""
+        for name in cls.requirements:
+            try:
+                version(name)
+            except PackageNotFoundError:
+                advice = 'From a checkout, run: pip install ".[models]"'
+                return f'Embedding {cls.medium} this way needs the "models" extra ({name} is missing). {advice}'
+        return ""
 
 
 EMBEDDERS: Registry[type[Embedder]] = Registry(
-    "embedder", "datajoust.embedders", {"mfcc": "datajoust.prepare.mfcc:Mfcc"}
+    "embedder",
+    "datajoust.embedders",
+    {
+        "mfcc": "datajoust.prepare.mfcc:Mfcc",
+        "pixels": "datajoust.prepare.pixels:Pixels",
+        "tfidf": "datajoust.prepare.tfidf:Tfidf",
+        "speech-model": "datajoust.prepare.networks:SpeechModel",
+        "image-model": "datajoust.prepare.networks:ImageModel",
+        "sentence-model": "datajoust.prepare.networks:SentenceModel",
+    },
 )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from datajoust.benchmarks.acquisition import building as acquisition
+from datajoust.benchmarks.creation import building as creation
 from datajoust.benchmarks.debugging import building as debugging
 from datajoust.benchmarks.selection import building as selection
 from datajoust.benchmarks.whole_tasks import TASK_SPLITS
@@ -47,9 +48,16 @@ def find_recipe(benchmark: str, task_name: str, *, cap: int | None, noise: Noise
             len(TASK_SPLITS) * (len(acquisition.SHARES) + 1),
             acquisition.write_track,
         ),
+        "creation": Recipe(
+            "Build the training set that teaches a fixed model the most.",
+            creation.OVERVIEW,
+            creation.DATA_PAGE,
+            len(selection.SHARES),
+            partial(creation.write_track, task_name=task_name, cap=cap),
+        ),
     }
     if (name := benchmark.casefold()) not in recipes:
         raise Refused(f"A challenge cannot be prepared for {quoted(benchmark)}; {suggestion(benchmark, recipes)}")
-    if (cap and name != "selection") or (noise and name != "debugging"):
-        raise Refused(f"A cap is for selection and noise is for debugging, and this challenge is for {name}.")
+    if (cap and name not in ("selection", "creation")) or (noise and name != "debugging"):
+        raise Refused(f"A cap is for selection and creation, noise is for debugging, and this is for {name}.")
     return recipes[name]

@@ -14,15 +14,20 @@ import datajoust
 from datajoust.benchmarks import BENCHMARKS
 from datajoust.folder.files import FolderFiles
 from datajoust.folder.writing import FolderWriter, new_folder
-from datajoust.formats.archives import pack, unpack
+from datajoust.formats.archives import LARGEST, pack, unpack
 from datajoust.kit.building import write_kit
 from datajoust.results import Result
-from datajoust.submission import Submission
+from datajoust.submission import DATA_SUFFIXES, Submission
 from datajoust.track import Track, parse_definition
 
 
 def _zipped(files: Mapping[str, bytes]) -> Submission:
-    return Submission("entry.zip", pack(files))
+    return Submission("entry.zip", pack(files), LARGEST)
+
+
+def _from_windows(name: str, content: bytes) -> bytes:
+    is_text = name.casefold().endswith(DATA_SUFFIXES)
+    return b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n") + b"\r\n" if is_text else content
 
 
 def _opened(folder: Path) -> Track[Any]:
@@ -31,7 +36,7 @@ def _opened(folder: Path) -> Track[Any]:
 
 def _kit(folder: Path) -> dict[str, bytes]:
     write_kit(file := io.BytesIO(), "example", datajoust.load(folder).tracks)
-    return unpack(file.getvalue())
+    return unpack(file.getvalue(), LARGEST)
 
 
 class BenchmarkContract:
@@ -106,10 +111,7 @@ class BenchmarkContract:
         assert turned.evaluate(sample).tasks == track.evaluate(sample).tasks
 
     def test_packaging_changes_no_score(self, track: Track[Any], sample: Submission) -> None:
-        files = {
-            f"My entry/{name.upper()}": b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n") + b"\r\n"
-            for name, content in sample.files.items()
-        }
+        files = {f"My entry/{name.upper()}": _from_windows(name, content) for name, content in sample.files.items()}
         litter = {f"__MACOSX/My entry/._{name}": b"\0\5" for name in sample.files} | {"My entry/.DS_Store": b"\0"}
         assert track.evaluate(_zipped(files | litter)).tasks == track.evaluate(sample).tasks
 
@@ -126,17 +128,21 @@ class BenchmarkContract:
     def test_damage_is_rejected_or_scored_but_never_crashes(self, track: Track[Any], sample: Submission) -> None:
         rng, rejections = np.random.default_rng(0), 0
         for _ in range(60):
-            files = {}
-            for name, content in sample.files.items():
+            files = dict(sample.files)
+            for name in rng.permutation(list(files))[:10].tolist():
+                content = files[name]
                 start = int(rng.integers(len(content)))
                 noise = bytes(rng.choice(list(b'019-.,;e" \n{[x'), rng.integers(4)).tolist())
                 files[name] = content[:start] + noise + content[start + int(rng.integers(3)) :]
+            is_valid = False
             try:
                 track.validate(_zipped(files))
-            except datajoust.Rejected:
-                rejections += 1
-            else:
+                is_valid = True
                 assert np.isfinite(track.evaluate(_zipped(files)).score)
+            except datajoust.Rejected as rejection:
+                # Damage inside an image or a clip shows only when it is decoded.
+                assert not is_valid or {one.rule for one in rejection.problems} == {"unreadable-file"}  # noqa: PT017
+                rejections += 1
         assert rejections > 0
 
     def test_every_file_is_either_visible_or_hidden(self, track: Track[Any]) -> None:
@@ -199,7 +205,7 @@ class BenchmarkContract:
     def test_a_kit_is_a_challenge_folder_that_scores_alike(
         self, folder: Path, track: Track[Any], tmp_path: Path
     ) -> None:
-        Submission("kit.zip", pack(_kit(folder))).save(tmp_path / "kit")
+        Submission("kit.zip", pack(_kit(folder)), LARGEST).save(tmp_path / "kit")
         offline, sample = _opened(tmp_path / "kit"), tmp_path / "kit/sample" / track.name
         assert datajoust.check(tmp_path / "kit") == []
         assert offline.splits == track.as_participant().splits

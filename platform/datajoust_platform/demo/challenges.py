@@ -1,8 +1,11 @@
 """The demo's challenge folders."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from datajoust.benchmarks.acquisition import building as acquisition
+from datajoust.benchmarks.creation import building as creation
 from datajoust.benchmarks.debugging import building as debugging
 from datajoust.folder.writing import FolderWriter, new_folder
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
@@ -20,7 +23,7 @@ def _label_repair(writer: FolderWriter) -> None:
         summary="Three in ten labels of these handwritten digits are wrong. Say which to check first.",
         overview=debugging.OVERVIEW,
         data=f"{debugging.DATA_PAGE}\n{DIGITS_CREDIT}\nThe wrong labels were put there for this challenge.\n",
-        tracks=[debugging.write_track(writer, handwritten_digits(writer.rng), Noise(rate=0.3))],
+        tracks=[debugging.write_track(writer, handwritten_digits(writer.rng, media=True), Noise(rate=0.3))],
     )
 
 
@@ -30,15 +33,16 @@ def _digit_market(writer: FolderWriter) -> None:
         summary="Spend a budget on handwritten digits, from sellers whose labels you cannot fully trust.",
         overview=acquisition.OVERVIEW,
         data=f"{acquisition.DATA_PAGE}\n{DIGITS_CREDIT}\nThe sellers, their prices and their mistakes are made up.\n",
-        tracks=[acquisition.write_track(writer, handwritten_digits(writer.rng), MARKETS)],
+        tracks=[acquisition.write_track(writer, handwritten_digits(writer.rng, media=True), MARKETS)],
     )
 
 
-CHALLENGES = {
+CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
     "digit-detectors": vision.write,
     "spoken-commands": speech.write,
     "label-repair": _label_repair,
     "digit-market": _digit_market,
+    "digit-workshop": partial(creation.write_digits, title="Digit workshop"),
 }
 
 

@@ -32,9 +32,10 @@ images = np.load("pool.npy")
 
 
 def write(writer: FolderWriter) -> None:
-    splits = handwritten_digits(writer.rng).split(SHARES, writer.rng)
+    splits = handwritten_digits(writer.rng, media=True).split(SHARES, writer.rng)
     pool = splits.pop("pool")
-    pool_files = writer.add_rows("data/pool", pool.ids, None, pool.vectors)
+    pool_files = writer.add_rows("data/pool", pool.ids, None, pool.vectors) | writer.add_media("pool", pool)
+    dev_media = writer.add_media("dev", splits["dev"])
     tasks = []
     for name, digit in CONCEPTS.items():
         task = {"name": name, "classes": ["0", "1"], "pool": pool_files}
@@ -43,7 +44,7 @@ def write(writer: FolderWriter) -> None:
             task[split] = {
                 "rows": writer.add_table(f"data/{split}-{name}.csv", rows.ids, labels),
                 "vectors": writer.add_vectors(f"data/{split}.npy", rows.vectors),
-            }
+            } | (dev_media if split == "dev" else {})
         tasks.append(task)
     track = {"name": "detectors", "title": "Three detectors", "benchmark": "selection"}
     settings = {"model": "logistic_regression", "metric": "f1", "labels": "supplied", "cap": CAP}

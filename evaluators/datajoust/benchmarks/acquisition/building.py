@@ -33,16 +33,16 @@ correlation with each class, and five sample rows.
 def write_track(writer: FolderWriter, dataset: Dataset, markets: dict[str, Any] = TASK_SPLITS) -> dict[str, Any]:
     """Write markets that share no row, and return the track's entry for `challenge.yaml`."""
     parts = dataset.split(dict.fromkeys(markets, 1 / len(markets)), writer.rng)
-    tasks = [{"name": name, "split": markets[name]} | _write_market(writer, name, rows) for name, rows in parts.items()]
+    tasks = [_write_market(writer, name, markets[name], rows) for name, rows in parts.items()]
     track = {"name": "main", "title": "Markets", "benchmark": "acquisition", "model": "logistic_regression"}
     return track | {"trials": 10, "accuracy_weight": 0.98, "tasks": tasks}
 
 
-def _write_market(writer: FolderWriter, name: str, rows: Dataset) -> dict[str, Any]:
-    rng, unscaled = writer.rng, rows.split(SHARES, writer.rng)
-    parts = {key: part.scaled_by(unscaled["buyer"]) for key, part in unscaled.items()}
-    market: dict[str, Any] = {"classes": list(rows.classes), "budget": BUDGET}
-    market |= {key: writer.add_dataset(f"{name}/{key}", parts[key]) for key in ("buyer", "test")}
+def _write_market(writer: FolderWriter, name: str, split: str, rows: Dataset) -> dict[str, Any]:
+    rng, parts = writer.rng, writer.encoded(rows.split(SHARES, writer.rng, "test"), "buyer")
+    market: dict[str, Any] = {"name": name, "split": split, "classes": list(rows.classes), "budget": BUDGET}
+    market["buyer"] = writer.add_dataset(f"{name}/buyer", parts["buyer"], "shown")
+    market["test"] = writer.add_dataset(f"{name}/test", parts["test"], None if split == "dev" else "scored")
     market |= {"summaries": f"data/{name}/summaries.json", "sellers": []}
     chance = 1 - 1 / len(rows.classes)  # Past this share, wrong labels would begin to tell the truth again.
     for position, (seller, share) in enumerate(zip(SELLERS, rng.permutation(WRONG_LABELS), strict=True)):

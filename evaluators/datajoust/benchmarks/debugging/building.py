@@ -37,16 +37,19 @@ def write_track(writer: FolderWriter, dataset: Dataset, noise: Noise) -> dict[st
     tasks = []
     for name, rows in dataset.split(dict.fromkeys(TASK_SPLITS, 1 / len(TASK_SPLITS)), writer.rng).items():
         share = min(0.35, MAX_TRAINING_ROWS / len(rows))
-        parts = rows.split({"test": 1 - 1.3 * share, "train": share, "validation": 0.3 * share}, writer.rng)
-        train = parts["train"].take(np.arange(min(len(parts["train"]), MAX_TRAINING_ROWS)))
+        parts = rows.split({"test": 1 - 1.3 * share, "train": share, "validation": 0.3 * share}, writer.rng, "test")
+        parts["train"] = parts["train"].take(np.arange(min(len(parts["train"]), MAX_TRAINING_ROWS)))
+        parts = writer.encoded(parts, "train")
+        train = parts["train"]
         task: dict[str, Any] = {"name": name, "split": TASK_SPLITS[name], "classes": list(dataset.classes)}
-        vectors = writer.add_vectors(f"data/{name}/train.npy", train.scaled_by(train).vectors)
+        vectors = writer.add_vectors(f"data/{name}/train.npy", train.vectors)
         task["train"] = {"rows": f"data/{name}/train.csv", "vectors": vectors}
+        task["train"] |= writer.add_media(f"{name}/train", train)
         task["truth"] = writer.add_table(f"data/{name}/truth.csv", train.ids, train.label_names)
         task["noise"] = noise.model_dump(exclude_none=True)
         writer.places |= dict.fromkeys(train.ids, f"{name}/train")
-        for key in ("validation", "test"):
-            task[key] = writer.add_dataset(f"{name}/{key}", parts[key].scaled_by(train))
+        task["validation"] = writer.add_dataset(f"{name}/validation", parts["validation"], "shown")
+        task["test"] = writer.add_dataset(f"{name}/test", parts["test"], None if task["split"] == "dev" else "scored")
         tasks.append(task)
     track = {"name": "main", "title": "Repair order", "benchmark": "debugging"}
     return track | {"model": "logistic_regression", "target": 0.95, "tasks": tasks}

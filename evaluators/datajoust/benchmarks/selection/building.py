@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from datajoust.folder.writing import FolderWriter
+from datajoust.folder.writing import FolderWriter, Role
 from datajoust.prepare.datasets import Dataset
 
 SHARES = {"pool": 0.5, "dev": 0.1, "public": 0.2, "private": 0.2}
+ROLES: dict[str, Role] = {"pool": "shown", "dev": "shown", "public": "scored", "private": "scored"}
 CAP_PER_CLASS = 6
 
 OVERVIEW = """\
@@ -28,9 +29,9 @@ Choose from `pool`. Try ideas on `dev`, which has labels. The leaderboard uses t
 
 def write_track(writer: FolderWriter, dataset: Dataset, task_name: str, cap: int | None = None) -> dict[str, Any]:
     """Write one task whose labels are given, and return the track's entry for `challenge.yaml`."""
-    splits = dataset.split(SHARES, writer.rng)
+    splits = writer.encoded(dataset.split(SHARES, writer.rng), "pool")
     task: dict[str, Any] = {"name": task_name, "classes": list(dataset.classes)}
-    task |= {name: writer.add_dataset(name, rows.scaled_by(splits["pool"])) for name, rows in splits.items()}
+    task |= {name: writer.add_dataset(name, rows, ROLES[name]) for name, rows in splits.items()}
     cap = cap or max(2, min(CAP_PER_CLASS * len(dataset.classes), len(splits["pool"]) // 2))
     track = {"name": "main", "title": f"{cap} rows", "benchmark": "selection"}
     model = {"model": {"name": "logistic_regression", "parameters": {"C": 1.0}}, "metric": "macro_f1", "seeds": [0]}

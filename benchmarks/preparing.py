@@ -1,0 +1,117 @@
+"""Rows per second of `datajoust prepare`, and the scores in its report, on real data.
+
+Run: python -m benchmarks.preparing [--recordings FOLDER] [--only TEXT]
+"""
+
+import argparse
+import gzip
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.measuring import apart
+from datajoust.formats.sheets import write_sheet
+from datajoust.prepare.audio import prepare_audio
+from datajoust.prepare.images import prepare_images
+from datajoust.prepare.table import prepare_table
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # from Debian's dataset-fashion-mnist
+GARMENTS = ["top", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"]
+BY_SPEAKER = "{label}_{group}_*"
+SAMPLE = 600
+
+
+def write_fashion(folder: Path, count: int | None = None) -> Path:
+    """Fashion-MNIST (Zalando Research, MIT licence) as PNG files, in a folder for each class."""
+
+    def stored(kind: str, header: int) -> Any:
+        parts = (gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes()) for part in ("t10k", "train"))
+        return np.frombuffer(b"".join(part[header:] for part in parts), np.uint8)
+
+    images, labels = stored("images-idx3", 16).reshape(-1, 28, 28), stored("labels-idx1", 8)
+    for name in GARMENTS:
+        (folder / name).mkdir(parents=True)
+    for number, label in enumerate(labels[:count]):
+        Image.fromarray(images[number]).save(folder / GARMENTS[label] / f"{number}.png")
+    return folder
+
+
+def write_tumours(path: Path) -> Path:
+    """The Breast Cancer Wisconsin (Diagnostic) table that comes with scikit-learn."""
+    from sklearn.datasets import load_breast_cancer
+
+    table = load_breast_cancer()
+    rows = ([*map(str, row), table.target_names[label]] for row, label in zip(table.data, table.target, strict=True))
+    path.write_bytes(write_sheet([*table.feature_names, "label"], rows))
+    return path
+
+
+def link_sample(recordings: Path, folder: Path, takes: int) -> Path:
+    """The first takes of each digit by each speaker."""
+    folder.mkdir()
+    for path in recordings.glob("*.wav"):
+        if int(path.stem.rpartition("_")[2]) < takes:
+            (folder / path.name).symlink_to(path.resolve())
+    return folder
+
+
+def _measure(make: Any, source: Path, folder: Path, options: dict[str, Any]) -> str:
+    stages: dict[str, float] = {}
+
+    def timing(items: Sequence[Any], message: str) -> Iterator[Any]:
+        began = time.perf_counter()
+        yield from items
+        stages[message.split()[0]] = time.perf_counter() - began
+
+    start = time.perf_counter()
+    report = make(source, folder, seed=1, progress=timing, **options)
+    seconds, rows, found = time.perf_counter() - start, sum(report.sizes.values()), report.assessment
+    speed = f"{rows / stages['Embedding']:,.0f} rows/s embedding" if "Embedding" in stages else "nothing to embed"
+    scores = {"constant": found.constant, **found.baselines, "ceiling": found.ceiling, "resolves": found.resolution}
+    figures = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
+    timed = f"{rows:,} rows, {speed}, {seconds:.0f} s in all of which {stages['Trying']:.0f} s assessing"
+    return "\n  ".join([timed, figures, *found.warnings])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--recordings", type=Path, help="the Free Spoken Digit Dataset's folder of that name")
+    parser.add_argument("--only", default="", help="run the cases whose name holds this")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        fashion, sample = write_fashion(scratch / "fashion"), write_fashion(scratch / "some-fashion", SAMPLE)
+        tumours = write_tumours(scratch / "tumours.csv")
+        cases: dict[str, tuple[Any, Path, dict[str, Any]]] = {
+            "table, selection": (prepare_table, tumours, {}),
+            "table, creation": (prepare_table, tumours, {"benchmark": "creation"}),
+            "fashion, pixels, selection": (prepare_images, fashion, {"embedder": "pixels"}),
+            "fashion, pixels, creation": (prepare_images, fashion, {"embedder": "pixels", "benchmark": "creation"}),
+            "fashion sample, pixels, selection": (prepare_images, sample, {"embedder": "pixels"}),
+            "fashion sample, image-model, selection": (prepare_images, sample, {"embedder": "image-model"}),
+        }
+        if clips := arguments.recordings:
+            some, names = link_sample(clips, scratch / "some-clips", SAMPLE // 60), {"names": BY_SPEAKER}
+            cases |= {
+                "recordings, mfcc, selection": (prepare_audio, clips, names),
+                "recordings, mfcc, creation": (prepare_audio, clips, names | {"benchmark": "creation"}),
+                "recordings sample, mfcc, selection": (prepare_audio, some, names),
+                "recordings sample, speech-model, selection": (
+                    prepare_audio,
+                    some,
+                    names | {"embedder": "speech-model"},
+                ),
+            }
+        for number, (title, (make, source, options)) in enumerate(cases.items()):
+            if arguments.only in title:
+                text, megabytes = apart(_measure, make, source, scratch / str(number), options)
+                print(f"{title} ({megabytes:,.0f} MB): {text}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,147 @@
+"""The rules that a training set must keep. The site applies them within a request, so nothing is decoded here."""
+
+import hashlib
+import io
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from datajoust.benchmarks.base import Reading, read_answers
+from datajoust.benchmarks.creation.spec import MAX_EXTENT, CreationSpec
+from datajoust.benchmarks.creation.uploads import Upload, encoding_of
+from datajoust.errors import Problem, Rejected, counted, listed, printable, quoted
+from datajoust.formats import labelled_files
+from datajoust.formats.file_kinds import FILE_KINDS
+from datajoust.formats.labelled_files import LabelledFile, Labelling
+from datajoust.formats.labels import ClassNumbers
+from datajoust.formats.media import Unreadable
+from datajoust.formats.number_columns import read_numbers, read_vectors
+from datajoust.formats.rows import LABEL_COLUMNS
+from datajoust.formats.sheets import Sheet, find_heading, read_sheet
+from datajoust.formats.text import Malformed
+from datajoust.prepare.encoding import Column, Encoding, Features, Values
+from datajoust.submission import Submission, assign_files
+from datajoust.track import Track
+
+
+def read_upload(track: Track[CreationSpec], submission: Submission) -> Reading[Upload]:
+    spec = track.spec
+    if spec.medium != "table":
+        return _read_files(spec, submission)
+    assignment = assign_files(submission.files, {spec.task.name: [spec.task.name]}, [spec.task.name], spec.suffix)
+    if any(submission.files[name].startswith(b"PAR1") for name in assignment.files.values()):
+        raise Rejected(Problem("file-type", "this is Parquet; save the table as CSV", printable(submission.name)))
+    encoding = encoding_of(track, spec.task)
+    return read_answers(submission, assignment, lambda _, *file: _read_table(spec, encoding, assignment.notes, *file))
+
+
+def _row_problems(spec: CreationSpec, rows: Sequence[LabelledFile], numbers: list[int | None]) -> Iterator[Problem]:
+    classes = spec.task.classes
+
+    def at(row: LabelledFile, rule: str, message: str) -> Problem:
+        return Problem(rule, message, printable(row.listing or row.name), row.line)
+
+    for row, number in zip(rows, numbers, strict=True):
+        if number is None:
+            fault = f"label {quoted(row.label)} is not a class" if row.label else "this has no label"
+            advice = "" if row.listing else "put each file in a folder named for its class, or add a metadata.csv; "
+            yield at(row, "unknown-label", f"{fault}; {advice}the classes are {listed(classes)}")
+    if len(rows) > spec.cap:
+        yield at(
+            rows[spec.cap], "over-cap", f"there are more rows than the cap of {spec.cap:,}; the excess starts here"
+        )
+    if len(set(numbers)) == 1 and numbers[0] is not None:
+        message = f"every row is of class {quoted(classes[numbers[0]])}; the model needs at least two classes"
+        yield at(rows[0], "single-class", message)
+
+
+def _class_numbers(spec: CreationSpec, rows: Sequence[LabelledFile]) -> list[int | None]:
+    known = ClassNumbers(spec.task.classes)
+    return [known.find(row.label) for row in rows]
+
+
+def _read_files(spec: CreationSpec, submission: Submission) -> Reading[Upload]:
+    files, kind = submission.files, FILE_KINDS[spec.medium]
+    if listings := labelled_files.listings_among(files):
+        found = labelled_files.by_listings(listings, files, files.__getitem__, max_rows=spec.cap + 1)
+    else:
+        names = sorted(name for name in files if labelled_files.is_of_kind(name, kind))
+        found = Labelling(labelled_files.by_folders(names), [], sorted(set(files).difference(names)))
+    if not found.files and not found.problems:
+        held = f"it holds {listed(files)}" if files else "it is empty"
+        message = f"the submission has no labelled {kind.noun}s for task {spec.task.name}; {held}"
+        raise Rejected(Problem("missing-task", message, printable(min(listings or files, default=submission.name))))
+    numbers = _class_numbers(spec, found.files)
+    problems = [*found.problems, *_row_problems(spec, found.files, numbers)]
+    if len(found.files) <= spec.cap:
+        problems += _header_problems(spec, submission, found.files)
+    if problems:
+        raise Rejected(*problems)
+    contents = [files[file.name] for file in found.files]
+    order = sorted(range(len(numbers)), key=lambda row: (hashlib.sha256(contents[row]).digest(), numbers[row]))
+    upload = Upload([found.files[row].name for row in order], np.array(numbers)[order], [contents[n] for n in order])
+    reason = f"not in {listed(listings, 3)}" if listings else f"not a known kind of {kind.noun}"
+    notes = [f"Not read, because {reason}: {listed(found.unlisted)}."] if found.unlisted else []
+    return Reading({spec.task.name: upload}, notes)
+
+
+def _header_problems(spec: CreationSpec, submission: Submission, rows: Sequence[LabelledFile]) -> Iterator[Problem]:
+    room: float = MAX_EXTENT[spec.medium]
+    for row in rows:
+        try:
+            room -= FILE_KINDS[spec.medium].extent(io.BytesIO(submission.files[row.name]))
+        except Unreadable as error:
+            yield unreadable(row.name, error)
+        if room < 0:
+            yield Problem("too-large", f"the files hold more than {extent_limit(spec)} in all", printable(row.name))
+            return
+
+
+def unreadable(name: str, error: Unreadable) -> Problem:
+    return Problem("unreadable-file", f"this file is {printable(str(error))}", printable(name))
+
+
+def extent_limit(spec: CreationSpec) -> str:
+    most = MAX_EXTENT[spec.medium]
+    return f"{most // 10**6:,} megapixels" if spec.medium == "images" else counted(most // 3600, "hour")
+
+
+def label_headings(encoding: Encoding) -> list[str]:
+    """The usual names for the column of labels, without those that a feature has."""
+    features = [column.name for column in encoding.columns]
+    return [name for name in (*LABEL_COLUMNS, "label_to_learn") if find_heading(features, [name]) is None]
+
+
+def read_columns(sheet: Sheet, encoding: Encoding) -> dict[str, Values]:
+    """The columns that the track uses. Texts stay texts."""
+    cells = {column.name: sheet.column(column.name) for column in encoding.columns}
+    numeric = {column.name: cells[column.name] for column in encoding.columns if column.kind == "number"}
+    values: dict[str, Values] = dict(read_numbers(numeric, sheet.lines, sheet.separator))
+    for column in encoding.columns:
+        if column.kind == "vector":
+            values[column.name] = read_vectors(column.name, cells[column.name], sheet.lines, column.width)
+        elif column.kind != "number":
+            values[column.name] = np.array(cells[column.name], dtype=object)
+    return values
+
+
+def _read_table(spec: CreationSpec, encoding: Encoding, notes: list[str], name: str, text: str) -> Upload:
+    sheet = read_sheet(text, headings := label_headings(encoding), spec.cap + 1)
+    if not sheet.lines:
+        raise Malformed("no-rows", "the file has no rows", sheet.header_line)
+    labels = zip(sheet.column(*headings), sheet.lines, strict=True)
+    rows = [LabelledFile(name, label, listing=name, line=line) for label, line in labels]
+    problems = list(_row_problems(spec, rows, numbers := _class_numbers(spec, rows)))
+    try:
+        columns = read_columns(sheet, encoding)
+    except Malformed as fault:
+        problems.append(fault.in_file(name))
+    if problems:
+        raise Rejected(*problems)
+    used = {find_heading(sheet.headings, names) for names in (headings, *([one] for one in columns))}
+    if unused := [heading for position, heading in enumerate(sheet.headings) if heading and position not in used]:
+        notes.append(f"Columns that the model does not use: {listed(unused)}.")
+    contents = Features([Column(column.name, column.kind, columns[column.name]) for column in encoding.columns])
+    order = np.lexsort((np.array(numbers), contents.fingerprints))
+    origins = [f"{name}, line {sheet.lines[row]}" for row in order]
+    return Upload(origins, np.array(numbers)[order], columns={key: values[order] for key, values in columns.items()})

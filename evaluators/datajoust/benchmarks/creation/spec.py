@@ -1,0 +1,68 @@
+"""The settings of a creation track."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from datajoust.folder.spec import AnyCase, Classes, DataFile, MetricName, ModelTrackSpec, RowFiles, Spec, TaskSpec
+from datajoust.prepare.embedders import EMBEDDERS, Embedder
+from datajoust.results import SPLITS, Split
+
+MAX_CAP = 10_000
+# Over all the files of a submission: pixels of images, and seconds of clips.
+MAX_EXTENT = {"images": 2_000_000_000, "audio": 10 * 3600}
+
+
+class EmbedderSpec(Spec):
+    name: Annotated[str, AfterValidator(EMBEDDERS.canonical)]
+    parameters: dict[str, Any] = Field(default={}, validate_default=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: object) -> object:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("parameters")
+    @classmethod
+    def _known_to_embedder(cls, given: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        name = info.data.get("name")
+        return EMBEDDERS.get(name).model_validate(given).model_dump(exclude_defaults=True) if name else given
+
+    @classmethod
+    def of(cls, embedder: Embedder) -> Self:
+        name = next(name for name in EMBEDDERS.names() if EMBEDDERS.get(name) is type(embedder))
+        return cls(name=name, parameters=embedder.model_dump())
+
+    def build(self) -> Embedder:
+        return EMBEDDERS.get(self.name).model_validate(self.parameters)
+
+
+class CreationTask(TaskSpec):
+    classes: Classes
+    encoding: DataFile  # the scaling and vocabulary, as fitted on the pool
+    pool: RowFiles  # what participants start from; its media are the images or clips themselves
+    table: DataFile | None = None  # for a table, the pool's own columns
+    dev: RowFiles | None = None
+    public: RowFiles | None = None
+    private: RowFiles | None = None
+
+    @property
+    def tests(self) -> dict[Split, RowFiles]:
+        return {split: files for split in SPLITS if (files := getattr(self, split))}
+
+
+class CreationSpec(ModelTrackSpec):
+    metric: MetricName = "macro_f1"
+    medium: Annotated[Literal["images", "audio", "table"], AnyCase]
+    embedder: EmbedderSpec | None = None  # A table without text needs none.
+    cap: int = Field(ge=2, le=MAX_CAP)
+    embedding_seconds: int = Field(default=900, ge=1, le=86_400)
+    tasks: Annotated[list[CreationTask], Field(max_length=1)]
+
+    @property
+    def task(self) -> CreationTask:
+        return self.tasks[0]
+
+    @property
+    def suffix(self) -> str:
+        return ".csv" if self.medium == "table" else ".zip"

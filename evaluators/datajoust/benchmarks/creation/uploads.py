@@ -1,0 +1,32 @@
+"""A team's training set, once it is known to keep the rules."""
+
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+
+from datajoust.arrays import Ints
+from datajoust.benchmarks.creation.spec import CreationSpec, CreationTask
+from datajoust.errors import InvalidChallenge, Problem
+from datajoust.prepare.encoding import Encoding, Values
+from datajoust.track import Track
+
+
+@dataclass(frozen=True)
+class Upload:
+    """The rows are in an order that their content decides, so that renaming or shuffling changes no score."""
+
+    origins: list[str]  # a file, or a line
+    labels: Ints
+    files: list[bytes] = field(default_factory=list)
+    columns: dict[str, Values] = field(default_factory=dict)
+
+
+def encoding_of(track: Track[CreationSpec], task: CreationTask) -> Encoding:
+    def read() -> Encoding:
+        try:
+            return Encoding.model_validate_json(track.files.path(task.encoding).read_bytes())
+        except ValidationError as error:
+            message = f"this is not an encoding as `datajoust prepare` writes one: {error.errors()[0]['msg']}"
+            raise InvalidChallenge(Problem("file-type", message, task.encoding)) from None
+
+    return track.remembered(("encoding", task.encoding), read)

@@ -1,0 +1,42 @@
+"""What participants are told about a creation track."""
+
+from datajoust.benchmarks.creation.reading import extent_limit
+from datajoust.benchmarks.creation.spec import CreationSpec
+from datajoust.errors import listed
+from datajoust.formats import clips, images
+from datajoust.formats.archives import Limits
+from datajoust.formats.file_kinds import FILE_KINDS
+
+STARTER = """\
+def answer(task):
+    given = task.visible  # .example(row), .labels, .classes, .cap
+    rows = rng.permutation(len(given.labels))[: given.cap]
+    return [(given.example(row), given.classes[given.labels[row]]) for row in rows]  # Add your own."""
+
+
+def facts(spec: CreationSpec) -> dict[str, str]:
+    described = spec.embedder.build().describe() if spec.embedder else ""
+    return {
+        "Fixed model": spec.model.describe(),
+        **({"Fixed embedder": described[0].upper() + described[1:]} if described else {}),
+        "Size cap": f"{spec.cap:,} rows",
+        "Classes": listed(spec.task.classes, 1000),
+    }
+
+
+def instructions(spec: CreationSpec, limits: Limits) -> str:
+    if spec.medium == "table":
+        return (
+            f"Upload one CSV file of at most **{spec.cap:,} rows** and {limits.size}, of two classes or more. "
+            "It has the same columns as the pool's table, `pool-table.csv`."
+        )
+    kind = FILE_KINDS[spec.medium]
+    if spec.medium == "images":
+        each = f"PNG, JPEG, WebP, BMP, GIF or TIFF, of up to {images.MAX_PIXELS // 10**6} megapixels"
+    else:
+        each = f"WAV, FLAC, Ogg, MP3 or AIFF, of up to {clips.MAX_SECONDS} seconds"
+    return (
+        f"Upload a zip of at most **{spec.cap:,} {kind.noun}s**, of two classes or more. Put each in a folder named "
+        "for its class, or list them in a `metadata.csv` with the columns `file_name` and `label`.\n\n"
+        f"Each is {each}. Together they may hold {limits.size} and {extent_limit(spec)}."
+    )

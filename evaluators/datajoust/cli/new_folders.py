@@ -1,0 +1,34 @@
+"""What the commands that write a challenge folder share."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import datajoust
+from datajoust.cli.terminal import working
+from datajoust.errors import Problem, Refused, counted
+
+NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder. The challenge takes its name.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="Fixes ids, splits and noise. Default: a secret one.")]
+
+
+def require_no_mistakes(problems: list[Problem], folder: Path) -> None:
+    if problems:
+        raise Refused("\n".join([*map(str, problems), f"{counted(len(problems), 'mistake')} in {folder}."]))
+
+
+def report_new(folder: Path, *, quietly: bool = False) -> None:
+    with working("Checking"):
+        require_no_mistakes(datajoust.check(folder), folder)
+        tracks = datajoust.load(folder).tracks
+        # Hashing now spares the first evaluation from reading a large pool.
+        lines = [f"  {track.name} (version {track.version[:12]})" for track in tracks]
+    if quietly:
+        return
+    print(f"Wrote {folder} with {counted(len(tracks), 'track')}:", *lines, sep="\n")
+    path, option = shlex.quote(str(folder)), f" --track {tracks[0].name}" if len(tracks) > 1 else ""
+    if first := next(iter(tracks[0].baselines), None):
+        print(f"Try it:\n  datajoust baseline {path} {first} --output first-try{option}")
+        print(f"  datajoust evaluate {path} first-try{option}")

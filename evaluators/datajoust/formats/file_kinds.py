@@ -1,0 +1,24 @@
+"""What differs between images and clips, for the code that handles both."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO, Any
+
+from datajoust.formats import clips, images
+from datajoust.formats.media import Media
+
+
+@dataclass(frozen=True)
+class FileKind:
+    noun: str
+    suffixes: frozenset[str]
+    example: str  # of a suffix
+    extent: Callable[[IO[bytes]], float]  # in pixels or seconds, without decoding
+    read: Callable[[IO[bytes]], Any]  # what an embedder takes
+    preview: Callable[[Any], Media]  # of what `read` returned
+
+
+FILE_KINDS = {
+    "images": FileKind("image", images.SUFFIXES, ".png", images.pixel_count, images.read_image, images.thumbnail),
+    "audio": FileKind("clip", clips.SUFFIXES, ".wav", clips.duration, clips.read_clip, clips.encode_wav),
+}

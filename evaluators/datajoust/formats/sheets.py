@@ -1,0 +1,100 @@
+"""A table of the user's own columns, as text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+from datajoust.errors import listed, quoted, suggestion
+from datajoust.formats.tables import MAX_CELLS, TextTable, fold_heading, write_table
+from datajoust.formats.text import Malformed
+
+_NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+_NO_VALUE = _NO_LABEL | {"none", "?", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
+_FORMULA = re.compile(r"'*[=+\-@]")
+_PLAIN_NUMBER = re.compile(r"[+-][\d.]+(e[+-]?\d+)?")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _NO_VALUE
+
+
+def is_missing_label(cell: str) -> bool:
+    """Narrower than `is_missing`, since `none` and `-` are fair names for a class."""
+    return cell.casefold() in _NO_LABEL
+
+
+def find_heading(headings: Sequence[str], names: Sequence[str], line: int | None = None) -> int | None:
+    """The column under the first of these names that there is. Case and punctuation count only to break a tie."""
+    for name in names:
+        for fold in (str, fold_heading):
+            same = [position for position, heading in enumerate(headings) if fold(heading) == fold(name) != ""]
+            if len(same) > 1:
+                message = f"several columns have the same name ({listed(headings[one] for one in same)}); keep one"
+                raise Malformed("header", message, line)
+            if same:
+                return same[0]
+    return None
+
+
+def require_heading(headings: Sequence[str], names: Sequence[str], line: int | None = None) -> int:
+    if (position := find_heading(headings, names, line)) is None:
+        raise Malformed("header", f"there is no column {quoted(names[0])}; {suggestion(names[0], headings)}", line)
+    return position
+
+
+@dataclass(frozen=True)
+class Sheet:
+    headings: list[str]
+    header_line: int
+    lines: list[int]  # of each row
+    columns: list[list[str]]
+    separator: str = ","
+
+    def column(self, *names: str) -> list[str]:
+        return self.columns[require_heading(self.headings, names, self.header_line)]
+
+    def has(self, *names: str) -> bool:
+        return find_heading(self.headings, names, self.header_line) is not None
+
+    def take(self, rows: Sequence[int]) -> Self:
+        columns = [[cells[row] for row in rows] for cells in self.columns]
+        return replace(self, lines=[self.lines[row] for row in rows], columns=columns)
+
+
+def read_sheet(text: str, key_names: Sequence[str], max_rows: int | None = None) -> Sheet:
+    """The table under the line that names a key column. Reading stops after `max_rows`."""
+    table = TextTable(text, key_names, titles_are_narrower=True)
+    if table.header is None:
+        found = next(table.body(), None)
+        among = f"; the first line has {listed(found.cells)}" if found else ""
+        raise Malformed("header", f"no line names a column {quoted(key_names[0])}{among}", found.number if found else 1)
+    width = len(table.header.cells)
+    for above in table.lines_above_header():
+        if len(above.cells) >= max(width, 3):
+            raise Malformed("header", "this row stands above the header; move the header up", above.number)
+    lines: list[int] = []
+    columns: list[list[str]] = [[] for _ in range(width)]
+    for line in islice(table.body(), max_rows):
+        if len(line.cells) > width:
+            raise Malformed("columns", "this line has more cells than the header", line.number)
+        if len(lines) * width > MAX_CELLS:
+            raise Malformed("too-large", f"the file has more than {MAX_CELLS:,} cells")
+        lines.append(line.number)
+        for cells, cell in zip(columns, line.cells + [""] * (width - len(line.cells)), strict=True):
+            cells.append(_unguarded(cell))
+    return Sheet(list(map(_unguarded, table.header.cells)), table.header.number, lines, columns, table.separator)
+
+
+def write_sheet(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
+    """An apostrophe keeps a spreadsheet from running text as a formula. `read_sheet` takes it off again."""
+    return write_table(list(map(_guarded, headings)), [list(map(_guarded, row)) for row in rows])
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell := cell.strip()) and not _PLAIN_NUMBER.fullmatch(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
