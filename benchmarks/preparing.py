@@ -5,6 +5,7 @@ Run: python -m benchmarks.preparing [--recordings FOLDER] [--only TEXT]
 
 import argparse
 import gzip
+import io
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+import datajoust
 from benchmarks.measuring import apart
 from datajoust.formats.sheets import write_sheet
 from datajoust.prepare.audio import prepare_audio
@@ -23,7 +25,7 @@ from datajoust.prepare.table import prepare_table
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # from Debian's dataset-fashion-mnist
 GARMENTS = ["top", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"]
 BY_SPEAKER = "{label}_{group}_*"
-SAMPLE = 600
+SAMPLE = 300
 
 
 def write_fashion(folder: Path, count: int | None = None) -> Path:
@@ -78,6 +80,34 @@ def _measure(make: Any, source: Path, folder: Path, options: dict[str, Any]) -> 
     return "\n  ".join([timed, figures, *found.warnings])
 
 
+def _copies_found(fashion: Path, scratch: Path) -> str:
+    """Of 200 public test images in each form, and of 1,000 images that are in no split, how many are flagged."""
+    source = write_fashion(scratch / "first-fashion", 10_000)
+    prepare_images(source, folder := scratch / "copies", embedder="pixels", benchmark="creation", seed=1, assess=False)
+    track, rng = datajoust.load(folder).track(), np.random.default_rng(0)
+    public = track.task().public
+    stolen = [Image.fromarray((row * 255).round().astype(np.uint8).reshape(28, 28)) for row in public.vectors[:200]]
+
+    def as_jpeg(image: Any) -> Any:
+        image.save(buffer := io.BytesIO(), "JPEG", quality=50)
+        return Image.open(buffer)
+
+    forms: dict[str, list[Any]] = {
+        "unchanged": stolen,
+        "as JPEG of quality 50": list(map(as_jpeg, stolen)),
+        "doubled in size": [image.resize((56, 56)) for image in stolen],
+        "with noise of 10 levels": [rng.normal(np.asarray(one), 10).clip(0, 255).astype(np.uint8) for one in stolen],
+        "moved by a pixel": [np.roll(np.asarray(image), 1, axis=1) for image in stolen],
+        "honest": [path for path in fashion.glob("*/*") if 10_000 <= int(path.stem) < 11_000],
+    }
+    found = []
+    for title, examples in forms.items():
+        result = track.evaluate([(example, GARMENTS[n % 2]) for n, example in enumerate(examples)])
+        detail: Any = result.tasks["images"].details.get("copies")
+        found.append(f"{title} {len(detail.rows) if detail else 0} of {len(examples):,}")
+    return ", ".join(found)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recordings", type=Path, help="the Free Spoken Digit Dataset's folder of that name")
@@ -111,6 +141,8 @@ def main() -> None:
             if arguments.only in title:
                 text, megabytes = apart(_measure, make, source, scratch / str(number), options)
                 print(f"{title} ({megabytes:,.0f} MB): {text}", flush=True)
+        if arguments.only in "copies":
+            print(f"copies flagged: {_copies_found(fashion, scratch)}")
 
 
 if __name__ == "__main__":

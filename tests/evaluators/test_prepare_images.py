@@ -108,7 +108,7 @@ def test_a_folder_becomes_a_challenge_and_says_what_it_left_out(cli, photos, tmp
         (["all/cat/1.png", "all/dog/2.png", "3.png"], ["cat", "dog", ""]),
         (["set/train/cat/1.png", "set/Test/dog/2.png"], ["cat", "dog"]),
         (["train/1.png", "test/2.png"], ["train", "test"]),
-        (["cat/1.png", "cat/more/2.png"], ["cat", "cat"]),
+        (["cat/1.png", "cat/2.png"], ["cat", "cat"]),
     ],
 )
 def test_the_label_is_the_first_folder_that_tells_files_apart(names, labels):

@@ -21,7 +21,9 @@ def scored(cli, db, sent, tmp_path, monkeypatch):
     monkeypatch.setattr(pretrained, "_allowed", frozenset({"facebook/dinov2-small", "openai/whisper-tiny"}))
 
     def run(medium, source, *options):
-        report = json.loads(cli("prepare", medium, source, tmp_path / "c", "--seed", 1, "--json", *options).out)
+        prepared = cli("prepare", medium, source, tmp_path / "c", "--seed", 1, "--json", *options)
+        assert prepared.code == 0, prepared.err
+        report = json.loads(prepared.out)
         publish_folder(tmp_path / "c")
         run_queued_here()
         on_site = [evaluation.scores.get(split="public").value for evaluation in Evaluation.objects.all()]

@@ -73,7 +73,8 @@ def read_sheet(text: str, key_names: Sequence[str], max_rows: int | None = None)
     width = len(table.header.cells)
     for above in table.lines_above_header():
         if len(above.cells) >= max(width, 3):
-            raise Malformed("header", "this row stands above the header; move the header up", above.number)
+            message = f"no line names a column {quoted(key_names[0])} until line {table.header.number}"
+            raise Malformed("header", f"{message}, and this row stands above that; put the header first", above.number)
     lines: list[int] = []
     columns: list[list[str]] = [[] for _ in range(width)]
     for line in islice(table.body(), max_rows):

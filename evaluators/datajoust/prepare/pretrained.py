@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -76,12 +77,13 @@ def _folder_revision(folder: Path) -> str:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    import huggingface_hub
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
+    if revision or not sys.stderr.isatty():
+        disable_progress_bars()
     try:
-        with huggingface_hub.utils.disable_progress_bars():
-            files = {"allow_patterns": _FILES, "ignore_patterns": _NOT_FILES}
-            return Path(huggingface_hub.snapshot_download(name, revision=revision, **files))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES, ignore_patterns=_NOT_FILES))
     except Exception as error:  # The hub's client raises its own types, its HTTP library's and built-in ones.
         raise _unusable(name, error) from None
 

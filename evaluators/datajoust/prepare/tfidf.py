@@ -1,5 +1,6 @@
 """TF-IDF of words, with a vocabulary that is stored as JSON."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -49,7 +50,11 @@ class Tfidf(Embedder):
         return np.asarray(normalize(weighted).astype(np.float32).toarray())
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def _counter(vocabulary: list[str] | None) -> Any:
     from sklearn.feature_extraction.text import CountVectorizer
 
-    return CountVectorizer(token_pattern=_WORD, vocabulary=vocabulary, preprocessor=str.casefold, lowercase=False)
+    return CountVectorizer(token_pattern=_WORD, vocabulary=vocabulary, preprocessor=_folded, lowercase=False)
