@@ -26,6 +26,8 @@ challenge_patterns: list[URLPattern | URLResolver] = [
     path("team/leave/", teams.leave, name="leave-team"),
     path("team/invitations/<int:invitation_id>/", teams.answer_invitation, name="invitation"),
     path("console/", include("datajoust_challenges.console.urls")),
+    path("", include("datajoust_challenges.browsing.urls")),
+    path("", include("datajoust_challenges.harvest.urls")),
     path("leaderboard/", leaderboards.leaderboard, name="leaderboard"),
     path("submit/", submissions.submit, name="submit"),
     path("submissions/", submissions.my_submissions, name="my-submissions"),

@@ -43,6 +43,8 @@ INSTALLED_APPS = [
     "datajoust_challenges.console",
     "datajoust_challenges.kits",
     "datajoust_challenges.transfers",
+    "datajoust_challenges.browsing",
+    "datajoust_challenges.harvest",
     "datajoust_challenges.api",
     "ninja",
     "allauth",
@@ -141,6 +143,7 @@ WHITENOISE_USE_FINDERS = True
 
 WEB_PROCESSES = env.count("WEB_PROCESSES", 2)
 WORKER_PROCESSES = env.count("WORKER_PROCESSES", min(os.cpu_count() or 1, 4))
+ALLOWED_MODELS = env.names("ALLOWED_MODELS")
 LEASE_SECONDS = env.count("LEASE_SECONDS", 30)
 CELERY_TASK_TIME_LIMIT = env.count("SCORING_SECONDS", 1800)
 CELERY_TASK_DEFAULT_QUEUE = "scoring"

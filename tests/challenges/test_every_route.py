@@ -112,7 +112,7 @@ def patterns(resolver=None, names=()):
         arguments = (*names, *entry.pattern.regex.groupindex)
         if not isinstance(entry, URLResolver):
             yield entry.name or entry.lookup_str, arguments
-        elif entry.namespace not in ("admin", "api"):
+        elif entry.namespace not in ("admin", "api", "prompting"):  # The last has a table of its own.
             yield from patterns(entry, arguments)
 
 
@@ -159,6 +159,7 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         operation["operationId"]: (method, path.format(**values, **in_api) + f"?offset=0&part_sha256={'a' * 64}")
         for path, methods in api.get_openapi_schema()["paths"].items()
         for method, operation in methods.items()
+        if operation["tags"] != ["Prompting"]
     }
     addresses = {
         name: reverse(name, kwargs={key: values[key] for key in keys}) for name, keys in patterns() if "." not in name
@@ -194,7 +195,8 @@ def test_the_table_names_every_route():
     redirects = {"django.views.generic.base.RedirectView"}  # allauth's old addresses
     assert {name for name, _ in patterns()} - redirects == ROUTES.keys() | SITE_ROUTES.keys()
     paths = api.get_openapi_schema()["paths"].values()
-    assert {one["operationId"] for path in paths for one in path.values()} == OPERATIONS.keys() | SITE_OPERATIONS.keys()
+    named = {one["operationId"] for path in paths for one in path.values() if one["tags"] != ["Prompting"]}
+    assert named == OPERATIONS.keys() | SITE_OPERATIONS.keys()
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,8 @@ class Action(models.TextChoices):
     RESCORING_STARTED = "rescoring-started", "Started rescoring"
     RESCORING_ABANDONED = "rescoring-abandoned", "Abandoned rescoring"
     VERSION_SWITCHED = "version-switched", "Switched a board's version"
+    HARVESTED = "harvested", "Made a consensus"
+    CONSENSUS_ENTERED = "consensus-entered", "Entered a consensus as a baseline"
     INVITED = "invited", "Invited"
     ADMITTED = "admitted", "Admitted"
     DECLINED = "declined", "Declined"
