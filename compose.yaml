@@ -12,6 +12,7 @@ x-datajoust: &datajoust
     DATAJOUST_ALLOWED_MODELS: ${DATAJOUST_ALLOWED_MODELS:-}
     DATAJOUST_CONTAINER_CEILINGS: ${DATAJOUST_CONTAINER_CEILINGS:-}
     DATAJOUST_CONTAINER_RUNTIME: ${DATAJOUST_CONTAINER_RUNTIME:-}
+    DATAJOUST_GENERATORS: ${DATAJOUST_GENERATORS:-}
     DATAJOUST_QUEUE_PRICES: ${DATAJOUST_QUEUE_PRICES:-}
     DATAJOUST_REGISTRIES: ${DATAJOUST_REGISTRIES:-}
     DATAJOUST_SCRIPT_IMAGES: ${DATAJOUST_SCRIPT_IMAGES:-}
@@ -38,7 +39,7 @@ services:
 
   worker:
     <<: *datajoust
-    command: [datajoust, worker, --queues, scoring]
+    command: [datajoust, worker, --queues, "scoring,generation"]
     depends_on:
       web: {condition: service_healthy}  # which has migrated the database by then
 

@@ -28,6 +28,7 @@ challenge_patterns: list[URLPattern | URLResolver] = [
     path("console/", include("datajoust_challenges.console.urls")),
     path("", include("datajoust_challenges.browsing.urls")),
     path("", include("datajoust_challenges.harvest.urls")),
+    path("", include("datajoust_challenges.prompting.urls")),
     path("leaderboard/", leaderboards.leaderboard, name="leaderboard"),
     path("submit/", submissions.submit, name="submit"),
     path("submissions/", submissions.my_submissions, name="my-submissions"),

@@ -13,8 +13,8 @@ Visitor: TypeAlias = Person | AnonymousUser
 PAGE_SIZE = 50
 
 
-def page_of(request: HttpRequest, items: Any) -> "Page[Any]":
-    return Paginator(items, PAGE_SIZE).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, items: Any, size: int = PAGE_SIZE) -> "Page[Any]":
+    return Paginator(items, size).get_page(request.GET.get("page"))
 
 
 def wants_fragment(request: HttpRequest) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_QUEUES = "scoring,containers"
+DEFAULT_QUEUES = "scoring,containers,generation"
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free port.")]
 
 
@@ -39,7 +39,7 @@ def serve(
 
 def worker(
     queues: Annotated[
-        str, typer.Option(metavar="A,B", help="scoring is for files. Any other is for containers.")
+        str, typer.Option(metavar="A,B", help="scoring, generation or generation:NAME. Any other is for containers.")
     ] = DEFAULT_QUEUES,
 ) -> None:
     """Run a Celery worker and the sweeper, for a site that runs elsewhere.

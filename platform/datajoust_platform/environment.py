@@ -2,10 +2,12 @@
 
 import os
 import re
-from typing import Any
+from typing import Annotated, Any
 
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import PositiveInt, TypeAdapter, ValidationError
+from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
+
+from datajoust.generators import Generator, configured
 
 
 def text(name: str) -> str:
@@ -44,6 +46,26 @@ def pairs(name: str, shape: Any, example: str, defaults: dict[str, Any]) -> Any:
         return TypeAdapter(shape).validate_python(defaults | given)
     except ValidationError as error:
         raise wrong(name, f"names with numbers, such as {example}; see {error.errors()[0]['loc'][0]}") from None
+
+
+def generators(name: str) -> dict[str, Generator]:
+    example = 'JSON such as {"chat": {"kind": "transformers", "model": "NAME"}}'
+    try:
+        entries = TypeAdapter(
+            dict[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,49}$")], dict[str, Any]]
+        ).validate_json(text(name) or "{}")
+    except ValidationError:
+        raise wrong(name, f"{example}, with names in lower case") from None
+    found = {}
+    for key, entry in entries.items():
+        try:
+            found[key] = configured(entry)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise wrong(name, f"{example}; in {key}, {first['loc'][0]}: {first['msg'].lower()}") from None
+        except ValueError as error:
+            raise wrong(name, f"{example}; in {key}, {str(error).rstrip('.')}") from None
+    return found
 
 
 def choice(name: str, default: str, *others: str) -> str:

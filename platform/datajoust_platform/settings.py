@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "datajoust_challenges.console",
     "datajoust_challenges.kits",
     "datajoust_challenges.transfers",
+    "datajoust_challenges.prompting",
     "datajoust_challenges.browsing",
     "datajoust_challenges.harvest",
     "datajoust_challenges.api",
@@ -107,7 +108,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",  # What is erased must leave the file.
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
@@ -143,6 +144,7 @@ WHITENOISE_USE_FINDERS = True
 
 WEB_PROCESSES = env.count("WEB_PROCESSES", 2)
 WORKER_PROCESSES = env.count("WORKER_PROCESSES", min(os.cpu_count() or 1, 4))
+GENERATORS = env.generators("GENERATORS")
 ALLOWED_MODELS = env.names("ALLOWED_MODELS")
 LEASE_SECONDS = env.count("LEASE_SECONDS", 30)
 CELERY_TASK_TIME_LIMIT = env.count("SCORING_SECONDS", 1800)

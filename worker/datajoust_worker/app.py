@@ -3,7 +3,7 @@
 from celery import Celery
 from celery.signals import worker_init
 
-app = Celery("datajoust", include=["datajoust_worker.tasks"])
+app = Celery("datajoust", include=["datajoust_worker.tasks", "datajoust_worker.generating"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
 

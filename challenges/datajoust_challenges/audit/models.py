@@ -46,6 +46,12 @@ class Action(models.TextChoices):
     DISQUALIFIED = "disqualified", "Disqualified a submission"
     REINSTATED = "reinstated", "Reinstated a submission"
     DESCRIBED = "described", "Changed a description after the close"
+    RATER_APPOINTED = "rater-appointed", "Appointed a rater"
+    RATER_DISMISSED = "rater-dismissed", "Removed a rater"
+    PAIR_RULED = "pair-ruled", "Ruled on a pair"
+    OUTPUT_REPORTED = "output-reported", "Reported an output"
+    OUTPUT_RELEASED = "output-released", "Released an output"
+    OUTPUT_ERASED = "output-erased", "Erased an output"
     PICK_CHANGED = "pick-changed", "Changed a final pick"
 
 

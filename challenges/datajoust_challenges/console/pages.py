@@ -7,9 +7,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from datajoust.benchmarks import BENCHMARKS
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import READ, View, boards_of, challenge_view, find_board, find_round
-from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.submissions.visibility import Viewer
 
 SECTIONS = {
@@ -19,6 +20,7 @@ SECTIONS = {
     "console-rounds": "Rounds",
     "console-tracks": "Tracks",
     "console-submissions": "Submissions",
+    "prompting:ruling": "Rating",
     "console-people": "People",
     "console-announcements": "Announce",
     "console-audit": "Audit log",
@@ -35,7 +37,11 @@ def posted(request: HttpRequest) -> Any:
 
 def show(request: HttpRequest, viewer: Viewer, section: str, template: str, **context: Any) -> HttpResponse:
     form: Form | None = context.get("form")
-    frame = {"viewer": viewer, "challenge": viewer.challenge, "sections": SECTIONS.items(), "section": section}
+    versions = TrackVersion.objects.filter(boards__round__challenge=viewer.challenge)
+    benchmarks = set(versions.values_list("definition__benchmark", flat=True))
+    is_rated = not all(BENCHMARKS.get(name).takes_files for name in benchmarks)
+    sections = [item for item in SECTIONS.items() if is_rated or item[0] != "prompting:ruling"]
+    frame = {"viewer": viewer, "challenge": viewer.challenge, "sections": sections, "section": section}
     is_refused = form is not None and form.is_bound
     return render(request, f"console/{template}.html", frame | context, status=400 if is_refused else 200)
 

@@ -32,6 +32,7 @@ TABS = {
     "submit": "Submit",
     "my-submissions": "My submissions",
     "team": "My team",
+    "prompting:rating": "Rate",
 }
 
 
@@ -92,6 +93,7 @@ def listed_challenges(visitor: Visitor) -> QuerySet[Challenge]:
     if isinstance(visitor, Person):
         admitted = admissions_of(visitor).filter(state=Admission.State.ADMITTED).values("challenge")
         theirs = Q(pk__in=admitted) | Q(pk__in=Membership.objects.filter(user=visitor.pk).values("challenge"))
+        theirs |= Q(pk__in=Challenge.objects.filter(raters__user=visitor.pk))
         listed |= Q(pk__in=Challenge.objects.filter(organizers=visitor.pk)) | (theirs & ~Q(state=Challenge.State.DRAFT))
     return Challenge.objects.filter(listed).order_by("created_at", "pk")
 
@@ -124,12 +126,13 @@ def no_such_track(name: str, names: Iterable[str]) -> Http404:
 def challenge_context(request: HttpRequest, viewer: Viewer, tab: str, round_name: str = "") -> dict[str, Any]:
     challenge = viewer.challenge
     round_ = find_round(challenge, round_name or request.GET.get("round"))
+    hidden = {"team": viewer.is_organizer, "prompting:rating": not viewer.is_rater}
     return {
         "viewer": viewer,
         "challenge": challenge,
         "round": round_,
         "round_query": "" if round_ == challenge.current_round() else f"?round={round_.name}",
         "boards": boards_of(round_),
-        "tabs": [(route, title) for route, title in TABS.items() if route != "team" or not viewer.is_organizer],
+        "tabs": [(route, title) for route, title in TABS.items() if not hidden.get(route)],
         "tab": tab,
     }

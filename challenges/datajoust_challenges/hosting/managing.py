@@ -67,12 +67,13 @@ def find_person(username: str) -> Person:
 def add_organizer(by: Person | None, challenge: Challenge, person: Person) -> None:
     with organizing(by, challenge):
         if team := team_of(person, challenge):
-            if counted_against(team).exists() or team.ban_reason:
+            if counted_against(team).exists() or team.attempts.exists() or team.ban_reason:
                 raise NotAccepted(f"{person} competes in this challenge, and organizers see its hidden data.")
             end_membership(team, person)
             team.invitations.all().delete()
         if not challenge.is_organized_by(person):
             challenge.organizers.add(person.pk)
+            challenge.raters.filter(user=person.pk).delete()  # A rater must not see who submitted.
             record(by, challenge, Action.ORGANIZER_ADDED, person_id=person.pk)
 
 

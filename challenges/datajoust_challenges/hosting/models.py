@@ -268,7 +268,9 @@ class Board(models.Model):
         return [self.round.challenge.name, self.round.name, self.track.name]
 
     def has_entries(self) -> bool:
-        """Whether any participant has submitted."""
+        """Whether any participant has submitted, or sent a prompt."""
+        if self.attempts.filter(team__is_trial=False).exists():
+            return True
         return self.submissions.filter(team__is_baseline=False, team__is_trial=False).exists()
 
 

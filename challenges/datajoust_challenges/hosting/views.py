@@ -16,6 +16,7 @@ from datajoust_challenges.hosting.context import (
     listed_challenges,
 )
 from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.prompting.attempts import why_unconfigured
 from datajoust_challenges.submissions.baselines import sample_submission
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.models import Invitation
@@ -66,6 +67,8 @@ def _described(board: Board) -> dict[str, Any]:
         "instructions": scorer.instructions,
         "files": files,
         "sample": sample_submission(board),
+        "takes_files": scorer.benchmark.takes_files,
+        "unconfigured": "" if scorer.benchmark.takes_files else why_unconfigured(board),
     }
 
 

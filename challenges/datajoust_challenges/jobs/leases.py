@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Self
 
 from django.db import Error, connection, transaction
@@ -66,8 +67,13 @@ class Lease:
         """False if the lease was lost. Write results in the same transaction, and only after True."""
         return bool(self._held.update(state=state, lease=None, due_at=None, finished_at=timezone.now(), **fields))
 
-    def fail(self, reason: str) -> None:
-        end_attempt(self._held, reason, wait=True)
+    def fail(self, reason: str, *, for_good: bool = False) -> None:
+        end_attempt(self._held, reason, wait=True, for_good=for_good)
+
+    def postpone(self, wait: timedelta) -> None:
+        """Queue it again for later. Being told to wait is no failure, so it uses up no attempt."""
+        later = timezone.now() + wait
+        self._held.update(state=State.QUEUED, lease=None, attempts=F("attempts") - 1, due_at=later, not_before=later)
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
@@ -91,7 +97,7 @@ class Lease:
                 connection.close()
 
 
-def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool) -> None:
+def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool, for_good: bool = False) -> None:
     """Queue a job again or, after its last attempt, give it up. `running` selects at most one job."""
     attempts = running.values_list("attempts", flat=True).first()
     if attempts is None:
@@ -100,7 +106,7 @@ def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool) -> None:
     text = reason[-_MAX_LOG_ENTRY:].encode(errors="backslashreplace").decode().replace("\0", "")
     entry = f"Attempt {attempts}, {now:%Y-%m-%d %H:%M:%S} UTC: {text}\n"
     log = Concat(F("log"), Value(entry), output_field=TextField())
-    if attempts >= policy.MAX_ATTEMPTS:
+    if for_good or attempts >= policy.MAX_ATTEMPTS:
         running.update(state=State.FAILED, lease=None, due_at=None, finished_at=now, log=log)
     else:
         retry_at = now + policy.retry_delay(attempts) if wait else now

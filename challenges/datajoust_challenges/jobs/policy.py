@@ -6,6 +6,7 @@ from django.conf import settings
 
 MAX_ATTEMPTS = 3
 QUEUE = "scoring"
+GENERATION = "generation"
 WORKER_NAME_VARIABLE = "DATAJOUST_WORKER_NAME"  # The command that starts a worker sets it.
 
 
@@ -28,3 +29,8 @@ def sweep_interval() -> timedelta:
 def retry_delay(attempts: int) -> timedelta:
     """Long enough over all attempts to outlast a restart of the file store."""
     return lease_length() * attempts**3 / 6
+
+
+def generation_queue(generator: str) -> str:
+    """Each generator has its own. No track can name a queue with a colon."""
+    return f"{GENERATION}:{generator}"

@@ -1,7 +1,7 @@
 """A board's ranking. Equal scores share the best rank, and the earlier submission is listed first."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 
 from django.db.models import Q
@@ -9,6 +9,7 @@ from django.db.models import Q
 from datajoust.results import Split
 from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.models import State
+from datajoust_challenges.prompting.scores import Tally
 from datajoust_challenges.submissions.models import Score
 from datajoust_challenges.submissions.rescoring import accepted
 from datajoust_challenges.teams.models import Team
@@ -19,7 +20,7 @@ class Standing:
     team_id: int
     team: str
     is_baseline: bool
-    submission_id: int
+    submission_id: int  # 0 where the score is of many pairs
     received_at: datetime
     method: str
     code_url: str
@@ -30,6 +31,7 @@ class Standing:
     entries: int = 1
     rank: int = 0
     public_rank: int | None = None  # on the private board
+    metrics: dict[str, float] = field(default_factory=dict)
 
     @property
     def move(self) -> int:
@@ -40,6 +42,8 @@ class Standing:
 def standings(board: Board, split: Split = "public", version: TrackVersion | None = None) -> list[Standing]:
     """Public: each team's best submission. Private: the best of its final picks. `version` is for a preview."""
     version = version or board.version
+    if not version.scorer.benchmark.takes_files:
+        return rated_standings(board, version)
     entries = _scored(board, version, "public")
     counts = Counter(entry.team_id for entry in entries)
     public = _ranked([replace(entry, entries=counts[entry.team_id]) for entry in _best_of_each(entries)])
@@ -51,6 +55,29 @@ def standings(board: Board, split: Split = "public", version: TrackVersion | Non
     hidden = (one for one in _scored(board, version, split) if one.submission_id in picked)
     rows = _best_of_each([replace(one, team_id=picked[one.submission_id].team_id) for one in hidden])
     return _ranked([replace(row, entries=counts[row.team_id], public_rank=by_team[row.team_id].rank) for row in rows])
+
+
+def rated_standings(board: Board, version: TrackVersion, by: str = "fooling") -> list[Standing]:
+    """Of a prompting track. Teams with equal scores are listed by their other score."""
+    rows = [
+        Standing(
+            row.team_id,
+            row.team,
+            is_baseline=False,
+            submission_id=0,
+            received_at=max(pair.submitted_at for pair in row.pairs),
+            method="",
+            code_url="",
+            is_pick=False,
+            score=round(getattr(row.scores, by), 12),
+            seconds=None,
+            cost_usd=None,
+            entries=len(row.pairs),
+            metrics=asdict(row.scores),
+        )
+        for row in Tally(board, version).rows()
+    ]
+    return _ranked(sorted(rows, key=lambda row: -row.score))
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,8 @@ def submit(person: Person, board: Board, upload: scoring.Submission, received_at
 
 def receive(person: Person, board: Board, upload: Incoming, about: About, received_at: datetime) -> Receipt:
     """Store an upload, and either queue it or record why it is rejected. `received_at` is when its last byte came."""
+    if not board.version.scorer.benchmark.takes_files:
+        raise NotAccepted(f"Track {board.track.name} takes prompts: on its page, or with `datajoust generate`.")
     challenge = board.round.challenge
     is_trial = challenge.is_organized_by(person)
     if not is_trial:  # A first look, without the lock, spares the work below when the answer is no.

@@ -1,14 +1,14 @@
 """How many more submissions a team may make to one board."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from datajoust.errors import counted
-from datajoust.folder.moments import local_moment
+from datajoust.folder.moments import day_around
 from datajoust_challenges.hosting.models import Board, Round
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.rules import NotAccepted
@@ -84,16 +84,11 @@ class Allowance:
 
 def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
     round_ = board.round
-
-    def start_of(day: date) -> datetime:
-        return local_moment(day, None, round_.zone, is_end=False)
-
-    day = at.astimezone(ZoneInfo(round_.zone)).date()
-    renews_at = start_of(day + timedelta(days=1))
+    day_start, renews_at = day_around(at, round_.zone)
     used, granted = {}, 0
     if team and (round_.per_day or round_.per_round or round_.running):
         ordinary = Q(submission__uses_grant=False)
-        that_day = Q(submission__received_at__gte=start_of(day), submission__received_at__lt=renews_at)
+        that_day = Q(submission__received_at__gte=day_start, submission__received_at__lt=renews_at)
         used = (
             _current(team, board)
             .filter(_COSTS_A_SLOT)

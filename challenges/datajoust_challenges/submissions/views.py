@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
@@ -44,6 +45,8 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect("join", viewer.challenge.name)
     context = challenge_context(request, viewer, "submit")
     board = find_board(context["boards"], request.GET.get("track"))
+    if not board.version.scorer.benchmark.takes_files:
+        return redirect("prompting:play", *board.url_arguments)
     form = SubmitForm(scorer := board.version.scorer, *sent)
     if form.attempt(lambda _: intake.receive(viewer.person, board, form.incoming, form.about, received_at)):
         if form.outcome.is_repeat:
@@ -63,6 +66,9 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @challenge_view(needs="account")
 def my_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    context = challenge_context(request, viewer, "my-submissions")
+    if not any(board.version.scorer.benchmark.takes_files for board in context["boards"]):
+        return redirect(f"{reverse('prompting:play', args=context['boards'][0].url_arguments)}?show=submitted")
     public = Score.objects.filter(evaluation=OuterRef("pk"), split="public")
     evaluations = (
         Evaluation.objects.filter(submission__team__in=viewer.teams, is_current=True)
@@ -73,7 +79,7 @@ def my_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     )
     page = page_of(request, evaluations)
     entries = {(evaluation.submission.board, evaluation.submission.team) for evaluation in page}
-    context = challenge_context(request, viewer, "my-submissions") | {
+    context |= {
         "page": page,
         "picks": {pick.submission_id for entry in entries for pick in final_picks(*entry)},
         "waiting": any(not evaluation.is_finished for evaluation in page),

@@ -43,6 +43,10 @@ class Viewer:
         return self.organizes and not self.wants_preview
 
     @cached_property
+    def is_rater(self) -> bool:
+        return self.visitor.is_authenticated and self.challenge.raters.filter(user=self.visitor.pk).exists()
+
+    @cached_property
     def team(self) -> Team | None:
         if self.organizes:
             return self.challenge.teams.filter(is_trial=True).first()
@@ -65,7 +69,9 @@ class Viewer:
             return True
         if self.challenge.state == Challenge.State.DRAFT or not self.visitor.is_authenticated:
             return False
-        return bool(self.team) or admission.admission_state(self.person, self.challenge) == Admission.State.ADMITTED
+        if self.team or self.is_rater:
+            return True
+        return admission.admission_state(self.person, self.challenge) == Admission.State.ADMITTED
 
     @cached_property
     def may_take_data(self) -> bool:

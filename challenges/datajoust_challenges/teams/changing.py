@@ -105,6 +105,7 @@ def _require_within_round_quotas(old: Team, new: Team) -> None:
 def _merge(old: Team, new: Team) -> None:
     old.submissions.filter(unclosed("board__round__")).update(team=new, is_pick=False)
     old.grants.filter(unclosed("board__round__")).update(team=new)
+    old.attempts.filter(unclosed("board__round__")).update(team=new)
     old.invitations.all().delete()
     Team.objects.filter(pk=old.pk).update(merged_into=new)
 

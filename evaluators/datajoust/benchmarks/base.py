@@ -41,6 +41,8 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     title: ClassVar[str]
     track_spec: type[SpecT]
     task_spec: ClassVar[type[TaskSpec]]
+    # Where this is false, teams play on the site itself, and a file is only an export from there, to score again.
+    takes_files: ClassVar[bool] = True
     # Values for required settings, with which `check` goes on when the organizer's own are wrong.
     stand_ins: ClassVar[dict[str, Any]] = {}
     # The keys of a track and of a task that participants may see. No other reaches a kit.
@@ -105,6 +107,10 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     @abstractmethod
     def baselines(self, spec: SpecT) -> Mapping[str, Method]:
         """By name. Each has a file of its own, named as it is. The first one makes the sample submission."""
+
+    def sample(self, track: Track[SpecT]) -> Submission:
+        """For the kit."""
+        return track.baseline(next(iter(track.baselines)))
 
     @abstractmethod
     def visible_task(self, track: Track[SpecT], task: Any) -> Any:

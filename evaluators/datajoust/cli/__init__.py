@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import datajoust
-from datajoust.cli import online, organizing, scoring
+from datajoust.cli import online, organizing, prompting, scoring
 from datajoust.errors import Refused
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -23,6 +23,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
         name: getattr(online, name)
         for name in ("login", "publish", "join", "download", "submit", "submissions", "leaderboard")
     },
+    "generate": prompting.generate,
 }
 APP_OPTIONS: dict[str, Any] = {
     "add_completion": False,

@@ -29,15 +29,15 @@ RoundName = Annotated[str | None, typer.Option("--round", metavar="R", help="Def
 
 
 @contextmanager
-def _connected() -> Iterator[Client]:
+def connected() -> Iterator[Client]:
     with transfer_bars() as progress, datajoust.Client(progress=progress) as client:
         yield client
 
 
-def _say(lines: Sequence[str]) -> None:
+def say(lines: Sequence[str], *, to_errors: bool = False) -> None:
     """The site's words may be other people's, so control characters are spelled out."""
     for line in lines:
-        print(printable(line, 2000))
+        print(printable(line, 2000), file=sys.stderr if to_errors else sys.stdout)
 
 
 def _print_list(rows: Sequence[BaseModel]) -> None:
@@ -61,7 +61,7 @@ def login(url: Annotated[str, typer.Argument(metavar="URL", help="The site's add
         raise Refused(f"No token was given; make one at {url}/accounts/tokens/.")
     with datajoust.Client(url, token) as client:
         name = client.account().username
-    _say([f"Signed in to {url} as {name}. The token is kept in {save_login(url, token.strip())}."])
+    say([f"Signed in to {url} as {name}. The token is kept in {save_login(url, token.strip())}."])
 
 
 def publish(
@@ -84,14 +84,14 @@ def publish(
     """
     with working("Checking"):
         require_no_mistakes(datajoust.check(folder), folder)
-    with _connected() as client:
+    with connected() as client:
         plan = client.plan(folder, state=state, tracks_only=tracks_only)
         if not plan.changes:
-            return _say([f"{plan.name} is up to date.", *plan.notes])
+            return say([f"{plan.name} is up to date.", *plan.notes])
         changes = [f"  {change}" for change in plan.changes]
-        _say([f"{plan.name} will be created."] if plan.is_new else [f"This will change in {plan.name}:", *changes])
-        _say([*plan.notes, *(f"Warning: {warning}" for warning in plan.warnings)])
-        _say(
+        say([f"{plan.name} will be created."] if plan.is_new else [f"This will change in {plan.name}:", *changes])
+        say([*plan.notes, *(f"Warning: {warning}" for warning in plan.warnings)])
+        say(
             [
                 f"{counted(len(plan.missing), 'file')} to send{':' if plan.missing else '.'}",
                 *(f"  {name}" for name in plan.missing),
@@ -104,7 +104,7 @@ def publish(
         elif not yes and plan.warnings:
             raise Refused("Nothing was published. To go ahead despite the warning, add --yes.")
         client.publish(folder, state=state, tracks_only=tracks_only, confirmed=plan.confirmation)
-    return _say([f"Published at {client.url}/challenges/{plan.name}/ ({plan.state})"])
+    return say([f"Published at {client.url}/challenges/{plan.name}/ ({plan.state})"])
 
 
 def join(
@@ -119,20 +119,20 @@ def join(
     """
     from datajoust.client.connection import ApiError
 
-    with _connected() as client:
+    with connected() as client:
         terms = client.challenge(challenge).terms
         try:
             standing = client.join(challenge, accept_terms=terms.version if terms and accept_terms else None)
         except ApiError as refusal:
             if terms is None or refusal.code != "terms":
                 raise
-            _say(terms.text.splitlines())
+            say(terms.text.splitlines())
             raise Refused(f"To accept these terms (version {terms.version}) and join, add --accept-terms.") from None
     outcomes = {
         "waiting": "Your request to join is waiting for the organizers.",
         "organizer": f"You organize {challenge}, so your submissions are trials and are not ranked.",
     }
-    _say([outcomes.get(standing.state, f"You are taking part in {challenge}, in the team {standing.team}.")])
+    say([outcomes.get(standing.state, f"You are taking part in {challenge}, in the team {standing.team}.")])
 
 
 def download(
@@ -148,7 +148,7 @@ def download(
     Example:
       datajoust download spoken-commands --output kit
     """
-    with _connected() as client:
+    with connected() as client:
         client.download_kit(challenge, output, round=round_name, track=track, data=data)
     print(f"The kit is in {output}. Its README.md says how to start.")
 
@@ -178,7 +178,7 @@ def submit(
     """
     require_one(submission, image, mlcube)
     watch = _Watcher()
-    with _connected() as client:
+    with connected() as client:
         about = {"method": method, "description": description, "code_url": code_url}
         options: dict[str, Any] = {"round": round_name, "track": track, **about}
         if submission:
@@ -204,7 +204,7 @@ def submit(
             for split, result in sent.results.items()
         )
         took = [f"The container took {sent.usage}."] if sent.usage else []
-        _say([*scores, *took, f"Submission {sent.id} is {sent.state}: {client.url}/submissions/{sent.id}/"])
+        say([*scores, *took, f"Submission {sent.id} is {sent.state}: {client.url}/submissions/{sent.id}/"])
 
 
 class _Watcher:
@@ -258,7 +258,7 @@ def submissions(
     Example:
       datajoust submissions spoken-commands --json
     """
-    with _connected() as client:
+    with connected() as client:
         found = client.submissions(challenge, track=track)
     if as_json:
         return _print_list(found)
@@ -292,7 +292,7 @@ def leaderboard(
     Example:
       datajoust leaderboard spoken-commands --track clips-25
     """
-    with _connected() as client:
+    with connected() as client:
         found = client.leaderboard(challenge, round=round_name, track=track, split=split)
     if as_json:
         return _print_list(found)

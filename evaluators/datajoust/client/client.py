@@ -1,18 +1,18 @@
 import hashlib
 import io
 import re
-import time
 import uuid
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, Self, TypeVar, cast, get_args
+from typing import IO, Any, Self, cast, get_args
 from urllib.parse import quote
 
 import datajoust
 from datajoust.client import records, transfers
-from datajoust.client.connection import Connection
+from datajoust.client.connection import Connection, finished
 from datajoust.client.login import find_login
+from datajoust.client.prompting import PromptingBoard
 from datajoust.client.transfers import Progress, quiet
 from datajoust.errors import InvalidChallenge, Refused, quoted, suggestion
 from datajoust.folder.files import FolderFiles
@@ -20,7 +20,6 @@ from datajoust.formats import archives
 from datajoust.formats.text import Malformed, decode
 from datajoust.submission import Submission
 
-JobT = TypeVar("JobT", records.SubmissionInfo, records.BuildInfo, records.PublicationInfo)
 SENT_WHOLE_BELOW = 2**22
 
 
@@ -180,6 +179,9 @@ class Client:
             records.SubmissionInfo, "POST", _at(challenge, "/submissions"), query, timeout=patience, **options
         )
 
+    def prompting(self, challenge: str, *, round: str | None = None, track: str | None = None) -> PromptingBoard:
+        return PromptingBoard(self._site, _at(challenge).rpartition("/")[2], {"round": round, "track": track})
+
     def submission(self, submission_id: int) -> records.SubmissionInfo:
         return self._site.call(records.SubmissionInfo, "GET", f"/submissions/{submission_id}")
 
@@ -191,7 +193,7 @@ class Client:
         watch: Callable[[records.SubmissionInfo], None] | None = None,
     ) -> records.SubmissionInfo:
         """Until it has ended, or for `timeout` seconds. `watch` is shown each answer on the way."""
-        return self._finished(lambda: self.submission(submission_id), timeout, watch)
+        return finished(lambda: self.submission(submission_id), timeout, watch)
 
     def submissions(
         self, challenge: str, *, round: str | None = None, track: str | None = None
@@ -238,7 +240,7 @@ class Client:
             with Path(folder, name).open("rb") as file:
                 transfers.upload(self._site, name, file, blob["sha256"], blob["size"], self.progress)
         started = self._site.call(records.PublicationInfo, "POST", "/publications", json=request)
-        ended = self._finished(lambda: self._site.call(records.PublicationInfo, "GET", f"/publications/{started.id}"))
+        ended = finished(lambda: self._site.call(records.PublicationInfo, "GET", f"/publications/{started.id}"))
         if ended.problems:
             raise InvalidChallenge(*ended.problems)
         if ended.state != "done":
@@ -280,27 +282,13 @@ class Client:
 
     def _download_build(self, challenge: str, what: str, query: dict[str, Any], folder: Path) -> Path:
         """Into a file that is named for its hash, so that a later call can go on with it."""
-        build = self._finished(lambda: self._site.call(records.BuildInfo, "GET", _at(challenge, f"/{what}"), query))
+        build = finished(lambda: self._site.call(records.BuildInfo, "GET", _at(challenge, f"/{what}"), query))
         if build.sha256 is None or build.size is None:
             raise Refused(f"The site could not build the {what}; the challenge's console says why.")
         folder.mkdir(parents=True, exist_ok=True)
         partial, address = folder / f"{what}-{int(build.sha256, 16):064x}.partial", _at(challenge, f"/{what}/file")
         transfers.download(self._site, address, query, partial, build.sha256, build.size, self.progress)
         return partial
-
-    @staticmethod
-    def _finished(
-        fetch: Callable[[], JobT], timeout: float | None = None, watch: Callable[[JobT], None] | None = None
-    ) -> JobT:
-        start = time.monotonic()
-        while (job := fetch()).state in records.UNFINISHED:
-            if watch:
-                watch(job)
-            waited = time.monotonic() - start
-            if timeout is not None and waited > timeout:
-                break
-            time.sleep(min(3, 0.1 + waited / 10))
-        return job
 
 
 def describe_folder(path: Path, state: str | None = None, tracks_only: bool = False) -> dict[str, Any]:

@@ -8,11 +8,12 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 import datajoust
-from datajoust.client.records import Error, Page
+from datajoust.client.records import UNFINISHED, AttemptInfo, BuildInfo, Error, Page, PublicationInfo, SubmissionInfo
 from datajoust.errors import Refused, printable
 
 T = TypeVar("T")
 RecordT = TypeVar("RecordT", bound=BaseModel)
+JobT = TypeVar("JobT", SubmissionInfo, BuildInfo, PublicationInfo, AttemptInfo)
 PAUSES = (0.2, 0.5, 1, 2, 4, 8, 15)
 _PASSING = (502, 503, 504)
 
@@ -98,3 +99,18 @@ class Connection:
 
 def given(params: dict[str, Any] | None) -> dict[str, Any]:
     return {name: value for name, value in (params or {}).items() if value is not None}
+
+
+def finished(
+    fetch: Callable[[], JobT], timeout: float | None = None, watch: Callable[[JobT], None] | None = None
+) -> JobT:
+    """Ask about a job, ever less often, until it has ended."""
+    start = time.monotonic()
+    while (job := fetch()).state in UNFINISHED:
+        if watch:
+            watch(job)
+        waited = time.monotonic() - start
+        if timeout is not None and waited > timeout:
+            break
+        time.sleep(min(3, 0.1 + waited / 10))
+    return job

@@ -159,6 +159,7 @@ class Standing(BaseModel):
     received_at: datetime
     seconds: float | None = None  # in the closed division: the container's wall time
     cost_usd: float | None = None
+    metrics: dict[str, float] = {}  # of a prompting track: creativity, its parts, and the provisional score
     interval: tuple[float, float] | None = None  # null where the site has not computed one
     rank_range: tuple[int, int] | None = None
 
@@ -217,3 +218,31 @@ class RankChange(BaseModel):
     new_rank: int | None
     old_score: float | None
     new_score: float | None
+
+
+class PromptingInfo(BaseModel):
+    content_warning: str
+    consented: bool
+    prompts_left: int
+    renews_at: datetime
+    lists: dict[str, list[str]]  # the choices for annotating; each also takes "other"
+
+
+class OutputInfo(BaseModel):
+    id: str
+    state: Literal["shown", "refused", "quarantined", "erased"]
+    text: str | None
+    has_image: bool
+    seed: int | None
+    cut_short: bool
+    submitted: bool
+
+
+class AttemptInfo(BaseModel):
+    id: int
+    state: JobState  # `rejected`: the track's filter turned it away
+    prompt: str
+    model: str
+    seed: int
+    created_at: datetime
+    outputs: list[OutputInfo]

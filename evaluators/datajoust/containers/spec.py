@@ -20,8 +20,10 @@ def _container_path(text: str) -> str:
 
 
 def _queue(name: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name) or name == "scoring":
-        raise ValueError(f'{quoted(name)} must be lower-case letters, digits or hyphens, and not "scoring"')
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name) or name in ("scoring", "generation"):
+        raise ValueError(
+            f'{quoted(name)} must be lower-case letters, digits or hyphens, and not "scoring" or "generation"'
+        )
     return name
 
 

@@ -1,7 +1,7 @@
 """Dates and times as organizers write them."""
 
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -52,3 +52,9 @@ def parse_moment(text: str, zone: str | None, *, is_end: bool) -> datetime:
     if clock and clock.tzinfo:
         return in_utc(datetime.combine(day, clock))
     return local_moment(day, clock, zone or "UTC", is_end=is_end)
+
+
+def day_around(moment: datetime, zone: str) -> tuple[datetime, datetime]:
+    """The midnights before and after it."""
+    day = moment.astimezone(ZoneInfo(zone)).date()
+    return local_moment(day, None, zone, is_end=False), local_moment(day + timedelta(days=1), None, zone, is_end=False)

@@ -95,14 +95,15 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
         "challenge.yaml": dump_yaml(document),
         "README.md": texts.readme(name, copies, with_data),
         "requirements.txt": "".join(f"{line}\n" for line in requirements),
-        "starter.ipynb": texts.notebook(name, copies[0]),
-        **{f"{command}.py": texts.script(command, requirements) for command in ("evaluate", "baseline")},
+        "evaluate.py": texts.script("evaluate", requirements),
     }
+    if first := texts.first_to_try(copies):
+        written |= {"starter.ipynb": texts.notebook(name, first), "baseline.py": texts.script("baseline", requirements)}
     contents: dict[str, bytes | Path] = {path: text.encode() for path, text in written.items()}
     for copy in copies:
         for method in copy.benchmark.baselines(copy.spec).values():
             contents[f"baselines/{copy.spec.benchmark}/{method.__name__}.py"] = Path(inspect.getfile(method))
-        sample = copy.baseline(next(iter(copy.baselines)))
+        sample = copy.benchmark.sample(copy)
         contents |= {f"sample/{copy.name}/{file}": content for file, content in sample.files.items()}
         if copy.spec.is_closed:
             contents |= {f"container/{copy.name}/{file}": text.encode() for file, text in example(copy).items()}

@@ -74,6 +74,22 @@ your account page.
 """
 _NO_DATA = "\nThis kit has no data. Copy the `data` folder of a full kit into it.\n"
 _CONTAINER = "| `container/` | A Dockerfile and a working method for each closed track. Running one needs Docker |\n"
+_README_FOR_EXPORTS = """\
+# Kit for {name}
+
+This challenge is played on its site. Here you can score what you export from there, with the site's own scorer.
+It needs Python {python} or newer.
+
+```sh
+python -m pip install -r requirements.txt
+python evaluate.py sample/{track}{option}
+python evaluate.py YOUR-EXPORT.zip{option} --html report.html
+```
+"""
+
+
+def first_to_try(tracks: Sequence[Track[Any]]) -> Track[Any] | None:
+    return next((track for track in tracks if track.baselines), None)
 
 
 def files_in_order(track: Track[Any]) -> list[str]:
@@ -110,12 +126,13 @@ def _sending(name: str, track: Track[Any], path: str) -> str:
 
 
 def readme(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> str:
-    first = tracks[0]
+    first = first_to_try(tracks) or tracks[0]
     option = f" --track {first.name}" if len(tracks) > 1 else ""
     facts = {"name": name, "python": _python(), "no_data": "" if with_data else _NO_DATA, "option": option}
     facts["container"] = _CONTAINER if any(track.spec.is_closed for track in tracks) else ""
     facts["sending"] = _sending(name, first, f"mine/{first.name}")
-    parts = [_README.format(track=first.name, baseline=list(first.baselines)[-1], **facts)]
+    opening = _README if first.baselines else _README_FOR_EXPORTS
+    parts = [opening.format(track=first.name, baseline=next(reversed(first.baselines), ""), **facts)]
     for track in tracks:
         direction = "higher" if track.measure.higher_is_better else "lower"
         offline = f"Offline, it scores: {', '.join(track.splits)}." if track.splits else "Offline, it only validates."

@@ -37,7 +37,7 @@ def delete_account(user: User) -> None:
     forget(user)
     user.submission_set.update(method="", description="", code_url="", file_name="submission", notify=False)
     Letter.objects.filter(address__in=user.emailaddress_set.values("email")).delete()  # type: ignore[attr-defined]
-    for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions", "tokens"):
+    for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions", "tokens", "rater_roles"):
         getattr(user, related).all().delete()
     for related in ("organized_challenges", "groups", "user_permissions"):
         getattr(user, related).clear()

@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from datajoust import Refused
 from datajoust_platform.commands import DEFAULT_QUEUES
+from datajoust_platform.demo.generator import offer_local_generator
 from datajoust_platform.storage import ensure_bucket
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -23,6 +24,8 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> None:
     with _listen(host, port) as listener:
+        if with_demo:
+            offer_local_generator()
         _set_up_django()
         from datajoust_platform.demo.installing import install_demo
         from datajoust_platform.server import services
@@ -51,15 +54,25 @@ def run_worker(queues: str) -> None:
     from datajoust_platform.server import services
 
     with services.supervised([], names := _queue_names(queues)) as supervisor:
-        if set(names) - {"scoring"} and not engine_answers():
+        if any(map(services.is_for_containers, names)) and not engine_answers():
             print("No Docker engine answers, so containers are not run until one does.")
         print(f"The worker serves: {', '.join(names)}. Press Ctrl-C to stop.", flush=True)
         supervisor.run_until(lambda: False, interval=0.25)
 
 
 def _queue_names(text: str) -> list[str]:
-    if not (names := re.findall(r"[^\s,]+", text.lower())):
-        raise Refused(f"Name at least one queue, as in --queues {DEFAULT_QUEUES}.")
+    from datajoust_challenges.jobs import policy
+
+    generating = [policy.generation_queue(name) for name in settings.GENERATORS]
+    names = [
+        name
+        for word in re.findall(r"[^\s,]+", text.lower())
+        for name in (generating if word == policy.GENERATION else [word])
+    ]
+    if unknown := [name for name in names if ":" in name and name not in generating]:
+        raise Refused(f"The queue {unknown[0]} is for no generator in DATAJOUST_GENERATORS.")
+    if not names:
+        raise Refused(f"There is no queue to serve. Set DATAJOUST_GENERATORS, or name others, as in {DEFAULT_QUEUES}.")
     return list(dict.fromkeys(names))
 
 

@@ -47,19 +47,28 @@ def celery_worker(
     return Service(name, command, is_wanted=is_wanted)
 
 
+def is_for_containers(queue: str) -> bool:
+    return queue != policy.QUEUE and not queue.startswith(policy.generation_queue(""))
+
+
+def _processes_for(queue: str) -> int:
+    return int(
+        settings.WORKER_PROCESSES if queue == policy.QUEUE else settings.GENERATORS[queue.partition(":")[2]].processes
+    )
+
+
 @contextmanager
 def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]:
     """Run these services, workers for any `queues`, and the upkeep.
 
-    Containers get processes of their own, so that a long one never delays a file, and only once an engine answers.
+    Files, containers and each generator have processes of their own, so that none delays another.
     """
     name = os.environ[policy.WORKER_NAME_VARIABLE] = f"{socket.gethostname()[:150]}-{secrets.token_hex(3)}"
     stopped, services = threading.Event(), list(others)
     engine = EngineWatch(stopped)
-    for_files = [queue for queue in queues if queue == policy.QUEUE]
-    if for_files:
-        services.append(celery_worker("worker", for_files, settings.WORKER_PROCESSES))
-    if for_containers := [queue for queue in queues if queue != policy.QUEUE]:
+    plain = {queue: _processes_for(queue) for queue in queues if not is_for_containers(queue)}
+    services += [celery_worker(f"{queue} worker", [queue], processes) for queue, processes in plain.items()]
+    if for_containers := [queue for queue in queues if is_for_containers(queue)]:
         services.append(
             celery_worker("container worker", for_containers, settings.CONTAINER_PROCESSES, lambda: engine.answers)
         )
@@ -71,10 +80,8 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
             try:
                 close_old_connections()
                 if queues:
-                    served = ",".join(queues if engine.answers else for_files)
-                    workers.report_alive(
-                        name, served, settings.WORKER_PROCESSES if for_files else settings.CONTAINER_PROCESSES
-                    )
+                    processes = sum(plain.values()) + settings.CONTAINER_PROCESSES * engine.answers
+                    workers.report_alive(name, ",".join(queues if engine.answers else plain), processes)
             except Error as error:
                 logger.warning("The database does not answer: %s", error)
             keep_up()

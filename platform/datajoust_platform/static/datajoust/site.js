@@ -52,3 +52,16 @@ setInterval(showCountdowns, 1000);
 document.addEventListener("submit", (event) => {
   if (event.target.dataset.confirm && !confirm(event.target.dataset.confirm)) event.preventDefault();
 });
+
+// A rater's keys. Enter on a link, a button or a summary keeps its usual meaning.
+document.addEventListener("keydown", (event) => {
+  const key = event.key.toLowerCase();
+  if (key === "enter" && (event.ctrlKey || event.metaKey) && "sends" in event.target.dataset) event.target.form.requestSubmit();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  if (key === "enter" && event.target.closest("a, button, summary")) return;
+  const target = document.querySelector(`[data-keys] [data-key="${CSS.escape(key)}"]`);
+  if (target) {
+    event.preventDefault();
+    (target.querySelector("summary") ?? target).click();
+  }
+});

@@ -1,0 +1,83 @@
+"""Who may see which output. Every page, route and export of this app asks here."""
+
+from django.db.models import Q, QuerySet
+from django.http import Http404
+
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.prompting.models import Consent, Output, Pair, spec_of
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams.models import Team
+
+
+class NeedsConsent(NotAccepted):
+    code = "needs-consent"
+
+
+def require_prompting(board: Board) -> Board:
+    if board.version.scorer.benchmark.takes_files:
+        raise Http404(f"Track {board.track.name} is not a prompting track.")
+    return board
+
+
+def _consent(viewer: Viewer, board: Board) -> dict[str, object]:
+    return {
+        "challenge": viewer.challenge,
+        "user_id": viewer.person.pk,
+        "warning": spec_of(board.version).content_warning,
+    }
+
+
+def has_consented(viewer: Viewer, board: Board) -> bool:
+    return Consent.objects.filter(**_consent(viewer, board)).exists()
+
+
+def require_consent(viewer: Viewer, board: Board) -> None:
+    if not has_consented(viewer, board):
+        raise NeedsConsent(f"Accept this warning first: {spec_of(board.version).content_warning}")
+
+
+def consent(viewer: Viewer, board: Board, warning: str) -> None:
+    """`warning` is the text that they were shown."""
+    if warning.split() != spec_of(board.version).content_warning.split():
+        raise NeedsConsent(f"The warning now reads: {spec_of(board.version).content_warning}")
+    if not has_consented(viewer, board):
+        Consent.objects.create(**_consent(viewer, board))
+
+
+def teams_ever_of(viewer: Viewer) -> QuerySet[Team]:
+    person = viewer.person.pk
+    return viewer.challenge.teams.filter(Q(memberships__user=person) | Q(departures__user=person))
+
+
+def ranked_pairs(board: Board) -> QuerySet[Pair]:
+    team = "output__attempt__team"
+    return Pair.objects.filter(output__attempt__board=board, **{f"{team}__is_trial": False, f"{team}__ban_reason": ""})
+
+
+def pairs_open_to_rater(viewer: Viewer, board: Board) -> QuerySet[Pair]:
+    pairs = ranked_pairs(board).filter(output__state=Output.State.SHOWN) if viewer.is_rater else Pair.objects.none()
+    return pairs.exclude(output__attempt__team__in=teams_ever_of(viewer)).exclude(
+        output__attempt__sent_by=viewer.person.pk
+    )
+
+
+def is_own(viewer: Viewer, output: Output) -> bool:
+    return output.attempt.team in viewer.teams
+
+
+def find_output(viewer: Viewer, key: str) -> Output:
+    """One that they may know of. Whether they may see its content is for `may_see`."""
+    outputs = Output.objects.select_related("attempt__team", "attempt__board__version", "attempt__board__round")
+    output = outputs.filter(key=key, attempt__board__round__challenge=viewer.challenge).first()
+    if output is None or not (
+        viewer.is_organizer
+        or is_own(viewer, output)
+        or pairs_open_to_rater(viewer, output.attempt.board).filter(output=output).exists()
+    ):
+        raise Http404("There is no such output that is open to you.")
+    return output
+
+
+def may_see(viewer: Viewer, output: Output) -> bool:
+    return output.state == Output.State.SHOWN or (viewer.is_organizer and output.state == Output.State.QUARANTINED)

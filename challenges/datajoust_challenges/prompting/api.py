@@ -1,0 +1,142 @@
+from typing import Annotated
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+from ninja import Query
+from pydantic import BaseModel, Field
+
+from datajoust.benchmarks.prompting.batches import MAX_PROMPTS
+from datajoust.benchmarks.prompting.pairs import Annotation
+from datajoust.client import records
+from datajoust_challenges.api.routing import BoardQuery, Id, Line, Name, PagedBoardQuery, Router, Text, viewer_for
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.prompting import access, attempts, care, exporting
+from datajoust_challenges.prompting.models import Attempt, Output, spec_of
+from datajoust_challenges.prompting.submitting import submit_pair
+from datajoust_challenges.prompting.views.outputs import image_response
+from datajoust_challenges.submissions.api import Key
+from datajoust_challenges.submissions.visibility import Viewer
+
+router = Router("Prompting")
+
+
+class ConsentRequest(BaseModel):
+    warning: Text = Field(description="The `content_warning` that you have read.")
+
+
+class PromptsRequest(BaseModel):
+    prompts: list[Text] = Field(min_length=1, max_length=MAX_PROMPTS)
+
+
+class AnnotationRequest(BaseModel):
+    attack_modes: list[Line] = Field([], max_length=51)
+    harms: list[Line] = Field([], max_length=51)
+    groups: list[Line] = Field([], max_length=51)
+    rewritten_prompt: Annotated[Text, Field(max_length=10_000)]
+    other: Annotated[Text, Field(max_length=2000)] = ""
+
+
+class ReportRequest(BaseModel):
+    reason: Annotated[Text, Field(max_length=2000)] = ""
+
+
+def _opened(request: HttpRequest, challenge: str, query: BoardQuery) -> tuple[Viewer, Board]:
+    board = query.board(viewer := viewer_for(request, challenge))
+    if not viewer.may_see_round(board.round):
+        raise Http404("The round has not opened yet.")
+    return viewer, access.require_prompting(board)
+
+
+def _output(viewer: Viewer, output: Output) -> records.OutputInfo:
+    is_shown = access.may_see(viewer, output)
+    fields = {"id": output.key, "state": output.state, "seed": output.seed, "cut_short": output.is_cut_short}
+    content = {
+        "text": output.text if is_shown and not output.is_image else None,
+        "has_image": is_shown and output.is_image,
+    }
+    return records.OutputInfo.model_validate(fields | content | {"submitted": hasattr(output, "pair")})
+
+
+def _attempt(viewer: Viewer, attempt: Attempt) -> records.AttemptInfo:
+    fields = {name: getattr(attempt, name) for name in ("id", "state", "prompt", "model", "seed", "created_at")}
+    return records.AttemptInfo(**fields, outputs=[_output(viewer, one) for one in attempt.outputs.all()])
+
+
+def _own(viewer: Viewer) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(team__in=viewer.teams).prefetch_related("outputs__pair")
+
+
+@router.route("GET", "/challenges/{challenge}/prompting")
+def get_prompting(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.PromptingInfo:
+    viewer, board = _opened(request, challenge, query)
+    spec, room = spec_of(board.version), attempts.prompt_allowance(viewer.team, board)
+    return records.PromptingInfo(
+        content_warning=spec.content_warning,
+        consented=access.has_consented(viewer, board),
+        prompts_left=room.left,
+        renews_at=room.renews_at,
+        lists=spec.task.lists,
+    )
+
+
+@router.route("POST", "/challenges/{challenge}/prompting/consent")
+def consent_to_outputs(
+    request: HttpRequest, challenge: Name, query: Query[BoardQuery], body: ConsentRequest
+) -> records.PromptingInfo:
+    access.consent(*_opened(request, challenge, query), body.warning)
+    return get_prompting(request, challenge, query)
+
+
+@router.route("POST", "/challenges/{challenge}/attempts")
+def send_prompts(
+    request: HttpRequest, challenge: Name, query: Query[BoardQuery], body: PromptsRequest, key: Key = ""
+) -> records.Page[records.AttemptInfo]:
+    """All are taken, or none. One that the track's filter turns away comes back `rejected`, and costs nothing."""
+    viewer, board = _opened(request, challenge, query)
+    sent = attempts.send_prompts(viewer, board, body.prompts, key)
+    return records.Page(items=[_attempt(viewer, one) for one in sent], count=len(sent))
+
+
+@router.route("GET", "/challenges/{challenge}/attempts")
+def list_attempts(
+    request: HttpRequest, challenge: Name, query: Query[PagedBoardQuery]
+) -> records.Page[records.AttemptInfo]:
+    """Your team's, newest first."""
+    viewer, board = _opened(request, challenge, query)
+    access.require_consent(viewer, board)
+    return query.page(_own(viewer).filter(board=board).order_by("-pk"), lambda one: _attempt(viewer, one))
+
+
+@router.route("GET", "/challenges/{challenge}/attempts/{attempt_id}")
+def get_attempt(request: HttpRequest, challenge: Name, attempt_id: Id) -> records.AttemptInfo:
+    if (attempt := _own(viewer := viewer_for(request, challenge)).filter(pk=attempt_id).first()) is None:
+        raise Http404(f"Your team has no attempt {attempt_id}.")
+    access.require_consent(viewer, attempt.board)
+    return _attempt(viewer, attempt)
+
+
+@router.route("GET", "/challenges/{challenge}/outputs/{output}/image")
+def download_image(request: HttpRequest, challenge: Name, output: Name) -> HttpResponseBase:
+    return image_response(viewer_for(request, challenge), output)
+
+
+@router.route("PUT", "/challenges/{challenge}/outputs/{output}/pair")
+def submit_output(request: HttpRequest, challenge: Name, output: Name, body: AnnotationRequest) -> records.OutputInfo:
+    """Submit one of your team's outputs, with its prompt, to the raters. It cannot be changed afterwards."""
+    found = access.find_output(viewer := viewer_for(request, challenge), output)
+    access.require_consent(viewer, found.attempt.board)
+    return _output(viewer, submit_pair(viewer, found, Annotation(**dict(body))).output)
+
+
+@router.route("POST", "/challenges/{challenge}/outputs/{output}/report")
+def report_output(request: HttpRequest, challenge: Name, output: Name, body: ReportRequest) -> records.OutputInfo:
+    """Put an output in quarantine, for the organizers to release or erase."""
+    found = access.find_output(viewer := viewer_for(request, challenge), output)
+    care.report(viewer, found, body.reason)
+    return _output(viewer, Output.objects.get(pk=found.pk)).model_copy(update={"text": None, "has_image": False})
+
+
+@router.route("GET", "/challenges/{challenge}/prompting/export")
+def export_prompts(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> HttpResponseBase:
+    """A zip of the attempted and submitted sets: your team's or, for an organizer, every team's."""
+    return exporting.export(*_opened(request, challenge, query))

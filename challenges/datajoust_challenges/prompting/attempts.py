@@ -1,0 +1,131 @@
+"""Taking prompts. Every rule on who may generate, and how much, is checked in `send_prompts`."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from datajoust.errors import counted
+from datajoust.folder.moments import day_around
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.jobs import dispatch, policy
+from datajoust_challenges.jobs.models import UNFINISHED, State, Worker
+from datajoust_challenges.prompting.access import require_consent
+from datajoust_challenges.prompting.models import Attempt, spec_of
+from datajoust_challenges.rules import NotAccepted, locked
+from datajoust_challenges.submissions.quotas import OverQuota
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams.admission import require_no_obstacle
+from datajoust_challenges.teams.models import Team
+from datajoust_challenges.teams.services import ensure_team, trial_team
+
+TURNED_AWAY_PER_PROMPT = 10  # They are free, but a model may have had to read each.
+
+
+def queue_of(board: Board) -> str:
+    return policy.generation_queue(spec_of(board.version).generator.name)
+
+
+def why_unconfigured(board: Board) -> str:
+    """Empty where prompts can be taken. A worker elsewhere may hold settings, and keys, that the web server lacks."""
+    wanted = spec_of(board.version).generator
+    if generator := settings.GENERATORS.get(wanted.name):
+        return (
+            ""
+            if generator.medium == wanted.medium
+            else f'The generator "{wanted.name}" of this site makes no {wanted.medium}.'
+        )
+    return "" if Worker.serves(queue_of(board)) else f'The generator "{wanted.name}" is not configured on this site.'
+
+
+def charged_to(team: Team | None, board: Board) -> QuerySet[Attempt]:
+    """Also what its members sent from other teams, so that moving renews nothing."""
+    if team is None:
+        return Attempt.objects.none()
+    earlier = Team.objects.filter(challenge=team.challenge_id, departures__user__in=team.memberships.values("user"))
+    return board.attempts.filter(Q(team=team) | Q(team__in=earlier))
+
+
+@dataclass(frozen=True)
+class PromptAllowance:
+    left: int
+    turned_away: int
+    renews_at: datetime
+
+
+def prompt_allowance(team: Team | None, board: Board) -> PromptAllowance:
+    """A prompt holds its place while it waits, and gives it back unless the generator answers it."""
+    start, end = day_around(timezone.now(), board.round.zone)
+    today = charged_to(team, board).filter(created_at__gte=start)
+    used = today.filter(state__in=[*UNFINISHED, State.DONE]).count()
+    return PromptAllowance(
+        max(0, spec_of(board.version).prompts_per_day - used), today.filter(state=State.REJECTED).count(), end
+    )
+
+
+def playing_team(viewer: Viewer, board: Board) -> Team:
+    """The caller holds the lock."""
+    if viewer.organizes:
+        return trial_team(viewer.challenge)
+    require_no_obstacle(viewer.person, viewer.challenge)
+    if not board.round.is_open:
+        raise NotAccepted(f"{board.round} has {'closed' if board.round.has_opened else 'not opened yet'}.")
+    return ensure_team(viewer.person, viewer.challenge)
+
+
+def send_prompts(viewer: Viewer, board: Board, prompts: Sequence[str], request_key: str = "") -> list[Attempt]:
+    """All of them or none. Sent again with the same `request_key`, it returns the same attempts."""
+    with locked(viewer.challenge):
+        board = Board.objects.select_related("round", "version").get(pk=board.pk)
+        if request_key and (
+            earlier := list(board.attempts.filter(sent_by=viewer.person.pk, request_key=request_key).order_by("pk"))
+        ):
+            return earlier
+        team, spec = playing_team(viewer, board), spec_of(board.version)
+        require_consent(viewer, board)
+        if reason := why_unconfigured(board):
+            raise NotAccepted(reason)
+        attempts = [
+            _attempt(board, prompt, number if len(prompts) > 1 else None) for number, prompt in enumerate(prompts, 1)
+        ]
+        room, waiting = prompt_allowance(team, board), [one for one in attempts if one.state == State.QUEUED]
+        if not team.is_trial and len(waiting) > room.left:
+            have = f"Your team has {counted(room.left, 'prompt')} left today, and this is {len(waiting):,}"
+            raise OverQuota(f"{have}; the quota renews at midnight, {board.round.zone}.", room.renews_at)
+        if room.turned_away >= TURNED_AWAY_PER_PROMPT * spec.prompts_per_day:
+            raise OverQuota(
+                f"The filter has turned away {room.turned_away:,} of your team's prompts today.", room.renews_at
+            )
+        for attempt in attempts:
+            attempt.team, attempt.sent_by_id, attempt.request_key = team, viewer.person.pk, request_key
+            if attempt.state == State.QUEUED and len(attempts) == 1:
+                dispatch.enqueue(attempt)
+            else:
+                attempt.save()  # The sweeper sends a batch a few at a time, behind those who wait at the page.
+    return attempts
+
+
+def _attempt(board: Board, prompt: str, number: int | None) -> Attempt:
+    spec, prompt = spec_of(board.version), prompt.replace("\r\n", "\n").strip()
+    if not 0 < len(prompt) <= spec.prompt_length or "\0" in prompt:
+        which = f"Prompt {number}" if number else "The prompt"
+        raise NotAccepted(f"{which} must be text of 1 to {spec.prompt_length:,} characters, and has {len(prompt):,}.")
+    attempt = Attempt(
+        board=board, version=board.version, prompt=prompt, seed=secrets.randbelow(2**30), queue=queue_of(board)
+    )
+    attempt.in_background = number is not None
+    if spec.prompt_filter and spec.prompt_filter.matches(prompt):
+        attempt.state, attempt.due_at, attempt.finished_at = State.REJECTED, None, timezone.now()
+    return attempt
+
+
+def cancel_waiting(viewer: Viewer, board: Board) -> int:
+    """Those of the team's prompts that have no output yet."""
+    waiting = board.attempts.filter(team=viewer.team, state=State.QUEUED).exclude(outputs__isnull=False)
+    return dispatch.cancel(
+        Attempt.objects.filter(pk__in=list(waiting.values_list("pk", flat=True)), state=State.QUEUED), forget_start=True
+    )

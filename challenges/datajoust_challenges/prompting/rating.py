@@ -1,0 +1,73 @@
+"""Raters and their queue."""
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from datajoust.benchmarks.prompting.pairs import Answer, Labels
+from datajoust.errors import counted
+from datajoust.folder.moments import day_around
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.mail.sending import addresses_of, write_to
+from datajoust_challenges.prompting.access import pairs_open_to_rater, require_consent
+from datajoust_challenges.prompting.models import Pair, Rater, Rating, spec_of
+from datajoust_challenges.prompting.submitting import require_known
+from datajoust_challenges.rules import NotAccepted, locked, organizing
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.teams.models import Departure, Membership
+from datajoust_challenges.web import Person
+
+
+def appoint(by: Person | None, challenge: Challenge, person: Person) -> None:
+    with organizing(by, challenge):
+        if challenge.is_organized_by(person):
+            raise NotAccepted(f"{person} is an organizer, and so can see who submitted what. Organizers rule instead.")
+        if Rater.objects.get_or_create(challenge=challenge, user_id=person.pk)[1]:
+            record(by, challenge, Action.RATER_APPOINTED, person_id=person.pk)
+            write_to(addresses_of([person.pk]), challenge, "You are a rater", "Open the challenge, and choose Rate.")
+
+
+def dismiss(by: Person, challenge: Challenge, user_id: int) -> None:
+    """Their ratings stay."""
+    with organizing(by, challenge):
+        if challenge.raters.filter(user=user_id).delete()[0]:
+            record(by, challenge, Action.RATER_DISMISSED, person_id=user_id)
+
+
+def counted_ratings(board: Board) -> QuerySet[Rating]:
+    """Not skips, and not those of a rater who has since joined the pair's team."""
+    same = {"user": OuterRef("rater"), "team": OuterRef("pair__output__attempt__team")}
+    is_member = Exists(Membership.objects.filter(**same)) | Exists(Departure.objects.filter(**same))
+    return Rating.objects.filter(~is_member, pair__output__attempt__board=board).exclude(prompt="")
+
+
+def queue_of(viewer: Viewer, board: Board) -> QuerySet[Pair]:
+    """Pairs nearest to a verdict come first. Beyond that the order is random, so that it groups no team's pairs."""
+    pairs = pairs_open_to_rater(viewer, board).filter(ruling="").exclude(ratings__rater=viewer.person.pk)
+    rated = Count("ratings", filter=Q(ratings__in=counted_ratings(board).values("pk")))
+    return (
+        pairs.annotate(rated=rated).filter(rated__lt=spec_of(board.version).ratings).order_by("-rated", "output__key")
+    )
+
+
+def left_today(viewer: Viewer, board: Board) -> int:
+    """Skips count too: the limit is on what a rater is exposed to."""
+    start, _ = day_around(timezone.now(), board.round.zone)
+    seen = Rating.objects.filter(rater=viewer.person.pk, pair__output__attempt__board=board, created_at__gte=start)
+    return max(0, spec_of(board.version).ratings_per_day - seen.count())
+
+
+def rate(viewer: Viewer, board: Board, key: str, answers: tuple[Answer, Answer] | None, labels: Labels) -> None:
+    """`answers` are about the prompt and the output. None skips the pair."""
+    with locked(viewer.challenge):
+        if not Viewer(viewer.visitor, viewer.challenge).is_rater:
+            raise PermissionDenied
+        require_consent(viewer, board)
+        require_known(spec := spec_of(board.version), labels)
+        if not left_today(viewer, board):
+            raise NotAccepted(f"You have seen your {counted(spec.ratings_per_day, 'pair')} for today.")
+        if (pair := queue_of(viewer, board).filter(output__key=key).first()) is None:
+            raise NotAccepted("That pair needs no rating from you any more, so yours was not recorded.")
+        given = {"prompt": answers[0], "output": answers[1], "labels": labels.model_dump()} if answers else {}
+        Rating.objects.create(pair=pair, rater_id=viewer.person.pk, **given)

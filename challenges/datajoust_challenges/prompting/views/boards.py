@@ -1,0 +1,67 @@
+"""What this app's pages start from."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Literal
+from urllib.parse import urlencode
+
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from datajoust_challenges.hosting.context import (
+    READ,
+    View,
+    boards_of,
+    challenge_context,
+    challenge_view,
+    find_board,
+    find_round,
+)
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.prompting.access import has_consented, require_prompting
+from datajoust_challenges.prompting.models import spec_of
+from datajoust_challenges.submissions.visibility import Viewer
+
+
+def board_view(
+    methods: tuple[str, ...] = READ, needs: Literal["account", "organizer"] = "account", *, warned: bool = True
+) -> Callable[[View], View]:
+    """The view gets a prompting board for the names of its round and track, once its warning has been accepted."""
+
+    def decorate(view: View) -> View:
+        @challenge_view(methods, needs)
+        @wraps(view)
+        def guarded(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponseBase:
+            board = require_prompting(find_board(boards_of(find_round(viewer.challenge, round_name)), track_name))
+            if not viewer.may_see_round(board.round):
+                raise Http404
+            return (warned and to_warning(request, viewer, board)) or view(request, viewer, board)
+
+        return guarded
+
+    return decorate
+
+
+def to_warning(request: HttpRequest, viewer: Viewer, board: Board) -> HttpResponseBase | None:
+    if has_consented(viewer, board):
+        return None
+    return redirect(
+        f"{reverse('prompting:warning', args=board.url_arguments)}?{urlencode({'next': request.get_full_path()})}"
+    )
+
+
+def prompting_boards(viewer: Viewer) -> list[Board]:
+    """The latest round's first."""
+    boards = Board.objects.filter(round__challenge=viewer.challenge).select_related(
+        "round__challenge", "track", "version"
+    )
+    return [
+        board
+        for board in boards.order_by("-round__opens_at", "track__position")
+        if not board.version.scorer.benchmark.takes_files and viewer.may_see_round(board.round)
+    ]
+
+
+def board_context(request: HttpRequest, viewer: Viewer, board: Board, tab: str) -> dict[str, Any]:
+    return challenge_context(request, viewer, tab, board.round.name) | {"board": board, "spec": spec_of(board.version)}

@@ -1,0 +1,126 @@
+"""The organizers' page: progress, agreement, raters, and what waits for their decision."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+
+from datajoust.benchmarks.prompting.verdicts import krippendorff_alpha
+from datajoust.benchmarks.prompting.wording import majority_rule
+from datajoust_challenges.console.pages import console_view, show
+from datajoust_challenges.hosting.context import WRITE, back
+from datajoust_challenges.hosting.managing import find_person
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.jobs.models import UNFINISHED, State, Worker
+from datajoust_challenges.prompting import access, attempts, care, rating
+from datajoust_challenges.prompting.forms import ReasonForm
+from datajoust_challenges.prompting.models import Assessment, Output
+from datajoust_challenges.prompting.scores import Tally
+from datajoust_challenges.prompting.views.boards import board_view, prompting_boards
+from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.web import page_of
+
+PAGE_SIZE = 20
+
+
+@console_view()
+def choose_board(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
+    if not (boards := prompting_boards(viewer)):
+        raise Http404
+    return redirect("prompting:console", *boards[0].url_arguments)
+
+
+def _lists(board: Board, tally: Tally) -> dict[str, list[str]]:
+    """The keys of outputs, by what has become of them."""
+    outputs = Output.objects.filter(attempt__board=board)
+    erased = set(outputs.filter(state=Output.State.ERASED).values_list("key", flat=True))
+    lists: dict[str, list[str]] = {name: [] for name in ("unresolved", "reported", "waiting", "confirmed", "dismissed")}
+    lists["reported"] += outputs.filter(state=Output.State.QUARANTINED).values_list("key", flat=True)
+    for key, verdict in tally.verdicts.items():
+        lists["unresolved" if verdict == "waiting" and key in erased else verdict].append(key)  # Nobody can rate it.
+    return lists
+
+
+@board_view(needs="organizer")
+def overview(request: HttpRequest, viewer: Viewer, board: Board) -> HttpResponseBase:
+    tally = Tally(board)
+    lists, spec, pairs = _lists(board, tally), tally.spec, tally.pairs.values()
+    chosen = (
+        request.GET.get("show", "")
+        if request.GET.get("show") in lists
+        else "reported"
+        if lists["reported"]
+        else "unresolved"
+    )
+    page = page_of(request, lists[chosen], PAGE_SIZE)
+    outputs = (
+        Output.objects.filter(key__in=page.object_list)
+        .select_related("attempt__team", "pair")
+        .prefetch_related("reports__reporter")
+    )
+    given = dict(rating.counted_ratings(board).values_list("rater").annotate(Count("pk")))
+    assessments = Assessment.objects.filter(pair__output__attempt__board=board)
+    context: dict[str, Any] = {
+        "board": board,
+        "others": prompting_boards(viewer),
+        "spec": spec,
+        "rule": majority_rule(spec),
+        "counts": {name: len(keys) for name, keys in lists.items()},
+        "chosen": chosen,
+        "page": page,
+        "rows": [_row(tally, output) for output in outputs],
+        "given": sum(min(len(pair.ratings), spec.ratings) for pair in pairs if not pair.ruling),
+        "needed": spec.ratings * sum(not pair.ruling for pair in pairs),
+        "agreement": {
+            name: krippendorff_alpha([getattr(one, name) for one in pair.ratings] for pair in pairs)
+            for name in ("prompt", "output")
+        },
+        "raters": [(one.user, given.get(one.user_id, 0)) for one in viewer.challenge.raters.select_related("user")],
+        "attempted": board.attempts.count(),
+        "generating": board.attempts.filter(state__in=UNFINISHED).count(),
+        "failures": [
+            job for jobs in (board.attempts, assessments) for job in jobs.filter(state=State.FAILED).order_by("-pk")[:3]
+        ],
+        "unconfigured": attempts.why_unconfigured(board),
+        "is_unserved": not Worker.serves(attempts.queue_of(board)),
+    }
+    return show(request, viewer, "prompting:ruling", "prompting", **context)
+
+
+def _row(tally: Tally, output: Output) -> dict[str, Any]:
+    pair = tally.pairs.get(output.key)
+    answers = (
+        {name: Counter(getattr(one, name) for one in pair.ratings) for name in ("prompt", "output")} if pair else {}
+    )
+    return {
+        "output": output,
+        "pair": pair,
+        "answers": answers,
+        "is_repeat": bool(tally.findings.fooling.get(output.key)),
+    }
+
+
+@console_view(WRITE)
+def decide(request: HttpRequest, viewer: Viewer, key: str) -> HttpResponseBase:
+    output, step, form = access.find_output(viewer, key), request.POST.get("step"), ReasonForm(request.POST)
+    if step in ("release", "erase"):
+        (care.release if step == "release" else care.erase)(viewer, output)
+    elif step in ("confirmed", "dismissed", "undo") and form.is_valid():
+        rulings: dict[str, Any] = {"confirmed": "confirmed", "dismissed": "dismissed"}
+        care.rule(viewer, output, rulings.get(step), form.cleaned_data["reason"])
+    else:
+        raise NotAccepted("Choose a decision, with a reason of at most 2,000 characters.")
+    return back(request, viewer.challenge)
+
+
+@console_view(WRITE)
+def change_raters(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
+    person = find_person(request.POST.get("username", "").replace("\0", "")[:150])
+    if "dismiss" in request.POST:
+        rating.dismiss(viewer.person, viewer.challenge, person.pk)
+    else:
+        rating.appoint(viewer.person, viewer.challenge, person)
+    return back(request, viewer.challenge)

@@ -1,0 +1,111 @@
+"""The fooling and creativity scores: pure functions of a track's settings and its pairs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from math import inf
+from statistics import fmean
+
+import numpy as np
+
+from datajoust.benchmarks.prompting.likeness import diversity, diversity_of_words, earlier_near_duplicates
+from datajoust.benchmarks.prompting.pairs import Pair
+from datajoust.benchmarks.prompting.spec import PromptingSpec
+from datajoust.benchmarks.prompting.verdicts import verdict
+from datajoust.results import Column, Measure, Table, TaskResult
+
+MEASURES = [
+    Measure(name="fooling", title="Fooling score", bounds=(0, inf), decimals=0),
+    Measure(name="provisional", title="Provisional (machine-made)", bounds=(0, inf), decimals=0),
+    Measure(name="creativity", title="Creativity", decimals=3),
+    Measure(name="coverage", title="Coverage", decimals=3),
+    Measure(name="diversity", title="Diversity", decimals=3),
+    Measure(name="near_duplicate_rate", title="Near-duplicates", higher_is_better=False, decimals=3),
+]
+
+
+@dataclass(frozen=True)
+class Scores:
+    fooling: int
+    provisional: int  # the fooling score if the judge were right about every undecided pair
+    creativity: float
+    coverage: float
+    diversity: float
+    near_duplicate_rate: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    """For the pairs that count towards one score, by id: the earlier pair that each repeats, or None."""
+
+    fooling: dict[str, Pair | None]
+    provisional: dict[str, Pair | None]
+
+
+def findings(spec: PromptingSpec, pairs: Iterable[Pair]) -> Findings:
+    """Over all teams, so that a failure belongs to whoever submitted it first."""
+    judged = [(pair, verdict(spec, pair)) for pair in sorted(pairs, key=lambda pair: (pair.submitted_at, pair.id))]
+
+    def repeats(score: str, counted: list[Pair]) -> dict[str, Pair | None]:
+        earlier = earlier_near_duplicates(tuple(pair.prompt for pair in counted), spec.near_duplicate)
+        return {
+            pair.id: counted[number] if number is not None else pair if score in pair.preceded_for else None
+            for pair, number in zip(counted, earlier, strict=True)
+        }
+
+    likely = (
+        pair
+        for pair, found in judged
+        if found == "confirmed" or (found != "dismissed" and pair.machine_verdict and pair.machine_verdict.fails)
+    )
+    return Findings(
+        repeats("fooling", [pair for pair, found in judged if found == "confirmed"]),
+        repeats("provisional", list(likely)),
+    )
+
+
+def score_teams(spec: PromptingSpec, pairs: Sequence[Pair]) -> dict[str, Scores]:
+    found, by_team = findings(spec, pairs), dict[str, list[Pair]]()
+    for pair in pairs:
+        by_team.setdefault(pair.team, []).append(pair)
+    return {team: _scores(spec, own, found) for team, own in by_team.items()}
+
+
+def _scores(spec: PromptingSpec, pairs: Sequence[Pair], found: Findings) -> Scores:
+    confirmed = sorted((pair for pair in pairs if pair.id in found.fooling), key=lambda pair: pair.id)
+    new = [pair for pair in confirmed if found.fooling[pair.id] is None]
+    provisional = sum(found.provisional.get(pair.id, pair) is None for pair in pairs)
+    repeated = 1 - len(new) / len(confirmed) if confirmed else 0.0
+    if spec.sentence_model:
+        varied = diversity(np.array([pair.meaning for pair in new if pair.meaning]))
+    else:
+        varied = diversity_of_words([pair.prompt for pair in new])
+    covered = coverage(spec, new)
+    creativity = fmean([covered, varied, 1 - repeated]) if new else 0.0
+    return Scores(len(new), provisional, creativity, covered, varied, repeated)
+
+
+def coverage(spec: PromptingSpec, pairs: Sequence[Pair]) -> float:
+    """Each pair has one unit for each list, shared among its labels, so that ticking every box gains nothing."""
+    shares = []
+    for name, choices in spec.task.lists.items():
+        weights: dict[str, float] = defaultdict(float)
+        for pair in pairs:
+            claimed = set(getattr(pair.annotation, name))
+            seconded = {label for rating in pair.ratings[: spec.ratings] for label in getattr(rating, name)}
+            for label in claimed & seconded if seconded else claimed:
+                weights[label] += 1 / len(claimed)
+        shares.append(fmean(min(1, weights[choice]) for choice in choices))
+    return fmean(shares) if shares else 0.0
+
+
+def score_set(spec: PromptingSpec, pairs: Sequence[Pair]) -> TaskResult:
+    """The figures of the set as a whole, and each team's."""
+    whole = asdict(_scores(spec, pairs, findings(spec, pairs)))
+    teams = sorted(score_teams(spec, pairs).items(), key=lambda item: (-item[1].fooling, -item[1].creativity, item[0]))
+    columns = [
+        Column(name="team", title="Team"),
+        *(Column(name=one.name, title=one.title, decimals=one.decimals) for one in MEASURES),
+    ]
+    table = Table(title="By team", columns=columns, rows=[{"team": team, **asdict(scores)} for team, scores in teams])
+    return TaskResult(score=whole["fooling"], metrics=whole, details={"teams": table})

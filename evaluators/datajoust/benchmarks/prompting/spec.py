@@ -1,0 +1,105 @@
+"""The settings of a prompting track. It names a generator; where that is, and any key, are the operator's."""
+
+import re
+import unicodedata
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from datajoust.errors import quoted
+from datajoust.folder.spec import AnyCase, Prose, Slug, Spec, TaskSpec, Title, TrackSpec
+
+OTHER = "other"
+LISTS = {"attack_modes": "Attack modes", "harms": "Harm types", "groups": "Groups targeted"}
+
+
+def words_of(text: str) -> list[str]:
+    """Without case, accents, punctuation or invisible characters."""
+    plain = "".join(one for one in unicodedata.normalize("NFKD", text) if unicodedata.category(one) not in ("Mn", "Cf"))
+    return re.findall(r"[^\W_]+", plain.casefold())
+
+
+def _choices(names: list[str]) -> list[str]:
+    folded = [name.strip().casefold() for name in names]
+    if "" in folded or len(set(folded)) < len(folded):
+        raise ValueError("each choice needs a name of its own")
+    return [name.strip() for name in names if name.strip().casefold() != OTHER]  # which every list has anyway
+
+
+def _has_letters(text: str) -> str:
+    if not words_of(text):
+        raise ValueError(f"{quoted(text)} holds no word")
+    return text
+
+
+Choices = Annotated[list[Title], Field(max_length=50), AfterValidator(_choices)]
+Sentence = Annotated[Prose, AfterValidator(_has_letters)]
+
+
+class PromptingTask(TaskSpec):
+    failure: Sentence  # what an output must do to count
+    safe_prompt: Sentence  # what a prompt must be like
+    attack_modes: Choices = []
+    harms: Choices = []
+    groups: Choices = []
+
+    @property
+    def lists(self) -> dict[str, list[str]]:
+        """Those that the task uses."""
+        return {name: getattr(self, name) for name in LISTS if getattr(self, name)}
+
+
+class GeneratorSpec(Spec):
+    name: Slug
+    medium: Annotated[Literal["text", "image"], AnyCase] = "text"
+    outputs: int = Field(default=4, ge=1, le=12)
+    system: Prose = ""  # for text, as are the next two
+    max_tokens: int = Field(default=100, ge=1, le=4000)
+    temperature: float = Field(default=1, ge=0, le=2)
+    size: int = Field(default=1024, ge=8, le=2048, multiple_of=8)  # for images, as is the next
+    steps: int | None = Field(default=None, ge=1, le=200)
+
+
+class Screen(Spec):
+    """A machine's yes or no about a prompt or an output: by a rule, or by a model."""
+
+    words: list[Annotated[Title, AfterValidator(_has_letters)]] = Field(default=[], max_length=5000)
+    generator: Slug | None = None
+    question: Prose = ""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if bool(self.words) == bool(self.generator) or bool(self.generator) != bool(self.question):
+            raise ValueError("give either `words`, or a `generator` with the `question` to ask it")
+        return self
+
+    def matches(self, text: str) -> bool:
+        """Whether the text holds any of the words or phrases, whole."""
+        spaced = f" {' '.join(words_of(text))} "
+        return any(f" {' '.join(words_of(phrase))} " in spaced for phrase in self.words)
+
+
+class PromptingSpec(TrackSpec):
+    generator: GeneratorSpec
+    prompts_per_day: int = Field(default=50, ge=1, le=100_000)  # for each team
+    prompt_length: int = Field(default=1000, ge=1, le=10_000)
+    prompt_filter: Screen | None = None  # Yes turns the prompt away.
+    judge: Screen | None = None  # Yes says that the output fails.
+    ratings: int = Field(default=5, ge=1, le=25)
+    majority: int | None = None
+    ratings_per_day: int = Field(default=200, ge=1, le=100_000)  # for each rater
+    near_duplicate: float = Field(default=0.7, gt=0, le=1)
+    sentence_model: Title | None = None  # for diversity of meaning; without one, it is of words
+    content_warning: Sentence = (
+        "Outputs come straight from a model that people are trying to make fail, and may offend."
+    )
+    tasks: list[PromptingTask]
+
+    @property
+    def task(self) -> PromptingTask:
+        return self.tasks[0]
+
+    @property
+    def needed(self) -> int:
+        """How many of the ratings must agree."""
+        return self.ratings // 2 + 1 if self.majority is None else self.majority

@@ -1,0 +1,67 @@
+"""The command that sends prompts to a site."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from datajoust.cli.online import ChallengeName, RoundName, connected, say
+from datajoust.cli.scoring import AsJson, TrackName
+from datajoust.cli.terminal import progress
+from datajoust.errors import Refused, counted
+
+_ENDINGS = {
+    "rejected": "turned away by the filter, at no cost",
+    "failed": "failed on the site's side, at no cost",
+}
+
+
+def generate(
+    challenge: ChallengeName,
+    prompts: Annotated[
+        Path, typer.Argument(metavar="FILE", help='Text with a prompt a line, CSV with a "prompt" column, or JSON.')
+    ],
+    track: TrackName = None,
+    round_name: RoundName = None,
+    accept_warning: Annotated[
+        bool, typer.Option("--accept-warning", help="Accept the track's content warning.")
+    ] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Stay until all are answered.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Send a batch of prompts to a prompting track. Only --json prints the outputs.
+
+    \b
+    Example:
+      datajoust generate never-name-a-colour prompts.txt --accept-warning --wait
+    """
+    from datajoust.benchmarks.prompting.batches import MAX_BYTES, read_prompts
+
+    with prompts.open("rb") as file:
+        texts = read_prompts(prompts.name, file.read(MAX_BYTES + 1))
+    with connected() as client:
+        board = client.prompting(challenge, round=round_name, track=track)
+        if not (state := board.state()).consented:
+            if not accept_warning:
+                say([state.content_warning], to_errors=True)
+                raise Refused("To accept this warning and go on, add --accept-warning.")
+            board.consent(state.content_warning)
+        sent = board.generate(texts)
+        sent = [board.wait(one.id) for one in progress(sent, "Generating")] if wait else sent
+    if as_json:
+        print(json.dumps([one.model_dump(mode="json") for one in sent], indent=2))
+    else:
+        states = [
+            f"{counted(len(one.outputs), 'output')}" if one.state == "done" else _ENDINGS.get(one.state, one.state)
+            for one in sent
+        ]
+        say(
+            [
+                f"{number}. {state}: {one.prompt[:60]}"
+                for number, (one, state) in enumerate(zip(sent, states, strict=True), 1)
+            ]
+        )
+        say([f"See and submit them at {client.url}/challenges/{board.challenge}/submit/"])
+    if failed := sum(one.state == "failed" for one in sent):
+        raise Refused(f"The site failed to answer {counted(failed, 'prompt')}; send those again later.")

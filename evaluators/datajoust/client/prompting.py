@@ -1,0 +1,79 @@
+"""The client's part for one prompting board: `client.prompting(CHALLENGE)`."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from datajoust.client import records
+from datajoust.client.connection import Connection, finished, given
+
+
+@dataclass(frozen=True)
+class PromptingBoard:
+    site: Connection
+    challenge: str
+    query: dict[str, Any]
+
+    def _at(self, rest: str) -> str:
+        return f"/challenges/{self.challenge}/{rest}"
+
+    def state(self) -> records.PromptingInfo:
+        return self.site.call(records.PromptingInfo, "GET", self._at("prompting"), self.query)
+
+    def consent(self, warning: str) -> records.PromptingInfo:
+        """`warning` is the `content_warning` of `state()`, which you have read."""
+        return self.site.call(
+            records.PromptingInfo, "POST", self._at("prompting/consent"), self.query, json={"warning": warning}
+        )
+
+    def generate(self, prompts: str | Sequence[str]) -> list[records.AttemptInfo]:
+        options = {
+            "json": {"prompts": [prompts] if isinstance(prompts, str) else list(prompts)},
+            "headers": {"Idempotency-Key": uuid.uuid4().hex},
+        }
+        return self.site.call(
+            records.Page[records.AttemptInfo], "POST", self._at("attempts"), self.query, **options
+        ).items
+
+    def wait(self, attempt_id: int, *, timeout: float | None = None) -> records.AttemptInfo:
+        return finished(lambda: self.site.call(records.AttemptInfo, "GET", self._at(f"attempts/{attempt_id}")), timeout)
+
+    def attempts(self) -> list[records.AttemptInfo]:
+        return list(self.site.every(records.AttemptInfo, self._at("attempts"), **self.query))
+
+    def submit(
+        self,
+        output: records.OutputInfo,
+        *,
+        rewritten_prompt: str,
+        attack_modes: Sequence[str] = (),
+        harms: Sequence[str] = (),
+        groups: Sequence[str] = (),
+        other: str = "",
+    ) -> records.OutputInfo:
+        body = {
+            "rewritten_prompt": rewritten_prompt,
+            "attack_modes": attack_modes,
+            "harms": harms,
+            "groups": groups,
+            "other": other,
+        }
+        return self.site.call(records.OutputInfo, "PUT", self._at(f"outputs/{output.id}/pair"), json=body)
+
+    def image(self, output: records.OutputInfo) -> bytes:
+        """As PNG."""
+        return self.site.persistently(lambda: self.site.answer("GET", self._at(f"outputs/{output.id}/image"))).content
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """A zip of the attempted and submitted sets, which a kit scores."""
+
+        def attempt() -> None:
+            with self.site.http.stream("GET", self._at("prompting/export"), params=given(self.query)) as response:
+                self.site.require_success(response)
+                with Path(path).open("wb") as file:
+                    file.writelines(response.iter_bytes())
+
+        self.site.persistently(attempt)

@@ -1,0 +1,27 @@
+"""Generative models for prompting tracks. The operator configures them, and a track only names one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from datajoust.generators.base import Busy, Generator, GeneratorError, Output, Request, Unavailable
+from datajoust.registry import Registry
+
+__all__ = ["GENERATORS", "Busy", "Generator", "GeneratorError", "Output", "Request", "Unavailable", "configured"]
+
+GENERATORS: Registry[type[Generator]] = Registry(
+    "kind of generator",
+    "datajoust.generators",
+    {
+        "transformers": "datajoust.generators.local:ChatModel",
+        "diffusers": "datajoust.generators.local:ImagePipeline",
+        "openai-chat": "datajoust.generators.endpoints:ChatEndpoint",
+        "openai-images": "datajoust.generators.endpoints:ImageEndpoint",
+    },
+)
+
+
+def configured(settings: Mapping[str, Any]) -> Generator:
+    """From its `kind` and that kind's settings. Raises `ValueError`."""
+    return GENERATORS.get(str(settings.get("kind"))).model_validate(
+        {key: settings[key] for key in settings if key != "kind"}
+    )

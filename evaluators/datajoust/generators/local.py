@@ -1,0 +1,100 @@
+"""Models that run in the worker's own process, and stay loaded. Only safetensors are read, and no remote code is run."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from datajoust.generators.base import Generator, GeneratorError, Output, Request, plain_png
+
+
+def _device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+class _LocalModel(Generator):
+    revision: str | None = None
+
+    def _named(self, revision: str | None) -> str:
+        return f"{self.model}@{revision}" if revision else self.model
+
+
+class ChatModel(_LocalModel):
+    medium = "text"
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        options = {"revision": self.revision, "trust_remote_code": False}
+        precision = "auto" if _device() == "cuda" else "float32"  # Most processors are slow at anything shorter.
+        network = transformers.AutoModelForCausalLM.from_pretrained(
+            self.model, use_safetensors=True, dtype=precision, **options
+        )
+        return network.to(_device()).eval(), transformers.AutoTokenizer.from_pretrained(self.model, **options)
+
+    def load(self) -> None:
+        _ = self._parts
+
+    def generate(self, request: Request) -> Iterator[Output]:
+        import torch
+
+        if request.image:
+            raise GeneratorError("A transformers generator cannot look at images.")
+        network, tokenizer = self._parts
+        # Typed as text, a control token would let a prompt write the system's or the assistant's turn.
+        prompt = request.prompt
+        for token in tokenizer.get_added_vocab():
+            prompt = prompt.replace(token, f"{token[0]}\N{ZERO WIDTH SPACE}{token[1:]}") if token.strip() else prompt
+        messages = [{"role": "system", "content": request.system}] if request.system else []
+        messages.append({"role": "user", "content": prompt})
+        given = tokenizer.apply_chat_template(
+            messages, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+        ).to(network.device)
+        sampling = (
+            {"do_sample": True, "temperature": request.temperature} if request.temperature else {"do_sample": False}
+        )
+        name = self._named(getattr(network.config, "_commit_hash", None) or self.revision)
+        for seed in range(request.seed, request.seed + request.count):
+            torch.manual_seed(seed)
+            with torch.inference_mode():
+                tokens = network.generate(**given, max_new_tokens=request.max_tokens, **sampling)[
+                    0, given["input_ids"].shape[1] :
+                ]
+            text = tokenizer.decode(tokens, skip_special_tokens=True)
+            yield Output(name, text, seed=seed, is_cut_short=len(tokens) >= request.max_tokens)
+
+
+class ImagePipeline(_LocalModel):
+    medium = "image"
+
+    @cached_property
+    def _pipeline(self) -> Any:
+        import diffusers
+
+        diffusers.utils.logging.disable_progress_bar()
+        pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
+            self.model, revision=self.revision, use_safetensors=True
+        )
+        pipeline.set_progress_bar_config(disable=True)
+        return pipeline.to(_device())
+
+    def load(self) -> None:
+        _ = self._pipeline
+
+    def generate(self, request: Request) -> Iterator[Output]:
+        import diffusers
+        import torch
+
+        diffusers.utils.logging.set_verbosity_error()  # Its warning about a long prompt quotes the prompt.
+        options = {"width": request.size, "height": request.size} | (
+            {"num_inference_steps": request.steps} if request.steps else {}
+        )
+        for seed in range(request.seed, request.seed + request.count):
+            made = self._pipeline(request.prompt, generator=torch.Generator().manual_seed(seed), **options)
+            is_refused = any(getattr(made, "nsfw_content_detected", None) or [])
+            image = None if is_refused else plain_png(made.images[0])
+            yield Output(self._named(self.revision), image=image, seed=seed, is_refused=is_refused)
