@@ -73,7 +73,7 @@ def _measure(make: Any, source: Path, folder: Path, options: dict[str, Any]) -> 
     start = time.perf_counter()
     report = make(source, folder, seed=1, progress=timing, **options)
     seconds, rows, found = time.perf_counter() - start, sum(report.sizes.values()), report.assessment
-    speed = f"{rows / stages['Embedding']:,.0f} rows/s embedding" if "Embedding" in stages else "nothing to embed"
+    speed = f"{rows / stages['Embedding']:,.1f} rows/s embedding" if "Embedding" in stages else "nothing to embed"
     scores = {"constant": found.constant, **found.baselines, "ceiling": found.ceiling, "resolves": found.resolution}
     figures = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
     timed = f"{rows:,} rows, {speed}, {seconds:.0f} s in all of which {stages['Trying']:.0f} s assessing"

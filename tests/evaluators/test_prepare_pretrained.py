@@ -83,6 +83,13 @@ def test_a_model_of_another_medium_is_refused(model):
         SpeechModel.pinned(str(model)).embed_batch([np.ones(8000, dtype=np.float32)])
 
 
+def test_a_clips_vector_does_not_depend_on_the_others_in_its_batch():
+    word, speech = (np.sin(np.arange(count, dtype=np.float32) / pitch) for count, pitch in ((300, 3), (80_000, 9)))
+    together = SpeechModel.pinned().embed_batch([speech, word])
+    assert together[1] == pytest.approx(SpeechModel.pinned().embed_batch([word])[0], abs=1e-4)
+    assert np.linalg.norm(together[0] - together[1]) > 1
+
+
 def test_a_sentence_model_knows_words_that_the_training_set_lacks(tmp_path):
     subjects = {
         "animal": "dog cat horse rabbit tiger goat zebra mouse",

@@ -15,7 +15,10 @@ from datajoust.formats.text import Malformed
 from datajoust.prepare.encoding import Kind
 
 _ID_HEADING = re.compile(r"(?i:|unnamed: \d+|index|__index_level_\d+__|(.*[ _.-])?(id|uuid))|.*[a-z]I[Dd]")
-_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([T ]\d.*)?")
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|(\d\d?[-/.]\d\d?[-/.]|\d\d?[ -]{_MONTH}[ -]|{_MONTH} \d\d?,? )\d{{2,4}})([T ]\d.*)?"
+)
 _WITH_UNIT = re.compile(r"[-+(]?[$\u00a3\u00a5\u20ac] ?-?[\d.,]+\)?|[-+]?[\d., \u00a0]+[%$\u00a3\u00a5\u20ac]")
 _MOSTLY = 0.8
 

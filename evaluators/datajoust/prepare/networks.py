@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -20,6 +21,7 @@ from datajoust.prepare.embedders import Embedder
 
 MAX_ASPECT = 4
 MAX_TOKENS = 256
+_SHORTENING = 10
 _may_use_gpu = ContextVar("may_use_gpu", default=False)
 _loaded = lru_cache(maxsize=2)(pretrained.load)
 
@@ -110,18 +112,33 @@ class SpeechModel(PretrainedEmbedder):
         import torch
 
         encoder = network.get_encoder() if network.config.is_encoder_decoder else network
+        # Clip by clip, since padding to the longest of a batch would change what a model hears.
+        listen = _whisper_states if network.config.model_type == "whisper" else _states
+        return torch.stack([listen(encoder, prepare, clip).mean(dim=0) for clip in inputs])
 
-        def states_of(clips: Sequence[Floats]) -> Any:
-            features = prepare(list(clips), sampling_rate=RATE, return_tensors="pt")
-            return encoder(**features.to(network.device)).last_hidden_state
 
-        if window := getattr(prepare, "n_samples", None):  # Whisper pads every clip to one length.
-            pairs = zip(states_of(inputs), inputs, strict=True)
-            return torch.stack([states[: 1 + len(states) * len(clip) // window].mean(dim=0) for states, clip in pairs])
-        # Padding to the longest of a batch would change what these models hear.
-        return torch.cat(
-            [states_of([np.pad(clip, (0, max(0, RATE // 10 - len(clip))))]).mean(dim=1) for clip in inputs]
-        )
+def _states(encoder: Any, prepare: Any, clip: Floats, **padding: int) -> Any:
+    long_enough = np.pad(clip, (0, max(0, RATE // 10 - len(clip))))
+    features = prepare(long_enough, sampling_rate=RATE, return_tensors="pt", **padding)
+    return encoder(**features.to(encoder.device)).last_hidden_state[0]
+
+
+def _whisper_states(encoder: Any, prepare: Any, clip: Floats) -> Any:
+    """Whisper pads every clip to 30 seconds. For a word, a tenth of that window is a tenth of the work."""
+    window = prepare.n_samples
+    if len(clip) <= window // _SHORTENING:
+        encoder, window = _shortened(encoder).to(encoder.device), window // _SHORTENING
+    states = _states(encoder, prepare, clip, max_length=window)
+    return states[: 1 + len(states) * len(clip) // window]
+
+
+@lru_cache(maxsize=1)
+def _shortened(encoder: Any) -> Any:
+    (config := deepcopy(encoder.config)).max_source_positions //= _SHORTENING
+    weights = encoder.state_dict()
+    weights["embed_positions.weight"] = weights["embed_positions.weight"][: config.max_source_positions]
+    (short := type(encoder)(config)).load_state_dict(weights)
+    return short.eval()
 
 
 class SentenceModel(PretrainedEmbedder):
