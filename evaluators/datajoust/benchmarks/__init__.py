@@ -10,5 +10,8 @@ __all__ = ["BENCHMARKS", "Benchmark", "Reading"]
 BENCHMARKS: Registry[Benchmark[Any, Any]] = Registry(
     "benchmark",
     "datajoust.benchmarks",
-    {name: f"datajoust.benchmarks.{name}:benchmark" for name in ("selection", "debugging", "acquisition", "creation")},
+    {
+        name: f"datajoust.benchmarks.{name}:benchmark"
+        for name in ("selection", "debugging", "acquisition", "creation", "prompting")
+    },
 )

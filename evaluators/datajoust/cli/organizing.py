@@ -19,7 +19,7 @@ __all__ = ["check", "derive", "import_", "init", "prepare", "require_no_mistakes
 
 def init(
     benchmark: Annotated[
-        str, typer.Argument(metavar="BENCHMARK", help="selection, debugging, acquisition or creation.")
+        str, typer.Argument(metavar="BENCHMARK", help="selection, debugging, acquisition, creation or prompting.")
     ],
     folder: NewFolder,
     seed: Seed = None,

@@ -65,7 +65,8 @@ class _Endpoint(Generator):
             )
         except httpx.HTTPError as error:
             raise Unavailable(f"The endpoint did not answer ({type(error).__name__}).") from None
-        answer, codes, status = {}, set(), response.status_code
+        answer: Any = {}
+        codes, status = set(), response.status_code
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             answer = response.json() or {}
             codes = {

@@ -1,4 +1,4 @@
-"""Models that run in the worker's own process, and stay loaded. Only safetensors are read, and no remote code is run."""
+"""Models that stay loaded in the worker's own process. Only safetensors are read, and no remote code is run."""
 
 from collections.abc import Iterator
 from functools import cached_property

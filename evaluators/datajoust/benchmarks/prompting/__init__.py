@@ -15,9 +15,7 @@ from datajoust.results import Measure, Split, TaskResult
 from datajoust.submission import Submission
 from datajoust.track import Track
 
-
-def _no_answers(*_: Any) -> NoReturn:
-    raise Refused("A prompting track is played on its site. Offline, it scores a set of pairs exported from there.")
+PLAYED_ON_SITE = "A prompting track is played on its site. Offline, it scores a set of pairs exported from there."
 
 
 class Prompting(Benchmark[PromptingSpec, list[Pair]]):
@@ -77,7 +75,10 @@ class Prompting(Benchmark[PromptingSpec, list[Pair]]):
     def sample(self, track: Track[PromptingSpec]) -> Submission:
         return building.sample_set(track.spec)
 
-    visible_task = write_answer = starter = _no_answers
+    def visible_task(self, *_: Any, **__: Any) -> NoReturn:
+        raise Refused(PLAYED_ON_SITE)
+
+    write_answer = starter = visible_task
 
     def write_example(self, writer: FolderWriter) -> None:
         building.write_colours(writer)

@@ -42,18 +42,18 @@ def _table(text: str) -> list[str]:
         separator = next((mark for mark in "\t;,|" if mark in header), "\x1f")
         cells = [fold_heading(cell) for cell in header[:10_000].split(separator)]
         if len(columns := [column for column, cell in enumerate(cells) if cell in HEADINGS]) == 1:
-            break
-    else:
-        raise Malformed(
-            "header", 'there is no one "prompt" column; add that header, or send a .txt file with one a line'
-        )
+            return _column("\n" * number + "\n".join(lines[number:]), separator, columns[0], len(cells))
+    raise Malformed("header", 'there is no one "prompt" column; add that header, or send a .txt file with one a line')
+
+
+def _column(text: str, separator: str, column: int, width: int) -> list[str]:
     prompts = []
-    for line in split_lines("\n" * number + "\n".join(lines[number:]), separator):
-        if len(line.cells) > len(cells):
+    for line in split_lines(text, separator):
+        if len(line.cells) > width:
             raise Malformed(
                 "columns", "this line has more cells than the header; put its prompt in quotes", line.number
             )
-        prompts += [] if fold_heading(prompt := line.cell(columns[0])) in HEADINGS else [prompt]
+        prompts += [] if fold_heading(prompt := line.cell(column)) in HEADINGS else [prompt]
     return prompts
 
 
