@@ -39,7 +39,7 @@ def serve(
 
 def worker(
     queues: Annotated[
-        str, typer.Option(metavar="A,B", help="scoring, generation or generation:NAME. Any other is for containers.")
+        str, typer.Option(metavar="A,B", help="scoring, generation or generation.NAME. Any other is for containers.")
     ] = DEFAULT_QUEUES,
 ) -> None:
     """Run a Celery worker and the sweeper, for a site that runs elsewhere.

@@ -69,5 +69,15 @@ class TestCreationOfTables(BenchmarkContract):
         writer.describe(summary="A summary.", overview="An overview.", data="About the data.", tracks=[track])
 
 
+class TestPrompting(BenchmarkContract):
+    benchmark = "prompting"
+    # It has no files and no baselines, and is played on the site.
+    test_every_baseline_scores_within_bounds_on_every_split = test_the_starter_makes_a_valid_submission = None
+    test_check_names_each_missing_file = test_check_names_a_file_that_holds_nonsense = None
+
+    def with_other_secrets(self, document):
+        return document.replace("one rule", "a single rule").replace("- purple", "- violet")
+
+
 def test_every_benchmark_is_under_contract():
     assert {suite.benchmark for suite in BenchmarkContract.__subclasses__()} >= set(BENCHMARKS.names())

@@ -105,5 +105,6 @@ def _queued() -> list[tuple[type[Job], int]]:
     return [
         (job_type, job_id)
         for job_type in job_types()
+        if job_type.task_name in app.tasks  # Generators are loaded by their own workers alone.
         for job_id in job_type.objects.filter(state=State.QUEUED).order_by("pk").values_list("pk", flat=True)
     ]

@@ -65,7 +65,7 @@ class BenchmarkContract:
 
     @pytest.fixture
     def sample(self, track: Track[Any]) -> Submission:
-        return track.baseline(next(iter(track.baselines)))
+        return track.benchmark.sample(track)
 
     def test_example_passes_check(self, folder: Path, track: Track[Any]) -> None:
         assert datajoust.check(folder) == []
@@ -93,7 +93,8 @@ class BenchmarkContract:
 
     def test_scoring_again_gives_the_same_result(self, folder: Path, track: Track[Any], sample: Submission) -> None:
         first = track.evaluate(sample)
-        track.evaluate(track.baseline(list(track.baselines)[-1], seed=1))
+        for name in list(track.baselines)[-1:]:
+            track.evaluate(track.baseline(name, seed=1))
         assert track.evaluate(sample) == first
         assert _opened(folder).evaluate(sample) == first
 
@@ -192,7 +193,7 @@ class BenchmarkContract:
             document = document.replace(name, f"secret-{number}")
         (copy / "challenge.yaml").write_text(self.with_other_secrets(document), "utf-8")
         changed = _opened(copy).version
-        assert hidden
+        assert hidden or self.with_other_secrets(document) != document
         assert changed != track.version
         assert {
             name: content.replace(changed.encode(), track.version.encode()) for name, content in _kit(copy).items()

@@ -7,6 +7,7 @@ from pathlib import Path
 from datajoust.benchmarks.acquisition import building as acquisition
 from datajoust.benchmarks.creation import building as creation
 from datajoust.benchmarks.debugging import building as debugging
+from datajoust.benchmarks.prompting import building as prompting
 from datajoust.folder.writing import FolderWriter, new_folder
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.noise import Noise
@@ -44,6 +45,14 @@ CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
     "digit-market": _digit_market,
     "digit-workshop": partial(creation.write_digits, title="Digit workshop"),
 }
+PROMPTING = "never-name-a-colour"
+
+
+def write_prompting_demo(parent: Path, generator: str) -> Path:
+    """One rating settles a pair, so that one person can try the whole flow."""
+    with new_folder(parent / PROMPTING, SEED) as writer:
+        prompting.write_colours(writer, title="Never name a colour", generator=generator, ratings=1)
+    return parent / PROMPTING
 
 
 def write_demo(name: str, parent: Path) -> Path:

@@ -4,35 +4,46 @@ import sys
 import tempfile
 from pathlib import Path
 
+from django.conf import settings
+
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_challenges.hosting.roles import set_organizer_role
+from datajoust_challenges.prompting.rating import appoint
 from datajoust_platform.accounts.models import User
-from datajoust_platform.demo.challenges import CHALLENGES, write_demo
+from datajoust_platform.demo.challenges import CHALLENGES, PROMPTING, write_demo, write_prompting_demo
+from datajoust_platform.demo.generator import HOW_TO_ENABLE
 from datajoust_platform.home import kept_secret
 from datajoust_worker.tasks import run_queued_here
 
-PARTICIPANT, ORGANIZER = "demo", "organizer"
+PARTICIPANT, ORGANIZER, RATER = "demo", "organizer", "rater"
 
 
 def install_demo() -> list[str]:
     """Add what is missing and change nothing else. Returns the lines to print."""
-    (_, password), (organizer, organizer_password) = _account(PARTICIPANT), _account(ORGANIZER)
+    chat = next((name for name, generator in settings.GENERATORS.items() if generator.medium == "text"), None)
+    roles = {"a participant": PARTICIPANT, "the organizer": ORGANIZER} | ({"a rater": RATER} if chat else {})
+    accounts = {name: _account(name) for name in roles.values()}
+    # Roles go only to accounts that the demo made: someone else may have signed up under such a name.
+    ours = {name: user for name, (user, password) in accounts.items() if user.check_password(password)}
     present = set(Challenge.objects.values_list("name", flat=True))
-    if missing := [name for name in CHALLENGES if name not in present]:
+    if missing := [name for name in (*CHALLENGES, *([PROMPTING] if chat else [])) if name not in present]:
         print("Setting up the demo challenges...", file=sys.stderr)
-        # Only for an account that the demo made: someone else may have signed up under that name.
-        owner = organizer if organizer.check_password(organizer_password) else None
-        if owner:
+        if owner := ours.get(ORGANIZER):
             set_organizer_role(owner)
         for name in missing:
             with tempfile.TemporaryDirectory() as scratch:
-                publish_folder(write_demo(name, Path(scratch)), owner)
+                if name in CHALLENGES:
+                    publish_folder(write_demo(name, Path(scratch)), owner)
+                    continue
+                challenge = publish_folder(write_prompting_demo(Path(scratch), chat or ""), owner).challenge
+                if RATER in ours:
+                    appoint(None, challenge, ours[RATER])
         run_queued_here()
     return [
         "Sign up there, or sign in as",
-        f"  a participant   Username: {PARTICIPANT:<10} Password: {password}",
-        f"  the organizer   Username: {ORGANIZER:<10} Password: {organizer_password}",
+        *(f"  {role:<15} Username: {name:<10} Password: {accounts[name][1]}" for role, name in roles.items()),
+        *([] if chat else [HOW_TO_ENABLE]),
     ]
 
 
