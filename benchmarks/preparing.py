@@ -30,9 +30,10 @@ SAMPLE = 300
 
 def write_fashion(folder: Path, count: int | None = None) -> Path:
     """Fashion-MNIST (Zalando Research, MIT licence) as PNG files, in a folder for each class."""
+    sets = ["t10k"] if count and count <= 10_000 else ["t10k", "train"]
 
     def stored(kind: str, header: int) -> Any:
-        parts = (gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes()) for part in ("t10k", "train"))
+        parts = (gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes()) for part in sets)
         return np.frombuffer(b"".join(part[header:] for part in parts), np.uint8)
 
     images, labels = stored("images-idx3", 16).reshape(-1, 28, 28), stored("labels-idx1", 8)

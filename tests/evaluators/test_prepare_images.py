@@ -18,6 +18,7 @@ from datajoust.formats.labelled_files import by_folders
 from datajoust.formats.media import Unreadable
 from datajoust.prepare import splitting
 from datajoust.prepare.images import prepare_images
+from datajoust.prepare.noise import Noise
 from datajoust.prepare.pixels import Pixels
 
 CLASSES = {3: "three", 5: "five", 8: "eight"}
@@ -141,6 +142,7 @@ def test_the_report_has_the_scorers_figures_and_no_group_crosses_into_a_test_set
     rows = "".join(f"{name},{name.partition('/')[0]},{writer}\n" for name, writer in writers.items())
     (photos / "metadata.csv").write_text(f"file_name,label,writer\n{rows}")
     options = QUICKLY | {"assess": True, "benchmark": benchmark, "group": "writer", "media": True}
+    options |= {"noise": Noise(rate=0.2)} if benchmark == "debugging" else {}
     found = prepare_images(photos, folder := tmp_path / "c", **options).assessment
     assert datajoust.check(folder) == []
     track = datajoust.load(folder).track()
@@ -149,6 +151,7 @@ def test_the_report_has_the_scorers_figures_and_no_group_crosses_into_a_test_set
     )
     sign = 1 if found.higher_is_better else -1
     assert sign * found.ceiling > sign * found.constant + 0.1
+    assert benchmark != "debugging" or found.ceiling <= min(found.baselines.values())
     assert 0 < found.resolution < 0.5
     sets = {}
     for name, row in placed(folder).items():
@@ -213,7 +216,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(photos, tmp_path, monkeypat
 def shown(photos, tmp_path):
     exif = Image.Exif()
     exif[0x010E] = "a five"
-    for number in range(20):
+    for number in range(8):
         Image.effect_noise((600, 400), 20 + number).save(
             photos / f"five/large{number}.jpg", exif=exif, comment="a five"
         )

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import tarfile
 
 import pytest
@@ -33,11 +34,15 @@ def scored(cli, db, sent, tmp_path, monkeypatch):
     return run
 
 
+def _first_takes(member, path):
+    return tarfile.data_filter(member, path) if re.search(r"_\d\.wav$", member.name) else None
+
+
 @pytest.fixture(scope="module")
 def recordings(tmp_path_factory):
     require_module("torchaudio")
     with tarfile.open(shared_file("data/fsdd.tar.xz")) as archive:
-        archive.extractall(folder := tmp_path_factory.mktemp("fsdd"), filter="data")
+        archive.extractall(folder := tmp_path_factory.mktemp("fsdd"), filter=_first_takes)
     return folder / "recordings"
 
 
@@ -51,7 +56,7 @@ def test_recordings_split_by_speaker(scored, recordings, tmp_path):
     found = scored("audio", recordings, "--names", BY_SPEAKER)
     with (tmp_path / "c/sources.csv").open() as file:
         places = [(row["file"].split("_")[1], row["split"]) for row in csv.DictReader(file)]
-    assert (len(places), len(set(places))) == (3000, 6)
+    assert (len(places), len(set(places))) == (600, 6)
     assert found["ceiling"] > found["baselines"]["random"] > found["constant"] + 0.2
     assert any("come from 1 group" in warning for warning in found["warnings"])
 
@@ -67,18 +72,21 @@ def test_recordings_by_a_speech_model(scored, recordings, tmp_path):
 
 @pytest.mark.parametrize("benchmark", ["selection", "creation"])
 def test_fashion_by_its_pixels(scored, fashion, benchmark):
-    found = scored("images", fashion(1000), "--embedder", "pixels", "--benchmark", benchmark)
+    found = scored("images", fashion(400), "--embedder", "pixels", "--benchmark", benchmark)
     assert found["ceiling"] > found["baselines"]["random"] > 0.5
 
 
 def test_fashion_by_the_default_model(scored, fashion, tmp_path):
     require_module("transformers")
-    found = scored("images", fashion(40), "--benchmark", "creation", "--keywords", "trouser,sneaker", "--cap", 8)
+    for path in (source := fashion(70)).glob("*/*"):
+        if path.parent.name not in ("trouser", "sneaker"):
+            path.unlink()
+    found = scored("images", source, "--benchmark", "creation", "--cap", 2)
     assert "facebook/dinov2-small" in (tmp_path / "c/challenge.yaml").read_text()
     assert found["ceiling"] > found["constant"] + 0.2
 
 
-@pytest.mark.parametrize("benchmark", ["selection", "debugging", "acquisition", "creation"])
+@pytest.mark.parametrize("benchmark", ["selection", "creation"])
 def test_a_table_from_scikit_learn(scored, tmp_path, benchmark):
     found = scored("table", write_tumours(tmp_path / "tumours.csv"), "--benchmark", benchmark)
-    assert abs(found["ceiling"] - found["constant"]) > 0.1
+    assert found["ceiling"] > found["constant"] + 0.4

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -99,7 +100,11 @@ class Creation(Selection):
 
 class Debugging(Rehearsal):
     constant_title = "The rows in the order given"
-    ceiling_title = "The wrong labels first"
+    ceiling_title = "The best of these, passing over right labels"
+
+    @cached_property
+    def _tried(self) -> list[Any]:
+        return []
 
     def _labels(self) -> tuple[Ints, Ints]:
         return self.track.rows(self.task.train).labels(self.task.classes), true_labels(self.track, self.task)
@@ -113,11 +118,16 @@ class Debugging(Rehearsal):
             labels[answer[:step]] = truth[answer[:step]]
             return self.predicted(vectors, labels) == self.truth
 
-        hits = np.array(side_by_side(hits_after, steps))
+        self._tried.append(np.array(side_by_side(hits_after, steps)))
+        return self._scorer(self._tried[-1], steps)
+
+    def _scorer(self, hits: Any, steps: Ints) -> Scorer:
+        """`hits` has a line for each repair, and `steps` says how many rows were inspected by then."""
 
         def score(rows: Ints) -> float:
             curve = hits[:, rows].mean(axis=1)
-            return float(steps[np.argmax(curve >= self.spec.target * curve[-1] - 1e-12)] / len(answer))
+            reached = np.argmax(curve >= self.spec.target * curve[-1] - 1e-12)
+            return float(steps[reached] / len(self.track.rows(self.task.train)))
 
         return score
 
@@ -125,7 +135,9 @@ class Debugging(Rehearsal):
         return self.of_answer(np.arange(len(self._labels()[0])))
 
     def ceiling(self) -> Scorer:
-        return self.of_answer(np.argsort(np.equal(*self._labels()), kind="stable"))
+        """Of the orders tried so far. Which wrong label comes first matters too, so any order would not do."""
+        scorers = [self._scorer(hits, np.arange(len(hits))) for hits in self._tried]
+        return min(scorers, key=lambda scorer: scorer(np.arange(len(self.truth))))
 
 
 class Acquisition(Rehearsal):

@@ -14,6 +14,7 @@ from datajoust.results import Column, Table
 COPY = 0.001
 NEAR_COPY = 0.5
 MAX_LISTED = 200
+_CLEARLY_NEARER = 0.7
 _MAX_CALIBRATION_ROWS = 1000
 _BLOCK = 1024
 _COLUMNS = [
@@ -71,7 +72,7 @@ class CopyFinder:
         for rows in self._visible:  # A row that the team was given may happen to be like a test row.
             if len(suspects):
                 given = _nearest(vectors[suspects], rows.vectors, np.arange(len(rows)))
-                suspects = suspects[nearest.distances[suspects] < given.distances]
+                suspects = suspects[nearest.distances[suspects] < _CLEARLY_NEARER * given.distances]
         if not len(suspects):
             return None
         listed = suspects[np.argsort(relative[suspects], kind="stable")][:MAX_LISTED]
