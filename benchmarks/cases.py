@@ -13,9 +13,8 @@ import datajoust
 from datajoust.arrays import Floats, Ints
 from datajoust.folder.spec import DATAPERF
 from datajoust.folder.writing import FolderWriter, new_folder
-from datajoust.formats.rows import write_rows
+from datajoust.formats.rows import write_rows, write_vectors
 from datajoust.importers import IMPORTERS
-from datajoust.importers.sources import write_vectors
 from datajoust.importers.speech import SEEDS
 
 RNG = np.random.default_rng(0)

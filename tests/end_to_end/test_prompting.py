@@ -3,8 +3,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from datajoust import Client
 from datajoust.benchmarks.prompting.building import write_colours
-from datajoust.client import Client
 from datajoust_platform.demo.generator import MODEL
 from tests.end_to_end.running import embedded_only, output_of
 from tests.provider import error

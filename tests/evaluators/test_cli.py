@@ -71,7 +71,21 @@ def test_check_prints_its_problems_as_json(cli, tmp_path):
     assert [problem["rule"] for problem in json.loads(run.out)["problems"]] == ["missing-file"]
 
 
-@pytest.mark.parametrize("command", ["", *COMMANDS, "prepare", "prepare audio", "demo", "serve", "worker", "adduser"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "",
+        *COMMANDS,
+        "prepare",
+        "prepare audio",
+        "prepare images",
+        "prepare table",
+        "demo",
+        "serve",
+        "worker",
+        "adduser",
+    ],
+)
 def test_help_has_an_example(cli, command):
     assert f"datajoust {command}" in cli(*command.split(), "--help").out.split("Example:")[1]
 

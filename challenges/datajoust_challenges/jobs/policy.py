@@ -32,5 +32,5 @@ def retry_delay(attempts: int) -> timedelta:
 
 
 def generation_queue(generator: str) -> str:
-    """Each generator has its own. No track can name a queue with a colon."""
-    return f"{GENERATION}:{generator}"
+    """Each generator has its own. No track can name a queue with a dot."""
+    return f"{GENERATION}.{generator}"

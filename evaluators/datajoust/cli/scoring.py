@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import datajoust
-from datajoust.cli.terminal import print_result, step_printer, warn, working
+from datajoust.cli.terminal import print_details, print_result, step_printer, warn, working
 from datajoust.errors import Refused, Rejected
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folder.")]
@@ -20,6 +20,7 @@ Image = Annotated[
 MlCube = Annotated[Path | None, typer.Option(metavar="FILE", help="The mlcube.yaml of an image that is an MLCube.")]
 TrackName = Annotated[str | None, typer.Option("--track", metavar="T", help="Needed where there are several.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+FILES_LISTED = 10
 
 
 def require_one(submission: Path | None, image: str | None, mlcube: Path | None) -> None:
@@ -71,6 +72,8 @@ def evaluate(
         print(result.model_dump_json(indent=2))
     else:
         print_result(result, chosen.benchmark.measures(chosen.spec))
+        if not chosen.benchmark.takes_files:
+            print_details(result)
 
 
 def _is_program(path: Path) -> bool:
@@ -110,8 +113,12 @@ def baseline(
     output.mkdir(parents=True, exist_ok=True)
     for file_name, content in files.items():
         verb = "Replaced" if (output / file_name).exists() else "Wrote"
+        (output / file_name).parent.mkdir(parents=True, exist_ok=True)
         (output / file_name).write_bytes(content)
-        print(f"{verb} {output / file_name}")
+        if len(files) <= FILES_LISTED:
+            print(f"{verb} {output / file_name}")
+    if len(files) > FILES_LISTED:
+        print(f"Wrote {len(files):,} files to {output}")
 
 
 def _is_running_from(folder: Path) -> bool:

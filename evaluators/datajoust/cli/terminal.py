@@ -76,6 +76,14 @@ def print_result(result: Result, measures: Sequence[Measure]) -> None:
     Console().print(table)
 
 
+def print_details(result: Result) -> None:
+    for task in result.tasks.values():
+        for detail in task.details.values():
+            if detail.kind == "table":
+                rows = [[row[column.name] for column in detail.columns] for row in detail.rows]
+                print_table([column.title for column in detail.columns], rows, "")
+
+
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
     from rich import box
     from rich.console import Console

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from datajoust.generators.base import Generator, GeneratorError, Output, Request, plain_png
@@ -16,8 +17,12 @@ def _device() -> str:
 class _LocalModel(Generator):
     revision: str | None = None
 
-    def _named(self, revision: str | None) -> str:
-        return f"{self.model}@{revision}" if revision else self.model
+    def _named(self, settings_file: str) -> str:
+        """With the commit that was loaded, for a model from the hub."""
+        from huggingface_hub import try_to_load_from_cache
+
+        found = Path(self.model).is_dir() or try_to_load_from_cache(self.model, settings_file, revision=self.revision)
+        return f"{self.model}@{Path(found).parent.name}" if isinstance(found, str) else self.model
 
 
 class ChatModel(_LocalModel):
@@ -57,7 +62,7 @@ class ChatModel(_LocalModel):
         sampling = (
             {"do_sample": True, "temperature": request.temperature} if request.temperature else {"do_sample": False}
         )
-        name = self._named(getattr(network.config, "_commit_hash", None) or self.revision)
+        name = self._named("config.json")
         for seed in range(request.seed, request.seed + request.count):
             torch.manual_seed(seed)
             with torch.inference_mode():
@@ -97,4 +102,4 @@ class ImagePipeline(_LocalModel):
             made = self._pipeline(request.prompt, generator=torch.Generator().manual_seed(seed), **options)
             is_refused = any(getattr(made, "nsfw_content_detected", None) or [])
             image = None if is_refused else plain_png(made.images[0])
-            yield Output(self._named(self.revision), image=image, seed=seed, is_refused=is_refused)
+            yield Output(self._named("model_index.json"), image=image, seed=seed, is_refused=is_refused)

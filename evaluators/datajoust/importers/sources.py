@@ -14,7 +14,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from datajoust.arrays import Floats
 from datajoust.errors import Refused, listed
-from datajoust.formats.rows import write_vectors as write_vectors
 from datajoust.formats.text import Malformed, decode
 
 T = TypeVar("T")

@@ -11,8 +11,8 @@ from datajoust.benchmarks.selection.spec import NONTARGET
 from datajoust.errors import Refused, listed
 from datajoust.folder.spec import DATAPERF
 from datajoust.folder.writing import FolderWriter, slugify
-from datajoust.formats.rows import write_rows
-from datajoust.importers.sources import read_text_column, read_vectors, read_yaml, write_vectors
+from datajoust.formats.rows import write_rows, write_vectors
+from datajoust.importers.sources import read_text_column, read_vectors, read_yaml
 
 SEEDS = [5, 69, 98, 70, 95, 64, 37, 11, 4, 32]
 CAPS = (25, 60)

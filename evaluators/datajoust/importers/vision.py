@@ -7,13 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from datajoust.errors import Refused
 from datajoust.folder.spec import DATAPERF
 from datajoust.folder.writing import FolderWriter, slugify
-from datajoust.formats.rows import write_rows
+from datajoust.formats.rows import write_rows, write_vectors
 from datajoust.importers.sources import (
     read_text_column,
     read_vectors,
     read_yaml,
     vector_batches,
-    write_vectors,
 )
 
 CAP = 1000

@@ -53,7 +53,7 @@ def is_for_containers(queue: str) -> bool:
 
 def _processes_for(queue: str) -> int:
     return int(
-        settings.WORKER_PROCESSES if queue == policy.QUEUE else settings.GENERATORS[queue.partition(":")[2]].processes
+        settings.WORKER_PROCESSES if queue == policy.QUEUE else settings.GENERATORS[queue.partition(".")[2]].processes
     )
 
 

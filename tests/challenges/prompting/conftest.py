@@ -25,7 +25,8 @@ def track():
 
 
 @pytest.fixture
-def folder(tmp_path, track, provider, settings):
+def folder(tmp_path, track, provider, settings, monkeypatch):
+    monkeypatch.setattr("datajoust.prepare.pretrained._allowed", None)
     kinds = {"chat": "openai-chat", "painter": "openai-images"}
     settings.GENERATORS = {name: configured(provider.settings(kind)) for name, kind in kinds.items()}
     with editing(folder := written(write_colours, tmp_path / "colours", ratings=2)) as document:

@@ -103,7 +103,7 @@ def test_a_reported_image_is_quarantined_and_an_erased_one_is_gone(player, rater
     assert output.file_name not in exported(organizer)
     assert "Upsetting" in organizer.open("console").text
     organizer.open("decide", output, step="release")
-    assert ada.open("image", output)["Cache-Control"] == "no-store"
+    assert "no-store" in ada.open("image", output)["Cache-Control"]
     organizer.open("decide", output, step="erase")
     assert not default_storage.exists(output.file_name)
     assert organizer.open("image", output).status_code == 404

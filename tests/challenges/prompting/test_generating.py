@@ -52,7 +52,8 @@ def test_being_told_to_wait_costs_no_attempt_and_partial_results_are_kept(player
     attempt = worked(player("ada").send("the sky")[0])
     assert (attempt.state, attempt.outputs.count()) == ("queued", 1)
     assert attempt.not_before > timezone.now() + timedelta(seconds=15)
-    assert len(provider.requests) == 2 == (worked(attempt) and len(provider.requests))
+    worked(attempt)  # too early
+    assert len(provider.requests) == 2
     while provider.script:
         assert again(attempt).attempts == 0
     assert again(attempt).state == "done"

@@ -9,7 +9,7 @@ from datajoust.benchmarks.creation.copies import CopyFinder
 from datajoust.benchmarks.creation.embedding import embed_upload
 from datajoust.benchmarks.creation.spec import CreationSpec
 from datajoust.benchmarks.creation.uploads import Upload
-from datajoust.benchmarks.selection.scoring import _details, _outcomes, reported_metrics
+from datajoust.benchmarks.selection.scoring import class_details, outcomes_on, reported_metrics
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.metrics import Metric
 from datajoust.results import Detail, Split, Table, TaskResult
@@ -30,8 +30,8 @@ def score_upload(track: Track[CreationSpec], upload: Upload, splits: Sequence[Sp
     visible = [track.rows(files) for files in (task.pool, task.dev) if files]
     for split in splits:
         test = track.rows(task.tests[split])
-        outcomes = _outcomes(predict, test, task.classes, upload.labels, metrics[0].needs_scores)
-        details = {key: _reworded(one) for key, one in _details(task.classes, upload.labels, outcomes).items()}
+        outcomes = outcomes_on(predict, test, task.classes, upload.labels, metrics[0].needs_scores)
+        details = {key: _reworded(one) for key, one in class_details(task.classes, upload.labels, outcomes).items()}
         if split != "dev":
             finder = track.remembered(("copies", split), partial(CopyFinder, test, visible))
             details |= {"copies": copies} if (copies := finder.find(upload, vectors)) else {}

@@ -11,6 +11,7 @@ from datajoust.errors import Refused
 from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
 from datajoust.formats.archives import LARGEST, Limits
+from datajoust.prepare.pretrained import why_forbidden
 from datajoust.results import Measure, Split, TaskResult
 from datajoust.submission import Submission
 from datajoust.track import Track
@@ -58,6 +59,8 @@ class Prompting(Benchmark[PromptingSpec, list[Pair]]):
             yield Finding(("tasks",), "invalid-value", "a prompting track has one task; make a track for each failure")
         if spec.judge and spec.judge.words and spec.generator.medium == "image":
             yield Finding(("judge", "words"), "invalid-value", "a list of words cannot judge an image; use a model")
+        if spec.sentence_model and (reason := why_forbidden(spec.sentence_model, "")):
+            yield Finding(("sentence_model",), "model-not-allowed", reason)
         if not spec.ratings / 2 < spec.needed <= spec.ratings:
             yield Finding(("majority",), "invalid-value", f"this must be more than half of the {spec.ratings} ratings")
 

@@ -42,14 +42,14 @@ def score_task(
     results, tests = {}, spec.scored_rows(task)
     for split in filter(tests.__contains__, splits):
         test = track.rows(tests[split])
-        outcomes = _outcomes(predict, test, task.classes, subset.labels, metrics[0].needs_scores)
+        outcomes = outcomes_on(predict, test, task.classes, subset.labels, metrics[0].needs_scores)
         figures = {metric.name: fmean(map(metric.compute, outcomes)) for metric in metrics}
-        details = _details(task.classes, subset.labels, outcomes)
+        details = class_details(task.classes, subset.labels, outcomes)
         results[split] = TaskResult(score=figures[spec.metric], metrics=figures, details=details)
     return results
 
 
-def _outcomes(
+def outcomes_on(
     predict: Predictor, test: RowSet, classes: Sequence[str], trained_on: Ints, with_scores: bool
 ) -> list[Outcome]:
     truth, vectors = test.labels(classes), test.vectors
@@ -67,7 +67,7 @@ def _outcomes(
     return [Outcome(truth, labels, len(classes), one) for labels, one in zip(runs, scores, strict=True)]
 
 
-def _details(classes: Sequence[str], trained_on: Ints, outcomes: list[Outcome]) -> dict[str, Table | Matrix]:
+def class_details(classes: Sequence[str], trained_on: Ints, outcomes: list[Outcome]) -> dict[str, Table | Matrix]:
     caption = f"The mean over {len(outcomes)} seeds." if len(outcomes) > 1 else ""
     columns = {
         "class": list(classes),
