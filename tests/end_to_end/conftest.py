@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.end_to_end.running import Deployment
@@ -5,10 +7,25 @@ from tests.services import absent_services, production_environment
 from tests.support import require, require_program
 
 
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory):
+    """Copying it saves each embedded site the seconds that its migrations take."""
+    (site := Deployment(tmp_path_factory.mktemp("migrated"), {})).manage("migrate")
+    return site.folder / "home/datajoust.sqlite3"
+
+
+@pytest.fixture
+def is_first_start():
+    return False
+
+
 @pytest.fixture(params=["embedded", "production"])
-def deployment(request, tmp_path):
+def deployment(request, tmp_path, is_first_start):
     if request.param == "production":
         require(not absent_services(), "PostgreSQL, Redis and S3; start them with .ci/services")
+    elif not is_first_start:
+        (tmp_path / "home").mkdir()
+        shutil.copy(request.getfixturevalue("migrated_database"), tmp_path / "home")
     running = Deployment(tmp_path, production_environment() if request.param == "production" else {})
     yield running
     running.close()

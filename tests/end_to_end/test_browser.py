@@ -6,7 +6,8 @@ from tests.end_to_end.running import embedded_only
 
 
 def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser, tmp_path):
-    site = deployment.start("demo", "--port", "0")
+    site = deployment.start("serve", "--port", "0")
+    deployment.manage("publish", folder := write_demo("spoken-commands", tmp_path))
     page = browser(site)
     page.goto("/")
     page.get_by_role("link", name="Spoken commands").click()
@@ -26,11 +27,11 @@ def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser
     page.get_by_label("Your submission").set_input_files(subset)
     page.get_by_role("button", name="Upload and score").click()
 
-    offline = f"{datajoust.load(write_demo('spoken-commands', tmp_path)).track('clips-25').evaluate(subset).score:.4f}"
+    offline = f"{datajoust.load(folder).track('clips-25').evaluate(subset).score:.4f}"
     expect(page.locator("#score")).to_have_text(offline, timeout=60_000)
     page.get_by_role("link", name="See the leaderboard").click()
     expect(page.get_by_role("row").filter(has_text="ada")).to_contain_text(offline)
-    expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline")
+    expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline", timeout=60_000)
 
 
 @embedded_only

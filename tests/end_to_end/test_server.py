@@ -1,6 +1,7 @@
 import re
 import socket
 import subprocess
+from importlib.util import find_spec
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.support import editing, id_list, install_plugin, selection_folder
 
 
 @embedded_only
+@pytest.mark.parametrize("is_first_start", [True])
 def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
     site = deployment.start("demo", "--port", "0")
     password = re.search(r"Password: (\S+)", site.output)[1]
@@ -18,6 +20,8 @@ def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
         "digit-detectors", user.get("/challenges/digit-detectors/rounds/round-1/detectors/sample/").content
     )
     score, board = user.score(path), user.get("/challenges/digit-detectors/leaderboard/").text
+    has_prompting = user.get("/challenges/never-name-a-colour/").is_success
+    assert has_prompting == bool(find_spec("transformers")) == ("make install-models" not in site.output)
     family = site.family()
     assert len(family) >= 4
     assert site.press_ctrl_c() == 0

@@ -76,7 +76,7 @@ class _Endpoint(Generator):
             }
         if response.is_success:
             return answer
-        if status == 400 and codes & _FILTER_CODES:
+        if status in (400, 403) and codes & _FILTER_CODES:
             return None
         if "insufficient_quota" not in codes and (
             status == 429 or (status == 503 and "Retry-After" in response.headers)

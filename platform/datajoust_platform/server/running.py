@@ -69,7 +69,7 @@ def _queue_names(text: str) -> list[str]:
         for word in re.findall(r"[^\s,]+", text.lower())
         for name in (generating if word == policy.GENERATION else [word])
     ]
-    if unknown := [name for name in names if ":" in name and name not in generating]:
+    if unknown := [name for name in names if "." in name and name not in generating]:
         raise Refused(f"The queue {unknown[0]} is for no generator in DATAJOUST_GENERATORS.")
     if not names:
         raise Refused(f"There is no queue to serve. Set DATAJOUST_GENERATORS, or name others, as in {DEFAULT_QUEUES}.")
