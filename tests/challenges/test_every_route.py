@@ -10,6 +10,8 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from datajoust.client.client import describe_folder
 from datajoust_challenges.api.models import Token
+from datajoust_challenges.browsing import maps
+from datajoust_challenges.harvest.models import Consensus
 from datajoust_challenges.hosting import managing
 from datajoust_challenges.hosting.models import Announcement, Challenge, Round, Track
 from datajoust_challenges.hosting.publishing import publish_folder
@@ -22,6 +24,7 @@ from datajoust_challenges.transfers import uploads
 from datajoust_challenges.transfers.models import PublicationRun
 from datajoust_platform.api import api
 from datajoust_worker.tasks import run_queued_here
+from tests.media import add_media
 from tests.site import ago, change
 from tests.support import editing, selection_folder
 
@@ -36,11 +39,11 @@ NOBODY = set()
 # The submission and the team are the participant's.
 ROUTES = {
     **dict.fromkeys(["overview", "rules", "data", "tracks", "announcements", "leaderboard", "board"], (ANYONE, None)),
-    **dict.fromkeys(["sample", "data-file", "kit"], (ANYONE, None)),
+    **dict.fromkeys(["sample", "data-file", "kit", "browse", "row-media"], (ANYONE, None)),
     **dict.fromkeys(["submit", "join", "team"], (SIGNED_IN, SIGNED_IN)),
     **dict.fromkeys(["leave-team", "invitation"], (None, SIGNED_IN)),
     "my-submissions": (SIGNED_IN, None),
-    **dict.fromkeys(["submission", "submission-file"], (TEAM | ORGANIZER, None)),
+    **dict.fromkeys(["submission", "submission-file", "picked"], (TEAM | ORGANIZER, None)),
     "submission-describe": (TEAM, TEAM),
     "submission-cancel": (None, TEAM | ORGANIZER),
     "submission-pick": (None, TEAM),
@@ -52,6 +55,9 @@ ROUTES = {
     **dict.fromkeys(["console-submission", "console-people", "console-team"], (ORGANIZER,) * 2),
     **dict.fromkeys(["console-retry", "console-preview", "console-admission"], (None, ORGANIZER)),
     **dict.fromkeys(["console-remove-announcement", "console-remove-organizer"], (None, ORGANIZER)),
+    "harvest": (ORGANIZER,) * 2,
+    "harvest-dataset": (ORGANIZER, None),
+    "harvest-next-round": (None, ORGANIZER),
 }
 SITE_ROUTES = {
     **dict.fromkeys(["home", "healthz"], (ANYONE, None)),
@@ -117,6 +123,11 @@ def patterns(resolver=None, names=()):
 
 
 @pytest.fixture
+def folder(tmp_path):
+    return add_media(selection_folder(tmp_path / "pets"))
+
+
+@pytest.fixture
 def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
     submission = submit("participant", score=True).submission
     team_up("participant", "team-mate")
@@ -130,11 +141,16 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         document["tracks"][0]["cap"] = 20
     publish_folder(folder)
     rescoring.start(olga, board)
+    maps.requested(challenge, board.version.files["data/first/pool.npy"]["sha256"])
+    Consensus.objects.create(board=board, version=board.version, split="public", merged=[submission.pk])
     run_queued_here()
     values = {
         "challenge_name": "pets",
         "round_name": "round-1",
         "track_name": "main",
+        "task_name": "first",
+        "set_name": "pool",
+        "row": 0,
         "path": "data/first/pool.csv",
         "submission_id": submission.pk,
         "team_id": submission.team_id,
@@ -239,6 +255,9 @@ def test_another_challenges_console_reaches_nothing_of_this_one(world):
     ):
         address = world.addresses[name].replace("/pets/", "/other/")
         assert world.client("other-organizer").post(address).status_code == 404
+    assert (
+        world.client("other-organizer").get(world.addresses["picked"].replace("/pets/", "/other/")).status_code == 404
+    )
 
 
 def pages_for(world, role, **query):
@@ -247,7 +266,7 @@ def pages_for(world, role, **query):
     addresses += [one.get_absolute_url() for one in Submission.objects.all()]
     addresses += [address.partition("?")[0] for method, address in world.operations.values() if method == "get"]
     responses = {address: read(client.get(address, query)) for address in addresses}
-    return {address: one.text for address, one in responses.items() if not one.streaming}
+    return {address: one.content.decode(errors="replace") for address, one in responses.items() if not one.streaming}
 
 
 def test_nothing_that_a_participant_can_reach_depends_on_a_private_score(world, board):

@@ -9,7 +9,11 @@ from datajoust import Problem, Rejected
 from datajoust.results import Result, Split
 from datajoust.submission import Submission
 from datajoust_challenges.blobs import read_blob
+from datajoust_challenges.browsing import maps
+from datajoust_challenges.browsing.models import RowMap
 from datajoust_challenges.containers.running import engine_answers, evaluate_container
+from datajoust_challenges.harvest import entering, exporting, making
+from datajoust_challenges.harvest.models import Consensus, DatasetExport
 from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.leases import Lease, LeaseLost
 from datajoust_challenges.jobs.models import Job, State
@@ -76,19 +80,25 @@ def _evaluate_files(evaluation: Evaluation) -> dict[Split, Result]:
     scorer, sent = scorer_for(evaluation.version), evaluation.submission
     if sent.container or (scorer.spec.is_closed and not sent.team.is_baseline):
         raise Rejected(Problem("division", f"the track has since moved to the {scorer.spec.division} division"))
-    upload = Submission(sent.file_name, read_blob(sent.sha256), scorer.limits)
-    return scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec, upload))
+    withheld = entering.withheld_answers(sent)
+    upload = withheld or Submission(sent.file_name, read_blob(sent.sha256), scorer.limits)
+    results = scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec, upload))
+    return {split: entering.figures_only(one, sent) for split, one in results.items()} if withheld else results
 
 
 @job_task(BaselineRun)
 def run_baseline(lease: Lease) -> None:
     run = BaselineRun.objects.select_related("version", "board__round__challenge").get(pk=lease.job_id)
-    record_baseline(lease, run, scorer_for(run.version).baseline(run.name))
+    if not entering.run_baseline(lease, run):
+        record_baseline(lease, run, scorer_for(run.version).baseline(run.name))
 
 
 send_letter = job_task(Letter)(deliver)
 build_kit = job_task(Kit)(kits.build_kit)
 export_folder = job_task(FolderExport)(kits.build_export)
+draw_map = job_task(RowMap)(maps.draw_map)
+make_consensus = job_task(Consensus)(making.make_consensus)
+export_consensus = job_task(DatasetExport)(exporting.build_export)
 publish = job_task(PublicationRun)(publications.perform)
 
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.console.flags import with_flags
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.kits import builds
 from datajoust_challenges.kits.models import FolderExport
@@ -43,6 +44,7 @@ SUBMISSION_COLUMNS = {
     "file_name": "submission__file_name",
     "sha256": "submission__sha256",
     "track_version": "version__sha256",
+    "flagged": "flagged",
 }
 STANDING_COLUMNS = (
     "round",
@@ -73,7 +75,7 @@ def with_scores(evaluations: QuerySet[Evaluation], viewer: Viewer) -> QuerySet[A
 
 def all_evaluations(viewer: Viewer) -> QuerySet[Any]:
     found = Evaluation.objects.filter(is_current=True, submission__board__round__challenge=viewer.challenge)
-    return with_scores(found.order_by("-submission"), viewer)
+    return with_flags(with_scores(found.order_by("-submission"), viewer), viewer)
 
 
 def submissions_file(viewer: Viewer, kind: str, evaluations: QuerySet[Any]) -> HttpResponse:

@@ -1,5 +1,7 @@
 """Adding, changing and removing rounds, from a form or from a folder."""
 
+from datetime import datetime, timedelta
+from itertools import count
 from typing import Any
 
 from django.utils import timezone
@@ -45,6 +47,21 @@ def remove_round(by: Person, round_: Round, confirmed: str = "") -> None:
             raise NotAccepted("A challenge needs at least one round.")
         record(by, challenge, Action.ROUND_REMOVED, round_.title)
         round_.delete()
+
+
+def following(last: Round, opens: datetime) -> RoundSpec:
+    """The last round's rules, for a round of the same length in days."""
+    taken = {one.name for one in last.challenge.rounds.all()}
+    number = next(n for n in count(len(taken) + 1) if f"round-{n}" not in taken)
+    days = last.closes_at and min(365, max(1, round((last.closes_at - last.opens_at) / timedelta(days=1))))
+    closes = opens + timedelta(days=days, microseconds=-1) if days else None
+    reveal = (
+        closes + min(last.reveal_at - last.closes_at, timedelta(days=365))
+        if closes and last.reveal_at and last.closes_at
+        else None
+    )
+    times = {"opens": opens, "closes": closes, "reveal": reveal}
+    return last.as_spec().model_copy(update=times | {"name": f"round-{number}", "title": f"Round {number}"})
 
 
 def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Round:

@@ -1,1 +1,1 @@
-"""Zips that a worker builds once and the store then serves: kits, and exported challenge folders."""
+"""Zips that a worker builds once and the store then serves: kits, and exports."""

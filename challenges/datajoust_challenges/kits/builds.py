@@ -18,7 +18,7 @@ from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.jobs import dispatch, policy
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import UNFINISHED, State
-from datajoust_challenges.kits.models import Build, FolderExport, Kit
+from datajoust_challenges.kits.models import Build
 from datajoust_challenges.rules import NotAccepted
 
 BuildT = TypeVar("BuildT", bound=Build)
@@ -68,7 +68,7 @@ def waiting_page(request: HttpRequest, build: Build, context: dict[str, Any]) ->
 
 
 def discard_unused() -> None:
-    for kind in (Kit, FolderExport):
+    for kind in Build.__subclasses__():
         unused = kind.objects.filter(asked_at__lt=timezone.now() - KEPT_FOR).exclude(state__in=UNFINISHED)
         for build in unused[:20]:
             if unused.filter(pk=build.pk).delete()[0] and build.sha256:

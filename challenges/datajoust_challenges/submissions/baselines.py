@@ -20,7 +20,7 @@ def request_baselines(board: Board, version: TrackVersion) -> None:
     runs = board.baseline_runs.filter(version=version)
     requeue(runs, [State.FAILED])
     requested = set(runs.values_list("name", flat=True))
-    for name in version.scorer.baselines:
+    for name in [*version.scorer.baselines, *board.consensus_baselines.values_list("name", flat=True)]:
         if name not in requested:
             enqueue(BaselineRun(board=board, version=version, name=name))
 

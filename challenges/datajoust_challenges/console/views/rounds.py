@@ -1,5 +1,4 @@
 from datetime import timedelta
-from itertools import count
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -61,26 +60,15 @@ class RoundForm(ZonedForm):
         return self.cleaned_data
 
 
-def _values(round_: Round) -> dict[str, Any]:
-    values = dict(round_.as_spec())
-    return values | dict(values.pop("quota")) | {"zone": round_.zone}
+def _values(spec: RoundSpec) -> dict[str, Any]:
+    values = dict(spec)
+    return values | dict(values.pop("quota")) | {"zone": spec.zone or "UTC"}
 
 
-def _following(last: Round) -> dict[str, Any]:
-    """The last round's rules, for a round of the same length that starts the day after it."""
-    taken = {one.name for one in last.challenge.rounds.all()}
-    number = next(n for n in count(len(taken) + 1) if f"round-{n}" not in taken)
+def _following(last: Round) -> RoundSpec:
+    """It starts the day after the last round."""
     after = max(last.closes_at or timezone.now(), timezone.now()).astimezone(ZoneInfo(last.zone))
-    opens = (after + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
-    days = last.closes_at and min(365, max(1, round((last.closes_at - last.opens_at) / timedelta(days=1))))
-    closes = opens + timedelta(days=days, microseconds=-1) if days else None
-    reveal = (
-        closes + min(last.reveal_at - last.closes_at, timedelta(days=365))
-        if closes and last.reveal_at and last.closes_at
-        else None
-    )
-    times = {"opens": opens, "closes": closes, "reveal": reveal}
-    return _values(last) | times | {"name": f"round-{number}", "title": f"Round {number}"}
+    return rounds.following(last, (after + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0))
 
 
 @console_view()
@@ -97,7 +85,7 @@ def edit(request: HttpRequest, viewer: Viewer, round_name: str = "") -> HttpResp
     form = RoundForm(
         posted(request),
         challenge,
-        _following(last) if is_new else _values(find_round(challenge, round_name)),
+        _values(_following(last) if is_new else find_round(challenge, round_name).as_spec()),
         is_new=is_new,
     )
     if form.attempt(

@@ -4,8 +4,11 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.safestring import mark_safe
 
+from datajoust.drawing.details import draw
 from datajoust_challenges.console import exports
+from datajoust_challenges.console.flags import confidential_details
 from datajoust_challenges.console.pages import console_view, posted, show
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import READ, WRITE
@@ -28,6 +31,7 @@ class Filters(Form):
         ],
     )
     team = forms.CharField(required=False)
+    flagged = forms.ChoiceField(label="Flags", required=False, choices=[("", "Any"), ("yes", "Flagged")])
 
     def __init__(self, request: HttpRequest, viewer: Viewer) -> None:
         super().__init__(request.GET)
@@ -41,6 +45,8 @@ class Filters(Form):
         if chosen.get("state") == "disqualified":
             del chosen["state"]
             found = found.exclude(submission__disqualification="")
+        if chosen.pop("flagged", None):
+            found = found.filter(flagged=True)
         paths = {
             "round": "submission__board__round__name",
             "track": "submission__board__track__name",
@@ -98,4 +104,8 @@ def decide(request: HttpRequest, viewer: Viewer, submission_id: int) -> HttpResp
     )
     events = viewer.challenge.events.filter(subject=str(submission)).select_related("actor", "team").order_by("-pk")
     context = {"submission": submission, "evaluations": evaluations, "evaluation": evaluations[0], "events": events}
-    return show(request, viewer, "console-submissions", "submission", form=form, **context)
+    flags = [
+        (split, [{"detail": detail, "drawing": mark_safe(draw(detail))} for detail in details])
+        for split, details in confidential_details(viewer, evaluations[0]).items()
+    ]
+    return show(request, viewer, "console-submissions", "submission", form=form, flags=flags, **context)

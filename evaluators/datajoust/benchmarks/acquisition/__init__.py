@@ -1,11 +1,11 @@
 """Acquisition: spend a budget on sellers whose rows you know only by summary."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from datajoust.benchmarks.acquisition import building, checking, container, scoring
+from datajoust.benchmarks.acquisition import building, checking, consensus, container, scoring
 from datajoust.benchmarks.acquisition.baselines import BASELINES
 from datajoust.benchmarks.acquisition.reading import money, read_purchase
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
@@ -21,6 +21,7 @@ from datajoust.folder.rowset import RowSet
 from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
 from datajoust.formats.located_yaml import Location
+from datajoust.harvest.contract import Merged, MergesAnswers
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.results import Detail, Measure, TaskResult
 from datajoust.track import Track
@@ -28,13 +29,15 @@ from datajoust.track import Track
 Counts = list[int]
 
 
-class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts], TakesContainers):
+class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts], TakesContainers, MergesAnswers):
     title = "Acquisition"
     track_spec = AcquisitionSpec
     task_spec = Market
     suffix = ".csv"
     visible_settings = {"model", "seeds", "trials", "accuracy_weight"}
     visible_task_settings = {"split", "classes", "budget", "buyer", "test", "summaries", "sellers"}
+    consensus_holds = consensus.HOLDS
+    consensus_columns = consensus.COLUMNS
 
     def measures(self, spec: AcquisitionSpec) -> list[Measure]:
         return scoring.MEASURES
@@ -67,6 +70,12 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts], TakesCont
 
     def container_starter(self) -> str:
         return container.STARTER
+
+    def merge(self, track: Track[AcquisitionSpec], task: Market, answers: Sequence[Counts]) -> Merged:
+        return consensus.merge_purchases(task, stocks(track, task), answers)
+
+    def positional_files(self, spec: AcquisitionSpec) -> Collection[str]:
+        return [market.summaries for market in spec.tasks_of("public", "private")]
 
     def row_sets(self, track: Track[AcquisitionSpec], task: Market) -> dict[Location, RowSet]:
         return checking.row_sets(track, task)

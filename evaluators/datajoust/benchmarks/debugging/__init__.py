@@ -1,6 +1,6 @@
 """Debugging: order the training rows so that repairing few labels restores the model's accuracy."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from datajoust.arrays import Ints
 from datajoust.benchmarks.answers import in_order
 from datajoust.benchmarks.base import Method
-from datajoust.benchmarks.debugging import building, checking, container
+from datajoust.benchmarks.debugging import building, checking, consensus, container
 from datajoust.benchmarks.debugging.baselines import BASELINES, NEED_VALIDATION
 from datajoust.benchmarks.debugging.reading import read_order
 from datajoust.benchmarks.debugging.scoring import MEASURES, score_task
@@ -22,13 +22,14 @@ from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
 from datajoust.formats.located_yaml import Location
 from datajoust.formats.rows import encode_rows
+from datajoust.harvest.contract import Merged, MergesAnswers, Picked, PicksRows
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.noise import DEFAULT_RATE, Noise
 from datajoust.results import Measure, TaskResult
 from datajoust.track import Track
 
 
-class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints], TakesContainers):
+class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints], TakesContainers, PicksRows, MergesAnswers):
     title = "Debugging"
     track_spec = DebuggingSpec
     task_spec = DebuggingTask
@@ -36,6 +37,10 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints], TakesCon
     seals_details = True
     visible_settings = {"model", "seeds", "target"}
     visible_task_settings = {"split", "classes", "train", "truth", "validation", "test"}  # not the noise
+    picks_from = "train"
+    picked_title = "Rows to inspect, in order"
+    consensus_holds = consensus.HOLDS
+    consensus_columns = consensus.COLUMNS
 
     def measures(self, spec: DebuggingSpec) -> list[Measure]:
         return MEASURES
@@ -58,6 +63,15 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints], TakesCon
 
     def container_starter(self) -> str:
         return container.STARTER
+
+    def picked(self, spec: DebuggingSpec, answer: Ints) -> Picked:
+        return Picked(answer, is_ranking=True)
+
+    def merge(self, track: Track[DebuggingSpec], task: DebuggingTask, answers: Sequence[Ints]) -> Merged:
+        return consensus.merge_orders(task, track.rows(task.train), answers)
+
+    def positional_files(self, spec: DebuggingSpec) -> Collection[str]:
+        return [name for task in spec.tasks_of("public", "private") for name in (task.train.rows, task.train.vectors)]
 
     def row_sets(self, track: Track[DebuggingSpec], task: DebuggingTask) -> dict[Location, RowSet]:
         return checking.row_sets(track, task)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from datajoust.benchmarks.base import Benchmark, Method, Reading
-from datajoust.benchmarks.selection import baselines, building, container, wording
+from datajoust.benchmarks.selection import baselines, building, consensus, container, wording
 from datajoust.benchmarks.selection.answers import write_selection
 from datajoust.benchmarks.selection.checking import check_track
 from datajoust.benchmarks.selection.reading import read_subsets
@@ -15,6 +15,7 @@ from datajoust.compute import side_by_side
 from datajoust.containers.inputs import TakesContainers, TaskInput
 from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
+from datajoust.harvest.contract import Merged, MergesAnswers, Picked, PicksRows
 from datajoust.metrics import METRICS
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.results import SPLITS, Measure, Split, TaskResult
@@ -22,13 +23,17 @@ from datajoust.submission import Submission
 from datajoust.track import Track
 
 
-class Selection(Benchmark[SelectionSpec, Subset], TakesContainers):
+class Selection(Benchmark[SelectionSpec, Subset], TakesContainers, PicksRows, MergesAnswers):
     title = "Selection"
     track_spec = SelectionSpec
     task_spec = SelectionTask
     stand_ins = {"labels": "given", "cap": 2}
     visible_settings = {"model", "seeds", "metric", "labels", "cap", "open_test"}
     visible_task_settings = {"classes", "pool", "dev", "public", "private", "practice"}
+    picks_from = "pool"
+    picked_title = "Rows selected"
+    consensus_holds = consensus.HOLDS
+    consensus_columns = consensus.COLUMNS
 
     def measures(self, spec: SelectionSpec) -> list[Measure]:
         return list(reported_metrics(spec))
@@ -47,6 +52,13 @@ class Selection(Benchmark[SelectionSpec, Subset], TakesContainers):
 
     def container_starter(self) -> str:
         return container.STARTER
+
+    def picked(self, spec: SelectionSpec, answer: Subset) -> Picked:
+        order = answer.labels.argsort(kind="stable")
+        return Picked(answer.rows[order], answer.labels[order] if spec.labels == "supplied" else None)
+
+    def merge(self, track: Track[SelectionSpec], task: SelectionTask, answers: Sequence[Subset]) -> Merged:
+        return consensus.merge_subsets(task, track.rows(task.pool), answers)
 
     def visible_files(self, spec: SelectionSpec) -> Collection[str]:
         shown = [(task.pool, task.dev, task.public if spec.open_test or task.practice else None) for task in spec.tasks]

@@ -1,0 +1,90 @@
+"""The sets of rows that can be looked at. Every page and file of this app starts from this allow-list."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.http import Http404
+from django.urls import reverse
+
+from datajoust import Rejected
+from datajoust import submission as scoring
+from datajoust.arrays import Ints
+from datajoust.folder.rowset import RowSet
+from datajoust.folder.spec import RowFiles
+from datajoust.harvest.contract import Picked, PicksRows
+from datajoust_challenges.blobs import read_blob
+from datajoust_challenges.hosting.models import Board, TrackVersion
+from datajoust_challenges.hosting.warm import scorer_for
+from datajoust_challenges.submissions.models import Submission
+from datajoust_challenges.submissions.visibility import Viewer
+
+
+@dataclass(frozen=True)
+class Gallery:
+    board: Board
+    task: str
+    name: str  # as in `challenge.yaml`, such as pool
+    files: RowFiles
+    classes: list[str]
+
+    @property
+    def url(self) -> str:
+        return reverse("browse", args=[*self.board.url_arguments, self.task, self.name])
+
+    @property
+    def rows(self) -> RowSet:
+        return scorer_for(self.board.version).rows(self.files)
+
+    @property
+    def labels(self) -> Ints | None:
+        return self.rows.labels(self.classes) if self.classes and self.rows.has_labels else None
+
+    def sha256(self, file_name: str) -> str:
+        return self.board.version.scorer.files.sha256(file_name)
+
+
+def galleries_of(board: Board) -> list[Gallery]:
+    """Those with media, whose every file participants get."""
+    scorer = board.version.scorer
+    visible = set(scorer.visible_files)
+    return [
+        Gallery(board, task.name, name, files, task.classes)
+        for task in scorer.shown().tasks
+        for name, files in task.spec
+        if isinstance(files, RowFiles) and files.media and visible.issuperset(files.names)
+    ]
+
+
+def find_gallery(galleries: list[Gallery], task_name: str, set_name: str) -> Gallery:
+    for gallery in galleries:
+        if (gallery.task, gallery.name) == (task_name, set_name):
+            return gallery
+    raise Http404
+
+
+def galleries_picked_from(viewer: Viewer, submission: Submission) -> list[Gallery]:
+    """Empty unless the viewer may have both the submission's file and the data."""
+    benchmark = (board := submission.board).version.scorer.benchmark
+    may_see = viewer.may_download(submission) and viewer.may_take_data and viewer.may_see_round(board.round)
+    if not may_see or not isinstance(benchmark, PicksRows):
+        return []
+    return [gallery for gallery in galleries_of(board) if gallery.name == benchmark.picks_from]
+
+
+def picks_of(submission: Submission) -> dict[str, Picked]:
+    """By task. Empty for a container, and for a file that the board's version does not accept."""
+    version = submission.board.version
+    return {} if submission.container else _read(version, version.sha256, submission.file_name, submission.sha256)
+
+
+@lru_cache(maxsize=8)  # for turning pages
+def _read(version: TrackVersion, version_sha256: str, file_name: str, sha256: str) -> dict[str, Picked]:
+    scorer = scorer_for(version)
+    benchmark = scorer.benchmark
+    assert isinstance(benchmark, PicksRows)
+    try:
+        sent = scoring.Submission(file_name, read_blob(sha256), scorer.limits)
+        answers = benchmark.read(scorer, sent, benchmark.online_splits(scorer.spec, sent)).answers
+    except Rejected:
+        return {}
+    return {task: benchmark.picked(scorer.spec, answer) for task, answer in answers.items()}

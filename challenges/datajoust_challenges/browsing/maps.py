@@ -1,0 +1,36 @@
+"""Maps are made by a worker when first asked for, and then kept: they take four bytes a row."""
+
+import io
+from functools import partial
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from datajoust.arrays import Ints
+from datajoust.formats.rows import open_vectors
+from datajoust.harvest.maps import map_of
+from datajoust_challenges.blobs import local_path, store_bytes
+from datajoust_challenges.browsing.models import RowMap
+from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.jobs import dispatch, policy
+from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.models import State
+
+
+def requested(challenge: Challenge, vectors_sha256: str) -> RowMap:
+    due = {"due_at": timezone.now() + policy.resend_delay()}
+    row_map, is_new = RowMap.objects.get_or_create(challenge=challenge, vectors=vectors_sha256, defaults=due)
+    if is_new:
+        transaction.on_commit(partial(dispatch.send, RowMap, row_map.pk))
+    return row_map
+
+
+def places_on(row_map: RowMap) -> Ints | None:
+    return np.load(local_path(row_map.places), mmap_mode="r") if row_map.places else None
+
+
+def draw_map(lease: Lease) -> None:
+    vectors = open_vectors(local_path(RowMap.objects.get(pk=lease.job_id).vectors))
+    np.save(file := io.BytesIO(), map_of(vectors))
+    lease.finish(State.DONE, places=store_bytes(file.getvalue())["sha256"])

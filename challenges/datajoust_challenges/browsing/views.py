@@ -1,0 +1,86 @@
+import numpy as np
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.cache import get_conditional_response
+
+from datajoust.harvest.contract import PicksRows
+from datajoust_challenges.browsing import media
+from datajoust_challenges.browsing.galleries import (
+    Gallery,
+    find_gallery,
+    galleries_of,
+    galleries_picked_from,
+    picks_of,
+)
+from datajoust_challenges.browsing.showing import Shown, browser, tiles
+from datajoust_challenges.hosting.context import (
+    boards_of,
+    challenge_context,
+    challenge_view,
+    find_board,
+    find_round,
+    turn_away,
+)
+from datajoust_challenges.submissions.models import Submission
+from datajoust_challenges.submissions.visibility import Viewer
+from datajoust_challenges.web import wants_fragment
+
+TILES_IN_PREVIEW = 24
+
+
+def _galleries(viewer: Viewer, round_name: str, track_name: str) -> list[Gallery]:
+    if not viewer.may_see_round(round_ := find_round(viewer.challenge, round_name)):
+        raise Http404
+    return galleries_of(find_board(boards_of(round_), track_name))
+
+
+@challenge_view()
+def browse(
+    request: HttpRequest, viewer: Viewer, round_name: str, track_name: str, task_name: str, set_name: str
+) -> HttpResponse:
+    gallery = find_gallery(galleries := _galleries(viewer, round_name, track_name), task_name, set_name)
+    if not viewer.may_take_data:
+        return redirect("join", viewer.challenge.name)
+    context = challenge_context(request, viewer, "data", round_name) | {
+        "tasks": list({one.task: one for one in reversed(galleries)}.values())[::-1],
+        "sets": [one for one in galleries if one.task == task_name],
+    }
+    everything = Shown.of(gallery, np.arange(len(gallery.rows)))
+    return render(request, "browsing/browse.html", context | browser(request, gallery, everything))
+
+
+@challenge_view()
+def row_media(
+    request: HttpRequest, viewer: Viewer, round_name: str, track_name: str, task_name: str, set_name: str, row: int
+) -> HttpResponse:
+    gallery = find_gallery(_galleries(viewer, round_name, track_name), task_name, set_name)
+    if not viewer.may_take_data or row >= len(gallery.rows):
+        raise Http404
+    tag = '"' + "-".join(gallery.sha256(name)[:16] for name in gallery.files.names) + '"'
+    if unchanged := get_conditional_response(request, etag=tag):
+        return unchanged
+    if (found := gallery.rows.media(gallery.rows.ids(np.array([row]))[0])) is None:
+        raise Http404
+    return media.serve(request, found, tag)
+
+
+@challenge_view()
+def picked(request: HttpRequest, viewer: Viewer, submission_id: int) -> HttpResponseBase:
+    """A page, or with `preview` the first few, for the submission's own page."""
+    submission = get_object_or_404(Submission, pk=submission_id, board__round__challenge=viewer.challenge)
+    if not (galleries := galleries_picked_from(viewer, submission)):
+        return turn_away(request)
+    picks, benchmark = picks_of(submission), submission.board.version.scorer.benchmark
+    assert isinstance(benchmark, PicksRows)
+    tasks = [one for one in galleries if one.task in picks]
+    context = challenge_context(request, viewer, "data", submission.board.round.name)
+    context |= {"submission": submission, "title": benchmark.picked_title, "tasks": tasks}
+    is_preview = wants_fragment(request) and "preview" in request.GET
+    if tasks:
+        gallery = next((one for one in tasks if one.task == request.GET.get("task")), tasks[0])
+        shown = Shown.of(gallery, picks[gallery.task].rows, picks[gallery.task].labels)
+        context |= {"gallery": gallery, "count": len(shown), "is_ranking": picks[gallery.task].is_ranking}
+        context |= (
+            {"tiles": tiles(gallery, shown[:TILES_IN_PREVIEW])} if is_preview else browser(request, gallery, shown)
+        )
+    return render(request, f"browsing/{'_preview' if is_preview else 'picked'}.html", context)

@@ -1,0 +1,122 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+
+from datajoust.harvest.merging import merger_of
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.console.exports import with_scores
+from datajoust_challenges.console.pages import board_named, console_view, done, posted, show
+from datajoust_challenges.forms import Form, text_area, title_field
+from datajoust_challenges.harvest import entering, exporting, making
+from datajoust_challenges.harvest.models import Consensus
+from datajoust_challenges.hosting.context import READ, WRITE, boards_of, challenge_context, find_round
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.hosting.reveals import is_in_play
+from datajoust_challenges.kits import builds
+from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.submissions.visibility import Viewer
+
+RECORDS_SHOWN = 10
+
+
+class ConsensusForm(Form):
+    teams = forms.IntegerField(label="How many of the best teams", min_value=1, max_value=making.MAX_TEAMS)
+
+
+class TermsForm(Form):
+    licence = title_field(
+        "Licence", help_text="Its address or name. The data's own licence and your terms must allow it."
+    )
+    credit = forms.CharField(
+        label="Credit for the data",
+        max_length=2000,
+        widget=text_area(3),
+        help_text="Who collected and labelled it. The teams are credited by name, and your Data page is included.",
+    )
+
+
+def _made(board: Board) -> Consensus:
+    if (consensus := board.consensuses.last()) is None:
+        raise Http404
+    return consensus
+
+
+@console_view(READ + WRITE)
+def harvest(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponse:
+    board = board_named(viewer, round_name, track_name)
+    consensus, is_export = board.consensuses.last(), "licence" in request.POST
+    teams = len(consensus.merged) if consensus else making.DEFAULT_TEAMS
+    make = ConsensusForm(None if is_export else posted(request), initial={"teams": teams})
+    if make.attempt(lambda data: making.request_consensus(viewer.person, board, data["teams"])):
+        return redirect(request.path)
+    stated = {name: getattr(consensus, name, "") for name in TermsForm.base_fields}
+    terms = TermsForm(request.POST if is_export else None, initial=stated)
+    if terms.attempt(lambda data: exporting.state_terms(viewer.person, _made(board), **data)):
+        return redirect("harvest-dataset", *board.url_arguments)
+    following = entering.next_round(board.round)
+    context = {
+        "board": board,
+        "boards": boards_of(board.round),
+        "obstacle": making.obstacle(board),
+        "split": making.ranking_split(board),
+        "make": make,
+        "terms": terms,
+        "following": following,
+        "may_enter": board.round.has_closed and entering.unentered(board.round, following),
+        **(_outcome(viewer, consensus) if consensus else {}),
+    }
+    return show(request, viewer, "console-rounds", "harvest", form=terms if is_export else make, **context)
+
+
+def _outcome(viewer: Viewer, consensus: Consensus) -> dict[str, Any]:
+    context: dict[str, Any] = {"consensus": consensus, "is_working": not consensus.is_finished}
+    if (trial := consensus.submission) is None:
+        return context
+    board, records = consensus.board, making.stored(consensus).records
+    evaluation = with_scores(trial.evaluations.filter(is_current=True), viewer).get()
+    merger, splits = merger_of(consensus.version.scorer), viewer.board_splits(board)
+    ranked = [{row.team_id: row.score for row in standings(board, split)} for split in splits]
+    return context | {
+        "is_working": not evaluation.is_finished,
+        "evaluation": evaluation,
+        "origin": making.origin(consensus),
+        "holds": merger.consensus_holds,
+        "is_outdated": making.is_outdated(consensus),
+        "is_in_play": is_in_play(consensus.version),
+        "splits": splits,
+        "scores": [getattr(evaluation, split) for split in splits],
+        "teams": [(one, [scores.get(one.team_id) for scores in ranked]) for one in consensus.sources()],
+        "entered": consensus.baselines.select_related("board__round"),
+        "record_count": len(records),
+        "columns": records.column_names,
+        "meanings": merger.consensus_columns.items(),
+        "records": [
+            [round(cell, 2) if isinstance(cell, float) else cell for cell in one.values()]
+            for one in records[:RECORDS_SHOWN].to_pylist()
+        ],
+    }
+
+
+@console_view()
+def dataset(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponseBase:
+    consensus = _made(board_named(viewer, round_name, track_name))
+    export = exporting.export_of(consensus, request.build_absolute_uri(viewer.challenge.get_absolute_url()))
+    if not builds.is_served(request, export):
+        return builds.waiting_page(request, export, challenge_context(request, viewer, "", round_name))
+    record(viewer.person, viewer.challenge, Action.EXPORTED, f"{consensus}, under the licence {consensus.licence}")
+    return builds.download(request, export, f"{exporting.dataset_name(consensus)}.zip")
+
+
+@console_view(WRITE)
+def start_next_round(request: HttpRequest, viewer: Viewer, round_name: str) -> HttpResponse:
+    round_, form = find_round(viewer.challenge, round_name), Form(request.POST)
+    if form.attempt(lambda _: entering.start_next_round(viewer.person, round_, form.confirmed)):
+        following, left_out = form.outcome
+        for reason in left_out:
+            messages.warning(request, reason)
+        return done(request, viewer, "console-rounds", f"{following} has the consensus of {round_} as a baseline.")
+    heading = f"Make the consensus of {round_} the baseline to beat"
+    return show(request, viewer, "console-rounds", "form", form=form, heading=heading, button="Go on")
