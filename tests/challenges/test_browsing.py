@@ -9,10 +9,10 @@ from datajoust_challenges.browsing.models import RowMap
 from datajoust_challenges.hosting import managing
 from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_challenges.submissions import intake
-from datajoust_worker.tasks import run_queued_here
+from datajoust_challenges.submissions.models import BaselineRun
 from tests.media import add_media, clip, picture
 from tests.site import ago, change, worked
-from tests.support import editing, selection_folder, write_debugging, written
+from tests.support import selection_folder, write_debugging, written
 
 BROWSE = "/challenges/pets/browse/round-1/main"
 POOL = f"{BROWSE}/first/pool/"
@@ -97,7 +97,7 @@ def test_a_submission_shows_its_rows_to_its_team(board, submit, person):
     submission = submit("ada", [40, 3, 2, 0], score=True).submission
     ada, address = as_user(person("ada")), f"/challenges/pets/picked/{submission.pk}/"
     assert f'hx-get="{address}?preview"' in ada.get(submission.get_absolute_url()).text
-    assert listed(ada.get(f"{address}?preview", headers={"HX-Request": "true"})) == [0, 3, 40, 2]
+    assert listed(ada.get(f"{address}?preview", headers={"HX-Request": "true"})) == [0, 40, 2, 3]
     assert listed(ada.get(address, {"class": "cat"})) == [0, 3]
     assert as_user(person("bo")).get(address).status_code == 404
     assert "no valid answer" in ada.get(f"/challenges/pets/picked/{submit('ada', [999]).submission_id}/").text
@@ -121,17 +121,9 @@ def test_the_labels_that_a_team_supplied_are_shown(db, sent, tmp_path, person):
     assert listed(as_user(person("ada")).get(f"/challenges/pets/picked/{submission.pk}/", {"class": "owl"})) == [0]
 
 
-def test_a_baselines_answers_to_a_closed_track_stay_hidden(db, sent, folder, client):
-    with editing(folder) as document:
-        (tasks := (track := document["tracks"][0])["tasks"]).append(dict(tasks[0]))
-        other = add_media(selection_folder(folder / "more", tasks=["first", "second"]))
-        with editing(other) as more:
-            second = more["tracks"][0]["tasks"][1]
-        tasks[1] = {"name": "try", "practice": True, "classes": second["classes"]} | {
-            name: {key: f"more/{path}" for key, path in second[name].items()} for name in ("pool", "dev")
-        }
-        track["division"] = "closed"
-    board = publish_folder(folder).challenge.rounds.get().boards.get()
-    run_queued_here()
-    assert served(client, "first/pool", "try/pool") == ["try/pool"]
-    assert client.get(f"/challenges/pets/picked/{board.submissions.first().pk}/").status_code == 302
+def test_a_baselines_answers_to_a_closed_track_stay_hidden(db, sent, tmp_path, person):
+    challenge = publish_folder(add_media(written(write_debugging, tmp_path / "pets", division="closed"))).challenge
+    challenge.organizers.add(person("olga"))
+    address = f"/challenges/pets/picked/{worked(BaselineRun.objects.first()).submission_id}/"
+    assert as_user(person("ada")).get(address).status_code == 404
+    assert len(listed(as_user(person("olga")).get(address))) == 30

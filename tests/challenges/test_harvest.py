@@ -121,6 +121,11 @@ def test_a_disqualified_answer_is_neither_exported_nor_entered(consensus, entrie
     assert (DatasetExport.objects.count(), challenge.rounds.count()) == (0, 1)
 
 
+def run_without_other_baselines():
+    BaselineRun.objects.exclude(name__startswith="consensus").update(state="cancelled")
+    run_queued_here()
+
+
 def baseline_on(board):
     return next((row for row in standings(board) if row.team == "consensus-of-round-1"), None)
 
@@ -128,7 +133,7 @@ def baseline_on(board):
 def test_one_action_starts_the_next_round_with_it_as_a_baseline(consensus, console, challenge, client):
     change(consensus.board.round, per_day=4)
     assert "Round 2 has the consensus" in console("harvest-next-round", "round-1", go="yes").text
-    run_queued_here()
+    run_without_other_baselines()
     board = challenge.current_round().boards.get()
     assert (board.round.name, board.round.is_open, board.round.per_day) == ("round-2", True, 4)
     row = baseline_on(board)
@@ -156,8 +161,7 @@ def test_it_joins_a_planned_round_and_follows_its_versions_while_it_fits(consens
             first = consensus.board.round.as_spec().model_dump(mode="json", exclude_defaults=True)
             document["rounds"] = [first, {"name": "final", "opens": "2999-01-01T00:00Z"}]
         publish_folder(folder)
-        BaselineRun.objects.exclude(name__startswith="consensus").update(state="cancelled")
-        run_queued_here()
+        run_without_other_baselines()
         return challenge.rounds.get(name="final").boards.get()
 
     publish(10)
@@ -170,15 +174,14 @@ def test_it_joins_a_planned_round_and_follows_its_versions_while_it_fits(consens
 
 
 def test_participants_never_get_the_baselines_answers(db, sent, tmp_path, person):
-    challenge = publish_folder(written(write_acquisition, tmp_path / "market")).challenge
+    challenge = publish_folder(written(write_acquisition, tmp_path / "market", trials=1)).challenge
     challenge.organizers.add(olga := person("olga"))
     board = challenge.rounds.get().boards.get()
-    intake.submit(person("ada"), board, board.version.scorer.submission([17, 3, 29]))
-    run_queued_here()
+    worked(intake.submit(person("ada"), board, board.version.scorer.submission([17, 3, 29])).evaluations.get())
     change(board.round, closes_at=ago(seconds=0))
     trial = worked(making.request_consensus(olga, board, 5)).submission
     following, _ = entering.start_next_round(olga, board.round)
-    run_queued_here()
+    run_without_other_baselines()
     client = Client(HTTP_AUTHORIZATION=f"Bearer {Token.issue(person('bo'), 'test')}")
     client.force_login(person("bo"))
 

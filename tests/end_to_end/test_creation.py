@@ -25,7 +25,8 @@ def test_a_large_training_set_gets_the_kits_score_by_command_and_in_the_browser(
     output_of(cli("download", "digits", "--output", tmp_path / "kit"))
     offline = json.loads(output_of(cli("evaluate", tmp_path / "kit", upload, "--json")))
     printed = output_of(cli("submit", "digits", upload, "--wait", "--json"))
-    assert (online := json.loads(printed))["results"]["dev"]["tasks"] == offline["tasks"]
+    online = json.loads(printed)
+    assert online["results"]["dev"]["tasks"] == offline["tasks"]
     assert "taken.png" not in printed
 
     page, bo = browser(site), deployment.visitor(site).sign_up("bo")

@@ -16,7 +16,8 @@ from datajoust.harvest.merging import merge, why_unfit
 from tests.media import add_media, picture
 from tests.support import blobs, editing, selection_folder, write_acquisition, write_debugging, written
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")  # of what mlcroissant calls
+# mlcroissant uses deprecated parts of rdflib and pandas.
+pytestmark = pytest.mark.filterwarnings("ignore:ConjunctiveGraph is deprecated", "ignore:The inplace keyword")
 ABOUT = About(
     name="pets-consensus",
     origin="From two teams.",

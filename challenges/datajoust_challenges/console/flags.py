@@ -17,7 +17,8 @@ _MARK = '"confidential": true'
 def with_flags(evaluations: QuerySet[Any], viewer: Viewer) -> QuerySet[Any]:
     assert viewer.is_organizer, "Participants never learn of a flag."
     scores = Score.objects.filter(evaluation=OuterRef("pk")).annotate(text=Cast("result", TextField()))
-    return evaluations.annotate(flagged=Exists(scores.filter(text__contains=_MARK)))
+    flagged: QuerySet[Any] = evaluations.annotate(flagged=Exists(scores.filter(text__contains=_MARK)))
+    return flagged
 
 
 def confidential_details(viewer: Viewer, evaluation: Evaluation) -> dict[Split, list[Detail]]:

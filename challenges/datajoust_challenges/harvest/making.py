@@ -85,7 +85,8 @@ def require_usable(consensus: Consensus) -> None:
 def origin(consensus: Consensus) -> str:
     count, board = len(consensus.merged), consensus.board
     teams = "the best team" if count == 1 else f"the {count} best teams"
-    return f"This is the consensus of {teams} on the {consensus.split} leaderboard of {board.track} in {board.round}."
+    where = f'the {consensus.split} leaderboard of the track "{board.track}" in {board.round}'
+    return f"This is the consensus of {teams} on {where}."
 
 
 def as_sent(submission: Submission, version: TrackVersion) -> scoring.Submission:

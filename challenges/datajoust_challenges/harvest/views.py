@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
+from django.utils import timezone
 
 from datajoust.harvest.merging import merger_of
 from datajoust_challenges.audit.log import Action, record
@@ -12,6 +13,7 @@ from datajoust_challenges.console.pages import board_named, console_view, done, 
 from datajoust_challenges.forms import Form, text_area, title_field
 from datajoust_challenges.harvest import entering, exporting, making
 from datajoust_challenges.harvest.models import Consensus
+from datajoust_challenges.hosting import rounds
 from datajoust_challenges.hosting.context import READ, WRITE, boards_of, challenge_context, find_round
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.reveals import is_in_play
@@ -65,6 +67,7 @@ def harvest(request: HttpRequest, viewer: Viewer, round_name: str, track_name: s
         "make": make,
         "terms": terms,
         "following": following,
+        "planned": rounds.following(board.round, timezone.now()),
         "may_enter": board.round.has_closed and entering.unentered(board.round, following),
         **(_outcome(viewer, consensus) if consensus else {}),
     }

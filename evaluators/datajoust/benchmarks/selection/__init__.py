@@ -54,7 +54,7 @@ class Selection(Benchmark[SelectionSpec, Subset], TakesContainers, PicksRows, Me
         return container.STARTER
 
     def picked(self, spec: SelectionSpec, answer: Subset) -> Picked:
-        order = answer.labels.argsort(kind="stable")
+        order = consensus.classes_in_turn(answer.labels)
         return Picked(answer.rows[order], answer.labels[order] if spec.labels == "supplied" else None)
 
     def merge(self, track: Track[SelectionSpec], task: SelectionTask, answers: Sequence[Subset]) -> Merged:

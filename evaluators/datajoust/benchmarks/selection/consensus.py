@@ -46,6 +46,11 @@ def merge_subsets(task: SelectionTask, pool: RowSet, subsets: Sequence[Subset]) 
     return Merged(Subset(rows[chosen], labels[chosen]), columns)
 
 
+def classes_in_turn(labels: Ints) -> Ints:
+    """An order in which the first few rows show every class."""
+    return np.lexsort((labels, _turns(labels)))
+
+
 def _majority_labels(cast: Ints, class_count: int) -> tuple[Ints, Ints]:
     """For each distinct row, in order: its label and that label's votes. The earlier vote settles a tie."""
     pairs, first, counts = np.unique(cast, return_index=True, return_counts=True)
