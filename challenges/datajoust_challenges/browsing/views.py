@@ -25,7 +25,7 @@ from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import wants_fragment
 
-TILES_IN_PREVIEW = 24
+TILES_IN_PREVIEW = 16
 
 
 def _galleries(viewer: Viewer, round_name: str, track_name: str) -> list[Gallery]:
