@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -35,7 +38,10 @@ def test_an_upload_is_queued_and_never_scored_in_the_request(board, ada, monkeyp
     assert 'data-state="queued" hx-get' in page.text
     evaluation = Evaluation.objects.get()
     assert evaluation.submission.team.name == "ada"
-    address, live = evaluation.submission.get_absolute_url() + "?shown=queued", {"HX-Request": "true"}
+    address, live = (
+        html.unescape(re.search(r'data-state="queued" hx-get="([^"]+)"', page.text)[1]),
+        {"HX-Request": "true"},
+    )
     assert ada.get(address, headers=live).status_code == 204
     score = worked(evaluation).scores.get(split="public").value
     fragment = ada.get(address, headers=live).text

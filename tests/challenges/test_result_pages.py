@@ -21,7 +21,7 @@ def test_a_scored_repair_curve_is_sealed_until_every_round_on_its_data_has_ended
     assert 'class="chart"' in client.get(address, {"split": "dev"}).text
     for round_ in board.round.challenge.rounds.all():
         page = client.get(address).text
-        assert "give away the hidden truth" in page
+        assert "give away hidden data" in page
         assert 'class="chart"' not in page
         change(round_, opens_at=ago(days=1), closes_at=ago(seconds=1))
     assert 'class="chart"' in client.get(address).text

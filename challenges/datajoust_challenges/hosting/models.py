@@ -52,7 +52,9 @@ class Challenge(models.Model):
 
     def chores(self) -> list[models.QuerySet[Any]]:
         """Its jobs that belong to no board."""
-        return [self.letters.all(), self.kits.all(), self.folderexports.all()]
+        return [
+            jobs.all() for jobs in (self.letters, self.kits, self.folderexports, self.datasetexports, self.row_maps)
+        ]
 
     def carry_again(self) -> None:
         """After a decision that can change whose final picks are what, in a round that has been carried from."""
