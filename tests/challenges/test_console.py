@@ -131,7 +131,7 @@ def test_a_preview_shows_what_a_participant_sees(board, submit, console):
 def test_health_filters_logs_and_retry(board, submit, console):
     failed = change(submit("ada"), state="failed", attempts=3, log="Traceback: out of memory")
     submit("bob")
-    workers.report_alive("box-1", "scoring", 2)
+    workers.report_alive("box-1", {"scoring": 2})
     assert "box-1" in console("console").text
     Worker.objects.update(seen_at=ago(minutes=5))
     assert "No worker is running" in console("console").text

@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import Job, State
+from datajoust_challenges.jobs.turns import gives_way
 
 logger = logging.getLogger(__name__)
 _MAX_LOG_ENTRY = 20_000
@@ -34,11 +35,13 @@ class Lease:
 
     @classmethod
     def claim(cls, job_type: type[Job], job_id: int) -> Self | None:
-        now, token = timezone.now(), uuid.uuid4()
+        now, token, worker = timezone.now(), uuid.uuid4(), os.environ.get(policy.WORKER_NAME_VARIABLE, "")
+        if gives_way(job_type, job_id, worker):
+            return None
         claimed = job_type.objects.filter(pk=job_id, state=State.QUEUED, not_before__lte=now).update(
             state=State.RUNNING,
             lease=token,
-            worker=os.environ.get(policy.WORKER_NAME_VARIABLE, ""),
+            worker=worker,
             attempts=F("attempts") + 1,
             started_at=now,
             due_at=now + policy.lease_length(),

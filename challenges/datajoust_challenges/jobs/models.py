@@ -1,5 +1,7 @@
+import re
 from typing import ClassVar
 
+from django.apps import apps
 from django.db import models
 from django.utils import timezone
 
@@ -50,13 +52,21 @@ class Job(models.Model):
     def is_finished(self) -> bool:
         return self.state not in UNFINISHED
 
+    @property
+    def last_failure(self) -> str:
+        """In one line, for organizers."""
+        return re.sub(r"^Attempt \d+, .*? UTC: ", "", self.log.strip().rpartition("\n")[2])
+
+
+def job_types() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]
+
 
 class Worker(models.Model):
     """One running `datajoust worker` or `serve`, as it last reported."""
 
     name = models.CharField(max_length=200, unique=True)
-    queues = models.TextField()
-    processes = models.PositiveSmallIntegerField()
+    pools = models.JSONField(default=dict)  # How many processes serve each set of queues, which commas join.
     seen_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -68,4 +78,9 @@ class Worker(models.Model):
 
     @classmethod
     def serves(cls, queue: str) -> bool:
-        return any(queue in queues.split(",") for queues in cls.alive().values_list("queues", flat=True))
+        return any(worker.pool_of(queue)[1] for worker in cls.alive())
+
+    def pool_of(self, queue: str) -> tuple[list[str], int]:
+        """The queues that share processes with this one, and how many those are."""
+        pools = ((queues.split(","), processes) for queues, processes in self.pools.items())
+        return next((pool for pool in pools if queue in pool[0]), ([], 0))

@@ -2,21 +2,19 @@
 
 import logging
 
-from django.apps import apps
 from django.utils import timezone
 
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.dispatch import send
 from datajoust_challenges.jobs.leases import end_attempt
-from datajoust_challenges.jobs.models import Job, State, Worker
+from datajoust_challenges.jobs.models import Job, State, Worker, job_types
+from datajoust_challenges.jobs.turns import has_room_for_background
+
+__all__ = ["job_types", "sweep"]
 
 logger = logging.getLogger(__name__)
 # Only the head of a long queue is sent, so that neither waiting nor a rescoring floods the broker.
 BATCH = 50
-
-
-def job_types() -> list[type[Job]]:
-    return [model for model in apps.get_models() if issubclass(model, Job)]
 
 
 def sweep() -> None:
@@ -39,6 +37,8 @@ def _resend_overdue(job_type: type[Job], queue: str) -> None:
     if queue != policy.QUEUE and not Worker.serves(queue):  # Messages would pile up for as long as nobody does.
         return
     ready = job_type.objects.filter(queue=queue, state=State.QUEUED, due_at__isnull=False, not_before__lte=now)
+    if not has_room_for_background(queue):
+        ready = ready.filter(in_background=False)
     for job_id, due_at in ready.order_by("in_background", "pk").values_list("pk", "due_at")[:BATCH]:
         if due_at and due_at <= now:
             if not send(job_type, job_id):

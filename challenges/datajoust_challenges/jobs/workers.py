@@ -5,15 +5,14 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from datajoust_challenges.jobs.models import State, Worker
-from datajoust_challenges.jobs.sweeper import job_types
+from datajoust_challenges.jobs.models import State, Worker, job_types
 
 
-def report_alive(name: str, queues: str, processes: int) -> None:
+def report_alive(name: str, pools: dict[str, int]) -> None:
     now = timezone.now()
-    if not Worker.objects.filter(name=name).update(seen_at=now, queues=queues):
+    if not Worker.objects.filter(name=name).update(seen_at=now, pools=pools):
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
-        Worker.objects.create(name=name, queues=queues, processes=processes)
+        Worker.objects.create(name=name, pools=pools)
 
 
 def report_stopped(name: str) -> None:

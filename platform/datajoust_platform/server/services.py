@@ -80,8 +80,8 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
             try:
                 close_old_connections()
                 if queues:
-                    processes = sum(plain.values()) + settings.CONTAINER_PROCESSES * engine.answers
-                    workers.report_alive(name, ",".join(queues if engine.answers else plain), processes)
+                    shared = {",".join(for_containers): settings.CONTAINER_PROCESSES} if engine.answers else {}
+                    workers.report_alive(name, plain | shared)
             except Error as error:
                 logger.warning("The database does not answer: %s", error)
             keep_up()

@@ -24,13 +24,16 @@ from datajoust_challenges.web import page_of, wants_fragment
 def status(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     challenge = viewer.challenge
     in_use = Q(is_current=True) | Q(version=F("submission__board__pending_version"))
-    queue = Evaluation.objects.filter(in_use, submission__board__round__challenge=challenge).aggregate(
+    evaluations = Evaluation.objects.filter(in_use, submission__board__round__challenge=challenge)
+    queue = evaluations.aggregate(
         **{state: Count("pk", filter=Q(state=state)) for state in State.values},
         oldest=Min("not_before", filter=Q(state=State.QUEUED)),
     )
     others = [BaselineRun.objects.filter(board__round__challenge=challenge), *challenge.chores()]
     failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
     context = {"queue": queue, "workers": Worker.alive(), "failed_chores": failed_chores}
+    failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
+    context["failures"] = sorted({one.last_failure for one in failed} - {""})
     boards = Board.objects.filter(round__challenge=challenge).select_related("version")
     queues = {spec.container.queue for spec in (board.version.scorer.spec for board in boards) if spec.is_closed}
     context["unserved"] = sorted(queue for queue in queues if not Worker.serves(queue))
