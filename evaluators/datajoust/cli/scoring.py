@@ -1,5 +1,6 @@
 """Commands that make and score submissions."""
 
+import re
 import runpy
 from collections.abc import Callable
 from inspect import isfunction, signature
@@ -22,11 +23,17 @@ TrackName = Annotated[str | None, typer.Option("--track", metavar="T", help="Nee
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 
 
+# With a tag, or without what looks like a file's suffix.
+_IMAGE_NAME = r"[a-z0-9][\w./-]*[:@][\w./:@-]+|([a-z0-9][a-z0-9._-]*/)*[a-z0-9][a-z0-9_-]*"
+
+
 def require_one(submission: Path | None, image: str | None, mlcube: Path | None) -> None:
     if (submission is None) == (image is None):
         raise Refused("Give either a SUBMISSION or --image NAME_OR_TAR.")
     if mlcube and image is None:
         raise Refused("--mlcube goes with --image.")
+    if submission and not submission.exists() and re.fullmatch(_IMAGE_NAME, str(submission)):
+        raise Refused(f"{submission}: No such file or directory. For a Docker image, use --image {submission}.")
 
 
 def evaluate(

@@ -13,6 +13,8 @@ _ADVICE = {
     r"read-only file system": "it may write only to /output and /tmp, and not to /input",
     r"can(no|')t (fork|start new thread)|temporarily unavailable": "it may have too many processes",
     r"network is unreachable|name resolution|bad address '": "it has no network",
+    r"no module named": "nothing is installed for it, so each module that it imports must be in its image or its zip",
+    r"no space left|insufficient shared memory": "/tmp, /dev/shm and /output each hold only what the track allows",
     r"permission denied": "it does not run as root, so its files must be readable by anyone",
 }
 

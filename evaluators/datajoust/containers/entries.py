@@ -18,6 +18,7 @@ from datajoust.submission import Submission
 
 Kind = Literal["archive", "script", "reference", "local"]  # the last: an image that the engine already has
 MAIN = "main.py"
+_UNREAD_COMPRESSIONS = {b"\xfd7zXZ\0": "xz", b"BZh": "bzip2", b"7z\xbc\xaf": "7-Zip", b"\x04\x22\x4d\x18": "LZ4"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class Entry:
     def _require_archive(self, spec: ContainerSpec) -> None:
         start = _start(self.file, 262)
         if not start.startswith((GZIP, ZSTD)) and not start.endswith(b"ustar"):
+            for sign, compression in _UNREAD_COMPRESSIONS.items():
+                if start.startswith(sign):
+                    accepted = "send the saved image plain, or compressed with gzip or zstd"
+                    raise Malformed("not-an-image", f"the file is compressed with {compression}; {accepted}")
             script = ", or a Python script" if spec.script_image else ""
             message = f"this track runs your method itself, so send an image from `docker save`{script}"
             raise Malformed("not-an-image", message)

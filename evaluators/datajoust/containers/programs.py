@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from docker.errors import APIError
+from docker.errors import APIError, ImageNotFound
 
 from datajoust.containers.engine import Engine
 from datajoust.containers.entries import MAIN, Entry, reading_image, rejecting
@@ -19,6 +19,10 @@ from datajoust.formats.text import Malformed
 CODE = "/code"
 
 
+class NoScriptImage(Refused):
+    """No fault of the script's, and trying again will not help."""
+
+
 @dataclass(frozen=True)
 class Program:
     image: str
@@ -31,10 +35,7 @@ def program_of(entry: Entry, spec: ContainerSpec, engine: Engine, labels: Mappin
     entry.validate(spec)
     arguments, limit = entry.arguments(spec), spec.image_mb * MB
     if entry.kind == "script":
-        try:
-            image = _usable(engine, spec.script_image or "", None, labels)
-        except Malformed as fault:
-            raise Refused(f"The track's script image cannot be used: {fault}.") from None
+        image = _script_image(engine, spec.script_image or "", labels)
         return Program(image, ["python3", f"{CODE}/{MAIN}", *(arguments or [])], entry.script(spec))
     with reading_image(entry.name), closing(Spool(limit)) as spool:
         if entry.kind == "local":
@@ -51,6 +52,18 @@ def program_of(entry: Entry, spec: ContainerSpec, engine: Engine, labels: Mappin
         if not command:
             raise Malformed("no-command", "the image has nothing to run; give it an ENTRYPOINT or a CMD")
     return Program(image, command)
+
+
+def _script_image(engine: Engine, name: str, labels: Mapping[str, str]) -> str:
+    try:
+        engine.api.inspect_image(name)
+    except ImageNotFound:
+        advice = f"Whoever runs the engine must build it, or `docker pull {name}`."
+        raise NoScriptImage(f"The track's script image {name} is not on the Docker engine. {advice}") from None
+    try:
+        return _usable(engine, name, None, labels)
+    except Malformed as fault:
+        raise NoScriptImage(f"The track's script image {name} cannot be used: {fault}.") from None
 
 
 def local_image(engine: Engine, name: str) -> dict[str, object]:

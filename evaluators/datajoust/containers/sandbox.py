@@ -25,12 +25,18 @@ from datajoust.containers.outputs import Output, read_output
 from datajoust.containers.programs import CODE, Program
 from datajoust.containers.spec import GRACE_SECONDS, MB, Resources
 from datajoust.containers.streams import Member, chunks_of, tar_of
+from datajoust.errors import Refused
 from datajoust.results import Usage
 
 # Two users, so that the method can neither signal nor trace the keeper.
 METHOD_USER, KEEPER_USER = "65534:65534", "65533:65533"
 _TOOLS, _TASK = "/.datajoust", "datajoust.task"
 _TICK, _PAGE = 0.25, 2**16
+_KILLED, _NOTICE_SECONDS = 137, 2
+
+
+class Interrupted(Refused):
+    """The run says nothing about the method."""
 
 
 @dataclass
@@ -99,13 +105,16 @@ class Sandbox:
                 return run
             self._execute(container, program, run, watch)
             run.output = self._read(holder, "/output", limits.output_mb * MB, limits.output_files)
+            # The method can end the keeper only by using up the memory.
+            if not (state := self._state(container))["Running"] and not state["OOMKilled"]:
+                raise Interrupted("The container was stopped from outside, before its run was over.")
             if run.exit_code != 0:
                 nearly_all = int(0.95 * limits.tmp_mb * MB)
                 run.has_filled_tmp = self._read(holder, "/tmp", nearly_all, 2**31, keep=False).is_too_large
                 with suppress(APIError):  # It has ended already.
                     self._api.kill(container)
                 self._api.wait(container)  # Older engines say why only then.
-                run.is_out_of_memory = self._api.inspect_container(container)["State"]["OOMKilled"]
+                run.is_out_of_memory = self._state(container)["OOMKilled"]
         return run
 
     @contextmanager
@@ -143,6 +152,7 @@ class Sandbox:
             mounts=mounts,
             network_mode="none",
             ipc_mode="private",
+            shm_size=limits.tmp_mb * MB,
             read_only=True,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
@@ -183,6 +193,8 @@ class Sandbox:
         wall = process.seconds
         run.is_out_of_time = wall >= limits.seconds
         run.exit_code = None if run.is_out_of_time else process.exit_code
+        if run.exit_code == _KILLED:
+            self._await_any_stop(container)
         with suppress(APIError):  # It has ended already.
             self._api.pause(container)  # What it left running must not go on, off the clock.
         stats = self._stats(container)
@@ -193,6 +205,15 @@ class Sandbox:
             cpu_seconds=round(stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9, 2),
             peak_memory_mb=ceil(max(peak, memory.get("max_usage", 0), memory.get("usage", 0)) / MB),
         )
+
+    def _await_any_stop(self, container: str) -> None:
+        """When a container is stopped, the engine tells of the method's death a moment before the keeper's."""
+        until = time.monotonic() + _NOTICE_SECONDS
+        while (state := self._state(container))["Running"] and not state["OOMKilled"] and time.monotonic() < until:
+            time.sleep(0.05)
+
+    def _state(self, container: str) -> dict[str, Any]:
+        return dict(self._api.inspect_container(container)["State"])
 
     def _stats(self, container: str) -> dict[str, Any]:
         return dict(self._api.stats(container, stream=False, one_shot=True))

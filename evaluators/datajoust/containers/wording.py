@@ -60,13 +60,14 @@ def facts(track: Track[Any]) -> dict[str, str]:
     spec, hidden = track.spec.container, len(track.spec.tasks) - len(track.spec.practice_tasks)
     machine = [counted(spec.seconds, "second"), f"{spec.memory_mb:,} MB of memory", f"{spec.cpus:g} CPUs"]
     machine += [counted(spec.gpus, "GPU")] if spec.gpus else []
-    room = f"{spec.tmp_mb:,} MB in /tmp, {spec.output_mb:,} MB and {counted(spec.output_files, 'file')} in /output"
+    room = f"{spec.output_mb:,} MB and {counted(spec.output_files, 'file')} in /output"
+    scratch = f"{spec.tmp_mb:,} MB in each of /tmp and /dev/shm"
     sizes = f"{spec.log_mb:,} MB of log, {spec.image_mb:,} MB of image"
     return {
         "Division": "Closed: the site runs your method",
         "Hidden tasks": str(hidden) if track.spec.hides_tasks else "None: you have each task's input",
         "For each task": ", ".join(machine),
-        "Other limits": f"{spec.processes:,} processes, {room}, {sizes}",
+        "Other limits": f"{spec.processes:,} processes, {scratch}, {room}, {sizes}",
     }
 
 
@@ -77,11 +78,12 @@ def instructions(track: Track[Any]) -> str:
     names = [f"`{name}.{kind}`" for name, files in given.rows.items() if files for kind in ("csv", "npy")]
     script = f", or a zip with a `main.py`, which is run in `{spec.script_image}`" if spec.script_image else ""
     paths = ", ".join(f"`--{name}={path}`" for name, path in (spec.mlcube.parameters or KNOWN_PATHS).items())
-    task = f"Its task `{spec.mlcube.task}`" if spec.mlcube.task else "Its one task"
+    task = f"The site runs its task `{spec.mlcube.task}`" if spec.mlcube.task else "It must have exactly one task"
     return (
         f"Send **an image** from `docker save`{script}. The kit has an example. It is run once for each task, without "
         "a network, and first on a practice task, where you see its log and failing costs no quota.\n\n"
         f"`/input` holds {', '.join([*names, *(f'`{name}`' for name in given.files)])} and `task.json`, whose `output` "
         f"names the file to write in `/output`. {track.benchmark.answer_format(shown.spec)}\n\n"
-        f"For an MLCube, add its `mlcube.yaml`. {task} is run, with those of {paths} that it declares."
+        f"For an MLCube, add its `mlcube.yaml`. {task}. That task may declare these parameters, "
+        f"and is given these paths for them: {paths}."
     )

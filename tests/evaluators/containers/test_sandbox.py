@@ -7,6 +7,7 @@ import pytest
 
 import datajoust
 from datajoust.containers.keeper import keeper
+from datajoust.containers.sandbox import Interrupted
 from datajoust.submission import Submission
 from tests.images import HONEST, closed_selection, loaded, tar_of, things_on
 from tests.support import id_list, require_program, selection_folder
@@ -89,6 +90,9 @@ def test_time_and_memory_are_the_runners_own_measurements(run):
     ("script", "ending"),
     [
         ("exit 3", r"exit code 3 \[exit-code"),
+        ("kill -9 -1; kill -9 $$", r"exit code 137 \[exit-code"),
+        ("echo No module named numpy; exit 1", "must be in its image"),
+        ("head -c 4000000 /dev/zero > /dev/shm/a; head -c 400000 /dev/zero > /dev/shm/b", "/dev/shm and"),
         ("true", "no-output"),
         ("echo p999 > /output/a.csv", r"not a valid answer \[invalid-output\]\npractice.csv, line 1: id \"p999\""),
         ("truncate -s 1000000000000 /output/a.csv", "more than 1 MB to /output"),
@@ -118,6 +122,11 @@ def test_images_that_cannot_run(run, image, ending):
         run("true", image)
 
 
+def test_a_method_that_brings_down_its_container_with_files_in_memory_is_at_fault(run):
+    with pytest.raises(datajoust.Rejected, match="out-of-memory"):
+        run("cat /dev/zero > /dev/shm/a", memory_mb=32)
+
+
 def test_output_at_the_limits_and_a_long_log_are_fine(run):
     filling = "for i in 1 2 3; do touch /output/$i.log; done; head -c 1048000 /dev/zero > /output/4.log"
     result, log = run(f"seq 100000; printf '\\033[31mred\\0\\rnext'; {HONEST}; {filling}", output_mb=1, output_files=5)
@@ -139,7 +148,7 @@ def test_what_is_stopped_from_outside_is_removed(engine, tmp_path):
 
 def test_without_its_runner_a_container_still_ends(engine, tmp_path, monkeypatch):
     monkeypatch.setattr("datajoust.containers.sandbox.GRACE_SECONDS", -597)
-    with pytest.raises(datajoust.Rejected, match="exit code 137"):
+    with pytest.raises(Interrupted):
         datajoust.load(closed_selection(tmp_path / "c")).track().evaluate_image(loaded(engine, "sleep 100"))
 
 
