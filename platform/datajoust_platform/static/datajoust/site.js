@@ -22,6 +22,29 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   }
 });
 
+// A refresh replaces the logs. Each stays open or shut as its reader left it, and at their place unless that is its end.
+const readers = {};
+document.addEventListener("click", ({ target }) => {
+  const run = target.closest("[data-run] > summary")?.parentElement;
+  if (run) (readers[run.dataset.run] ??= {}).open = !run.open;
+});
+document.addEventListener("htmx:beforeSwap", () => {
+  for (const run of document.querySelectorAll("[data-run][open]")) {
+    const log = run.querySelector(".log"); // Reversed, so scrollTop counts back from its end.
+    const reader = (readers[run.dataset.run] ??= {});
+    reader.fromStart = log.scrollTop < -2 ? log.scrollHeight + log.scrollTop : null;
+    if (reader.fromStart) reader.open ??= true;
+  }
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const run of document.querySelectorAll("[data-run]")) {
+    const { open, fromStart } = readers[run.dataset.run] ?? {};
+    const log = run.querySelector(".log");
+    run.open = open ?? run.open;
+    if (fromStart) log.scrollTop = fromStart - log.scrollHeight;
+  }
+});
+
 // The server refuses a large upload too, but only this spares the wait.
 document.addEventListener("change", ({ target }) => {
   if (target.dataset.maxBytes) {
