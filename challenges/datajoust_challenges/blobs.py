@@ -68,12 +68,12 @@ def store_file(path: Path) -> Blob:
         return store_stream(file)
 
 
-def open_blob(sha256: str) -> IO[bytes]:
-    return default_storage.open(_key(sha256))
+def open_blob(sha256: str, shelf: str = KEPT) -> IO[bytes]:
+    return default_storage.open(_key(sha256, shelf))
 
 
-def read_blob(sha256: str) -> bytes:
-    with open_blob(sha256) as file:
+def read_blob(sha256: str, shelf: str = KEPT) -> bytes:
+    with open_blob(sha256, shelf) as file:
         content = file.read()
     if hashlib.sha256(content).hexdigest() != sha256:
         raise OSError(f"The stored file {sha256} is damaged.")

@@ -6,6 +6,7 @@ from datajoust_challenges.hosting.reveals import note_spent
 from datajoust_challenges.jobs.sweeper import sweep
 from datajoust_challenges.kits.builds import discard_unused
 from datajoust_challenges.submissions.carrying import carry_due_picks
+from datajoust_challenges.submissions.keeping import discard_uncharged
 from datajoust_challenges.submissions.notifying import notify_finished
 from datajoust_challenges.transfers.uploads import discard_abandoned
 
@@ -13,7 +14,8 @@ logger = logging.getLogger(__name__)
 
 
 def keep_up() -> None:
-    for chore in (sweep, note_spent, carry_due_picks, notify_finished, discard_abandoned, discard_unused):
+    clearing = (discard_abandoned, discard_unused, discard_uncharged)
+    for chore in (sweep, note_spent, carry_due_picks, notify_finished, *clearing):
         try:
             chore()
         except Exception as error:

@@ -10,14 +10,17 @@ from django.utils.crypto import salted_hmac
 
 from datajoust.containers.engine import OWNER, RUN, Engine, NoEngine
 from datajoust.containers.entries import Entry, rejecting
+from datajoust.containers.programs import NoScriptImage
 from datajoust.containers.registries import Reference
 from datajoust.containers.running import Host, Step, evaluate_entry
+from datajoust.containers.sandbox import Interrupted
 from datajoust.results import Result, Split
 from datajoust_challenges.blobs import open_blob, read_blob
 from datajoust_challenges.containers.allowing import require_allowed_script_image
 from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.leases import Lease, LeaseLost
 from datajoust_challenges.jobs.models import State
+from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.models import Evaluation, Stage
 
 logger = logging.getLogger(__name__)
@@ -30,6 +33,16 @@ def _this_site() -> str:
 
 
 def evaluate_container(lease: Lease, evaluation: Evaluation) -> dict[Split, Result]:
+    """A fault of the site's that has a plain reason ends the attempt with that, in place of a traceback."""
+    try:
+        return _evaluate(lease, evaluation)
+    except (Interrupted, NoEngine, NoScriptImage, NotAccepted) as fault:
+        logger.warning("Evaluation %s failed: %s", evaluation.pk, fault)
+        lease.fail(str(fault), for_good=isinstance(fault, NoScriptImage | NotAccepted))
+        raise LeaseLost from None
+
+
+def _evaluate(lease: Lease, evaluation: Evaluation) -> dict[Split, Result]:
     track, sent = scorer_for(evaluation.version), evaluation.submission
     require_allowed_script_image(track)
     with lease.holding(stage=Stage.PRACTICE):
@@ -43,9 +56,9 @@ def evaluate_container(lease: Lease, evaluation: Evaluation) -> dict[Split, Resu
         owner=_this_site(),
         run=str(lease.token),
     )
-    with open_blob(sent.sha256) as file:
+    with open_blob(sent.sha256, sent.shelf) as file:
         mlcube = sent.container.get("mlcube")
-        entry = Entry(sent.container["kind"], sent.file_name, file, mlcube and read_blob(mlcube))
+        entry = Entry(sent.container["kind"], sent.file_name, file, mlcube and read_blob(mlcube, sent.shelf))
         if entry.kind == "reference":
             with rejecting(entry.name):
                 Reference.parse(entry.image_name).require_among(settings.REGISTRIES)

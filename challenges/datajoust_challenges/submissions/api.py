@@ -19,6 +19,7 @@ from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.forms import too_large
 from datajoust_challenges.submissions.incoming import Incoming, largest_upload
+from datajoust_challenges.submissions.keeping import GONE
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
@@ -85,6 +86,7 @@ def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo
     return records.SubmissionInfo(
         **_summary(evaluation, public.score if public else None),
         place_in_queue=evaluation.place_in_queue(),
+        has_file=bool(submission.shelf),
         has_worker=evaluation.has_worker,
         stage=cast(Any, evaluation.stage or None),
         runs=[records.RunInfo.model_validate(run, from_attributes=True) for run in viewer.runs(evaluation)],
@@ -133,7 +135,7 @@ def submit(
     file: File[UploadedFile | None] = None,
     key: Key = "",
 ) -> records.SubmissionInfo:
-    """Send a file, a zip or an image. One that breaks a rule is still stored, and comes back `rejected`."""
+    """Send a file, a zip or an image. One that breaks a rule is still recorded, and comes back `rejected`."""
     received_at, viewer = timezone.now(), viewer_for(request, challenge)
     board = query.board(viewer)
     # Before the upload is looked for, since the first request has used it up.
@@ -203,7 +205,9 @@ def download_submission(request: HttpRequest, submission_id: Id) -> HttpResponse
     viewer, submission = _find(request, submission_id)
     if not viewer.may_download(submission):
         raise Http404("This file answers hidden tasks.")
-    return blobs.download(request, submission.sha256, submission.file_name)
+    if not submission.shelf:
+        raise Http404(GONE)
+    return blobs.download(request, submission.sha256, submission.file_name, submission.shelf)
 
 
 @router.route("POST", "/submissions/{submission_id}/cancel")

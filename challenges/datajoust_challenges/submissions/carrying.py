@@ -11,7 +11,7 @@ from datajoust_challenges.rules import locked
 from datajoust_challenges.submissions.intake import queue_evaluations
 from datajoust_challenges.submissions.models import Evaluation, Submission
 
-_COPIED = ("submitted_by_id", "file_name", "sha256", "size", "container", "method", "description", "code_url")
+_COPIED = ("submitted_by_id", "file_name", "sha256", "size", "shelf", "container", "method", "description", "code_url")
 
 
 WITHDRAWN = "It is no longer a final pick of the round before."

@@ -9,6 +9,7 @@ from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
+from datajoust_challenges.submissions.keeping import GONE
 from datajoust_challenges.submissions.models import Evaluation, Grant, Submission
 from datajoust_challenges.teams.admission import Barred, Obstacle
 from datajoust_challenges.teams.models import Team
@@ -73,8 +74,13 @@ def cancel(person: Person, submission: Submission, reason: str = "") -> None:
 
 def retry(by: Person, submission: Submission) -> None:
     with organizing(by, challenge := submission.challenge):
-        if not _retry(submission, Board.objects.get(pk=submission.board_id), [State.FAILED, State.CANCELLED]):
-            raise NotAccepted("Only a failed or cancelled submission can be retried.")
+        submission.refresh_from_db()
+        if not submission.shelf:
+            raise NotAccepted(f"{GONE} The team must send it again.")
+        has_run = submission.evaluations.filter(is_current=True).exclude(stage="").exists()
+        states = [State.FAILED, State.CANCELLED, *([State.REJECTED] if has_run else [])]
+        if not _retry(submission, Board.objects.get(pk=submission.board_id), states):
+            raise NotAccepted("Only a failed or cancelled submission can be retried, or a container that has run.")
         record(by, challenge, Action.RETRIED, submission, team=submission.team)
         challenge.carry_again()
 
@@ -86,8 +92,13 @@ def _retry(submission: Submission, board: Board, states: list[State]) -> bool:
         # It was left out of any rescoring since, and must catch up.
         evaluations.update(is_current=False)
         for version_id in set(versions).difference(evaluations.values_list("version", flat=True)):
-            dispatch.enqueue(Evaluation.of(submission, TrackVersion.objects.get(pk=version_id), is_current=False))
-        evaluations.filter(version=board.version_id).update(is_current=True)
+            missing = Evaluation.of(submission, TrackVersion.objects.get(pk=version_id), is_current=False)
+            if version_id == board.version_id:
+                dispatch.enqueue(missing)
+            else:
+                dispatch.enqueue_in_background([missing])
+        evaluations.filter(version=board.version_id).update(is_current=True, in_background=False)
+    evaluations.filter(version__in=versions, state__in=states).update(rejection=None)
     return bool(dispatch.requeue(evaluations.filter(version__in=versions), states)) or was_stopped
 
 
@@ -102,7 +113,7 @@ def retry_all_failed(by: Person | None, challenge: Challenge) -> int:
             count += dispatch.requeue(board.baseline_runs.filter(version__in=_versions_in_use(board)), [State.FAILED])
             count += sum(
                 _retry(one, board, [State.FAILED])
-                for one in board.submissions.filter(evaluations__state=State.FAILED).distinct()
+                for one in board.submissions.filter(evaluations__state=State.FAILED).exclude(shelf="").distinct()
             )
         if count:
             record(by, challenge, Action.RETRIED, counted(count, "failed job"))

@@ -41,6 +41,11 @@ class UploadField(forms.Field):
             raise forms.ValidationError(too_large(self._track))
         if len(uploads) < 2:
             return (uploads[0].name or "file", uploads[0]) if uploads else None
+        names = [(upload.name or "").casefold() for upload in uploads]
+        if self._track.spec.is_closed and not any(name.endswith(".py") for name in names):
+            has_cube = any(name.endswith((".yaml", ".yml")) for name in names)
+            where = f", and {mlcube.FILE_NAME} in its own field below" if has_cube else ""
+            raise forms.ValidationError(f"Choose one saved image here{where}.")
         several = f"Several files may total {limits.size}."
         if size > limits.max_bytes:
             raise forms.ValidationError(several)

@@ -72,10 +72,10 @@ class Incoming:
         else:
             track.validate(scoring.Submission(self.name, self.file.read(), track.limits))
 
-    def store(self) -> None:
+    def store(self, shelf: str) -> None:
         if self.entry and self.entry.mlcube is not None:
-            blobs.store_bytes(self.entry.mlcube)
-        blobs.store_measured(self.file, self.sha256)
+            blobs.store_stream(io.BytesIO(self.entry.mlcube), shelf)
+        blobs.store_measured(self.file, self.sha256, shelf)
 
 
 def _require_closed(track: Track[Any]) -> None:

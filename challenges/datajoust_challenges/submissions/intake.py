@@ -15,6 +15,7 @@ from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.rules import NotAccepted, locked
 from datajoust_challenges.submissions.incoming import Incoming
+from datajoust_challenges.submissions.keeping import shelf_for, stored_ahead
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import OverQuota, allowance, counted_against
 from datajoust_challenges.submissions.recording import rejection_record
@@ -26,7 +27,7 @@ from datajoust_challenges.web import Person
 logger = logging.getLogger(__name__)
 MAX_PER_MINUTE = 120
 MAX_REJECTED_PER_MINUTE = 60
-MAX_CONTAINERS_WAITING = 10  # Practice runs are free, so a quota alone would not bound them.
+MAX_CONTAINERS_WAITING = 10  # over all of a team's tracks, whatever the round allows in each
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,8 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
             return Receipt(first, is_repeat=True)
         _check_rules(board, team, received_at)
     validated_against, rejection = board.version_id, _validate(board, upload)
-    upload.store()
-    with locked(challenge):
+    shelf = shelf_for(challenge, upload, is_rejected=bool(rejection))
+    with stored_ahead(challenge, upload, shelf), locked(challenge):
         board = Board.objects.select_related("round").get(pk=board.pk)
         rejection = rejection if validated_against == board.version_id else None
         if not is_trial:
@@ -76,7 +77,9 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
         if first := _first_of(team, board, upload, rejection):
             return Receipt(first, is_repeat=True)
         uses_grant = not is_trial and _check_rules(board, team, received_at)
-        fields = {"submitted_by_id": person.pk, "received_at": received_at, "uses_grant": uses_grant}
+        if shelf := shelf_for(challenge, upload, is_rejected=bool(rejection)):
+            upload.store(shelf)  # It is there already, unless its twin was just discarded or the track has changed.
+        fields = {"submitted_by_id": person.pk, "received_at": received_at, "uses_grant": uses_grant, "shelf": shelf}
         submission = new_submission(
             board, team, upload, **fields, **asdict(about) | {"notify": about.notify and not rejection}
         )

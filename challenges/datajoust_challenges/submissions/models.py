@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from datajoust.results import SPLITS
+from datajoust_challenges.blobs import KEPT
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job, State, Worker
 from datajoust_challenges.teams.models import Team
@@ -20,6 +21,7 @@ class Submission(models.Model):
     file_name = models.CharField(max_length=255)
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()
+    shelf = models.CharField(max_length=32, blank=True, default=KEPT)  # where its file is stored; empty if nowhere
     # In the closed division: its `kind`, and the hash of any `mlcube` file. Empty where it is a method's output.
     container = models.JSONField(default=dict, blank=True)
     received_at = models.DateTimeField(default=timezone.now)
@@ -37,6 +39,7 @@ class Submission(models.Model):
         indexes = [
             models.Index(fields=["team", "received_at"]),
             models.Index(fields=["notify"], condition=models.Q(notify=True), name="to_notify"),
+            models.Index(fields=["shelf", "sha256"]),
         ]
 
     def __str__(self) -> str:
@@ -88,6 +91,12 @@ class Evaluation(Job):
             time_limit = spec.container.seconds_for(len(spec.tasks)) + settings.CELERY_TASK_TIME_LIMIT
             fields |= {"queue": spec.container.queue, "time_limit": min(time_limit, 2**31 - 1), "stage": Stage.PRACTICE}
         return cls(submission=submission, version=version, **fields)
+
+    @property
+    def may_be_retried(self) -> bool:
+        """A container's rejection can be the machine's doing. A file's would only be repeated."""
+        is_stopped = self.state in (State.FAILED, State.CANCELLED)
+        return bool(self.submission.shelf) and (is_stopped or (self.state == State.REJECTED and bool(self.stage)))
 
     @property
     def has_worker(self) -> bool:

@@ -16,11 +16,12 @@ from datajoust_challenges.submissions.models import Evaluation, Stage, Submissio
 from datajoust_challenges.teams.models import Team
 
 # A container costs nothing until it has seen a hidden task. From then on, even how it fails says something.
-_COSTS_A_SLOT = (
+COSTS_A_SLOT = (
     Q(state__in=[*UNFINISHED, State.SCORED])
     | Q(state=State.CANCELLED, started_at__isnull=False, stage__in=["", Stage.HIDDEN])
     | Q(state=State.REJECTED, stage=Stage.HIDDEN)
 )
+CONTAINERS_AT_ONCE = 2  # unless the round says. Practice runs are free, so no other quota bounds them.
 
 
 class OverQuota(NotAccepted):
@@ -39,7 +40,7 @@ def _current(team: Team, board: Board) -> QuerySet[Evaluation]:
 
 
 def charged(team: Team, board: Board) -> QuerySet[Submission]:
-    return Submission.objects.filter(pk__in=_current(team, board).filter(_COSTS_A_SLOT).values("submission"))
+    return Submission.objects.filter(pk__in=_current(team, board).filter(COSTS_A_SLOT).values("submission"))
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Allowance:
     at_once: int | None
     extra: int  # granted by an organizer, and used only once another limit is reached
     renews_at: datetime
+    most_at_once: int | None
 
     @property
     def needs_extra(self) -> bool:
@@ -75,7 +77,7 @@ class Allowance:
                 raise OverQuota(f"{used}; the quota renews at midnight, {round_.zone}.", self.renews_at)
             raise OverQuota(f"{used}, the last day of {round_}.")
         if self.at_once == 0:
-            waiting = counted(round_.running or 0, "submission")
+            waiting = counted(self.most_at_once or 0, "submission")
             raise OverQuota(
                 f"Your team already has {waiting} waiting or running; wait for one, or cancel it.",
                 timezone.now() + timedelta(seconds=5),
@@ -86,12 +88,13 @@ def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
     round_ = board.round
     day_start, renews_at = day_around(at, round_.zone)
     used, granted = {}, 0
-    if team and (round_.per_day or round_.per_round or round_.running):
+    running = round_.running or (CONTAINERS_AT_ONCE if board.version.scorer.spec.is_closed else None)
+    if team and (round_.per_day or round_.per_round or running):
         ordinary = Q(submission__uses_grant=False)
         that_day = Q(submission__received_at__gte=day_start, submission__received_at__lt=renews_at)
         used = (
             _current(team, board)
-            .filter(_COSTS_A_SLOT)
+            .filter(COSTS_A_SLOT)
             .aggregate(
                 today=Count("pk", filter=ordinary & that_day),
                 this_round=Count("pk", filter=ordinary),
@@ -104,8 +107,8 @@ def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
     def left(limit: int | None, key: str) -> int | None:
         return None if limit is None else max(0, limit - used.get(key, 0))
 
-    limits = (left(round_.per_day, "today"), left(round_.per_round, "this_round"), left(round_.running, "at_once"))
-    return Allowance(round_, *limits, left(granted, "extra") or 0, renews_at)
+    limits = (left(round_.per_day, "today"), left(round_.per_round, "this_round"), left(running, "at_once"))
+    return Allowance(round_, *limits, left(granted, "extra") or 0, renews_at, running)
 
 
 def most_so_far(round_: Round) -> int | None:

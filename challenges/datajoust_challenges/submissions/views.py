@@ -25,9 +25,11 @@ from datajoust_challenges.hosting.context import (
 )
 from datajoust_challenges.jobs.models import Worker
 from datajoust_challenges.leaderboards.standings import final_picks
+from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.baselines import sample_submission
 from datajoust_challenges.submissions.forms import AboutForm, SubmitForm
+from datajoust_challenges.submissions.keeping import GONE
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.submissions.presenting import present
 from datajoust_challenges.submissions.quotas import allowance
@@ -133,7 +135,9 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
 def submission_file(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponseBase:
     if not viewer.may_download(submission):
         raise Http404
-    return blobs.download(request, submission.sha256, submission.file_name)
+    if not submission.shelf:
+        raise NotAccepted(GONE)
+    return blobs.download(request, submission.sha256, submission.file_name, submission.shelf)
 
 
 @submission_view(READ + WRITE)

@@ -134,6 +134,7 @@ class RunInfo(BaseModel):
 
 class SubmissionInfo(SubmissionSummary):
     place_in_queue: int | None
+    has_file: bool  # The site does not keep for long what was rejected or cancelled at no cost.
     has_worker: bool  # whether any running worker serves its queue
     stage: Literal["practice", "hidden"] | None  # the tasks that a container has come to
     runs: list[RunInfo]
