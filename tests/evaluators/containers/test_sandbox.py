@@ -92,7 +92,7 @@ def test_time_and_memory_are_the_runners_own_measurements(run):
         ("exit 3", r"exit code 3 \[exit-code"),
         ("kill -9 -1; kill -9 $$", r"exit code 137 \[exit-code"),
         ("echo No module named numpy; exit 1", "must be in its image"),
-        ("head -c 4000000 /dev/zero > /dev/shm/a; head -c 400000 /dev/zero > /dev/shm/b", "/dev/shm and"),
+        ("head -c 5000000 /dev/zero | cat > /dev/shm/a", "/dev/shm and"),
         ("true", "no-output"),
         ("echo p999 > /output/a.csv", r"not a valid answer \[invalid-output\]\npractice.csv, line 1: id \"p999\""),
         ("truncate -s 1000000000000 /output/a.csv", "more than 1 MB to /output"),
