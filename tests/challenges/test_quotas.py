@@ -7,13 +7,16 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
+from datajoust.submission import Submission as Upload
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import OverQuota, allowance
 from datajoust_challenges.teams import changing
+from datajoust_challenges.upkeep import keep_up
 from tests.site import ago, change, worked
+from tests.support import id_list
 
 
 def left(person, board):
@@ -155,3 +158,14 @@ def test_the_page_gives_the_place_in_the_queue(board, submit, client, person):
     worked(first)
     live = client.get(third.submission.get_absolute_url(), {"shown": "queued-3"}, headers={"HX-Request": "true"})
     assert "number 2 in the queue" in live.text
+
+
+def test_a_large_file_is_kept_once_scored_and_discarded_if_cancelled_for_free(board, person):
+    scored, cancelled = (
+        intake.submit(person("ada"), board, Upload("a.csv", id_list(range(count)) + b"\n" * 2**20)) for count in (9, 10)
+    )
+    assert worked(scored.evaluations.get()).state == "scored"
+    change(cancelled.evaluations.get(), state="cancelled")
+    Evaluation.objects.update(finished_at=ago(hours=25))
+    keep_up()
+    assert list(Submission.objects.filter(shelf="")) == [cancelled]

@@ -72,18 +72,20 @@ def galleries_picked_from(viewer: Viewer, submission: Submission) -> list[Galler
 
 
 def picks_of(submission: Submission) -> dict[str, Picked]:
-    """By task. Empty for a container, and for a file that the board's version does not accept."""
+    """By task. Empty for a container, and for a file that is gone or that the board's version does not accept."""
     version = submission.board.version
-    return {} if submission.container else _read(version, version.sha256, submission.file_name, submission.sha256)
+    if submission.container or not submission.shelf:
+        return {}
+    return _read(version, version.sha256, submission.file_name, submission.sha256, submission.shelf)
 
 
 @lru_cache(maxsize=8)  # for turning pages
-def _read(version: TrackVersion, version_sha256: str, file_name: str, sha256: str) -> dict[str, Picked]:
+def _read(version: TrackVersion, version_sha256: str, file_name: str, sha256: str, shelf: str) -> dict[str, Picked]:
     scorer = scorer_for(version)
     benchmark = scorer.benchmark
     assert isinstance(benchmark, PicksRows)
     try:
-        sent = scoring.Submission(file_name, read_blob(sha256), scorer.limits)
+        sent = scoring.Submission(file_name, read_blob(sha256, shelf), scorer.limits)
         answers = benchmark.read(scorer, sent, benchmark.online_splits(scorer.spec, sent)).answers
     except Rejected:
         return {}

@@ -90,7 +90,9 @@ def origin(consensus: Consensus) -> str:
 
 
 def as_sent(submission: Submission, version: TrackVersion) -> scoring.Submission:
-    return scoring.Submission(submission.file_name, read_blob(submission.sha256), version.scorer.limits)
+    return scoring.Submission(
+        submission.file_name, read_blob(submission.sha256, submission.shelf), version.scorer.limits
+    )
 
 
 def stored(consensus: Consensus) -> merging.Consensus:

@@ -20,7 +20,7 @@ from datajoust_challenges.submissions.incoming import Incoming
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import COSTS_A_SLOT
 
-LARGEST_REJECTED = 2**20
+SMALL = 2**20
 KEPT_FOR = timedelta(days=1)
 KEPT_PER_TEAM = 5
 GONE = "Its file is not kept, since it was rejected or cancelled at no cost."
@@ -28,9 +28,9 @@ _SHELVES = "submitted/"
 
 
 def shelf_for(challenge: Challenge, upload: Incoming, *, is_rejected: bool) -> str:
-    if is_rejected and upload.size > LARGEST_REJECTED:
+    if is_rejected and upload.size > SMALL:
         return ""
-    return f"{_SHELVES}{challenge.pk}" if is_rejected or upload.entry else blobs.KEPT
+    return f"{_SHELVES}{challenge.pk}" if is_rejected or upload.entry or upload.size > SMALL else blobs.KEPT
 
 
 @contextmanager
