@@ -136,8 +136,13 @@ class Machine(_Record):
         return f"{', '.join(parts)}; {self.engine}"
 
 
+# The score under each resample of the test rows, where that was asked for. It is in no JSON: it says too much of them.
+_Resamples = Annotated[list[float], Field(exclude=True, repr=False)]
+
+
 class TaskResult(_Record):
     score: float
+    resamples: _Resamples = []
     metrics: dict[str, float]
     details: dict[str, Detail] = {}
     usage: Usage | None = None
@@ -151,6 +156,7 @@ class Result(_Record):
     """One submission's figures on one split of one track version."""
 
     score: float
+    resamples: _Resamples = []
     metric: str
     metrics: dict[str, float]
     tasks: dict[str, TaskResult]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -11,7 +12,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from datajoust.benchmarks import BENCHMARKS
-from datajoust.benchmarks.base import Method, named_generator
+from datajoust.benchmarks.base import Method, named_generator, named_seed
 from datajoust.compute import scoring_conditions
 from datajoust.containers import wording as closed_wording
 from datajoust.errors import Refused, Rejected, listed, quoted, suggestion
@@ -21,6 +22,8 @@ from datajoust.folder.rowset import RowSet
 from datajoust.folder.spec import RowFiles, TrackSpec, named_files
 from datajoust.formats.archives import Limits
 from datajoust.registry import fold_name
+from datajoust.resampling import certainty
+from datajoust.resampling.draws import Draws
 from datajoust.results import SPLITS, Measure, Result, Split, library_versions, mean_metrics, sealed
 from datajoust.submission import Submission
 from datajoust.task import Task
@@ -49,6 +52,7 @@ class Track(Generic[SpecT]):
         self.kit = kit
         self.benchmark = BENCHMARKS.get(spec.benchmark)
         self._memory: dict[Hashable, Any] = {}
+        self._resamples = False
 
     @property
     def name(self) -> str:
@@ -128,6 +132,24 @@ class Track(Generic[SpecT]):
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something read from the track's files, kept for the next submission."""
         return cast(T, self._memory[key] if key in self._memory else self._memory.setdefault(key, make()))
+
+    def resampling(self) -> "Track[SpecT]":
+        """The same track, whose results also hold their score under each resample of the test rows."""
+        twin = copy(self)
+        twin._resamples = True
+        twin.version = self.version
+        return twin
+
+    def draws(self, test: RowSet) -> Draws | None:
+        """None unless the track is resampling. The seed is as hidden as the rows are."""
+        if not self._resamples:
+            return None
+        seed = named_seed("resamples", self.files.sha256(test.names.vectors))
+        return self.remembered(("draws", test.names), lambda: Draws.of(len(test), test.groups, seed))
+
+    def interval(self, result: Result) -> tuple[float, float] | None:
+        """The 95% interval of a result from `resampling()`. None where the benchmark has no test rows."""
+        return certainty.interval(result.resamples, result.score, self.measure) if result.resamples else None
 
     def as_participant(self) -> "Track[SpecT]":
         """The same track with only the files that participants may see."""
@@ -220,6 +242,7 @@ class Track(Generic[SpecT]):
                 details = sealed(details)
             results[split] = Result(
                 score=fmean(task.score for task in tasks.values()),
+                resamples=list(map(fmean, zip(*(task.resamples for task in tasks.values()), strict=True))),
                 metric=self.measure.name,
                 metrics=mean_metrics(tasks),
                 tasks=tasks,

@@ -55,7 +55,7 @@ def test_the_private_board_opens_at_the_reveal_and_ranks_the_public_best(board, 
 def test_the_query_count_does_not_grow_with_the_board(board, submit, client, django_assert_num_queries, teams):
     for number in range(teams):
         submit(f"team{number}", score=True)
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         client.get(board.get_absolute_url())
 
 

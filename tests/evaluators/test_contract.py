@@ -71,6 +71,7 @@ class TestCreationOfTables(BenchmarkContract):
 
 class TestPrompting(BenchmarkContract):
     benchmark = "prompting"
+    has_test_rows = False
     # It has no files and no baselines, and is played on the site.
     test_every_baseline_scores_within_bounds_on_every_split = test_the_starter_makes_a_valid_submission = None
     test_check_names_each_missing_file = test_check_names_a_file_that_holds_nonsense = None

@@ -25,6 +25,7 @@ from datajoust_challenges.mail.sending import deliver
 from datajoust_challenges.submissions.baselines import record_baseline
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation
 from datajoust_challenges.submissions.recording import record_rejection, record_scores
+from datajoust_challenges.submissions.scoring import evaluate_files
 from datajoust_challenges.transfers import publications
 from datajoust_challenges.transfers.models import PublicationRun
 from datajoust_worker.app import app
@@ -69,21 +70,11 @@ def _has_what_it_needs(evaluation_id: int) -> bool:
 def evaluate(lease: Lease) -> None:
     evaluation = Evaluation.objects.select_related("submission__team", "version").get(pk=lease.job_id)
     try:
-        results = evaluate_container(lease, evaluation) if evaluation.stage else _evaluate_files(evaluation)
+        results = evaluate_container(lease, evaluation) if evaluation.stage else evaluate_files(evaluation)
     except Rejected as rejection:
         record_rejection(lease, rejection)
     else:
         record_scores(lease, results)
-
-
-def _evaluate_files(evaluation: Evaluation) -> dict[Split, Result]:
-    scorer, sent = scorer_for(evaluation.version), evaluation.submission
-    if sent.container or (scorer.spec.is_closed and not sent.team.is_baseline):
-        raise Rejected(Problem("division", f"the track has since moved to the {scorer.spec.division} division"))
-    withheld = entering.withheld_answers(sent)
-    upload = withheld or Submission(sent.file_name, read_blob(sent.sha256, sent.shelf), scorer.limits)
-    results = scorer.evaluate_splits(upload, scorer.benchmark.online_splits(scorer.spec, upload))
-    return {split: entering.figures_only(one, sent) for split, one in results.items()} if withheld else results
 
 
 @job_task(BaselineRun)

@@ -43,7 +43,7 @@ def evaluate_container(lease: Lease, evaluation: Evaluation) -> dict[Split, Resu
 
 
 def _evaluate(lease: Lease, evaluation: Evaluation) -> dict[Split, Result]:
-    track, sent = scorer_for(evaluation.version), evaluation.submission
+    track, sent = scorer_for(evaluation.version).resampling(), evaluation.submission
     require_allowed_script_image(track)
     with lease.holding(stage=Stage.PRACTICE):
         evaluation.runs.all().delete()  # of an earlier attempt

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from datajoust.client import records
 from datajoust_challenges.api.routing import Name, PagedBoardQuery, Router, viewer_for
-from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.leaderboards.certainty import with_certainty
+from datajoust_challenges.leaderboards.standings import Standing, standings
 
 router = Router("Leaderboards")
 
@@ -25,6 +26,9 @@ def get_leaderboard(
     board = query.board(viewer)
     split = viewer.board_split(board, query.split)
     rows = standings(board, split) if viewer.may_see_round(board.round) else []
-    return query.page(
-        rows, lambda row: records.Standing.model_validate(vars(row) | {"baseline": row.is_baseline, "split": split})
-    )
+
+    def record(row: Standing) -> records.Standing:
+        known = vars(row.certainty) if row.certainty else {}
+        return records.Standing.model_validate(vars(row) | known | {"baseline": row.is_baseline, "split": split})
+
+    return query.page(with_certainty(rows, board.version.measure), record)

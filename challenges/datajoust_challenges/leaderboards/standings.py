@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from datajoust.resampling.certainty import Certainty
 from datajoust.results import Split
 from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.models import State
@@ -28,10 +29,12 @@ class Standing:
     score: float
     seconds: float | None
     cost_usd: float | None
+    resamples_id: int | None = None
     entries: int = 1
     rank: int = 0
     public_rank: int | None = None  # on the private board
     metrics: dict[str, float] = field(default_factory=dict)
+    certainty: Certainty | None = None
 
     @property
     def move(self) -> int:
@@ -149,7 +152,7 @@ def _scored(board: Board, version: TrackVersion, split: Split, team: Team | None
         )
     columns = ("team_id", "team__name", "team__is_baseline", "pk", "received_at", "method", "code_url", "is_pick")
     rows = scores.values_list(
-        *(f"evaluation__submission__{column}" for column in columns), "value", "seconds", "cost_usd"
+        *(f"evaluation__submission__{column}" for column in columns), "value", "seconds", "cost_usd", "resamples"
     )
     sign = -1 if version.measure.higher_is_better else 1
     return sorted(

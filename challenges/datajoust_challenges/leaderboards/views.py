@@ -5,6 +5,7 @@ from django.shortcuts import render
 
 from datajoust_challenges.hosting.context import challenge_context, challenge_view, find_board
 from datajoust_challenges.jobs.models import UNFINISHED
+from datajoust_challenges.leaderboards.certainty import with_certainty
 from datajoust_challenges.leaderboards.standings import rated_standings, standings
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.visibility import Viewer
@@ -18,13 +19,18 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
     splits, split = viewer.board_splits(board), viewer.board_split(board, request.GET.get("split"))
     if not board.version.scorer.benchmark.takes_files:
         return _rated(request, viewer, context | {"board": board})
+    rows = with_certainty(standings(board, split) if viewer.may_see_round(board.round) else [], board.version.measure)
+    page = page_of(request, rows)
+    ends = [end for row in page if row.certainty for end in row.certainty.interval]
     context |= {
+        "scale": (min(ends), max(ends)) if ends else None,
+        "leaders": sum(bool(row.certainty and row.certainty.may_lead) for row in rows),
         "board": board,
         "measure": board.version.measure,
         "is_closed": board.version.scorer.spec.is_closed,
         "split": split,
         "splits": splits,
-        "page": page_of(request, standings(board, split) if viewer.may_see_round(board.round) else []),
+        "page": page,
         "own_teams": {team.pk for team in viewer.teams},
         "unscored": Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED).count()
         if board.round.has_closed

@@ -1,11 +1,14 @@
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from datajoust.results import SPLITS
+from datajoust.arrays import Floats
+from datajoust.results import SPLITS, Result
 from datajoust_challenges.blobs import KEPT
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job, State, Worker
@@ -124,6 +127,25 @@ class Score(models.Model):
 
     def __str__(self) -> str:
         return f"The {self.split} score of evaluation {self.evaluation_id}"
+
+
+class Resamples(models.Model):
+    """A score under each resample of its test rows. Apart from the score, since few of them are ever read."""
+
+    score = models.OneToOneField(Score, models.CASCADE, related_name="resamples")
+    values = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"The resamples of score {self.score_id}"
+
+    @classmethod
+    def of(cls, scores: Sequence[Score], results: Mapping[Any, Result]) -> list["Resamples"]:
+        """Unsaved. A benchmark need not give any."""
+        found = ((score, results[score.split].resamples) for score in scores)
+        return [cls(score=score, values=np.array(values, "<f4").tobytes()) for score, values in found if values]
+
+    def as_array(self) -> Floats:
+        return np.frombuffer(self.values, "<f4")
 
 
 class BaselineRun(Job):

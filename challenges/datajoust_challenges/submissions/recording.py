@@ -10,7 +10,7 @@ from datajoust import Rejected
 from datajoust.results import Result, Split
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
-from datajoust_challenges.submissions.models import Score
+from datajoust_challenges.submissions.models import Resamples, Score
 
 # Equal scores can differ in their last bits by the order of a sum, and must still tie.
 RANKED_DECIMALS = 12
@@ -27,7 +27,7 @@ def record_rejection(lease: Lease, rejection: Rejected) -> None:
 @transaction.atomic
 def record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
     if lease.finish(State.SCORED):
-        Score.objects.bulk_create(
+        scores = Score.objects.bulk_create(
             Score(
                 evaluation_id=lease.job_id,
                 split=split,
@@ -38,3 +38,4 @@ def record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
             )
             for split, result in results.items()
         )
+        Resamples.objects.bulk_create(Resamples.of(scores, results))

@@ -298,7 +298,7 @@ def leaderboard(
         return _print_list(found)
     from datajoust.results import dollars
 
-    headings = ["Rank", "Team", "Method", f"{found[0].split.capitalize()} score" if found else "Score"]
+    headings = ["Rank", "Team", "Method", f"{found[0].split.capitalize()} score" if found else "Score", "95% interval"]
     headings += ["Time", "Cost"] if any(one.seconds is not None for one in found) else []
     rows = [
         (
@@ -306,6 +306,7 @@ def leaderboard(
             f"{one.team} (baseline)" if one.baseline else one.team,
             one.method,
             one.score,
+            one.interval and "{:.4f} to {:.4f}".format(*one.interval),
             None if one.seconds is None else f"{one.seconds:,.2f} s",
             None if one.cost_usd is None else dollars(one.cost_usd),
         )[: len(headings)]

@@ -1,6 +1,7 @@
 """Commands that make and score submissions."""
 
 import re
+import json
 import runpy
 from collections.abc import Callable
 from inspect import isfunction, signature
@@ -51,6 +52,7 @@ def evaluate(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the result's plots to this page.")
     ] = None,
+    interval: Annotated[bool, typer.Option("--interval", help="Also give the score's 95% interval.")] = False,
 ) -> None:
     """Score a submission, exactly as the site does.
 
@@ -61,6 +63,7 @@ def evaluate(
     """
     require_one(submission, image, mlcube)
     chosen = datajoust.load(folder).track(track)
+    chosen = chosen.resampling() if interval else chosen
     try:
         if submission is None or (chosen.spec.is_closed and _is_program(submission)):
             result = chosen.evaluate_image(submission or image or "", split, mlcube=mlcube, watch=step_printer())
@@ -75,10 +78,11 @@ def evaluate(
         from datajoust.drawing.report import page
 
         html.write_text(page(result, chosen.benchmark.measures(chosen.spec)), encoding="utf-8")
+    ends = chosen.interval(result) if interval else None
     if as_json:
-        print(result.model_dump_json(indent=2))
+        print(json.dumps(result.model_dump(mode="json") | ({"interval": ends} if interval else {}), indent=2))
     else:
-        print_result(result, chosen.benchmark.measures(chosen.spec))
+        print_result(result, chosen.benchmark.measures(chosen.spec), ends)
         if not chosen.benchmark.takes_files:
             print_details(result)
 

@@ -55,7 +55,7 @@ def step_printer() -> Callable[[Step], None]:
     return show
 
 
-def print_result(result: Result, measures: Sequence[Measure]) -> None:
+def print_result(result: Result, measures: Sequence[Measure], interval: tuple[float, float] | None = None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -64,6 +64,8 @@ def print_result(result: Result, measures: Sequence[Measure]) -> None:
     score = measures[0]
     direction = "higher" if score.higher_is_better else "lower"
     print(f"{score.title}: {score.format(result.score)} ({direction} is better)")
+    if interval:
+        print(f"95% interval: {' to '.join(map(score.format, interval))}. It covers the sampling of test rows only.")
     print(f"Scored on the {result.split} split of track {result.track}.")
     if result.usage:
         print(f"The container took {result.usage}, on {result.machine}.")

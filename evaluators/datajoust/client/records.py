@@ -161,8 +161,11 @@ class Standing(BaseModel):
     seconds: float | None = None  # in the closed division: the container's wall time
     cost_usd: float | None = None
     metrics: dict[str, float] = {}  # of a prompting track: creativity, its parts, and the provisional score
-    interval: tuple[float, float] | None = None  # null where the site has not computed one
-    rank_range: tuple[int, int] | None = None
+    # These four are null on a board without resamples, such as a prompting track's.
+    interval: tuple[float, float] | None = None  # 95%, for the sampling of test rows
+    rank_range: tuple[int, int] | None = None  # null for a baseline
+    may_lead: bool | None = None  # It is the leader, or cannot be told from the leader.
+    beats_baselines: bool | None = None
 
 
 class BuildInfo(BaseModel):

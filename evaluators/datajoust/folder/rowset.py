@@ -71,6 +71,15 @@ class RowSet:
     def has_labels(self) -> bool:
         return "label" in self.table.column_names
 
+    @property
+    def groups(self) -> Ints | None:
+        """Each row's group, numbered from 0. A row without one is a group by itself."""
+        if "group" not in self.table.column_names:
+            return None
+        numbers: dict[str | int, int] = {}
+        names = self.table["group"].to_pylist()
+        return np.array([numbers.setdefault(name or row, len(numbers)) for row, name in enumerate(names)])
+
     def ids(self, rows: Ints) -> list[str]:
         return list(self.table["id"].take(rows).to_pylist())
 

@@ -15,11 +15,11 @@ from datajoust.formats.text import Malformed, decode
 
 ID_COLUMNS = ("id", "ImageID", "clip_id", "ids")
 LABEL_COLUMNS = ("label", "labels", "class", "target")
-COLUMNS = {"id": ID_COLUMNS, "label": LABEL_COLUMNS}
+COLUMNS = {"id": ID_COLUMNS, "label": LABEL_COLUMNS, "group": ("group",)}
 
 
 def read_rows(path: Path, *, parquet: bool) -> pa.Table:
-    """The `id` column and, if there is one, the `label` column, both as text."""
+    """The `id` column and, where they are there, `label` and `group`, all as text."""
     table = _read_parquet(path) if parquet else _read_text(path)
     if table.num_rows == 0:
         raise Malformed("no-rows", "the file has no rows")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from datajoust.arrays import Floats, Ints, blocks
@@ -44,13 +45,17 @@ class FixedModel(BaseModel):
         """Whether fits on this many numbers are quicker side by side. Small ones only fight over the interpreter."""
         return value_count >= _LARGE_FIT
 
-    def accuracy(self, vectors: Floats, labels: Ints, seeds: Sequence[int], test: Floats, truth: Ints) -> float:
-        """Train and test, averaging over seeds. Rows of one class teach the model to answer that class."""
+    def hits(self, vectors: Floats, labels: Ints, seeds: Sequence[int], test: Floats, truth: Ints) -> NDArray[np.bool]:
+        """Train, and say which test rows each run gets right. Rows of one class teach it to answer that class."""
         if (labels == labels[0]).all():
-            return float(np.mean(truth == labels[0]))
+            return np.array([truth == labels[0]])
         predict = self.fit(vectors, labels, seeds)
         hits = [predict(test[block]).labels == truth[block] for block in blocks(len(test), PREDICTION_BLOCK)]
-        return float(np.concatenate(hits, axis=1).mean())
+        return np.concatenate(hits, axis=1)
+
+    def accuracy(self, vectors: Floats, labels: Ints, seeds: Sequence[int], test: Floats, truth: Ints) -> float:
+        """The mean over seeds."""
+        return float(self.hits(vectors, labels, seeds, test, truth).mean())
 
 
 class EstimatorModel(FixedModel):

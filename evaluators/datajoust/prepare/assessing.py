@@ -13,10 +13,10 @@ from datajoust.folder.writing import Progress
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.rehearsals import REHEARSALS, Rehearsal, Scorer
 from datajoust.prepare.report import Assessment
+from datajoust.resampling.draws import FEWEST_GROUPS
 from datajoust.track import Track
 
 RESAMPLES = 200
-FEWEST_GROUPS = 5  # to resample; with fewer, the spread between them cannot be told
 
 
 def assess(track: Track[Any], dataset: Dataset, progress: Progress) -> Assessment:

@@ -16,6 +16,7 @@ from datajoust.folder.files import FolderFiles
 from datajoust.folder.writing import FolderWriter, new_folder
 from datajoust.formats.archives import LARGEST, pack, unpack
 from datajoust.kit.building import write_kit
+from datajoust.resampling.draws import COUNT
 from datajoust.results import Result
 from datajoust.submission import DATA_SUFFIXES, Submission
 from datajoust.track import Track, parse_definition
@@ -41,6 +42,7 @@ def _kit(folder: Path) -> dict[str, bytes]:
 
 class BenchmarkContract:
     benchmark: ClassVar[str]
+    has_test_rows: ClassVar[bool] = True
 
     @classmethod
     def write_challenge(cls, writer: FolderWriter) -> None:
@@ -97,6 +99,14 @@ class BenchmarkContract:
             track.evaluate(track.baseline(name, seed=1))
         assert track.evaluate(sample) == first
         assert _opened(folder).evaluate(sample) == first
+
+    def test_resampling_changes_no_result_and_repeats(
+        self, folder: Path, track: Track[Any], sample: Submission
+    ) -> None:
+        result = track.resampling().evaluate(sample)
+        assert result.model_dump() == track.evaluate(sample).model_dump()
+        assert len(result.resamples) == (COUNT if self.has_test_rows else 0)
+        assert _opened(folder).resampling().evaluate(sample).resamples == result.resamples
 
     def test_splits_score_alike_together_and_alone(self, track: Track[Any], sample: Submission) -> None:
         alone = {split: track.evaluate(sample, split) for split in track.splits}

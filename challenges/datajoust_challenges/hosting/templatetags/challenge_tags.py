@@ -28,6 +28,13 @@ def figure(value: float | None, measure: Measure) -> str:
 
 
 @register.filter
+def along(value: float, scale: tuple[float, float]) -> str:
+    """Its place between the two ends, for a drawing."""
+    low, high = scale
+    return f"{(value - low) / (high - low) if high > low else 0.5:.1%}"
+
+
+@register.filter
 def seconds(value: float | None) -> str:
     return "\N{EN DASH}" if value is None else f"{value:,.2f}\N{NO-BREAK SPACE}s"
 

@@ -7,13 +7,14 @@ from statistics import fmean
 
 import numpy as np
 
-from datajoust.arrays import Ints
+from datajoust.arrays import Floats, Ints
 from datajoust.benchmarks.acquisition.reading import costs, money
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
 from datajoust.benchmarks.acquisition.summaries import out_of_date, stocks
 from datajoust.benchmarks.base import named_seed
 from datajoust.compute import side_by_side
 from datajoust.folder.spec import DATAPERF
+from datajoust.resampling.draws import COUNT
 from datajoust.results import Bars, BarSeries, Detail, Measure, TaskResult
 from datajoust.track import Track
 
@@ -40,41 +41,48 @@ def draw_rows(spec: AcquisitionSpec, market: Market, sizes: Sequence[int], count
 
 
 def score_markets(track: Track[AcquisitionSpec], purchases: list[tuple[Market, list[int]]]) -> list[TaskResult]:
-    return [_result(track, market, counts, _accuracy(track, market, counts)) for market, counts in purchases]
+    return [_result(track, market, counts, *_accuracy(track, market, counts)) for market, counts in purchases]
 
 
-def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> float:
+def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> tuple[float, list[float]]:
+    """On the test rows, and on their resamples."""
+    test = track.rows(market.test or market.buyer)
+    draws, guess = track.draws(test), 1 / len(market.classes)
     if not any(counts):
-        return 1 / len(market.classes)  # With nothing to learn from, the model guesses.
+        return guess, [guess] * COUNT if draws else []  # With nothing to learn from, the model guesses.
     spec, model = track.spec, track.spec.model.build()
     sellers = [track.rows(seller.files) for seller in market.sellers]
     if [len(rows) for rows in sellers] != stocks(track, market):
         raise out_of_date(market)
     stock = [(rows.vectors, rows.labels(market.classes)) for rows in sellers]
-    test = track.rows(market.test or market.buyer)
     test_vectors, truth = np.asarray(test.vectors, dtype=model.dtype), test.labels(market.classes)
 
     shape, buffers = (sum(counts), test_vectors.shape[1]), threading.local()
     ends = np.cumsum(counts)
 
-    def trial(drawn: list[Ints]) -> float:
+    def trial(drawn: list[Ints]) -> Floats:
         # Each thread fills one array again and again: fresh memory would cost as much as the fit.
         if not hasattr(buffers, "vectors"):
             buffers.vectors = np.empty(shape, dtype=model.dtype)
         for (held, _), rows, end in zip(stock, drawn, ends, strict=True):
             buffers.vectors[end - len(rows) : end] = held[rows]
         labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
-        return model.accuracy(buffers.vectors, labels, spec.seeds, test_vectors, truth)
+        hits = model.hits(buffers.vectors, labels, spec.seeds, test_vectors, truth)
+        return np.append(hits.mean(), draws.by_unit(hits.mean(axis=0)) if draws else [])
 
-    draws = draw_rows(spec, market, stocks(track, market), counts)
-    return fmean(side_by_side(trial, draws, worthwhile=model.gains_from_threads(prod(shape))))
+    purchases = draw_rows(spec, market, stocks(track, market), counts)
+    found = np.array(side_by_side(trial, purchases, worthwhile=model.gains_from_threads(prod(shape))))
+    accuracy = fmean(found[:, 0])
+    return accuracy, draws.widened(draws.means(found[:, 1:].mean(axis=0)), accuracy) if draws else []
 
 
-def _result(track: Track[AcquisitionSpec], market: Market, counts: list[int], accuracy: float) -> TaskResult:
+def _result(
+    track: Track[AcquisitionSpec], market: Market, counts: list[int], accuracy: float, resampled: list[float]
+) -> TaskResult:
     sizes, weight = stocks(track, market), track.spec.accuracy_weight
     paid = costs(market, sizes, counts)
     spent = min(1, fsum(paid) / market.budget)
-    score = weight * accuracy + (1 - weight) * (1 - spent)
+    score, *resamples = (weight * one + (1 - weight) * (1 - spent) for one in (accuracy, *resampled))
     bought = BarSeries(
         title="Rows bought",
         fractions=[count / size for count, size in zip(counts, sizes, strict=True)],
@@ -84,6 +92,7 @@ def _result(track: Track[AcquisitionSpec], market: Market, counts: list[int], ac
     names = [seller.name for seller in market.sellers]
     return TaskResult(
         score=score,
+        resamples=resamples,
         metrics=dict(zip((one.name for one in MEASURES), [score, accuracy, fsum(paid), spent], strict=True)),
         details={"sellers": Bars(title="By seller", label_title="Seller", labels=names, series=[bought, spend])},
     )

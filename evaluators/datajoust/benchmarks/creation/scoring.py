@@ -9,7 +9,7 @@ from datajoust.benchmarks.creation.copies import CopyFinder
 from datajoust.benchmarks.creation.embedding import embed_upload
 from datajoust.benchmarks.creation.spec import CreationSpec
 from datajoust.benchmarks.creation.uploads import Upload
-from datajoust.benchmarks.selection.scoring import class_details, outcomes_on, reported_metrics
+from datajoust.benchmarks.selection.scoring import class_details, outcomes_on, reported_metrics, task_result
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.metrics import Metric
 from datajoust.results import Detail, Split, Table, TaskResult
@@ -35,8 +35,7 @@ def score_upload(track: Track[CreationSpec], upload: Upload, splits: Sequence[Sp
         if split != "dev":
             finder = track.remembered(("copies", split), partial(CopyFinder, test, visible))
             details |= {"copies": copies} if (copies := finder.find(upload, vectors)) else {}
-        figures = {metric.name: fmean(map(metric.compute, outcomes)) for metric in metrics}
-        results[split] = TaskResult(score=figures[spec.metric], metrics=figures, details=details)
+        results[split] = task_result(metrics, outcomes, details, track.draws(test))
     return results
 
 

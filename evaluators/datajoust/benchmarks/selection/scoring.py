@@ -1,6 +1,6 @@
 """Train the fixed model on a subset, once, and measure it on each split."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -12,7 +12,9 @@ from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.rowset import RowSet
 from datajoust.metrics import ALWAYS_REPORTED, METRICS, Metric, Outcome
 from datajoust.models.base import PREDICTION_BLOCK, Predictor
-from datajoust.results import Column, Matrix, Split, Table, TaskResult
+from datajoust.resampling.classification import resampled
+from datajoust.resampling.draws import Draws
+from datajoust.results import Column, Detail, Matrix, Split, Table, TaskResult
 from datajoust.track import Track
 
 _CLASS_COLUMNS = [
@@ -43,10 +45,19 @@ def score_task(
     for split in filter(tests.__contains__, splits):
         test = track.rows(tests[split])
         outcomes = outcomes_on(predict, test, task.classes, subset.labels, metrics[0].needs_scores)
-        figures = {metric.name: fmean(map(metric.compute, outcomes)) for metric in metrics}
         details = class_details(task.classes, subset.labels, outcomes)
-        results[split] = TaskResult(score=figures[spec.metric], metrics=figures, details=details)
+        results[split] = task_result(metrics, outcomes, details, track.draws(test))
     return results
+
+
+def task_result(
+    metrics: Sequence[Metric], outcomes: list[Outcome], details: Mapping[str, Detail], draws: Draws | None
+) -> TaskResult:
+    """The first metric is the score."""
+    figures = {metric.name: fmean(map(metric.compute, outcomes)) for metric in metrics}
+    score = figures[metrics[0].name]
+    resamples = draws.widened(resampled(metrics[0], outcomes, draws), score) if draws else []
+    return TaskResult(score=score, resamples=resamples, metrics=figures, details=dict(details))
 
 
 def outcomes_on(

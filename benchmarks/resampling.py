@@ -1,0 +1,40 @@
+"""What resampling adds to a warm score, for each protocol at full size: python -m benchmarks.resampling"""
+
+import tempfile
+from functools import partial
+from typing import Any
+from pathlib import Path
+from statistics import median
+
+import datajoust
+from benchmarks import cases
+from benchmarks.measuring import timed
+from benchmarks.plain_forms import PLAIN_FORMS
+from datajoust.submission import Submission
+from datajoust.track import Track
+
+TURNS = 5
+
+
+def _score(track: Track[Any], entry: Submission) -> float:
+    return track.evaluate(entry).score
+
+
+def _row(protocol: str, folder: Path) -> str:
+    cases.write_synthetic(protocol, folder)
+    track = datajoust.load(folder).tracks[-1]
+    entry, forms = track.baseline("random"), (track, track.resampling())
+    forms[1].evaluate(entry)
+    turns = [[timed(partial(_score, one, entry), 1)[0] for one in forms] for _ in range(TURNS)]
+    plain, resampled = (median(times) for times in zip(*turns, strict=True))
+    return f"{protocol}: {plain:.3f} s, and {resampled:.3f} s with resamples; ratio {resampled / plain:.2f}"
+
+
+def main() -> None:
+    for protocol in PLAIN_FORMS:
+        with tempfile.TemporaryDirectory() as scratch:
+            print(_row(protocol, Path(scratch, "challenge")), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""The resamples of one test set. Every submission meets the same ones, so differences between scores are paired."""
+
+from dataclasses import dataclass
+from math import sqrt
+from typing import Self
+
+import numpy as np
+
+from datajoust.arrays import Floats, Ints
+
+COUNT = 1000
+FEWEST_GROUPS = 5  # With fewer, the spread between groups cannot be told, so rows are drawn.
+# More rows or groups than this are dealt at random into as many bundles. Those vary as their members do, so the
+# spread is the same, and the work no longer grows with the test set.
+MOST_UNITS = 1000
+
+
+@dataclass(frozen=True)
+class Draws:
+    unit_of_row: Ints  # A unit is what is drawn whole: a row, a group or a bundle.
+    times: Ints  # resamples x units: how often each is drawn
+
+    @classmethod
+    def of(cls, row_count: int, groups: Ints | None, seed: int) -> Self:
+        """Stored resamples must pair with later ones, so none of this may change. NumPy keeps RandomState fixed."""
+        state = np.random.RandomState(seed)
+        members = groups if groups is not None and groups.max() + 1 >= FEWEST_GROUPS else np.arange(row_count)
+        units = min(MOST_UNITS, count := int(members.max()) + 1)
+        unit_of_row = (state.permutation(count) % units)[members]
+        drawn = state.randint(units, size=(COUNT, units), dtype=np.int32)
+        return cls(unit_of_row, np.array([np.bincount(one, minlength=units) for one in drawn], dtype=np.uint8))
+
+    @property
+    def unit_count(self) -> int:
+        return int(self.times.shape[1])
+
+    def by_unit(self, values: Floats) -> Floats:
+        """From a value for each row to their sum for each unit."""
+        return np.bincount(self.unit_of_row, values, self.unit_count).astype(np.float64)
+
+    def means(self, sums_by_unit: Floats) -> Floats:
+        """From columns x units to the mean over rows, as columns x resamples."""
+        times = self.times.T.astype(np.float64)
+        return np.asarray(sums_by_unit @ times / (np.bincount(self.unit_of_row) @ times))
+
+    def counts(self, classes: Ints, class_count: int, rows: Ints | slice = slice(None)) -> Floats:
+        """Resamples x classes: how many of these rows are drawn."""
+        cells = np.bincount(
+            self.unit_of_row[rows] * class_count + classes[rows], minlength=self.unit_count * class_count
+        )
+        return self.times.astype(np.float64) @ cells.reshape(self.unit_count, class_count).astype(np.float64)
+
+    def rows_of(self, resample: int) -> Ints:
+        return np.repeat(np.arange(len(self.unit_of_row)), self.times[resample][self.unit_of_row])
+
+    def widened(self, resampled: Floats, score: float) -> list[float]:
+        """With few units, resamples spread too little. This stretches them to Student's t, and changes little else."""
+        from scipy.special import ndtri, stdtrit
+
+        freedom = max(1, self.unit_count - 1)
+        stretch = stdtrit(freedom, 0.975) / ndtri(0.975) * sqrt(self.unit_count / freedom)
+        return list((score + stretch * (resampled - score)).tolist())
