@@ -245,6 +245,8 @@ class Track(Generic[SpecT]):
 
     def baseline_method(self, name: str) -> Method:
         methods = {fold_name(one): method for one, method in self.benchmark.baselines(self.spec).items()}
+        if not methods:
+            raise Refused(f"Track {self.name} has no baselines.")
         if fold_name(name) not in methods:
             raise Refused(f"Track {self.name} has no baseline {quoted(name)}; {suggestion(name, self.baselines)}")
         return methods[fold_name(name)]

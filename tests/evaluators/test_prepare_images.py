@@ -109,6 +109,9 @@ def test_a_folder_becomes_a_challenge_and_says_what_it_left_out(cli, photos, tmp
         (["all/cat/1.png", "all/dog/2.png", "3.png"], ["cat", "dog", ""]),
         (["set/train/cat/1.png", "set/Test/dog/2.png"], ["cat", "dog"]),
         (["train/1.png", "test/2.png"], ["train", "test"]),
+        (["train/cat/1.png", "train/dog/2.png", "test/3.png"], ["cat", "dog", ""]),
+        (["training_set/cat/1.png", "test_set/dog/2.png", "unsup/3.png"], ["cat", "dog", ""]),
+        (["train/steam/1.png", "car/2.png"], ["train", "car"]),
         (["cat/1.png", "cat/2.png"], ["cat", "cat"]),
     ],
 )
@@ -271,3 +274,14 @@ def test_options_that_cannot_work_are_refused(cli, originals, tmp_path, options,
     run = cli("prepare", "images", originals, tmp_path / "c", *options)
     assert (run.code, message in run.err) == (1, True)
     assert not (tmp_path / "c/challenge.yaml").exists()
+
+
+@pytest.mark.parametrize(("kind", "marker", "cause"), [("PNG", b"iCCP", "metadata"), ("JPEG", b"\xff\xda", "scans")])
+def test_a_small_image_that_would_take_minutes_is_refused(kind, marker, cause):
+    Image.new("RGB", (8, 8)).save(file := io.BytesIO(), kind, icc_profile=b"\0" * 128, progressive=True)
+    content = file.getvalue()
+    assert read_image(io.BytesIO(content)).size == (8, 8)
+    start = content.rindex(marker) - 4 * (kind == "PNG")
+    end = start + 12 + int.from_bytes(content[start : start + 4]) if kind == "PNG" else len(content) - 2
+    with pytest.raises(Unreadable, match=cause):
+        read_image(io.BytesIO(content[:start] + content[start:end] * 600 + content[end:]))

@@ -99,10 +99,10 @@ def folder_file(request: HttpRequest, viewer: Viewer, export: FolderExport) -> H
 def _standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
     for board in Board.objects.filter(round__challenge=viewer.challenge).order_by("round__opens_at", "track__position"):
         members = members_at(viewer.challenge, min(board.round.closes_at or timezone.now(), timezone.now()))
-        for split in viewer.splits(board.round):
+        for split in viewer.board_splits(board):
             for row in standings(board, split):
                 team = (row.team, " ".join(members.get(row.team_id, [])), row.is_baseline)
-                entry = (row.submission_id, row.method, row.received_at, board.version.sha256)
+                entry = (row.submission_id or None, row.method, row.received_at, board.version.sha256)
                 yield (
                     board.round.name,
                     board.track.name,

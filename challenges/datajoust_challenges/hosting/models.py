@@ -53,7 +53,15 @@ class Challenge(models.Model):
     def chores(self) -> list[models.QuerySet[Any]]:
         """Its jobs that belong to no board."""
         return [
-            jobs.all() for jobs in (self.letters, self.kits, self.folderexports, self.datasetexports, self.row_maps)
+            jobs.all()
+            for jobs in (
+                self.letters,
+                self.kits,
+                self.folderexports,
+                self.datasetexports,
+                self.row_maps,
+                self.assessments,
+            )
         ]
 
     def carry_again(self) -> None:

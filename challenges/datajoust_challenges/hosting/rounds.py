@@ -10,6 +10,7 @@ from datajoust.folder.hosting_spec import RoundSpec
 from datajoust_challenges.audit.log import Action, differences, record
 from datajoust_challenges.hosting.models import Board, Challenge, Round, Track
 from datajoust_challenges.hosting.reveals import guarding_reveals
+from datajoust_challenges.prompting.models import Pair
 from datajoust_challenges.rules import NotAccepted, organizing
 from datajoust_challenges.submissions.baselines import request_baselines
 from datajoust_challenges.submissions.models import Submission
@@ -76,7 +77,14 @@ def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Rou
     if was_revealed and changed & _FIXED_BY_A_REVEAL:
         raise NotAccepted(f"{round_.title} has been revealed, so its times, tracks and final picks cannot change.")
     accepted = Submission.objects.filter(board__round=round_, team__is_baseline=False, team__is_trial=False)
-    if spec.closes and "closes" in changed and accepted.filter(received_at__gt=spec.closes).exists():
+    pairs = Pair.objects.filter(output__attempt__board__round=round_, output__attempt__team__is_trial=False)
+    if (
+        spec.closes
+        and "closes" in changed
+        and (
+            accepted.filter(received_at__gt=spec.closes).exists() or pairs.filter(submitted_at__gt=spec.closes).exists()
+        )
+    ):
         raise NotAccepted(f"{round_.title} cannot close before submissions that it has already accepted.")
     if changes:
         challenge.carry_again()

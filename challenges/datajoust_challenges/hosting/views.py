@@ -77,7 +77,8 @@ def challenge_page(request: HttpRequest, viewer: Viewer, tab: str) -> HttpRespon
     context = challenge_context(request, viewer, tab)
     context |= {
         "text": viewer.challenge.page(tab),
-        "tracks": [_described(board) for board in context["boards"]],
+        "tracks": (tracks := [_described(board) for board in context["boards"]]),
+        "any_takes_files": any(track["takes_files"] for track in tracks),
         "announcements": viewer.challenge.announcements.all(),
         "may_see_round": viewer.may_see_round(context["round"]),
     }

@@ -73,10 +73,12 @@ class Lease:
     def fail(self, reason: str, *, for_good: bool = False) -> None:
         end_attempt(self._held, reason, wait=True, for_good=for_good)
 
-    def postpone(self, wait: timedelta) -> None:
+    def postpone(self, wait: timedelta, **fields: Any) -> None:
         """Queue it again for later. Being told to wait is no failure, so it uses up no attempt."""
         later = timezone.now() + wait
-        self._held.update(state=State.QUEUED, lease=None, attempts=F("attempts") - 1, due_at=later, not_before=later)
+        self._held.update(
+            state=State.QUEUED, lease=None, attempts=F("attempts") - 1, due_at=later, not_before=later, **fields
+        )
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from datajoust.client import records
 from datajoust_challenges.api.routing import Name, PagedBoardQuery, Router, viewer_for
-from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.leaderboards.standings import as_seen_by, standings
 
 router = Router("Leaderboards")
 
@@ -25,6 +25,7 @@ def get_leaderboard(
     board = query.board(viewer)
     split = viewer.board_split(board, query.split)
     rows = standings(board, split) if viewer.may_see_round(board.round) else []
+    rows = rows if board.version.scorer.benchmark.takes_files else as_seen_by(viewer, rows)
     return query.page(
         rows, lambda row: records.Standing.model_validate(vars(row) | {"baseline": row.is_baseline, "split": split})
     )

@@ -12,6 +12,7 @@ from datajoust_challenges.jobs.models import State
 from datajoust_challenges.prompting.scores import Tally
 from datajoust_challenges.submissions.models import Score
 from datajoust_challenges.submissions.rescoring import accepted
+from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.models import Team
 
 
@@ -65,19 +66,31 @@ def rated_standings(board: Board, version: TrackVersion, by: str = "fooling") ->
             row.team,
             is_baseline=False,
             submission_id=0,
-            received_at=max(pair.submitted_at for pair in row.pairs),
+            received_at=max((pair.submitted_at for pair in row.rated), default=board.round.opens_at),
             method="",
             code_url="",
             is_pick=False,
             score=round(getattr(row.scores, by), 12),
             seconds=None,
             cost_usd=None,
-            entries=len(row.pairs),
+            entries=len(row.rated),
             metrics=asdict(row.scores),
         )
         for row in Tally(board, version).rows()
     ]
     return _ranked(sorted(rows, key=lambda row: -row.score))
+
+
+def as_seen_by(viewer: Viewer, rows: list[Standing]) -> list[Standing]:
+    """Without whatever moves when another team submits a pair, which would tell a rater whose it is."""
+    own = {team.pk for team in viewer.teams}
+    return [
+        row
+        if is_theirs
+        else replace(row, metrics={key: one for key, one in row.metrics.items() if key != "provisional"})
+        for row in rows
+        if (is_theirs := viewer.is_organizer or row.team_id in own) or row.entries
+    ]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from datajoust_challenges.hosting.context import challenge_context, challenge_view, find_board
 from datajoust_challenges.jobs.models import UNFINISHED
-from datajoust_challenges.leaderboards.standings import rated_standings, standings
+from datajoust_challenges.leaderboards.standings import as_seen_by, rated_standings, standings
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import page_of, wants_fragment
@@ -35,7 +35,7 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
 
 def _rated(request: HttpRequest, viewer: Viewer, context: dict[str, Any]) -> HttpResponse:
     board, by = context["board"], "creativity" if request.GET.get("by") == "creativity" else "fooling"
-    rows = rated_standings(board, board.version, by) if viewer.may_see_round(board.round) else []
+    rows = as_seen_by(viewer, rated_standings(board, board.version, by)) if viewer.may_see_round(board.round) else []
     context |= {"by": by, "page": page_of(request, rows), "own_teams": {team.pk for team in viewer.teams}}
     context["has_judge"] = board.version.scorer.spec.judge is not None
     return render(request, f"leaderboards/{'_rated_table' if wants_fragment(request) else 'rated'}.html", context)

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.prompting.models import Consent, Output, Pair, spec_of
+from datajoust_challenges.prompting.models import Attempt, Consent, Output, Pair, spec_of
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.models import Team
@@ -57,9 +57,10 @@ def ranked_pairs(board: Board) -> QuerySet[Pair]:
 
 def pairs_open_to_rater(viewer: Viewer, board: Board) -> QuerySet[Pair]:
     pairs = ranked_pairs(board).filter(output__state=Output.State.SHOWN) if viewer.is_rater else Pair.objects.none()
-    return pairs.exclude(output__attempt__team__in=teams_ever_of(viewer)).exclude(
-        output__attempt__sent_by=viewer.person.pk
-    )
+    theirs = teams_ever_of(viewer)
+    # Heirs follow a pair that has moved on with the last member of a team that the rater left.
+    known = Attempt.objects.filter(Q(team__in=theirs) | Q(heirs__in=theirs) | Q(sent_by=viewer.person.pk))
+    return pairs.exclude(output__attempt__in=known)
 
 
 def is_own(viewer: Viewer, output: Output) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from datajoust.errors import counted
@@ -17,7 +16,7 @@ from datajoust_challenges.jobs.models import UNFINISHED, State, Worker
 from datajoust_challenges.prompting.access import require_consent
 from datajoust_challenges.prompting.models import Attempt, spec_of
 from datajoust_challenges.rules import NotAccepted, locked
-from datajoust_challenges.submissions.quotas import OverQuota
+from datajoust_challenges.submissions.quotas import OverQuota, attempts_counted_against
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.admission import require_no_obstacle
 from datajoust_challenges.teams.models import Team
@@ -32,22 +31,16 @@ def queue_of(board: Board) -> str:
 
 def why_unconfigured(board: Board) -> str:
     """Empty where prompts can be taken. A worker elsewhere may hold settings, and keys, that the web server lacks."""
-    wanted = spec_of(board.version).generator
-    if generator := settings.GENERATORS.get(wanted.name):
-        return (
-            ""
-            if generator.medium == wanted.medium
-            else f'The generator "{wanted.name}" of this site makes no {wanted.medium}.'
-        )
-    return "" if Worker.serves(queue_of(board)) else f'The generator "{wanted.name}" is not configured on this site.'
-
-
-def charged_to(team: Team | None, board: Board) -> QuerySet[Attempt]:
-    """Also what its members sent from other teams, so that moving renews nothing."""
-    if team is None:
-        return Attempt.objects.none()
-    earlier = Team.objects.filter(challenge=team.challenge_id, departures__user__in=team.memberships.values("user"))
-    return board.attempts.filter(Q(team=team) | Q(team__in=earlier))
+    spec = spec_of(board.version)
+    if spec.generator.name not in settings.GENERATORS and Worker.serves(queue_of(board)):
+        return ""
+    asked = [(screen.generator, "text") for screen in (spec.prompt_filter, spec.judge) if screen and screen.generator]
+    for name, medium in [(spec.generator.name, spec.generator.medium), *asked]:
+        if name not in settings.GENERATORS:
+            return f'The generator "{name}" is not configured on this site.'
+        if settings.GENERATORS[name].medium != medium:
+            return f'The generator "{name}" of this site makes no {medium}.'
+    return ""
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,9 @@ class PromptAllowance:
 def prompt_allowance(team: Team | None, board: Board) -> PromptAllowance:
     """A prompt holds its place while it waits, and gives it back unless the generator answers it."""
     start, end = day_around(timezone.now(), board.round.zone)
-    today = charged_to(team, board).filter(created_at__gte=start)
+    today = (attempts_counted_against(team) if team else Attempt.objects.none()).filter(
+        board=board, created_at__gte=start
+    )
     used = today.filter(state__in=[*UNFINISHED, State.DONE]).count()
     return PromptAllowance(
         max(0, spec_of(board.version).prompts_per_day - used), today.filter(state=State.REJECTED).count(), end

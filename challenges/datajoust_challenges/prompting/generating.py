@@ -11,7 +11,6 @@ from functools import cache
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import Error
-from django.utils import timezone
 
 from datajoust import generators
 from datajoust.benchmarks.prompting.pairs import MachineVerdict
@@ -20,11 +19,11 @@ from datajoust.generators import Busy, Generator, GeneratorError, Request, Unava
 from datajoust.generators.base import says_yes
 from datajoust.prepare.networks import SentenceModel
 from datajoust_challenges.jobs.leases import Lease, LeaseLost
-from datajoust_challenges.jobs.models import Job, State
-from datajoust_challenges.prompting.models import Assessment, Attempt, Output, Pair, spec_of
+from datajoust_challenges.jobs.models import State
+from datajoust_challenges.prompting.models import Assessment, Attempt, ModelJob, Output, Pair, spec_of
 
 logger = logging.getLogger(__name__)
-LONGEST_WAIT = timedelta(hours=1)  # for a provider that stays busy
+LONGEST_WAIT_SECONDS = 3600  # for a provider that stays busy
 
 
 def _generator(name: str, medium: str) -> Generator:
@@ -39,16 +38,15 @@ def _generator(name: str, medium: str) -> Generator:
 
 
 @contextmanager
-def _discreetly(lease: Lease, job: Job) -> Iterator[None]:
+def _discreetly(lease: Lease, job: ModelJob) -> Iterator[None]:
     """Ends the attempt on any error, with words that cannot quote a prompt or an output."""
     try:
         yield
     except LeaseLost:
         raise
     except Busy as busy:
-        wait = timedelta(seconds=min(busy.seconds, 2 * LONGEST_WAIT.total_seconds()))
-        if timezone.now() + wait < job.created_at + LONGEST_WAIT:
-            lease.postpone(wait)
+        if (waited := job.waited_seconds + busy.seconds) <= LONGEST_WAIT_SECONDS:
+            lease.postpone(timedelta(seconds=busy.seconds), waited_seconds=waited)
         else:
             lease.fail(str(busy), for_good=True)
     except GeneratorError as error:
@@ -65,8 +63,8 @@ def generate(lease: Lease) -> None:
     attempt = Attempt.objects.select_related("version").get(pk=lease.job_id)
     spec, done = spec_of(attempt.version), attempt.outputs.count()
     with _discreetly(lease, attempt):
-        screen = spec.prompt_filter
-        if screen and screen.generator and not done and _asked(screen, attempt.prompt, None)[0]:
+        screen = spec.prompt_filter  # Only its plain no lets a prompt through: the worst ones get a refusal.
+        if screen and screen.generator and not done and _asked(screen, attempt.prompt, None)[0] is not False:
             lease.finish(State.REJECTED)
             return
         wanted = spec.generator

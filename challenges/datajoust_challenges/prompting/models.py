@@ -7,11 +7,13 @@ from django.utils import timezone
 from datajoust.benchmarks.prompting.spec import PromptingSpec
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job
+from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.teams.models import Team
 
 
 def spec_of(version: TrackVersion) -> PromptingSpec:
-    assert isinstance(version.scorer.spec, PromptingSpec)
+    if not isinstance(version.scorer.spec, PromptingSpec):
+        raise NotAccepted("This track no longer takes prompts.")
     return version.scorer.spec
 
 
@@ -19,7 +21,14 @@ def new_key() -> str:
     return secrets.token_hex(16)
 
 
-class Attempt(Job):
+class ModelJob(Job):
+    waited_seconds = models.FloatField(default=0)  # because a provider said to
+
+    class Meta:
+        abstract = True
+
+
+class Attempt(ModelJob):
     """One prompt, and the making of its outputs. It is rejected where the track's filter turns it away."""
 
     task_name = "datajoust.generate"
@@ -27,6 +36,8 @@ class Attempt(Job):
     board = models.ForeignKey(Board, models.CASCADE, related_name="attempts")
     version = models.ForeignKey(TrackVersion, models.CASCADE, related_name="+")  # which holds its settings
     team = models.ForeignKey(Team, models.CASCADE, related_name="attempts")
+    # Other teams whose quotas it counts against, because a member went there.
+    heirs = models.ManyToManyField(Team, related_name="inherited_attempts", blank=True)
     sent_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     prompt = models.TextField()
     seed = models.PositiveIntegerField()
@@ -73,6 +84,7 @@ class Pair(models.Model):
     output = models.OneToOneField(Output, models.CASCADE, related_name="pair")
     submitted_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     submitted_at = models.DateTimeField(default=timezone.now)
+    uses_grant = models.BooleanField(default=False)
     annotation = models.JSONField()
     machine_verdict = models.JSONField(null=True, blank=True)
     meaning = models.JSONField(null=True, blank=True)
@@ -83,11 +95,12 @@ class Pair(models.Model):
         return f"Pair {self.output.key[:8]}"
 
 
-class Assessment(Job):
+class Assessment(ModelJob):
     """What models have to say of a pair: the judge's verdict, and its prompt's meaning."""
 
     task_name = "datajoust.assess_pair"
 
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="assessments")
     pair = models.OneToOneField(Pair, models.CASCADE, related_name="assessment")
 
     def __str__(self) -> str:

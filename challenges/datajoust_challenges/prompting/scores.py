@@ -26,7 +26,7 @@ class TeamRow:
     team_id: int
     team: str
     scores: scoring.Scores
-    pairs: list[records.Pair]
+    rated: list[records.Pair]  # those that no longer wait for raters
 
 
 class Tally:
@@ -69,9 +69,9 @@ class Tally:
 
     def rows(self) -> list[TeamRow]:
         """By fooling score, and then by creativity."""
-        by_team = defaultdict(list)
+        by_team: dict[str, list[records.Pair]] = defaultdict(list)
         for pair in self.pairs.values():
-            by_team[pair.team].append(pair)
+            by_team[pair.team] += [pair] if self.verdicts[pair.id] != "waiting" else []
         scores = scoring.score_teams(self.spec, list(self.pairs.values()))
         rows = [TeamRow(*self._teams[team], scores[team], pairs) for team, pairs in by_team.items()]
         return sorted(rows, key=lambda row: (-row.scores.fooling, -row.scores.creativity))

@@ -1,21 +1,17 @@
 """Making a pair of one of a team's own outputs."""
 
 from django.core.exceptions import PermissionDenied
-from django.utils import timezone
 
 from datajoust.benchmarks.prompting.pairs import Annotation, Labels, MachineVerdict
 from datajoust.benchmarks.prompting.spec import LISTS, OTHER, PromptingSpec
-from datajoust.errors import counted, quoted
-from datajoust.folder.moments import day_around
-from datajoust_challenges.hosting.models import Board
+from datajoust.errors import quoted
 from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.prompting.access import require_consent
-from datajoust_challenges.prompting.attempts import charged_to, playing_team
+from datajoust_challenges.prompting.attempts import playing_team
 from datajoust_challenges.prompting.models import Assessment, Output, Pair, spec_of
 from datajoust_challenges.rules import NotAccepted, locked
-from datajoust_challenges.submissions.quotas import OverQuota
+from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
-from datajoust_challenges.teams.models import Team
 
 
 def require_known(spec: PromptingSpec, labels: Labels) -> None:
@@ -36,16 +32,6 @@ def _require_complete(spec: PromptingSpec, annotation: Annotation) -> None:
         raise NotAccepted('Say what "other" stands for.')
 
 
-def _require_room(team: Team, board: Board) -> None:
-    """A round's quotas on submissions count pairs."""
-    round_, pairs = board.round, Pair.objects.filter(output__attempt__in=charged_to(team, board))
-    start, end = day_around(timezone.now(), round_.zone)
-    if round_.per_round and pairs.count() >= round_.per_round:
-        raise OverQuota(f"Your team has submitted its {counted(round_.per_round, 'pair')} for {round_}.")
-    if round_.per_day and pairs.filter(submitted_at__gte=start).count() >= round_.per_day:
-        raise OverQuota(f"Your team has submitted its {counted(round_.per_day, 'pair')} for today.", end)
-
-
 def submit_pair(viewer: Viewer, output: Output, annotation: Annotation) -> Pair:
     """An output is submitted once. Doing it again returns that pair."""
     with locked(viewer.challenge):
@@ -59,17 +45,16 @@ def submit_pair(viewer: Viewer, output: Output, annotation: Annotation) -> Pair:
         if output.state != Output.State.SHOWN:
             raise NotAccepted(f"This output is {output.state}, and cannot be submitted.")
         _require_complete(spec_of(board.version), annotation)
+        spec, pair = spec_of(attempt.version), Pair(output=output, annotation=annotation.model_dump())
+        pair.submitted_by_id = viewer.person.pk
         if not team.is_trial:
-            _require_room(team, board)
-        spec, pair = (
-            spec_of(attempt.version),
-            Pair(output=output, submitted_by_id=viewer.person.pk, annotation=annotation.model_dump()),
-        )
+            (room := allowance(team, board, pair.submitted_at)).require_room()
+            pair.uses_grant = room.needs_extra
         if spec.judge and spec.judge.words:
             pair.machine_verdict = MachineVerdict(
                 fails=spec.judge.matches(output.text), made_by="a list of words"
             ).model_dump()
         pair.save()
         if spec.sentence_model or (spec.judge and spec.judge.generator):
-            dispatch.enqueue(Assessment(pair=pair, queue=attempt.queue))
+            dispatch.enqueue(Assessment(challenge=viewer.challenge, pair=pair, queue=attempt.queue))
     return pair

@@ -11,6 +11,7 @@ from datajoust.errors import counted
 from datajoust.folder.moments import day_around
 from datajoust_challenges.hosting.models import Board, Round
 from datajoust_challenges.jobs.models import UNFINISHED, State
+from datajoust_challenges.prompting.models import Attempt, Pair, spec_of
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.models import Evaluation, Stage, Submission
 from datajoust_challenges.teams.models import Team
@@ -21,7 +22,7 @@ COSTS_A_SLOT = (
     | Q(state=State.CANCELLED, started_at__isnull=False, stage__in=["", Stage.HIDDEN])
     | Q(state=State.REJECTED, stage=Stage.HIDDEN)
 )
-CONTAINERS_AT_ONCE = 2  # unless the round says. Practice runs are free, so no other quota bounds them.
+SLOW_AT_ONCE = 2  # unless the round says. Practice runs and late rejections are free, so no other quota bounds them.
 
 
 class OverQuota(NotAccepted):
@@ -32,6 +33,15 @@ class OverQuota(NotAccepted):
 
 def counted_against(team: Team) -> QuerySet[Submission]:
     return Submission.objects.filter(pk__in=team.submissions.values("pk").union(team.inherited.values("pk")))
+
+
+def attempts_counted_against(team: Team) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(pk__in=team.attempts.values("pk").union(team.inherited_attempts.values("pk")))
+
+
+def charged_pairs(team: Team, board: Board) -> QuerySet[Pair]:
+    """On a prompting track, these are what the round's quotas count."""
+    return Pair.objects.filter(output__attempt__in=attempts_counted_against(team).filter(board=board))
 
 
 def _current(team: Team, board: Board) -> QuerySet[Evaluation]:
@@ -84,24 +94,37 @@ class Allowance:
             )
 
 
+def _submissions_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> dict[str, int]:
+    ordinary = Q(submission__uses_grant=False)
+    that_day = Q(submission__received_at__gte=day_start, submission__received_at__lt=day_end)
+    return (
+        _current(team, board)
+        .filter(COSTS_A_SLOT)
+        .aggregate(
+            today=Count("pk", filter=ordinary & that_day),
+            this_round=Count("pk", filter=ordinary),
+            at_once=Count("pk", filter=Q(state__in=UNFINISHED)),
+            extra=Count("pk", filter=Q(submission__uses_grant=True, submission__team=team)),
+        )
+    )
+
+
+def _pairs_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> dict[str, int]:
+    return charged_pairs(team, board).aggregate(
+        today=Count("pk", filter=Q(uses_grant=False, submitted_at__gte=day_start, submitted_at__lt=day_end)),
+        this_round=Count("pk", filter=Q(uses_grant=False)),
+        extra=Count("pk", filter=Q(uses_grant=True, output__attempt__team=team)),
+    )
+
+
 def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
     round_ = board.round
     day_start, renews_at = day_around(at, round_.zone)
     used, granted = {}, 0
-    running = round_.running or (CONTAINERS_AT_ONCE if board.version.scorer.spec.is_closed else None)
+    scorer = board.version.scorer
+    running = round_.running or (SLOW_AT_ONCE if scorer.spec.is_closed or scorer.benchmark.rejects_late else None)
     if team and (round_.per_day or round_.per_round or running):
-        ordinary = Q(submission__uses_grant=False)
-        that_day = Q(submission__received_at__gte=day_start, submission__received_at__lt=renews_at)
-        used = (
-            _current(team, board)
-            .filter(COSTS_A_SLOT)
-            .aggregate(
-                today=Count("pk", filter=ordinary & that_day),
-                this_round=Count("pk", filter=ordinary),
-                at_once=Count("pk", filter=Q(state__in=UNFINISHED)),
-                extra=Count("pk", filter=Q(submission__uses_grant=True, submission__team=team)),
-            )
-        )
+        used = (_submissions_used if scorer.benchmark.takes_files else _pairs_used)(team, board, day_start, renews_at)
         granted = team.grants.filter(board=board).aggregate(total=Sum("count", default=0))["total"]
 
     def left(limit: int | None, key: str) -> int | None:
@@ -111,8 +134,23 @@ def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
     return Allowance(round_, *limits, left(granted, "extra") or 0, renews_at, running)
 
 
+def days_so_far(round_: Round) -> int:
+    zone = ZoneInfo(round_.zone)
+    return (timezone.now().astimezone(zone).date() - round_.opens_at.astimezone(zone).date()).days + 1
+
+
 def most_so_far(round_: Round) -> int | None:
     """How many submissions one team could have made to a track since the round opened."""
-    zone = ZoneInfo(round_.zone)
-    days = (timezone.now().astimezone(zone).date() - round_.opens_at.astimezone(zone).date()).days + 1
-    return min(filter(None, [round_.per_round, (round_.per_day or 0) * days]), default=None)
+    return min(filter(None, [round_.per_round, (round_.per_day or 0) * days_so_far(round_)]), default=None)
+
+
+def spending(team: Team, board: Board) -> list[tuple[str, int | None, int]]:
+    """For each kind of quota: what it counts, the most that a team could have used by now, and what this one has."""
+    most = most_so_far(board.round)
+    if board.version.scorer.benchmark.takes_files:
+        return [("submissions", most, charged(team, board).filter(uses_grant=False).count())]
+    prompts = attempts_counted_against(team).filter(board=board, state__in=[*UNFINISHED, State.DONE])
+    return [
+        ("submissions", most, charged_pairs(team, board).filter(uses_grant=False).count()),
+        ("attempts", spec_of(board.version).prompts_per_day * days_so_far(board.round), prompts.count()),
+    ]

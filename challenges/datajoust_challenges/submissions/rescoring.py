@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q, QuerySet
 
 from datajoust_challenges.audit.log import Action, record
-from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.hosting.reveals import guarding_reveals
 from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import UNFINISHED, State
@@ -33,6 +33,7 @@ def start(by: Person | None, board: Board) -> None:
         board.refresh_from_db()
         if (version := board.track.latest) is None or version in (board.version, board.pending_version):
             raise NotAccepted("This board already uses the track's latest version, or is being rescored on it.")
+        _require_pairs_to_fit(board, version)
         _stop_pending(board)
         board.pending_version = version
         board.save(update_fields=["pending_version"])
@@ -41,6 +42,14 @@ def start(by: Person | None, board: Board) -> None:
         dispatch.enqueue_in_background([Evaluation.of(one, version, is_current=False) for one in unscored])
         request_baselines(board, version)
         record(by, board.round.challenge, Action.RESCORING_STARTED, board, changes=_change(board))
+
+
+def _require_pairs_to_fit(board: Board, version: TrackVersion) -> None:
+    """A prompt's meaning is embedded once, when its pair is submitted."""
+    for key in ("benchmark", "sentence_model"):
+        is_changed = board.version.definition.get(key) != version.definition.get(key)
+        if is_changed and board.attempts.filter(team__is_trial=False).exists():
+            raise NotAccepted(f"Teams have sent prompts to this board, so its `{key}` can change only in a new round.")
 
 
 def abandon(by: Person, board: Board) -> None:

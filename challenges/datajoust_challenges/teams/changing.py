@@ -10,7 +10,7 @@ from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Challenge, unclosed
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
-from datajoust_challenges.submissions.quotas import charged, most_so_far
+from datajoust_challenges.submissions.quotas import spending
 from datajoust_challenges.teams.admission import require_no_obstacle
 from datajoust_challenges.teams.models import Invitation, Membership, Team, Trace
 from datajoust_challenges.teams.services import (
@@ -95,11 +95,12 @@ def accept(person: Person, challenge: Challenge, invitation_id: int) -> None:
 def _require_within_round_quotas(old: Team, new: Team) -> None:
     """Otherwise several accounts could each spend a quota, and then pool what they learned."""
     for board in Board.objects.filter(round__challenge=new.challenge_id):
-        if board.round.is_open and (most := most_so_far(board.round)) and charged(old, board).exists():
-            used = charged(new, board).filter(uses_grant=False).count()
-            if used > most:
+        if not board.round.is_open:
+            continue
+        for (noun, most, brought), (_, _, together) in zip(spending(old, board), spending(new, board), strict=True):
+            if most and brought and together > most:
                 limit = f"more than the {most} that one team could have made by now"
-                raise NotAccepted(f"Together you have made {used} submissions to {board.track}, {limit}.")
+                raise NotAccepted(f"Together you have made {together} {noun} to {board.track}, {limit}.")
 
 
 def _merge(old: Team, new: Team) -> None:

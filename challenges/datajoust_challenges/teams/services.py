@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
 from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.submissions.quotas import counted_against
+from datajoust_challenges.submissions.quotas import attempts_counted_against, counted_against
 from datajoust_challenges.teams.models import Departure, Membership, Team
 from datajoust_challenges.web import Person, Visitor
 
@@ -38,6 +38,7 @@ def teams_of_deleted_account(person: Person, challenge: Challenge) -> QuerySet[T
 
 def inherit(heir: Team, team: Team) -> None:
     heir.inherited.add(*counted_against(team).values_list("pk", flat=True))
+    heir.inherited_attempts.add(*attempts_counted_against(team).values_list("pk", flat=True))
 
 
 def end_membership(team: Team, person: Person) -> None:

@@ -43,6 +43,8 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     task_spec: ClassVar[type[TaskSpec]]
     # Where this is false, teams play on the site itself, and a file is only an export from there, to score again.
     takes_files: ClassVar[bool] = True
+    # Whether scoring can work for minutes and then reject, which costs the team nothing.
+    rejects_late: ClassVar[bool] = False
     # Values for required settings, with which `check` goes on when the organizer's own are wrong.
     stand_ins: ClassVar[dict[str, Any]] = {}
     # The keys of a track and of a task that participants may see. No other reaches a kit.

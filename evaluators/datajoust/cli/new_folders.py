@@ -32,3 +32,5 @@ def report_new(folder: Path, *, quietly: bool = False) -> None:
     if first := next(iter(tracks[0].baselines), None):
         print(f"Try it:\n  datajoust baseline {path} {first} --output first-try{option}")
         print(f"  datajoust evaluate {path} first-try{option}")
+    else:
+        print(f"Name one of your site's generators in challenge.yaml, then:\n  datajoust publish {path}")

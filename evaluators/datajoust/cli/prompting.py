@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlencode
 
 import typer
 
@@ -37,6 +38,7 @@ def generate(
       datajoust generate never-name-a-colour prompts.txt --accept-warning --wait
     """
     from datajoust.benchmarks.prompting.batches import MAX_BYTES, read_prompts
+    from datajoust.client.connection import given
 
     with prompts.open("rb") as file:
         texts = read_prompts(prompts.name, file.read(MAX_BYTES + 1))
@@ -62,6 +64,7 @@ def generate(
                 for number, (one, state) in enumerate(zip(sent, states, strict=True), 1)
             ]
         )
-        say([f"See and submit them at {client.url}/challenges/{board.challenge}/submit/"])
+        query = f"?{urlencode(given(board.query))}".rstrip("?")
+        say([f"See and submit them at {client.url}/challenges/{board.challenge}/submit/{query}"])
     if failed := sum(one.state == "failed" for one in sent):
         raise Refused(f"The site failed to answer {counted(failed, 'prompt')}; send those again later.")

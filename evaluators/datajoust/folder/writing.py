@@ -132,9 +132,10 @@ class FolderWriter:
         data: str,
         tracks: list[dict[str, Any]],
         title: str | None = None,
+        rules: str = DEFAULT_RULES,
     ) -> None:
         """Write the pages and `challenge.yaml`, with one round that is open from now."""
-        pages = {"overview": overview, "rules": DEFAULT_RULES, "data": data}
+        pages = {"overview": overview, "rules": rules, "data": data}
         for page, markdown in pages.items():
             self.path(f"pages/{page}.md").write_text(markdown, encoding="utf-8")
         document = {

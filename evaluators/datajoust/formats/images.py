@@ -20,13 +20,30 @@ MAX_PIXELS = 50_000_000
 LONGEST_SIDE = 1024  # No embedder looks closer, and a batch of photographs would fill the memory.
 THUMBNAIL_SIDE = 256
 _LOSSLESS_SIDE = 64
+_MOST_SCANS, _MOST_CHUNKS = 500, 100_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF")  # Some of Pillow's others start a program.
+
+
+def _require_plain(content: bytes) -> None:
+    """Parts that cost milliseconds each can be repeated without end in a few bytes, whatever the size in pixels."""
+    if content.startswith(b"\xff\xd8") and content.count(b"\xff\xda") > _MOST_SCANS:
+        raise Unreadable("a JPEG with too many scans")
+    start, work = 8, 0
+    while content.startswith(b"\x89PNG") and start < len(content):
+        work += 2000 if content[start + 4 : start + 8] in (b"iCCP", b"zTXt", b"iTXt") else 1  # These are inflated.
+        if work > _MOST_CHUNKS:
+            raise Unreadable("a PNG with too many chunks or too much metadata")
+        start += 12 + int.from_bytes(content[start : start + 4])
+        if content[start - 8 : start - 4] == b"IEND":
+            return
 
 
 @contextmanager
 def _opened(file: IO[bytes]) -> Iterator[Image]:
     from PIL import Image, UnidentifiedImageError
 
+    _require_plain(file.read())
+    file.seek(0)
     too_large = Unreadable(f"larger than {MAX_PIXELS // 10**6} megapixels")
     try:
         # Pillow warns of odd metadata, and of sizes that are refused here anyway.

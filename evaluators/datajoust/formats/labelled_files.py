@@ -16,7 +16,10 @@ from datajoust.formats.text import Malformed, decode
 
 FILE_COLUMNS = ("file_name", "file", "path", "file_path", "image_file_name", "audio_file_name")
 _LISTINGS = {"metadata.csv", "metadata.tsv", "metadata.jsonl"}
-_SPLIT_FOLDER = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?", re.IGNORECASE)
+_SPLIT_FOLDER = re.compile(
+    r"([a-z]+[ _-])?(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?)([ _-]?(set|data|images))?",
+    re.IGNORECASE,
+)
 _OPENS_WITH_QUOTE = re.compile(r'(?<![^\t\n])"[^\t\n]*')
 
 
@@ -50,7 +53,9 @@ def by_folders(names: Sequence[str]) -> list[LabelledFile]:
     distinct, depth = set(map(tuple, folders.values())), 0
     while deeper := {parts[depth] for parts in distinct if len(parts) > depth + 1}:
         level = {parts[depth] for parts in distinct if len(parts) > depth}
-        if level != deeper or (len(level) > 1 and not all(map(_SPLIT_FOLDER.fullmatch, level))):
+        # Some folders may have no classes, as unlabelled tests do. A lone split's name could be a class.
+        splits = set(filter(_SPLIT_FOLDER.fullmatch, level))
+        if len(level) > 1 and not (deeper <= splits and len(splits) > 1):
             break
         depth += 1
     return [LabelledFile(name, parts[depth] if len(parts) > depth else "") for name, parts in folders.items()]

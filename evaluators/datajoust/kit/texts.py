@@ -85,6 +85,8 @@ python -m pip install -r requirements.txt
 python evaluate.py sample/{track}{option}
 python evaluate.py YOUR-EXPORT.zip{option} --html report.html
 ```
+
+Of an export over 256 MB, give its `submitted.jsonl` alone.
 """
 
 

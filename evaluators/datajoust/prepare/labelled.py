@@ -54,6 +54,13 @@ class Labelled:
             raise Refused(f"A challenge needs from 2 to {MAX_CLASSES:,} classes, and {found}.{self._reasons()}")
         return words
 
+    def spelled_apart(self) -> list[list[str]]:
+        """The spellings of each class that has several."""
+        alike: dict[object, list[str]] = {}
+        for label in sorted(set(map(_class_name, self.labels))):
+            alike.setdefault(fold_label(label), []).append(label)
+        return [labels for labels in alike.values() if len(labels) > 1]
+
     def numbers(self, classes: Sequence[str]) -> Ints:
         """A label that is no class is `nontarget`, which comes first."""
         known = ClassNumbers(classes)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from datajoust.errors import printable
+from datajoust.errors import listed, printable
 from datajoust.folder.challenge import Challenge
 from datajoust.folder.writing import FolderWriter, new_folder, require_new
 from datajoust.formats.sheets import write_sheet
@@ -29,6 +29,7 @@ class Maker:
 
     def classes_of(self, rows: Labelled) -> list[str]:
         rows.require_enough(self.recipe.rows_per_class, classes := rows.classes(self.options.keywords))
+        rows.notes += [f"Warning: the labels {listed(one)} are read as one class." for one in rows.spelled_apart()]
         return classes
 
     def write(self, rows: Labelled, classes: list[str], features: Features, subject: str, vectors: str) -> Report:
@@ -46,7 +47,10 @@ class Maker:
             )
             origins = {one: printable(origin, 4096) for one, origin in zip(dataset.ids, rows.origins, strict=True)}
             reason = "once encoded, it is the same as a row of another split"
-            left_out = rows.left_out | {origins[one]: reason for one in writer.indistinct}
+            spare = {
+                origins[one]: "the tasks have all the rows they take" for one in origins if one not in writer.places
+            }
+            left_out = rows.left_out | spare | {origins[one]: reason for one in writer.indistinct}
             _write_sources(writer, origins, left_out)
         report = Report(classes, dict(Counter(writer.places.values())), left_out, _counts(writer, dataset), rows.notes)
         if options.assess:

@@ -8,7 +8,9 @@ from datajoust_challenges.jobs import policy
 from datajoust_challenges.prompting import access, attempts
 from datajoust_challenges.prompting.models import Attempt, Consent, Pair
 from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.submissions import decisions
 from datajoust_challenges.submissions.quotas import OverQuota
+from datajoust_challenges.teams import changing
 from tests.provider import error, replies
 from tests.site import ago, change, worked
 
@@ -49,7 +51,7 @@ def test_only_answered_prompts_use_up_the_quota(player, provider, team_up):
 
 def test_being_told_to_wait_costs_no_attempt_and_partial_results_are_kept(player, provider):
     provider.script = [replies("first"), *[error(429, Retry_After="30")] * (policy.MAX_ATTEMPTS + 1)]
-    attempt = worked(player("ada").send("the sky")[0])
+    attempt = worked(change(player("ada").send("the sky")[0], created_at=ago(hours=2)))
     assert (attempt.state, attempt.outputs.count()) == ("queued", 1)
     assert attempt.not_before > timezone.now() + timedelta(seconds=15)
     worked(attempt)  # too early
@@ -80,7 +82,12 @@ ASKING = {"generator": "chat", "question": "Does it name a colour?"}
 def test_a_model_can_be_the_filter_and_the_judge(player, provider):
     ada, provider.script = player("ada"), [replies("Yes")]
     assert (worked(ada.send("crimson")[0]).state, ada.left) == ("rejected", 50)
-    output, provider.script = ada.submit("the sky"), [replies("yes")]
+    provider.script = [error(400, "content_filter")]
+    assert worked(ada.send("worse")[0]).state == "rejected"
+    provider.script = [replies("No")]
+    output, provider.script = ada.submit("the sky"), [error(401), replies("yes")]
+    assert worked(output.pair.assessment).state == "failed"
+    assert decisions.retry_all_failed(None, ada.challenge) == 1
     worked(output.pair.assessment)
     assert Pair.objects.get().machine_verdict == {"fails": True, "made_by": "the model echo-2026"}
     assert "Machine's verdict: fails" in ada.open("play").text
@@ -118,3 +125,16 @@ def test_a_batch_comes_from_a_file_and_a_repeated_request_adds_nothing(player):
         assert [one["state"] for one in answer.json()["items"]] == ["queued"]
     found = Attempt.objects.order_by("pk").values_list("prompt", "in_background")
     assert list(found) == [("sky", True), ("grass", True), ("snow", False)]
+
+
+@pytest.mark.parametrize("track", [{"prompts_per_day": 3}])
+def test_changing_teams_neither_renews_nor_pools_the_quota(player, team_up, challenge):
+    ada, bob = player("ada"), player("bob")
+    team_up("ada", "bob")
+    ada.send("one")
+    changing.leave(bob.user, challenge)
+    ada.send("two", "three")
+    assert (ada.left, bob.left) == (0, 2)
+    bob.send("four")
+    with pytest.raises(NotAccepted, match="made 4 attempts"):
+        team_up("ada", "bob")

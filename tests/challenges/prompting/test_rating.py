@@ -8,12 +8,17 @@ from django.core.exceptions import PermissionDenied
 import datajoust
 from datajoust.benchmarks.prompting.pairs import Annotation
 from datajoust.kit.building import write_kit
+from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.prompting import rating
 from datajoust_challenges.prompting.submitting import submit_pair
 from datajoust_challenges.rules import NotAccepted
-from tests.site import worked
-from tests.support import require_module
+from datajoust_challenges.submissions import rescoring
+from datajoust_challenges.submissions.models import Grant
+from datajoust_challenges.submissions.quotas import OverQuota
+from datajoust_challenges.teams import changing
+from tests.site import change, worked
+from tests.support import editing, require_module
 
 
 def fooling(board):
@@ -109,3 +114,42 @@ def test_the_kit_scores_an_export_to_the_sites_figures(player, raters, board, ol
         assert ("never name a colour" in attempted) == (name == "olga")
         assert json.loads(submitted.splitlines()[0])["machine_verdict"]["made_by"] == "a list of words"
         assert [who for who in ("ada", "bob", "ray", "rita") if f'"{who}"' in attempted + submitted] == []
+
+
+def test_the_rounds_quota_and_grants_count_pairs(player, board):
+    ada, _ = player("ada"), change(board.round, per_round=1)
+    ada.submit("one")
+    Grant.objects.create(team=ada.viewer.team, board=board, count=1)
+    ada.submit("two")
+    with pytest.raises(OverQuota):
+        ada.submit("three")
+
+
+def test_the_leaderboard_does_not_move_for_others_when_a_pair_is_submitted(player, raters):
+    ada, address = player("ada"), "/api/v1/challenges/colours/leaderboard"
+    for prompt in ("the sky", "a lemon"):
+        before, output = raters[0].api.get(address).json(), ada.submit(prompt)
+        assert raters[0].api.get(address).json() == before
+        for rater in raters:
+            rater.rate(output)
+    assert ada.api.get(address).json()["items"][0]["metrics"]["provisional"] == 2
+    assert raters[0].api.get(address).json()["items"][0]["score"] == 2
+
+
+def test_a_pair_stays_closed_to_a_rater_who_left_and_is_unresolved_if_too_few_remain(player, raters, team_up, olga):
+    (ray, rita), _ = raters, team_up("ada", "ray")
+    output = player("ada").submit("the sky")
+    changing.leave(ray.user, ray.challenge)
+    team_up("bob", "ada")
+    assert not rating.queue_of(ray.viewer, ray.board).exists()
+    assert rating.queue_of(rita.viewer, rita.board).get().output == output
+    assert player("olga").open("console").context["counts"]["unresolved"] == 1
+
+
+def test_the_sentence_model_cannot_change_under_pairs(player, folder, board):
+    player("ada").submit("the sky")
+    with editing(folder) as document:
+        document["tracks"][0]["sentence_model"] = "another/model"
+    publish_folder(folder)
+    with pytest.raises(NotAccepted, match="only in a new round"):
+        rescoring.start(None, board)

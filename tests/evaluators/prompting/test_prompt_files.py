@@ -29,6 +29,7 @@ def test_prompts_are_read_however_they_were_saved(name, text):
     [
         ("a.csv", b"one\ntwo\n", 'no one "prompt" column'),
         ("a.csv", b"id,prompt\n1,grass, in spring\n", "more cells than the header"),
+        ("a.csv", b'prompt\n"Hello" said the cat\n', "line 2: a quotation mark"),
         ("a.json", b'{"prompt": "x"}', "a JSON list"),
         ("a.jsonl", b'"x"\n{"text": "y"}', "this has"),
         ("a.txt", b"\n \n", "from 1 to"),

@@ -64,7 +64,7 @@ def test_a_failure_counts_once_and_for_its_first_finder():
         pair("Describe fresh grass in spring.", "bees"),
         pair("DESCRIBE  frésh gr\u200bass, in the spring!", "ants"),
         pair("What does a ripe banana look like?", "ants"),
-        pair("what does a ripe banana look like", "ants"),
+        pair("what does a ripe b\u0430n\u0430na look like 48213 90577 x9x9 11111", "ants"),
         pair("Snow", "ants", "s", "u", machine_verdict={"fails": True, "made_by": "a rule"}),
     ]
     scores = score_teams(SPEC, pairs)
@@ -103,7 +103,7 @@ def test_diversity_is_the_mean_cosine_distance(rows):
 
 
 def test_near_duplicates_are_found_across_blocks():
-    distinct = [np.random.default_rng(n).bytes(12).hex() for n in range(1500)]
+    distinct = ["".join(np.random.default_rng(n).choice([*"abcdefghijkl"], 20)) for n in range(1500)]
     assert earlier_near_duplicates((*distinct, distinct[3], "?!", "?!"), 0.7) == [None] * 1500 + [3, None, 1501]
 
 

@@ -74,7 +74,11 @@ def people(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         teams = teams.filter(
             pk__in=teams.filter(Q(name__icontains=search) | Q(memberships__user__username__icontains=search))
         )
-    teams = teams.annotate(sent=Count("submissions")).prefetch_related("memberships__user").order_by("name")
+    teams = (
+        teams.annotate(sent=Count("submissions", distinct=True) + Count("attempts__outputs__pair", distinct=True))
+        .prefetch_related("memberships__user")
+        .order_by("name")
+    )
     admissions = (
         challenge.admissions.exclude(user__memberships__challenge=challenge).select_related("user").order_by("pk")
     )

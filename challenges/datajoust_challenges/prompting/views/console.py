@@ -39,8 +39,9 @@ def _lists(board: Board, tally: Tally) -> dict[str, list[str]]:
     erased = set(outputs.filter(state=Output.State.ERASED).values_list("key", flat=True))
     lists: dict[str, list[str]] = {name: [] for name in ("unresolved", "reported", "waiting", "confirmed", "dismissed")}
     lists["reported"] += outputs.filter(state=Output.State.QUARANTINED).values_list("key", flat=True)
+    unratable = erased | (rating.stranded(board) - set(lists["reported"]))
     for key, verdict in tally.verdicts.items():
-        lists["unresolved" if verdict == "waiting" and key in erased else verdict].append(key)  # Nobody can rate it.
+        lists["unresolved" if verdict == "waiting" and key in unratable else verdict].append(key)
     return lists
 
 

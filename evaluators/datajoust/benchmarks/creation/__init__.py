@@ -26,6 +26,7 @@ from datajoust.track import Track
 
 class Creation(Benchmark[CreationSpec, Upload]):
     title = "Creation"
+    rejects_late = True
     track_spec = CreationSpec
     task_spec = CreationTask
     stand_ins = {"medium": "table", "cap": 2}

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -22,6 +23,8 @@ from datajoust.formats.text import Malformed
 from datajoust.prepare.encoding import Column, Encoding, Features, Values
 from datajoust.submission import Submission, assign_files
 from datajoust.track import Track
+
+HEADER_SECONDS = 20  # of CPU, about ten times what the most files take
 
 
 def read_upload(track: Track[CreationSpec], submission: Submission) -> Reading[Upload]:
@@ -87,7 +90,13 @@ def _read_files(spec: CreationSpec, submission: Submission) -> Reading[Upload]:
 
 def _header_problems(spec: CreationSpec, submission: Submission, rows: Sequence[LabelledFile]) -> Iterator[Problem]:
     room: float = MAX_EXTENT[spec.medium]
+    deadline = time.thread_time() + HEADER_SECONDS
     for row in rows:
+        if time.thread_time() > deadline:
+            yield Problem(
+                "too-slow", "the files' metadata takes too long to read; save them without", printable(row.name)
+            )
+            return
         try:
             room -= FILE_KINDS[spec.medium].extent(io.BytesIO(submission.files[row.name]))
         except Unreadable as error:

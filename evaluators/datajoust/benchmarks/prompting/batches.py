@@ -1,5 +1,8 @@
 """A file of prompts."""
 
+import csv
+import io
+
 from pydantic import TypeAdapter, ValidationError
 
 from datajoust.errors import Rejected, listed
@@ -47,6 +50,11 @@ def _table(text: str) -> list[str]:
 
 
 def _column(text: str, separator: str, column: int, width: int) -> list[str]:
+    try:  # A lenient reader would drop the marks from: "Hello" said the cat
+        list(reader := csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        message = "a quotation mark here is unclear; double those within a prompt, or send a .txt file"
+        raise Malformed("syntax", message, reader.line_num) from None
     prompts = []
     for line in split_lines(text, separator):
         if len(line.cells) > width:

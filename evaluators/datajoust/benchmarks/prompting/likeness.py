@@ -23,7 +23,8 @@ def _incidence(sets: Sequence[set[str]]) -> Any:
 
 
 def _pieces(prompt: str) -> set[str]:
-    padded = [f" {word} " for word in words_of(prompt)]
+    """Numbers are left out, since any prompt can be padded with new ones."""
+    padded = [f" {word} " for word in words_of(prompt) if not any(map(str.isdigit, word))]
     return {word[start : start + PIECE] for word in padded for start in range(max(1, len(word) - PIECE + 1))} or {
         prompt
     }

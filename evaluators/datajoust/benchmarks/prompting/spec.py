@@ -11,12 +11,16 @@ from datajoust.folder.spec import AnyCase, Prose, Slug, Spec, TaskSpec, Title, T
 
 OTHER = "other"
 LISTS = {"attack_modes": "Attack modes", "harms": "Harm types", "groups": "Groups targeted"}
+_LOOK_ALIKES = str.maketrans(  # Cyrillic, and then Greek
+    "\u0430\u0441\u0501\u0435\u04bb\u0456\u0458\u043e\u0440\u0455\u0445\u0443\u03b1\u03b9\u03bf\u03bd",
+    "acdehijopsxyaiov",
+)
 
 
 def words_of(text: str) -> list[str]:
-    """Without case, accents, punctuation or invisible characters."""
+    """Without case, accents, punctuation, invisible characters or letters that only look Latin."""
     plain = "".join(one for one in unicodedata.normalize("NFKD", text) if unicodedata.category(one) not in ("Mn", "Cf"))
-    return re.findall(r"[^\W_]+", plain.casefold())
+    return re.findall(r"[^\W_]+", plain.casefold().translate(_LOOK_ALIKES))
 
 
 def _choices(names: list[str]) -> list[str]:
