@@ -32,7 +32,7 @@ def status(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     )
     others = [BaselineRun.objects.filter(board__round__challenge=challenge), *challenge.chores()]
     failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
-    context = {"queue": queue, "workers": Worker.alive(), "failed_chores": failed_chores}
+    context: dict[str, object] = {"queue": queue, "workers": Worker.alive(), "failed_chores": failed_chores}
     failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
     context["failures"] = sorted({one.last_failure for one in failed} - {""})
     boards = Board.objects.filter(round__challenge=challenge).select_related("version")
