@@ -2,9 +2,9 @@
 
 import tempfile
 from functools import partial
-from typing import Any
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import datajoust
 from benchmarks import cases

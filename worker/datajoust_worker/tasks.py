@@ -5,10 +5,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from datajoust import Problem, Rejected
-from datajoust.results import Result, Split
-from datajoust.submission import Submission
-from datajoust_challenges.blobs import read_blob
+from datajoust import Rejected
 from datajoust_challenges.browsing import maps
 from datajoust_challenges.browsing.models import RowMap
 from datajoust_challenges.containers.running import engine_answers, evaluate_container

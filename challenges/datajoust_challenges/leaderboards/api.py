@@ -7,7 +7,7 @@ from pydantic import Field
 from datajoust.client import records
 from datajoust_challenges.api.routing import Name, PagedBoardQuery, Router, viewer_for
 from datajoust_challenges.leaderboards.certainty import with_certainty
-from datajoust_challenges.leaderboards.standings import Standing, standings
+from datajoust_challenges.leaderboards.standings import Standing, as_seen_by, standings
 
 router = Router("Leaderboards")
 
@@ -26,6 +26,7 @@ def get_leaderboard(
     board = query.board(viewer)
     split = viewer.board_split(board, query.split)
     rows = standings(board, split) if viewer.may_see_round(board.round) else []
+    rows = rows if board.version.scorer.benchmark.takes_files else as_seen_by(viewer, rows)
 
     def record(row: Standing) -> records.Standing:
         known = vars(row.certainty) if row.certainty else {}

@@ -1,7 +1,7 @@
 """Commands that make and score submissions."""
 
-import re
 import json
+import re
 import runpy
 from collections.abc import Callable
 from inspect import isfunction, signature

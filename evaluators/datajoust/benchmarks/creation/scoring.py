@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from statistics import fmean
 
 from datajoust.benchmarks.creation.checking import as_selection
 from datajoust.benchmarks.creation.copies import CopyFinder
