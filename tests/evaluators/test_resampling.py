@@ -56,9 +56,9 @@ def test_the_draws_of_a_seed_never_change():
     assert (draws.unit_of_row.tolist(), draws.times[0].tolist()) == ([0, 3, 2, 1, 4], [1, 2, 0, 1, 1])
 
 
-def coverage(metric, rows, group_size, trials=400):
+def coverage(metric, rows, group_size):
     """How often the interval holds the score on endless rows. Rows of a group share their chance of being right."""
-    rng, held = np.random.default_rng(0), 0
+    rng, held, trials = np.random.default_rng(0), 0, 400 if group_size == 1 else 3000
     groups = np.arange(rows) // group_size if group_size > 1 else None
     draws = Draws.of(rows, groups, seed=0)
     for _ in range(trials):

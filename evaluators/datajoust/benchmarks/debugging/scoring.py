@@ -67,7 +67,8 @@ def score_task(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) ->
     steps = _steps_to_target(spec, curves, inspected)
     curve = np.repeat(curves[:, 0], np.diff(inspected, append=len(order) + 1))  # after 0, 1, ..., n rows
     fractions = (steps - as_published) / len(order)  # The published score is one step short.
-    figures = [score := float(fractions[0]), np.trapezoid(curve) / len(order), curve[0], curve[-1]]
+    score = float(fractions[0])
+    figures = [score, float(np.trapezoid(curve)) / len(order), float(curve[0]), float(curve[-1])]
     drawn = Curve(
         title="Repair curve",
         step_title="Rows inspected",
@@ -78,6 +79,6 @@ def score_task(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) ->
         reached_at=int(steps[0]),
         sealed=not task.is_practice,  # It moves exactly where a label was wrong.
     )
-    metrics = {measure.name: float(figure) for measure, figure in zip(MEASURES, figures, strict=True)}
+    metrics = {measure.name: figure for measure, figure in zip(MEASURES, figures, strict=True)}
     resamples = draws.widened(fractions[1:], score) if (draws := track.draws(track.rows(task.test))) else []
     return TaskResult(score=score, resamples=resamples, metrics=metrics, details={"curve": drawn})

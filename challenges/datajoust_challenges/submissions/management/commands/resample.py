@@ -26,6 +26,7 @@ class Command(BaseCommand):
         if evaluation.stage:
             raise Refused("a container's answers are not kept.")
         results, scores = evaluate_files(evaluation), list(evaluation.scores.filter(resamples=None))
-        if any(abs(results[one.split].score - one.value) > 10 ** (2 - RANKED_DECIMALS) for one in scores):
+        now: dict[str, float] = {split: result.score for split, result in results.items()}
+        if any(abs(now[one.split] - one.value) > 10 ** (2 - RANKED_DECIMALS) for one in scores):
             raise Refused("it scores differently now, so rescore its track.")
         return bool(Resamples.objects.bulk_create(Resamples.of(scores, results), ignore_conflicts=True))
