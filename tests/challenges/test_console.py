@@ -74,6 +74,7 @@ def test_only_an_organizer_may_send_more_than_a_submissions_worth(console, clien
 
 
 @pytest.mark.parametrize("benchmark", ["selection", "debugging", "acquisition"])
+@pytest.mark.any_database
 def test_a_template_exports_to_a_folder_that_uploads_unchanged(console, tmp_path, benchmark):
     client = console.client
     client.post(NEW, {"benchmark": benchmark, "name": "mine", "title": "Mine: é"})

@@ -1,6 +1,8 @@
 """Every route, as every kind of visitor."""
 
 import re
+from copy import deepcopy
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -181,12 +183,17 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         name: reverse(name, kwargs={key: values[key] for key in keys}) for name, keys in patterns() if "." not in name
     }
 
-    def client(role):
+    @cache
+    def signed_in(role):
         visitor = Client()
         if role != "anonymous":
             visitor.force_login(user := olga if role == "organizer" else person(role))
-            user.tokens.all().delete()
             visitor.defaults["HTTP_AUTHORIZATION"] = f"Bearer {Token.issue(user, 'test')}"
+        return visitor, deepcopy(visitor.cookies)
+
+    def client(role):
+        visitor, cookies = signed_in(role)
+        visitor.cookies = deepcopy(cookies)  # An earlier request may have signed out.
         return visitor
 
     return SimpleNamespace(addresses=addresses, operations=operations, client=client, folder=describe_folder(folder))
@@ -198,8 +205,9 @@ def read(response):
 
 
 def is_let_in(world, role, method, address, **options):
+    visitor = world.client(role)
     with transaction.atomic():
-        response = read(getattr(world.client(role), method)(address, **options))
+        response = read(getattr(visitor, method)(address, **options))
         transaction.set_rollback(True)
     assert response.status_code in (200, 302, 400, 401, 403, 404, 405, 409, 422), address
     if address.startswith("/api/"):
@@ -217,7 +225,11 @@ def test_the_table_names_every_route():
 
 @pytest.mark.parametrize(
     ("state", "insiders"),
-    [("public", ANYONE), ("invitation", COMPETITORS | ORGANIZER), ("draft", ORGANIZER)],
+    [
+        ("public", ANYONE),
+        pytest.param("invitation", COMPETITORS | ORGANIZER, marks=pytest.mark.any_database),
+        pytest.param("draft", ORGANIZER, marks=pytest.mark.any_database),
+    ],
     ids=["public", "invitation", "draft"],
 )
 def test_who_may_do_what(world, challenge, state, insiders):
@@ -269,6 +281,7 @@ def pages_for(world, role, **query):
     return {address: one.content.decode(errors="replace") for address, one in responses.items() if not one.streaming}
 
 
+@pytest.mark.any_database
 def test_nothing_that_a_participant_can_reach_depends_on_a_private_score(world, board):
     def everything():
         pages = [
@@ -285,6 +298,7 @@ def test_nothing_that_a_participant_can_reach_depends_on_a_private_score(world, 
     assert "0.4321" in str(pages_for(world, "organizer", split="private"))
 
 
+@pytest.mark.any_database
 def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, submit):
     markup = "\"'><img src=x onerror=alert(1)>"
     text = f"{markup} [link](javascript:alert(1)) ![x](//elsewhere/x.png) **bold**"

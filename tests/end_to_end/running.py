@@ -18,6 +18,11 @@ DATAJOUST = [sys.executable, "-m", "datajoust"]
 embedded_only = pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
 
 
+def mainly(usual, other):
+    """Both deployments, of which `make test` runs the first."""
+    return pytest.mark.parametrize("deployment", [usual, pytest.param(other, marks=pytest.mark.slow)], indirect=True)
+
+
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

@@ -19,11 +19,10 @@ from playwright.sync_api import expect
 
 import datajoust
 from datajoust.submission import Submission
-from tests.end_to_end.running import embedded_only, output_of, wait_for
+from tests.end_to_end.running import embedded_only, mainly, output_of, wait_for
 from tests.support import ROOT, editing, id_list, selection_folder, write_debugging, written
 
 
-@pytest.mark.slow
 @embedded_only
 def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, tmp_path):
     selection_folder(tmp_path / "selection", open_test=True, model="dataperf_speech_vote", seeds=[1, 2])
@@ -150,6 +149,7 @@ class FlakyLink:
                 (far if source is near else near).sendall(chunk)
 
 
+@mainly("embedded", "production")
 def test_transfers_resume_over_a_link_that_keeps_breaking(site, cli, folder, tmp_path):
     for split, count in {"pool": 90, "dev": 30, "public": 80, "private": 70}.items():
         np.save(folder / f"data/first/{split}.npy", np.random.default_rng(count).random((count, 90_000), np.float32))

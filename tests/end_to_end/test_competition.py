@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import datajoust
 from datajoust.formats.rows import write_rows
 from datajoust.submission import Submission
+from tests.end_to_end.running import mainly
 from tests.support import blobs, editing, id_list, selection_folder
 
 ENTRIES = {"ada": [range(30), range(4)], "cy": [range(40, 52)]}
@@ -74,6 +75,7 @@ def end_round(olga, title):
     press(olga, "Reveal now")
 
 
+@mainly("production", "embedded")
 def test_two_rounds_two_teams_and_a_rescoring(deployment, browser, tmp_path):
     expect.set_options(timeout=60_000)
     with editing(folder := selection_folder(tmp_path / "pets")) as document:

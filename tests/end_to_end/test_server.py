@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.end_to_end.running import DATAJOUST, embedded_only, is_alive, wait_for
+from tests.end_to_end.running import DATAJOUST, embedded_only, is_alive, mainly, wait_for
 from tests.support import editing, id_list, install_plugin, selection_folder
 
 
@@ -46,6 +46,7 @@ class Held(LogisticRegression):
 """
 
 
+@mainly("embedded", "production")
 def test_a_submission_survives_its_worker_being_killed(deployment, tmp_path):
     plugins = install_plugin(tmp_path / "plugins", HELD_MODEL, "[datajoust.models]\nheld = plugin:Held\n")
     (hold := tmp_path / "hold").touch()
@@ -65,6 +66,7 @@ def test_a_submission_survives_its_worker_being_killed(deployment, tmp_path):
     assert deployment.manage("shell", "-v0", "-c", script).split() == ["2", "3"]
 
 
+@mainly("production", "embedded")
 def test_a_worker_elsewhere_scores_an_upload_whose_message_was_lost(deployment, folder, tmp_path):
     deployment.environment["DATAJOUST_LEASE_SECONDS"] = "3"
     site = deployment.start("serve", "--port", "0", "--no-worker")

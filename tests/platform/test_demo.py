@@ -5,6 +5,7 @@ from datajoust_platform.demo.challenges import CHALLENGES, write_demo
 
 
 @pytest.mark.parametrize("name", CHALLENGES)
+@pytest.mark.any_database
 def test_the_best_baseline_clearly_beats_random(tmp_path, name):
     track = datajoust.load(write_demo(name, tmp_path)).tracks[0]
     sign = 1 if track.measure.higher_is_better else -1
