@@ -170,7 +170,7 @@ def test_a_table_that_cannot_be_used_is_refused_with_the_cause(cli, frame, tmp_p
 
 
 def test_merged_labels_and_rows_that_no_task_takes_are_reported(tmp_path):
-    rows = [f"{n},{n % 7},{['A', 'a', 'b'][n % 3]}" for n in range(2400)]
+    rows = [f"{n * 0.37:.2f},{n % 7},{['A', 'a', 'b'][n % 3]}" for n in range(2400)]
     (tmp_path / "t.csv").write_text("\n".join(["x,y,label", *rows]))
     report = prepare_table(tmp_path / "t.csv", tmp_path / "c", benchmark="debugging", seed=1, assess=False)
     assert "the labels A, a are read as one class" in str(report)
