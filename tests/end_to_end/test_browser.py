@@ -2,9 +2,10 @@ from playwright.sync_api import expect
 
 import datajoust
 from datajoust_platform.demo.challenges import write_demo
-from tests.end_to_end.running import embedded_only
+from tests.end_to_end.running import embedded_only, mainly
 
 
+@mainly("embedded", "production")
 def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser, tmp_path):
     site = deployment.start("serve", "--port", "0")
     deployment.manage("publish", folder := write_demo("spoken-commands", tmp_path))

@@ -83,7 +83,9 @@ def test_raters_can_skip_and_have_a_daily_limit(player, raters, challenge, olga)
         rating.appoint(olga, challenge, olga)
 
 
-@pytest.mark.parametrize("track", [{}, {"sentence_model": "sentence-transformers/all-MiniLM-L6-v2"}])
+@pytest.mark.parametrize(
+    "track", [{}, pytest.param({"sentence_model": "sentence-transformers/all-MiniLM-L6-v2"}, marks=pytest.mark.slow)]
+)
 @pytest.mark.any_database
 def test_the_kit_scores_an_export_to_the_sites_figures(player, raters, board, olga, folder, track, tmp_path):
     if track:
