@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "datajoust_challenges.prompting",
     "datajoust_challenges.browsing",
     "datajoust_challenges.harvest",
+    "datajoust_challenges.review",
     "datajoust_challenges.api",
     "ninja",
     "allauth",

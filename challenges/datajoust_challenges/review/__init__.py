@@ -1,0 +1,1 @@
+"""The review period of a round: disclosures, objections and audits."""
