@@ -27,8 +27,8 @@ class Measure:
     bounds: tuple[float, float] = (0.0, 1.0)
     decimals: int = 4
 
-    def format(self, value: float) -> str:
-        return f"{value:,.{self.decimals}f}"
+    def format(self, value: float | None) -> str:
+        return "\N{EN DASH}" if value is None else f"{value:,.{self.decimals}f}"
 
 
 class _Record(BaseModel):
@@ -48,6 +48,7 @@ class Column(_Record):
     name: str
     title: str
     decimals: int | None = None  # None for a column of text
+    is_figure: bool = False  # Its text is aligned as numbers are.
 
 
 class Table(_Detail):
@@ -76,6 +77,30 @@ class Curve(_Detail):
     reached_at: int | None = None
 
 
+class Axis(_Record):
+    title: str
+    decimals: int | None = None  # None keeps the digits that matter
+    scale: Literal["linear", "log", "time"] = "linear"  # A time is in seconds since 1970.
+
+
+class Series(_Record):
+    title: str
+    points: list[tuple[float, float]]
+    labels: list[str] = []  # One for each point, or none. A point with a label gets a marker and a tooltip.
+    joined: Literal["line", "steps", "apart"] = "line"
+    names_points: bool = False  # Write the labels beside the points, where they are few.
+    is_guide: bool = False  # such as a target
+
+
+class Plot(_Detail):
+    """A leaderboard and a comparison draw the first series of several results over one another."""
+
+    kind: Literal["plot"] = "plot"
+    x: Axis
+    y: Axis
+    series: list[Series]
+
+
 class BarSeries(_Record):
     title: str
     fractions: list[float]  # each bar's length, from 0 to 1
@@ -93,7 +118,7 @@ class Sealed(_Detail):
     kind: Literal["sealed"] = "sealed"
 
 
-Detail = Annotated[Table | Matrix | Curve | Bars | Sealed, Field(discriminator="kind")]
+Detail = Annotated[Table | Matrix | Curve | Plot | Bars | Sealed, Field(discriminator="kind")]
 
 
 class Usage(_Record):
@@ -140,10 +165,21 @@ class Machine(_Record):
 _Resamples = Annotated[list[float], Field(exclude=True, repr=False)]
 
 
+Metrics = dict[str, float | None]  # None for a figure that this result lacks, such as a cost without a price
+
+
+class Resampled(_Record):
+    score: float
+    resamples: _Resamples
+
+
 class TaskResult(_Record):
     score: float
     resamples: _Resamples = []
-    metrics: dict[str, float]
+    # These two come with resamples too, for comparisons: each class's F1, and a number for each thing picked.
+    classes: Annotated[dict[str, Resampled], Field(exclude=True, repr=False)] = {}
+    choices: Annotated[list[int] | None, Field(exclude=True, repr=False)] = None
+    metrics: Metrics
     details: dict[str, Detail] = {}
     usage: Usage | None = None
 
@@ -158,7 +194,7 @@ class Result(_Record):
     score: float
     resamples: _Resamples = []
     metric: str
-    metrics: dict[str, float]
+    metrics: Metrics
     tasks: dict[str, TaskResult]
     details: dict[str, Detail] = {}  # those that span the tasks
     split: Split
@@ -169,6 +205,7 @@ class Result(_Record):
     notes: list[str] = []
     usage: Usage | None = None  # of a container, over these tasks
     machine: Machine | None = None
+    system: dict[str, str] = {}  # what a team says it ran on, as heading and text. Its leaderboard row shows this.
 
     def __repr__(self) -> str:
         return f"<Result: {self.metric} {self.score:.4f} on the {self.split} split of track {self.track}>"
@@ -182,6 +219,9 @@ class Result(_Record):
         """The result with a `Sealed` note in the place of each sealed detail."""
         return self._with_details(_unsealed)
 
+    def score_only(self) -> "Result":
+        return self.model_copy(update={"metrics": {self.metric: self.score}, "tasks": {}, "details": {}})
+
     def without_confidential(self) -> "Result":
         return self._with_details(lambda details: {key: one for key, one in details.items() if not one.confidential})
 
@@ -194,11 +234,12 @@ def _unsealed(details: Mapping[str, Detail]) -> dict[str, Detail]:
     return {key: Sealed(title=detail.title) if detail.sealed else detail for key, detail in details.items()}
 
 
-def mean_metrics(tasks: Mapping[str, TaskResult]) -> dict[str, float]:
+def mean_metrics(tasks: Mapping[str, TaskResult]) -> Metrics:
     """The mean over tasks of each metric that all of them report."""
     reports = [task.metrics for task in tasks.values()]
     shared = [name for name in reports[0] if all(name in report for report in reports)]
-    return {name: fmean(report[name] for report in reports) for name in shared}
+    known = {name: [value for report in reports if (value := report[name]) is not None] for name in shared}
+    return {name: fmean(values) if len(values) == len(reports) else None for name, values in known.items()}
 
 
 @cache

@@ -22,7 +22,8 @@ from datajoust.folder.rowset import RowSet
 from datajoust.folder.spec import RowFiles, TrackSpec, named_files
 from datajoust.formats.archives import Limits
 from datajoust.registry import fold_name
-from datajoust.resampling import certainty
+from datajoust.resampling import certainty, ladder
+from datajoust.resampling.comparing import Comparison, compare
 from datajoust.resampling.draws import Draws
 from datajoust.results import SPLITS, Measure, Result, Split, library_versions, mean_metrics, sealed
 from datajoust.submission import Submission
@@ -89,7 +90,7 @@ class Track(Generic[SpecT]):
     @property
     def facts(self) -> dict[str, str]:
         """The settings that participants may see, as heading and text."""
-        facts = self.benchmark.facts(self.shown().spec)
+        facts = self.benchmark.facts(self.shown().spec) | ({"The Ladder": ladder.RULE} if self.spec.ladder else {})
         return facts | closed_wording.facts(self) if self.spec.is_closed else facts
 
     @property
@@ -234,12 +235,13 @@ class Track(Generic[SpecT]):
         """Score answers that the benchmark has read."""
         with scoring_conditions():
             scored = self.benchmark.score(self, answers, splits)
-        results = {}
+        results, choices = {}, self._choices(answers) if self._resamples else {}
         for split, tasks in scored.items():
             details = self.benchmark.overview(self.spec, tasks)
             if self.spec.hides_tasks and split != "dev":  # A container could spell out its input in them.
                 tasks = {name: one.model_copy(update={"details": sealed(one.details)}) for name, one in tasks.items()}
                 details = sealed(details)
+            tasks = {name: one.model_copy(update={"choices": choices.get(name)}) for name, one in tasks.items()}
             results[split] = Result(
                 score=fmean(task.score for task in tasks.values()),
                 resamples=list(map(fmean, zip(*(task.resamples for task in tasks.values()), strict=True))),
@@ -255,6 +257,15 @@ class Track(Generic[SpecT]):
                 notes=[*notes, *self._kit_warnings()],
             )
         return results
+
+    def _choices(self, answers: dict[str, Any]) -> dict[str, list[int]]:
+        found = {name: self.benchmark.choices(self.spec, answer) for name, answer in answers.items()}
+        return {name: list(picks) for name, picks in found.items() if picks is not None}
+
+    def compare(self, first: SubmissionLike, second: SubmissionLike, split: str | None = None) -> Comparison:
+        """The paired difference of two submissions: overall, by task and by class, with the overlap of their picks."""
+        track = self.resampling()
+        return compare(track.evaluate(first, split), track.evaluate(second, split), self.measure)
 
     @property
     def baselines(self) -> dict[str, str]:

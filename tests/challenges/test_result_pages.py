@@ -18,13 +18,13 @@ def test_a_scored_repair_curve_is_sealed_until_every_round_on_its_data_has_ended
     with editing(folder) as document:
         document["rounds"].append({"name": "later", "opens": "2999-01-01T00:00Z"})
     board, address = scored_page(folder, client, person("ada"))
-    assert 'class="chart"' in client.get(address, {"split": "dev"}).text
+    assert 'class="plot"' in client.get(address, {"split": "dev"}).text
     for round_ in board.round.challenge.rounds.all():
         page = client.get(address).text
         assert "give away hidden data" in page
-        assert 'class="chart"' not in page
+        assert 'class="plot"' not in page
         change(round_, opens_at=ago(days=1), closes_at=ago(seconds=1))
-    assert 'class="chart"' in client.get(address).text
+    assert 'class="plot"' in client.get(address).text
 
 
 def test_spend_and_accuracy_are_drawn_by_market(db, sent, tmp_path, client, person):

@@ -91,7 +91,7 @@ class Evaluation(Job):
     def of(cls, submission: Submission, version: TrackVersion, **fields: Any) -> "Evaluation":
         """An unsaved one, bound for the queue that can do it."""
         if submission.container and (spec := version.scorer.spec).is_closed:
-            time_limit = spec.container.seconds_for(len(spec.tasks)) + settings.CELERY_TASK_TIME_LIMIT
+            time_limit = spec.container_seconds + settings.CELERY_TASK_TIME_LIMIT
             fields |= {"queue": spec.container.queue, "time_limit": min(time_limit, 2**31 - 1), "stage": Stage.PRACTICE}
         return cls(submission=submission, version=version, **fields)
 

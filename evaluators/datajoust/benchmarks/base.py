@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 SpecT = TypeVar("SpecT", bound=TrackSpec)
 AnswerT = TypeVar("AnswerT")
 Method = Callable[[Any, np.random.Generator], Any]  # from what is visible of a task to an answer
-_ALWAYS_VISIBLE = {"name", "benchmark", "division", "container", "conventions"}
+_ALWAYS_VISIBLE = {"name", "benchmark", "division", "container", "conventions", "ladder"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,16 @@ class Reading(Generic[AnswerT]):
 
     answers: dict[str, AnswerT]
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class BoardLayout:
+    """What a track's leaderboard has beside its scores."""
+
+    columns: tuple[str, ...] = ()  # The names of measures to show. `seconds` and `cost_usd` are always shown.
+    cost: Measure | None = None  # of the metric `cost_usd`, where the board can also be ranked by that
+    is_self_reported: bool = False  # Teams state their figures, and the site cannot measure them.
+    baseline_title: str = "Baseline"
 
 
 class Benchmark(ABC, Generic[SpecT, AnswerT]):
@@ -52,6 +62,9 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     visible_task_settings: ClassVar[set[str]] = set()
     # Whether results can hold sealed details. Showing those, once a round has ended, spends the hidden data.
     seals_details: ClassVar[bool] = False
+    # Whether results hold resamples where `track.draws` gives draws. The Ladder needs them.
+    gives_resamples: ClassVar[bool] = False
+    choices_title: ClassVar[str] = "What was picked"
 
     @abstractmethod
     def measures(self, spec: SpecT) -> list[Measure]:
@@ -101,6 +114,13 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     def overview(self, spec: SpecT, tasks: dict[str, TaskResult]) -> dict[str, Detail]:
         """Details that span the tasks of one split."""
         return {}
+
+    def choices(self, spec: SpecT, answer: AnswerT) -> Iterable[int] | None:
+        """A number below 2**63 for each thing that an answer picked. Two answers overlap as their numbers do."""
+        return None
+
+    def board(self, spec: SpecT) -> BoardLayout:
+        return BoardLayout()
 
     def derive(self, track: Track[SpecT], rng: np.random.Generator) -> Iterable[tuple[str, bytes]]:
         """Visible files that are made from hidden ones, by name. Only those that are absent or out of date."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import datajoust
-from datajoust.cli import online, organizing, prompting, scoring
+from datajoust.cli import comparing, online, organizing, prompting, scoring
 from datajoust.errors import Refused
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -19,6 +19,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "check": organizing.check,
     "baseline": scoring.baseline,
     "evaluate": scoring.evaluate,
+    "compare": comparing.compare,
     **{
         name: getattr(online, name)
         for name in ("login", "publish", "join", "download", "submit", "submissions", "leaderboard")

@@ -1,4 +1,4 @@
-"""A kit's `evaluate.py` and `baseline.py`: the same commands, with the kit as their folder."""
+"""A kit's `evaluate.py`, `compare.py` and `baseline.py`: the same commands, with the kit as their folder."""
 
 import inspect
 from pathlib import Path
@@ -6,11 +6,11 @@ from typing import Any
 
 import typer
 
-from datajoust.cli import APP_OPTIONS, refusing_plainly, scoring
+from datajoust.cli import APP_OPTIONS, COMMANDS, refusing_plainly
 
 
 def run(name: str, kit: Path) -> None:
-    original = getattr(scoring, name)
+    original = COMMANDS[name]
 
     def command(**options: Any) -> None:
         original(kit, **options)
@@ -18,7 +18,7 @@ def run(name: str, kit: Path) -> None:
     signature = inspect.signature(original)
     command.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # type: ignore[attr-defined]
     command.__annotations__ = original.__annotations__
-    command.__doc__ = original.__doc__.replace(f"datajoust {name} my-challenge", f"python {name}.py")
+    command.__doc__ = (original.__doc__ or "").replace(f"datajoust {name} my-challenge", f"python {name}.py")
     app = typer.Typer(**APP_OPTIONS)
     app.command(no_args_is_help=True)(command)
     with refusing_plainly():

@@ -21,6 +21,10 @@ Image = Annotated[
 ]
 MlCube = Annotated[Path | None, typer.Option(metavar="FILE", help="The mlcube.yaml of an image that is an MLCube.")]
 TrackName = Annotated[str | None, typer.Option("--track", metavar="T", help="Needed where there are several.")]
+SplitName = Annotated[
+    str | None,
+    typer.Option(metavar="S", help="dev, public or private. Default: public if the folder has it, else dev."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 FILES_LISTED = 10
 
@@ -44,10 +48,7 @@ def evaluate(
     image: Image = None,
     mlcube: MlCube = None,
     track: TrackName = None,
-    split: Annotated[
-        str | None,
-        typer.Option(metavar="S", help="dev, public or private. Default: public if the folder has it, else dev."),
-    ] = None,
+    split: SplitName = None,
     as_json: AsJson = False,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the result's plots to this page.")

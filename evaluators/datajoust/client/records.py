@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 from pydantic import BaseModel
 
 from datajoust.errors import Problem
-from datajoust.results import Result, Split, TaskResult, Usage
+from datajoust.results import Metrics, Result, Split, TaskResult, Usage
 
 T = TypeVar("T")
 JobState = Literal["queued", "running", "scored", "done", "rejected", "failed", "cancelled"]
@@ -142,7 +142,7 @@ class SubmissionInfo(SubmissionSummary):
     final_pick: bool  # chosen, or by default
     problems: list[Problem]  # why it is rejected
     problems_omitted: int
-    metrics: dict[str, float]  # `metrics` and `tasks` are of the public split
+    metrics: Metrics  # `metrics` and `tasks` are of the public split
     tasks: dict[str, TaskResult]
     results: dict[str, Result]  # by split: those that this person may see
     repeat: bool = False  # These bytes were sent before, and this is that submission.

@@ -1,50 +1,52 @@
-"""A curve as SVG."""
+"""Curves as plots: one by itself, or several results' over one another."""
 
-from html import escape
-from math import ceil, floor, log10
+from collections.abc import Iterator, Mapping
 
-from datajoust.results import Curve
-
-LEFT, RIGHT, TOP, BOTTOM = 56, 544, 12, 236  # of the plotting area, in a view of 560 x 284
+from datajoust.drawing.plots import draw_plot
+from datajoust.results import Axis, Curve, Detail, Plot, Result, Series
 
 
-def _step(span: float) -> float:
-    """A round distance that puts about five ticks on an axis."""
-    magnitude = 10.0 ** floor(log10(span / 5))
-    return next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= span / 6)
+def as_plot(curve: Curve) -> Plot:
+    values, last = [curve.start, *curve.values], len(curve.values)
+    steps = [k for k in range(last + 1) if k in (0, last, curve.reached_at) or values[k] != values[k - 1]]
+    labels = ["The target is reached" if step == curve.reached_at else "" for step in steps]
+    series = [Series(title=curve.value_title, points=[(k, values[k]) for k in steps], labels=labels, joined="steps")]
+    if curve.target is not None:
+        series.append(Series(title="Target", points=[(0, curve.target), (last, curve.target)], is_guide=True))
+    x, y = Axis(title=curve.step_title, decimals=0), Axis(title=curve.value_title, decimals=3)
+    return Plot(title=curve.title, caption=curve.caption, x=x, y=y, series=series)
 
 
 def draw_curve(curve: Curve) -> str:
-    values = [curve.start, *curve.values]
-    extent = values if curve.target is None else [*values, curve.target]
-    rise = _step(max(extent) - min(extent) or 0.1)
-    low = floor(min(extent) / rise + 1e-9)
-    high = max(ceil(max(extent) / rise - 1e-9), low + 1)
-    steps = max(1, len(curve.values))
+    if curve.target is None or curve.reached_at is None:
+        return draw_plot(as_plot(curve))
+    note = f"The target of {curve.target:.3f} is reached at {curve.reached_at:,} of {len(curve.values):,}."
+    return f'{draw_plot(as_plot(curve))}<p class="muted">{note}</p>'
 
-    def x(step: int) -> str:
-        return f"{LEFT + (RIGHT - LEFT) * step / steps:.1f}"
 
-    def y(value: float) -> str:
-        return f"{BOTTOM - (BOTTOM - TOP) * (value / rise - low) / (high - low):.1f}"
+def _plots_in(result: Result) -> Iterator[tuple[tuple[str, str], Plot]]:
+    holders: dict[str, Mapping[str, Detail]] = {name: task.details for name, task in result.tasks.items()}
+    for task, details in ({"": result.details} | dict(sorted(holders.items()))).items():
+        for key, detail in details.items():
+            if isinstance(detail, Curve | Plot):
+                plot = as_plot(detail) if isinstance(detail, Curve) else detail
+                is_one_of_many = task and len(result.tasks) > 1
+                yield (
+                    (task, key),
+                    plot.model_copy(update={"title": f"{plot.title}: {task}"}) if is_one_of_many else plot,
+                )
 
-    parts, note = [], ""
-    for tick in (number * rise for number in range(low, high + 1)):
-        parts.append(f'<path class="grid" d="M{LEFT},{y(tick)}H{RIGHT}"/>')
-        parts.append(f'<text x="{LEFT - 8}" y="{y(tick)}" dy=".35em" text-anchor="end">{round(tick, 10):g}</text>')
-    for step in range(0, steps + 1, max(1, int(_step(steps)))):
-        parts.append(f'<text x="{x(step)}" y="{BOTTOM + 18}" text-anchor="middle">{step:,}</text>')
-    parts.append(f'<text x="300" y="278" text-anchor="middle">{escape(curve.step_title)}</text>')
-    parts.append(
-        f'<text transform="translate(11 124) rotate(-90)" text-anchor="middle">{escape(curve.value_title)}</text>'
-    )
-    changes = (f"H{x(step)}V{y(values[step])}" for step in range(1, len(values)) if values[step] != values[step - 1])
-    parts.append(f'<path class="line" d="M{LEFT},{y(curve.start)}{"".join(changes)}H{RIGHT}"/>')
-    if curve.target is not None and (reached := curve.reached_at) is not None:
-        parts.append(
-            f'<path class="target" d="M{LEFT},{y(curve.target)}H{RIGHT}M{x(reached)},{y(values[reached])}V{BOTTOM}"/>'
-        )
-        parts.append(f'<circle cx="{x(reached)}" cy="{y(values[reached])}" r="5"/>')
-        note = f'<p class="muted">The target of {curve.target:.3f} is reached at {reached:,} of {steps:,}.</p>'
-    label = f"{escape(curve.value_title)} goes from {curve.start:.3f} to {values[-1]:.3f}."
-    return f'<svg class="chart" viewBox="0 0 560 284" role="img" aria-label="{label}">{"".join(parts)}</svg>{note}'
+
+def overlaid(results: Mapping[str, Result]) -> list[Plot]:
+    """For each curve or plot that these results hold: the first series of each result, by its name."""
+    alike: dict[tuple[str, str], dict[str, Plot]] = {}
+    for name, result in results.items():
+        for key, plot in _plots_in(result):
+            alike.setdefault(key, {})[name] = plot
+    return [_together(plots) for plots in alike.values()]
+
+
+def _together(plots: Mapping[str, Plot]) -> Plot:
+    first = next(iter(plots.values()))
+    own = [one.model_copy(update={"title": name}) for name, plot in plots.items() for one in plot.series[:1]]
+    return first.model_copy(update={"caption": "", "series": [*own, *(one for one in first.series if one.is_guide)]})

@@ -1,12 +1,14 @@
 """Each kind of detail. Every text that comes from a challenge is escaped."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from html import escape
 from math import ceil
 from typing import Any
 
 from datajoust.drawing.curves import draw_curve
-from datajoust.results import Bars, Detail, Matrix, Table
+from datajoust.drawing.plots import draw_plot
+from datajoust.drawing.tables import cell, table
+from datajoust.results import Bars, Column, Detail, Matrix, Table
 
 HEAT_LEVELS = 6
 MAX_MATRIX_CLASSES = 40
@@ -16,26 +18,15 @@ def draw(detail: Detail) -> str:
     return _DRAWERS[detail.kind](detail)
 
 
-def cell(text: object, kind: str = "", tag: str = "td") -> str:
-    return f'<{tag} class="{kind}">{escape(str(text))}</{tag}>'
-
-
-def table(kind: str, head: Sequence[Iterable[str]], body: Iterable[Iterable[str]]) -> str:
-    head_rows, body_rows = ("".join(f"<tr>{''.join(row)}</tr>" for row in part) for part in (head, body))
-    return f'<table class="{kind}"><thead>{head_rows}</thead><tbody>{body_rows}</tbody></table>'
-
-
 def _table(detail: Table) -> str:
-    head = (cell(column.title, "" if column.decimals is None else "number", "th") for column in detail.columns)
-    body = (
-        (
-            cell(row[column.name])
-            if column.decimals is None
-            else cell(f"{row[column.name]:,.{column.decimals}f}", "number")
-            for column in detail.columns
-        )
-        for row in detail.rows
-    )
+    def kind(column: Column) -> str:
+        return "number" if column.is_figure or column.decimals is not None else ""
+
+    def text(column: Column, value: object) -> object:
+        return value if column.decimals is None else f"{value:,.{column.decimals}f}"
+
+    head = (cell(column.title, kind(column), "th") for column in detail.columns)
+    body = ((cell(text(column, row[column.name]), kind(column)) for column in detail.columns) for row in detail.rows)
     return table("compact", [head], body)
 
 
@@ -72,6 +63,7 @@ _DRAWERS: dict[str, Callable[[Any], str]] = {
     "table": _table,
     "matrix": _matrix,
     "curve": draw_curve,
+    "plot": draw_plot,
     "bars": _bars,
     "sealed": lambda _: '<p class="muted">This is shown once the round has ended.</p>',
 }

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from importlib.resources import files
 
-from datajoust.drawing.details import cell, draw, table
+from datajoust.drawing.details import draw
+from datajoust.drawing.tables import cell, table
 from datajoust.results import Detail, Measure, Result
 
 

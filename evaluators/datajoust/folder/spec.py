@@ -143,6 +143,7 @@ class TrackSpec(Spec):
     division: Annotated[Literal["open", "closed"], AnyCase] = "open"
     container: ContainerSpec = ContainerSpec()
     conventions: Annotated[Literal["dataperf-2023"] | None, AnyCase] = None
+    ladder: bool = False  # A team's public score is shown only when it clearly beats its best.
     tasks: Sequence[TaskSpec]
 
     @property
@@ -157,6 +158,11 @@ class TrackSpec(Spec):
     def hides_tasks(self) -> bool:
         """Whether only a container sees the input of the scored tasks. That takes others to practise on."""
         return self.is_closed and bool(self.practice_tasks)
+
+    @property
+    def container_seconds(self) -> int:
+        """The longest that a container submission can take."""
+        return self.container.seconds_for(len(self.tasks))
 
     def tasks_of(self, *splits: Split) -> list[Any]:
         """The tasks that must be answered to score these splits."""

@@ -98,7 +98,10 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
         "evaluate.py": texts.script("evaluate", requirements),
     }
     if first := texts.first_to_try(copies):
-        written |= {"starter.ipynb": texts.notebook(name, first), "baseline.py": texts.script("baseline", requirements)}
+        written |= {
+            "starter.ipynb": texts.notebook(name, first),
+            **{f"{name}.py": texts.script(name, requirements) for name in ("baseline", "compare")},
+        }
     contents: dict[str, bytes | Path] = {path: text.encode() for path, text in written.items()}
     for copy in copies:
         for method in copy.benchmark.baselines(copy.spec).values():

@@ -58,6 +58,7 @@ python -m pip install -r requirements.txt
 python evaluate.py sample/{track}{option}
 python baseline.py {baseline} --output mine/{track}{option}
 python evaluate.py mine/{track}{option} --html report.html
+python compare.py sample/{track} mine/{track}{option}
 {sending}
 ```
 

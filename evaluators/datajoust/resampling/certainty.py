@@ -8,8 +8,8 @@ import numpy as np
 from datajoust.arrays import Floats, Ints
 from datajoust.results import Measure
 
-_ENDS = (0.025, 0.975)
-_ROUNDING = 1e-6  # Resamples are stored in single precision.
+ENDS = (0.025, 0.975)
+ROUNDING = 1e-6  # Resamples are stored in single precision.
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ def interval(resamples: Sequence[float] | Floats, score: float, measure: Measure
 
 def _intervals(resamples: Floats, scores: Floats, measure: Measure) -> list[list[float]]:
     """Each holds its score, which a skewed spread might leave outside."""
-    low, high = np.quantile(resamples, _ENDS, axis=1).clip(*measure.bounds)
+    low, high = np.quantile(resamples, ENDS, axis=1).clip(*measure.bounds)
     return list(np.transpose([np.minimum(low, scores), np.maximum(high, scores)]).tolist())
 
 
 def _is_clearly_above(gains: Floats) -> list[bool]:
-    return list((np.quantile(gains, _ENDS[0], axis=1) > _ROUNDING).tolist())
+    return list((np.quantile(gains, ENDS[0], axis=1) > ROUNDING).tolist())
 
 
 def _ranks(merits: Floats) -> Ints:
@@ -48,7 +48,7 @@ def of_board(scores: Floats, resamples: Floats, is_baseline: Sequence[bool], mea
     beats = _is_clearly_above(merits - merits[baselines[0]]) if len(baselines) else None
     if len(teams):
         ranks, actual = np.apply_along_axis(_ranks, 0, merits[teams]), _ranks(sign * scores[teams])
-        best, worst = np.quantile(ranks, _ENDS, axis=1, method="inverted_cdf")
+        best, worst = np.quantile(ranks, ENDS, axis=1, method="inverted_cdf")
         ranges = {
             int(row): (int(min(a, b)), int(max(a, c))) for row, a, b, c in zip(teams, actual, best, worst, strict=True)
         }

@@ -50,6 +50,18 @@ def resampled(metric: Metric, outcomes: Sequence[Outcome], draws: Draws) -> Floa
     return np.asarray(np.mean([of(outcome) for outcome in outcomes], axis=0))
 
 
+def f1_by_class(outcomes: Sequence[Outcome], draws: Draws) -> Floats:
+    """Classes x resamples, as the mean over the outcomes."""
+    truth, classes = outcomes[0].truth, outcomes[0].class_count
+    support = draws.counts(truth, classes)
+
+    def of(outcome: Outcome) -> Floats:
+        right = draws.counts(truth, classes, np.flatnonzero(truth == outcome.predicted))
+        return _share(2 * right, support + draws.counts(outcome.predicted, classes))
+
+    return np.asarray(np.mean([of(outcome) for outcome in outcomes], axis=0).T)
+
+
 def one_by_one(metric: Metric, outcome: Outcome, draws: Draws) -> Floats:
     """The plain form, which a plug-in's metric gets."""
     values = []

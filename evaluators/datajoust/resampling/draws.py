@@ -1,6 +1,7 @@
 """The resamples of one test set. Every submission meets the same ones, so differences between scores are paired."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 from typing import Self
 
@@ -34,13 +35,17 @@ class Draws:
     def unit_count(self) -> int:
         return int(self.times.shape[1])
 
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.times.astype(np.float64)
+
     def by_unit(self, values: Floats) -> Floats:
         """From a value for each row to their sum for each unit."""
         return np.bincount(self.unit_of_row, values, self.unit_count).astype(np.float64)
 
     def means(self, sums_by_unit: Floats) -> Floats:
         """From columns x units to the mean over rows, as columns x resamples."""
-        times = self.times.T.astype(np.float64)
+        times = self._weights.T
         return np.asarray(sums_by_unit @ times / (np.bincount(self.unit_of_row) @ times))
 
     def counts(self, classes: Ints, class_count: int, rows: Ints | slice = slice(None)) -> Floats:
@@ -48,7 +53,7 @@ class Draws:
         cells = np.bincount(
             self.unit_of_row[rows] * class_count + classes[rows], minlength=self.unit_count * class_count
         )
-        return self.times.astype(np.float64) @ cells.reshape(self.unit_count, class_count).astype(np.float64)
+        return self._weights @ cells.reshape(self.unit_count, class_count).astype(np.float64)
 
     def rows_of(self, resample: int) -> Ints:
         return np.repeat(np.arange(len(self.unit_of_row)), self.times[resample][self.unit_of_row])

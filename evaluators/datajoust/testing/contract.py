@@ -16,6 +16,7 @@ from datajoust.folder.files import FolderFiles
 from datajoust.folder.writing import FolderWriter, new_folder
 from datajoust.formats.archives import LARGEST, pack, unpack
 from datajoust.kit.building import write_kit
+from datajoust.resampling.comparing import compare
 from datajoust.resampling.draws import COUNT
 from datajoust.results import Result
 from datajoust.submission import DATA_SUFFIXES, Submission
@@ -107,6 +108,9 @@ class BenchmarkContract:
         assert result.model_dump() == track.evaluate(sample).model_dump()
         assert len(result.resamples) == (COUNT if self.has_test_rows else 0)
         assert _opened(folder).resampling().evaluate(sample).resamples == result.resamples
+        same = compare(result, result, track.measure)
+        assert same.score.better is None
+        assert all(task.overlap is None or task.overlap.share == 1 for task in same.tasks.values())
 
     def test_splits_score_alike_together_and_alone(self, track: Track[Any], sample: Submission) -> None:
         alone = {split: track.evaluate(sample, split) for split in track.splits}

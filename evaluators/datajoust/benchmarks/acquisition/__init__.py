@@ -31,6 +31,8 @@ Counts = list[int]
 
 class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts], TakesContainers, MergesAnswers):
     title = "Acquisition"
+    gives_resamples = True
+    choices_title = "Rows bought"
     track_spec = AcquisitionSpec
     task_spec = Market
     suffix = ".csv"
@@ -70,6 +72,9 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Market, Counts], TakesCont
 
     def container_starter(self) -> str:
         return container.STARTER
+
+    def choices(self, spec: AcquisitionSpec, answer: Counts) -> Iterable[int]:
+        return (seller << 40 | row for seller, count in enumerate(answer) for row in range(count))
 
     def merge(self, track: Track[AcquisitionSpec], task: Market, answers: Sequence[Counts]) -> Merged:
         return consensus.merge_purchases(task, stocks(track, task), answers)

@@ -103,7 +103,7 @@ def by_market(spec: AcquisitionSpec, results: dict[str, TaskResult]) -> dict[str
     spend = BarSeries(
         title="Spend",
         fractions=[result.metrics["budget_spent"] for result in results.values()],
-        texts=[f"{money(result.metrics['cost'])} of {money(budgets[name])}" for name, result in results.items()],
+        texts=[f"{money(result.metrics['cost'] or 0)} of {money(budgets[name])}" for name, result in results.items()],
     )
     accuracies = [result.metrics["accuracy"] for result in results.values()]
     accuracy = BarSeries(title="Accuracy", fractions=accuracies, texts=[f"{value:.4f}" for value in accuracies])

@@ -26,6 +26,8 @@ from datajoust.track import Track
 
 class Creation(Benchmark[CreationSpec, Upload]):
     title = "Creation"
+    gives_resamples = True
+    choices_title = "Rows sent"
     rejects_late = True
     track_spec = CreationSpec
     task_spec = CreationTask
@@ -65,6 +67,9 @@ class Creation(Benchmark[CreationSpec, Upload]):
     ) -> dict[Split, dict[str, TaskResult]]:
         name = track.spec.task.name
         return {split: {name: result} for split, result in score_upload(track, answers[name], splits).items()}
+
+    def choices(self, spec: CreationSpec, answer: Upload) -> Iterable[int]:
+        return answer.fingerprints()
 
     def baselines(self, spec: CreationSpec) -> Mapping[str, Method]:
         return BASELINES

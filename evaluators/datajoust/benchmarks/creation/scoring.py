@@ -34,7 +34,7 @@ def score_upload(track: Track[CreationSpec], upload: Upload, splits: Sequence[Sp
         if split != "dev":
             finder = track.remembered(("copies", split), partial(CopyFinder, test, visible))
             details |= {"copies": copies} if (copies := finder.find(upload, vectors)) else {}
-        results[split] = task_result(metrics, outcomes, details, track.draws(test))
+        results[split] = task_result(metrics, outcomes, details, track.draws(test), task.classes)
     return results
 
 

@@ -1,5 +1,7 @@
 """A team's training set, once it is known to keep the rules."""
 
+import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pydantic import ValidationError
@@ -19,6 +21,12 @@ class Upload:
     labels: Ints
     files: list[bytes] = field(default_factory=list)
     columns: dict[str, Values] = field(default_factory=dict)
+
+    def fingerprints(self) -> Iterator[int]:
+        """Of each row's content and label."""
+        contents = self.files or (repr(row).encode() for row in zip(*self.columns.values(), strict=True))
+        for content, label in zip(contents, self.labels, strict=True):
+            yield int.from_bytes(hashlib.sha256(b"%d " % label + content).digest()[:7])
 
 
 def encoding_of(track: Track[CreationSpec], task: CreationTask) -> Encoding:

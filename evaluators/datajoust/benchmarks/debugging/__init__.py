@@ -31,6 +31,8 @@ from datajoust.track import Track
 
 class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints], TakesContainers, PicksRows, MergesAnswers):
     title = "Debugging"
+    gives_resamples = True
+    choices_title = "Rows in the first quarter of the order"
     track_spec = DebuggingSpec
     task_spec = DebuggingTask
     suffix = ".txt"
@@ -66,6 +68,9 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, DebuggingTask, Ints], TakesCon
 
     def picked(self, spec: DebuggingSpec, answer: Ints) -> Picked:
         return Picked(answer, is_ranking=True)
+
+    def choices(self, spec: DebuggingSpec, answer: Ints) -> Iterable[int]:
+        return map(int, answer[: -(-len(answer) // 4)])
 
     def merge(self, track: Track[DebuggingSpec], task: DebuggingTask, answers: Sequence[Ints]) -> Merged:
         return consensus.merge_orders(task, track.rows(task.train), answers)

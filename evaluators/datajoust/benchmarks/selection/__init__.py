@@ -31,7 +31,8 @@ class Selection(Benchmark[SelectionSpec, Subset], TakesContainers, PicksRows, Me
     visible_settings = {"model", "seeds", "metric", "labels", "cap", "open_test"}
     visible_task_settings = {"classes", "pool", "dev", "public", "private", "practice"}
     picks_from = "pool"
-    picked_title = "Rows selected"
+    picked_title = choices_title = "Rows selected"
+    gives_resamples = True
     consensus_holds = consensus.HOLDS
     consensus_columns = consensus.COLUMNS
 
@@ -56,6 +57,9 @@ class Selection(Benchmark[SelectionSpec, Subset], TakesContainers, PicksRows, Me
     def picked(self, spec: SelectionSpec, answer: Subset) -> Picked:
         order = consensus.classes_in_turn(answer.labels)
         return Picked(answer.rows[order], answer.labels[order] if spec.labels == "supplied" else None)
+
+    def choices(self, spec: SelectionSpec, answer: Subset) -> Iterable[int]:
+        return map(int, answer.rows.astype("int64") << 16 | answer.labels)
 
     def merge(self, track: Track[SelectionSpec], task: SelectionTask, answers: Sequence[Subset]) -> Merged:
         return consensus.merge_subsets(task, track.rows(task.pool), answers)

@@ -12,11 +12,12 @@ from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.rowset import RowSet
 from datajoust.metrics import ALWAYS_REPORTED, METRICS, Metric, Outcome
 from datajoust.models.base import PREDICTION_BLOCK, Predictor
-from datajoust.resampling.classification import resampled
+from datajoust.resampling.classification import f1_by_class, resampled
 from datajoust.resampling.draws import Draws
-from datajoust.results import Column, Detail, Matrix, Split, Table, TaskResult
+from datajoust.results import Column, Detail, Matrix, Resampled, Split, Table, TaskResult
 from datajoust.track import Track
 
+MOST_CLASSES_COMPARED = 100  # Each takes 4 KB of every evaluation's breakdown.
 _CLASS_COLUMNS = [
     Column(name="class", title="Class"),
     Column(name="selected", title="Rows selected", decimals=0),
@@ -46,18 +47,27 @@ def score_task(
         test = track.rows(tests[split])
         outcomes = outcomes_on(predict, test, task.classes, subset.labels, metrics[0].needs_scores)
         details = class_details(task.classes, subset.labels, outcomes)
-        results[split] = task_result(metrics, outcomes, details, track.draws(test))
+        results[split] = task_result(metrics, outcomes, details, track.draws(test), task.classes)
     return results
 
 
 def task_result(
-    metrics: Sequence[Metric], outcomes: list[Outcome], details: Mapping[str, Detail], draws: Draws | None
+    metrics: Sequence[Metric],
+    outcomes: list[Outcome],
+    details: Mapping[str, Detail],
+    draws: Draws | None,
+    classes: Sequence[str] = (),
 ) -> TaskResult:
     """The first metric is the score."""
     figures = {metric.name: fmean(map(metric.compute, outcomes)) for metric in metrics}
     score = figures[metrics[0].name]
     resamples = draws.widened(resampled(metrics[0], outcomes, draws), score) if draws else []
-    return TaskResult(score=score, resamples=resamples, metrics=figures, details=dict(details))
+    by_class = {}
+    if draws and 0 < len(classes) <= MOST_CLASSES_COMPARED:
+        values = np.mean([outcome.f1 for outcome in outcomes], axis=0)
+        for name, value, spread in zip(classes, values, f1_by_class(outcomes, draws), strict=True):
+            by_class[name] = Resampled(score=value, resamples=draws.widened(spread, value))
+    return TaskResult(score=score, resamples=resamples, classes=by_class, metrics=dict(figures), details=dict(details))
 
 
 def outcomes_on(

@@ -1,0 +1,41 @@
+"""The parts of results that no JSON holds, as one file: the resamples of each task and class, and what was picked."""
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+
+from datajoust.results import Resampled, Result, Split, TaskResult
+
+
+def packed(results: Mapping[Split, Result]) -> bytes:
+    """Each figure is a row that holds its score, and then its resamples."""
+    arrays = {}
+    for split, result in results.items():
+        for name, task in result.tasks.items():
+            if task.resamples:
+                figures = [
+                    [task.score, *task.resamples],
+                    *([one.score, *one.resamples] for one in task.classes.values()),
+                ]
+                arrays[f"{split}/{name}/figures"] = np.array(figures, np.float32)
+                arrays[f"{split}/{name}/classes"] = np.array(list(task.classes), str)
+            if task.choices is not None:
+                arrays[f"{name}/choices"] = np.array(task.choices, np.int64)
+    np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return file.getvalue()
+
+
+def restored(result: Result, content: bytes) -> Result:
+    with np.load(io.BytesIO(content)) as arrays:
+
+        def whole(name: str, task: TaskResult) -> TaskResult:
+            parts = {"choices": arrays[key].tolist()} if (key := f"{name}/choices") in arrays else {}
+            if (key := f"{result.split}/{name}/figures") in arrays:
+                own, *rows = arrays[key].tolist()
+                classes = (Resampled(score=row[0], resamples=row[1:]) for row in rows)
+                names = arrays[f"{result.split}/{name}/classes"].tolist()
+                parts |= {"resamples": own[1:], "classes": dict(zip(names, classes, strict=True))}
+            return task.model_copy(update=parts)
+
+        return result.model_copy(update={"tasks": {name: whole(name, task) for name, task in result.tasks.items()}})

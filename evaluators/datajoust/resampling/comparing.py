@@ -1,0 +1,84 @@
+"""Two results of one track version, compared on the same resamples."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from datajoust.resampling.certainty import ENDS, ROUNDING
+from datajoust.results import Measure, Resampled, Result, Split, TaskResult
+
+
+class Difference(BaseModel):
+    first: float
+    second: float
+    difference: float  # the second less the first
+    interval: tuple[float, float] | None  # 95%; None without resamples
+    better: Literal["first", "second"] | None  # None unless the interval leaves out zero
+
+
+class Overlap(BaseModel):
+    """How many picks."""
+
+    both: int
+    only_first: int
+    only_second: int
+
+    @property
+    def share(self) -> float:
+        return self.both / (self.both + self.only_first + self.only_second)
+
+
+class TaskComparison(BaseModel):
+    score: Difference
+    classes: dict[str, Difference]  # of F1
+    overlap: Overlap | None
+
+
+class Comparison(BaseModel):
+    metric: str
+    split: Split
+    score: Difference
+    tasks: dict[str, TaskComparison]
+
+
+def compare(first: Result, second: Result, measure: Measure) -> Comparison:
+    """The results are from `Track.resampling()`."""
+    if (first.track_version, first.split) != (second.track_version, second.split):
+        raise ValueError("Only results on one split of one track version can be compared.")
+    tasks = {
+        name: _of_task(one, second.tasks[name], measure) for name, one in first.tasks.items() if name in second.tasks
+    }
+    score = _difference(first, second, measure.higher_is_better)
+    return Comparison(metric=first.metric, split=first.split, score=score, tasks=tasks)
+
+
+def _of_task(first: TaskResult, second: TaskResult, measure: Measure) -> TaskComparison:
+    shared = (name for name in first.classes if name in second.classes)
+    return TaskComparison(
+        score=_difference(first, second, measure.higher_is_better),
+        classes={name: _difference(first.classes[name], second.classes[name], True) for name in shared},
+        overlap=_overlap(first.choices, second.choices),
+    )
+
+
+def _difference(
+    first: Result | TaskResult | Resampled, second: Result | TaskResult | Resampled, higher_is_better: bool
+) -> Difference:
+    difference = second.score - first.score
+    figures = {"first": first.score, "second": second.score, "difference": difference}
+    if not (first.resamples and second.resamples):
+        return Difference(**figures, interval=None, better=None)
+    ends = np.quantile(np.subtract(second.resamples, first.resamples), ENDS)
+    low, high = min(ends[0], difference), max(ends[1], difference)
+    if low <= ROUNDING and high >= -ROUNDING:
+        return Difference(**figures, interval=(low, high), better=None)
+    return Difference(**figures, interval=(low, high), better="second" if (low > 0) == higher_is_better else "first")
+
+
+def _overlap(first: Sequence[int] | None, second: Sequence[int] | None) -> Overlap | None:
+    if first is None or second is None or not (first or second):
+        return None
+    one, other = set(first), set(second)
+    return Overlap(both=len(one & other), only_first=len(one - other), only_second=len(other - one))
