@@ -122,6 +122,10 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     def board(self, spec: SpecT) -> BoardLayout:
         return BoardLayout()
 
+    def rerun_tolerance(self, spec: SpecT) -> float:
+        """By what share of a score another evaluation of the same submission may differ. 0 asks for the same score."""
+        return 0.0
+
     def derive(self, track: Track[SpecT], rng: np.random.Generator) -> Iterable[tuple[str, bytes]]:
         """Visible files that are made from hidden ones, by name. Only those that are absent or out of date."""
         return ()
