@@ -19,9 +19,10 @@ BATCH = 50
 
 def sweep() -> None:
     for job_type in job_types():
-        _release_expired(job_type)
-        waiting = job_type.objects.filter(state=State.QUEUED, due_at__isnull=False)
-        for queue in waiting.values_list("queue", flat=True).distinct():
+        due = set(job_type.objects.filter(due_at__lte=timezone.now()).values_list("state", "queue").distinct())
+        if any(state == State.RUNNING for state, _ in due):
+            _release_expired(job_type)
+        for queue in sorted({queue for _, queue in due}):
             _resend_overdue(job_type, queue)
 
 

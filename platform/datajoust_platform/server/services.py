@@ -44,7 +44,8 @@ def celery_worker(
     # Workers never talk to each other: all that they share is in the database.
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     command = [*_PYTHON, "celery", "--quiet", "--app=datajoust_worker.app", "worker", *options, *alone]
-    return Service(name, command, is_wanted=is_wanted)
+    # Django's checks would import every view.
+    return Service(name, command, environment={"CELERY_SKIP_CHECKS": "1"}, is_wanted=is_wanted)
 
 
 def is_for_containers(queue: str) -> bool:

@@ -21,6 +21,7 @@ GRACE_SECONDS = 8
 # A process that keeps dying this soon after its start will not be cured by another start.
 EARLY_SECONDS = 10
 MAX_EARLY_EXITS = 3
+TRACING_SECONDS = 2  # between searches for a service's children, each of which reads every process on the machine
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Service:
     started_at: float = 0
     early_exits: int = 0
     family: set[psutil.Process] = field(default_factory=set)
+    traced_at: float = 0
 
     def start(self) -> None:
         # The pipe is never written to. Its end tells the child that we are gone, however we went.
@@ -45,13 +47,20 @@ class Service:
     def is_running(self) -> bool:
         if self.process is None or self.process.poll() is not None:
             return False
-        # Remembered now, because once a parent is killed its children can no longer be traced to it.
-        with suppress(psutil.Error):
-            children = psutil.Process(self.process.pid).children(recursive=True)
-            self.family = {member for member in self.family if member.is_running()}.union(children)
+        if time.monotonic() > self.traced_at + TRACING_SECONDS:
+            self.trace_family()
         return True
 
+    def trace_family(self) -> None:
+        """Remembered now, because once a parent is killed its children can no longer be traced to it."""
+        self.traced_at = time.monotonic()
+        if self.process and self.process.poll() is None:
+            with suppress(psutil.Error):
+                children = psutil.Process(self.process.pid).children(recursive=True)
+                self.family = {member for member in self.family if member.is_running()}.union(children)
+
     def kill(self) -> None:
+        self.trace_family()
         if self.process:
             self.process.kill()
             self.process.communicate()
@@ -103,6 +112,7 @@ class Supervisor:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         for service in self.services:
             if service.is_running() and service.process:
+                service.trace_family()
                 service.process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
         while any(service.is_running() for service in self.services):
