@@ -3,6 +3,7 @@ PYTHON ?= $(shell command -v python3.11 >/dev/null && python3.11 -V >/dev/null 2
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PROCESSES ?= 2
 TESTS ?= -m "not slow"
 
 .PHONY: demo install install-models test test-all benchmark lint constraints
@@ -14,8 +15,11 @@ install: .venv/.installed
 
 install-models: .venv/.installed-models
 
+# Idle threads would otherwise spin, on a core that the other process needs.
+test: export OMP_WAIT_POLICY := PASSIVE
+test: export OPENBLAS_THREAD_TIMEOUT := 4
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(TESTS)
+	$(BIN)/pytest --numprocesses $(PROCESSES) --dist worksteal $(TESTS)
 
 test-all:
 	$(MAKE) test TESTS=

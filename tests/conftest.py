@@ -1,3 +1,4 @@
+import gc
 from dataclasses import dataclass
 
 import pytest
@@ -9,6 +10,21 @@ pytest_plugins = ["tests.site", "tests.images", "tests.provider"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Each of the two processes takes half of this list. Both start on long tests, so neither is left with one."""
+    long = [item for item in items if "deployment" in item.fixturenames]
+    short = [item for item in items if "deployment" not in item.fixturenames]
+    middle = len(items) // 2 - len(long[::2])
+    if middle > 0:
+        items[:] = [*long[::2], *short[:middle], *long[1::2], *short[middle:]]
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")

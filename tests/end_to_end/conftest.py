@@ -1,17 +1,14 @@
-import shutil
-
 import pytest
 
-from tests.end_to_end.running import Deployment
-from tests.services import absent_services, production_environment
+from tests.end_to_end.templates import Templates
+from tests.services import absent_services
 from tests.support import require, require_program
 
 
 @pytest.fixture(scope="session")
-def migrated_database(tmp_path_factory):
-    """Copying it saves each embedded site the seconds that its migrations take."""
-    (site := Deployment(tmp_path_factory.mktemp("migrated"), {})).manage("migrate")
-    return site.folder / "home/datajoust.sqlite3"
+def templates(tmp_path_factory, worker_id):
+    base = tmp_path_factory.getbasetemp()
+    return Templates((base if worker_id == "master" else base.parent) / "templates")
 
 
 @pytest.fixture
@@ -20,13 +17,11 @@ def is_first_start():
 
 
 @pytest.fixture(params=["embedded", "production"])
-def deployment(request, tmp_path, is_first_start):
+def deployment(request, tmp_path, templates, is_first_start):
     if request.param == "production":
         require(not absent_services(), "PostgreSQL, Redis and S3; start them with .ci/services")
-    elif not is_first_start:
-        (tmp_path / "home").mkdir()
-        shutil.copy(request.getfixturevalue("migrated_database"), tmp_path / "home")
-    running = Deployment(tmp_path, production_environment() if request.param == "production" else {})
+    stage = "empty" if is_first_start else "peopled" if "site" in request.fixturenames else "migrated"
+    running = templates.copy(request.param, stage, tmp_path)
     yield running
     running.close()
 
@@ -61,10 +56,7 @@ def serve_options():
 def site(deployment, serve_options, tmp_path, monkeypatch):
     """With an organizer, olga, and a participant, ada. `site.be(NAME)` chooses who runs commands here."""
     running = deployment.start("serve", "--port", "0", *serve_options)
-    running.tokens = {
-        name: deployment.run("adduser", name, "--print-token", *role).strip()
-        for name, role in {"olga": ["--organizer"], "ada": []}.items()
-    }
+    running.tokens = dict(deployment.tokens)
     running.be = lambda name: monkeypatch.setenv("DATAJOUST_TOKEN", running.tokens.get(name, name))
     monkeypatch.setenv("DATAJOUST_URL", running.url)
     monkeypatch.setattr("datajoust.client.login.user_config_path", (tmp_path / "config").joinpath)

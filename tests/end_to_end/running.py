@@ -24,10 +24,11 @@ def mainly(usual, other):
 
 
 def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (found := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < seconds, "gave up waiting"
+        time.sleep(min(0.5, 0.05 + waited / 10))  # Asking takes processor time from what is waited for.
     return found
 
 
@@ -75,7 +76,7 @@ class Command:
 
 class Deployment:
     def __init__(self, folder, variables):
-        self.folder, self.commands, self.clients = folder, [], []
+        self.folder, self.variables, self.commands, self.clients, self.tokens = folder, variables, [], [], {}
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("DATAJOUST_", "DJANGO_"))
         }

@@ -213,6 +213,7 @@ def test_schemathesis_finds_no_crash_and_no_answer_outside_the_schema(site, cli,
 
 
 @embedded_only
+@pytest.mark.parametrize("serve_options", [["--no-worker"]])
 def test_the_documentation_page_is_served_from_the_site_alone(site, browser):
     page = browser(site)
     page.goto("/api/v1/docs")
