@@ -83,6 +83,9 @@ class Deployment:
         self.environment = inherited | {"DATAJOUST_HOME": str(folder / "home")} | variables
         self.environment["DOCKER_HOST"] = f"unix://{folder}/no-engine"  # Tests of containers give it theirs.
 
+    def add_to_path(self, folder):
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+
     def start(self, *arguments, program=DATAJOUST, **variables):
         log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"
         self.commands.append(Command([*program, *arguments], self.environment | variables, log))

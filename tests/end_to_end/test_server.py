@@ -50,7 +50,8 @@ class Held(LogisticRegression):
 def test_a_submission_survives_its_worker_being_killed(deployment, tmp_path):
     plugins = install_plugin(tmp_path / "plugins", HELD_MODEL, "[datajoust.models]\nheld = plugin:Held\n")
     (hold := tmp_path / "hold").touch()
-    deployment.environment |= {"PYTHONPATH": str(plugins), "HOLD": str(hold), "DATAJOUST_LEASE_SECONDS": "6"}
+    deployment.add_to_path(plugins)
+    deployment.environment |= {"HOLD": str(hold), "DATAJOUST_LEASE_SECONDS": "6"}
     site = deployment.start("serve", "--port", "0")
     with editing(folder := selection_folder(tmp_path / "held", labels="supplied")) as document:
         document["tracks"][0]["model"] = "held"

@@ -5,6 +5,8 @@ from celery.signals import worker_init
 
 app = Celery("datajoust", include=["datajoust_worker.tasks", "datajoust_worker.generating"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
+# Named as in Django's settings, to override them. `delivery` keeps time limits, and replaces broken connections.
+app.conf.update(CELERY_TASK_TIME_LIMIT=None, CELERY_DB_REUSE_MAX=10_000)
 app.set_default()
 
 

@@ -1,10 +1,5 @@
 """What a worker does with each kind of job."""
 
-import logging
-import traceback
-from collections.abc import Callable
-from typing import Any
-
 from datajoust import Rejected
 from datajoust_challenges.browsing import maps
 from datajoust_challenges.browsing.models import RowMap
@@ -12,7 +7,7 @@ from datajoust_challenges.containers.running import engine_answers, evaluate_con
 from datajoust_challenges.harvest import entering, exporting, making
 from datajoust_challenges.harvest.models import Consensus, DatasetExport
 from datajoust_challenges.hosting.warm import scorer_for
-from datajoust_challenges.jobs.leases import Lease, LeaseLost
+from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import Job, State
 from datajoust_challenges.jobs.sweeper import job_types
 from datajoust_challenges.kits import services as kits
@@ -26,34 +21,10 @@ from datajoust_challenges.submissions.scoring import evaluate_files
 from datajoust_challenges.transfers import publications
 from datajoust_challenges.transfers.models import PublicationRun
 from datajoust_worker.app import app
+from datajoust_worker.delivery import job_task
+from datajoust_worker.outages import outlasting_the_database
 
-logger = logging.getLogger(__name__)
-
-
-def job_task(
-    job_type: type[Job], is_ready: Callable[[int], bool] = lambda _: True
-) -> Callable[[Callable[[Lease], None]], Any]:
-    """The whole delivery policy. Celery neither retries nor redelivers: the database and the sweeper do.
-
-    A job that this worker is not ready for stays queued, and loses no attempt.
-    """
-
-    def decorate(work: Callable[[Lease], None]) -> Any:
-        def perform(job_id: int) -> None:
-            if not is_ready(job_id) or (lease := Lease.claim(job_type, job_id)) is None:
-                return
-            try:
-                with lease.kept_alive():
-                    work(lease)
-            except LeaseLost:
-                logger.info("%s %s was taken from this worker", job_type.__name__, job_id)
-            except Exception:
-                logger.exception("%s %s failed", job_type.__name__, job_id)
-                lease.fail(traceback.format_exc())
-
-        return app.task(perform, name=job_type.task_name, ignore_result=True)
-
-    return decorate
+__all__ = ["app", "job_task", "run_queued_here"]
 
 
 def _has_what_it_needs(evaluation_id: int) -> bool:
@@ -69,9 +40,9 @@ def evaluate(lease: Lease) -> None:
     try:
         results = evaluate_container(lease, evaluation) if evaluation.stage else evaluate_files(evaluation)
     except Rejected as rejection:
-        record_rejection(lease, rejection)
+        outlasting_the_database(record_rejection, lease, rejection)
     else:
-        record_scores(lease, results)
+        outlasting_the_database(record_scores, lease, results)
 
 
 @job_task(BaselineRun)

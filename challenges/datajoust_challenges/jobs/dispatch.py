@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from celery import current_app
-from django.db import transaction
+from django.db import Error, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from datajoust_challenges.jobs import policy
-from datajoust_challenges.jobs.models import Job, State
+from datajoust_challenges.jobs.models import Job, State, TeamJob
+from datajoust_challenges.jobs.turns import turn_for
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +21,16 @@ logger = logging.getLogger(__name__)
 def enqueue(job: Job) -> None:
     """Save a new job, and wake a worker once the transaction has committed."""
     job.due_at = timezone.now() + policy.resend_delay()
+    if isinstance(job, TeamJob) and not job.in_background:
+        job.turn = turn_for(job)
     job.save()
-    transaction.on_commit(partial(send, type(job), job.pk))
+    transaction.on_commit(partial(_wake_for, job))
+
+
+def _wake_for(job: Job) -> None:
+    if not send(type(job), job.pk, job.queue):
+        with suppress(Error):  # The next sweep tries again, or else a later one.
+            type(job).objects.filter(pk=job.pk, state=State.QUEUED).update(due_at=timezone.now())
 
 
 def enqueue_in_background(jobs: Sequence[Job]) -> None:
@@ -47,10 +57,10 @@ def cancel(jobs: QuerySet[Any], *, forget_start: bool) -> int:
     return count + jobs.filter(state=State.RUNNING).update(**ending, **({"started_at": None} if forget_start else {}))
 
 
-def send(job_type: type[Job], job_id: int) -> bool:
+def send(job_type: type[Job], job_id: int, queue: str = "") -> bool:
     try:
-        for route in job_type.objects.filter(pk=job_id).values("queue", "time_limit"):
-            current_app.send_task(job_type.task_name, args=[job_id], retry=False, **route)
+        for name in [queue] if queue else job_type.objects.filter(pk=job_id).values_list("queue", flat=True):
+            current_app.send_task(job_type.task_name, args=[job_id], queue=name, retry=False, ignore_result=True)
     except Exception as error:
         # The job is safe in the database, so the request that made it must not fail.
         logger.warning("Could not wake a worker for %s %s, will try again: %s", job_type.__name__, job_id, error)

@@ -58,6 +58,17 @@ class Job(models.Model):
         return re.sub(r"^Attempt \d+, .*? UTC: ", "", self.log.strip().rpartition("\n")[2])
 
 
+class TeamJob(Job):
+    """A job of which one team can queue many. Teams take turns, as `turns` describes."""
+
+    team_path: ClassVar[str]  # for a query
+
+    turn = models.PositiveBigIntegerField(db_default=0)
+
+    class Meta:
+        abstract = True
+
+
 def job_types() -> list[type[Job]]:
     return [model for model in apps.get_models() if issubclass(model, Job)]
 

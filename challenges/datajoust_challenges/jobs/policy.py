@@ -26,8 +26,13 @@ def sweep_interval() -> timedelta:
     return lease_length() / 15
 
 
+def patience() -> timedelta:
+    """How long a worker keeps a result for a database that is down."""
+    return lease_length() * 20
+
+
 def retry_delay(attempts: int) -> timedelta:
-    """Long enough over all attempts to outlast a restart of the file store."""
+    """Long enough over all attempts to outlast a file store that answers, but is still starting."""
     return lease_length() * attempts**3 / 6
 
 

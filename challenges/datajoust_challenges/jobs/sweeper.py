@@ -8,7 +8,7 @@ from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.dispatch import send
 from datajoust_challenges.jobs.leases import end_attempt
 from datajoust_challenges.jobs.models import Job, State, Worker, job_types
-from datajoust_challenges.jobs.turns import has_room_for_background
+from datajoust_challenges.jobs.turns import has_room_for_background, in_order
 
 __all__ = ["job_types", "sweep"]
 
@@ -37,11 +37,11 @@ def _resend_overdue(job_type: type[Job], queue: str) -> None:
     now = timezone.now()
     if queue != policy.QUEUE and not Worker.serves(queue):  # Messages would pile up for as long as nobody does.
         return
-    ready = job_type.objects.filter(queue=queue, state=State.QUEUED, due_at__isnull=False, not_before__lte=now)
+    ready = in_order(job_type, queue)
     if not has_room_for_background(queue):
         ready = ready.filter(in_background=False)
-    for job_id, due_at in ready.order_by("in_background", "pk").values_list("pk", "due_at")[:BATCH]:
+    for job_id, due_at in ready.values_list("pk", "due_at")[:BATCH]:
         if due_at and due_at <= now:
-            if not send(job_type, job_id):
+            if not send(job_type, job_id, queue):
                 return
             ready.filter(pk=job_id, due_at=due_at).update(due_at=now + policy.resend_delay())

@@ -11,7 +11,8 @@ from datajoust.arrays import Floats
 from datajoust.results import SPLITS, Result
 from datajoust_challenges.blobs import KEPT
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
-from datajoust_challenges.jobs.models import Job, State, Worker
+from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
+from datajoust_challenges.jobs.turns import place_of
 from datajoust_challenges.teams.models import Team
 
 
@@ -63,10 +64,11 @@ class Stage(models.TextChoices):
     HIDDEN = "hidden"
 
 
-class Evaluation(Job):
+class Evaluation(TeamJob):
     """The scoring of one submission against one track version."""
 
     task_name = "datajoust.evaluate"
+    team_path = "submission__team"
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
     version = models.ForeignKey(TrackVersion, models.CASCADE, related_name="evaluations")
@@ -77,6 +79,7 @@ class Evaluation(Job):
     stage = models.CharField(max_length=16, choices=Stage, blank=True)  # empty unless it runs a container
 
     class Meta:
+        indexes = [models.Index(fields=["state", "queue", "in_background", "turn", "id"], name="in_order_of_turns")]
         constraints = [
             models.UniqueConstraint(fields=["submission", "version"], name="one_evaluation_per_version"),
             models.UniqueConstraint(
@@ -106,10 +109,7 @@ class Evaluation(Job):
         return Worker.serves(self.queue)
 
     def place_in_queue(self) -> int | None:
-        if self.state != State.QUEUED:
-            return None
-        waiting = Evaluation.objects.filter(state=State.QUEUED, due_at__isnull=False, in_background=False)
-        return 1 + waiting.filter(queue=self.queue, pk__lt=self.pk).count()
+        return place_of(self) if self.state == State.QUEUED else None
 
 
 class Score(models.Model):

@@ -6,11 +6,12 @@ import secrets
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
-from django.db import Error, close_old_connections
+from django.db import Error, close_old_connections, connection
 
 from datajoust_challenges.jobs import policy, workers
 from datajoust_challenges.upkeep import keep_up
@@ -77,15 +78,20 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
 
     def keep_up_until_stopped() -> None:
         # Beside the worker and not inside it, so that it still runs when the worker is busy or dead.
+        quiet_until = 0.0
         while not stopped.is_set():
             try:
                 close_old_connections()
+                connection.ensure_connection()
                 if queues:
                     shared = {",".join(for_containers): settings.CONTAINER_PROCESSES} if engine.answers else {}
                     workers.report_alive(name, plain | shared)
             except Error as error:
                 logger.warning("The database does not answer: %s", error)
-            keep_up()
+                # No lease can be renewed meanwhile, so give their holders time before any is taken for dead.
+                quiet_until = time.monotonic() + policy.resend_delay().total_seconds()
+            if time.monotonic() >= quiet_until:
+                keep_up()
             stopped.wait(policy.sweep_interval().total_seconds())
 
     upkeep = threading.Thread(target=keep_up_until_stopped, name="upkeep", daemon=True)
