@@ -26,6 +26,7 @@ class Measure:
     higher_is_better: bool = True
     bounds: tuple[float, float] = (0.0, 1.0)
     decimals: int = 4
+    is_timed: bool = False  # It is read from a clock, so two evaluations of one submission differ in it.
 
     def format(self, value: float | None) -> str:
         return "\N{EN DASH}" if value is None else f"{value:,.{self.decimals}f}"

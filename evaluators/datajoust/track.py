@@ -40,7 +40,8 @@ SubmissionLike = Submission | str | PathLike[str] | Answers
 
 def parse_definition(definition: Mapping[str, Any]) -> TrackSpec:
     """The spec that `TrackSpec.definition` wrote."""
-    spec: TrackSpec = BENCHMARKS.get(definition["benchmark"]).track_spec.model_validate(definition)
+    benchmark = BENCHMARKS.get(definition["benchmark"]).in_mode(definition.get("mode"))
+    spec: TrackSpec = benchmark.track_spec.model_validate(definition)
     return spec
 
 
@@ -51,7 +52,8 @@ class Track(Generic[SpecT]):
         self.spec = spec
         self.files = files
         self.kit = kit
-        self.benchmark = BENCHMARKS.get(spec.benchmark)
+        self.benchmark = BENCHMARKS.get(spec.benchmark).in_mode(getattr(spec, "mode", None))
+        self.hourly_price: float | None = None  # of the machine that does the work, in US dollars
         self._memory: dict[Hashable, Any] = {}
         self._resamples = False
 
@@ -139,6 +141,12 @@ class Track(Generic[SpecT]):
         twin = copy(self)
         twin._resamples = True
         twin.version = self.version
+        return twin
+
+    def priced(self, hourly_price: float | None) -> "Track[SpecT]":
+        """The same track on a machine with this price."""
+        twin = copy(self)
+        twin.hourly_price = hourly_price
         return twin
 
     def draws(self, test: RowSet) -> Draws | None:
@@ -254,7 +262,8 @@ class Track(Generic[SpecT]):
                 track_version=self.version,
                 submission_sha256=sha256,
                 versions=library_versions(),
-                notes=[*notes, *self._kit_warnings()],
+                notes=[*notes, *self.benchmark.remarks(self.spec, tasks), *self._kit_warnings()],
+                system=self.benchmark.system(self.spec, answers),
             )
         return results
 

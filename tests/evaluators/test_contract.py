@@ -6,6 +6,7 @@ from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.encoding import Column, Features
 from datajoust.prepare.tfidf import Tfidf
 from datajoust.testing import BenchmarkContract
+from tests.racing import write_data_only
 from tests.support import blobs, write_debugging, write_selection
 
 
@@ -78,6 +79,24 @@ class TestPrompting(BenchmarkContract):
 
     def with_other_secrets(self, document):
         return document.replace("one rule", "a single rule").replace("- purple", "- violet")
+
+
+class TestDataOnly(BenchmarkContract):
+    benchmark = "time-to-accuracy"
+
+    @classmethod
+    def write_challenge(cls, writer):
+        write_data_only(writer, tasks=["a", "b"])
+
+
+class TestReportedTraining(BenchmarkContract):
+    benchmark, mode = "time-to-accuracy", "reported"
+    has_test_rows = False
+    test_a_kit_holds_nothing_hidden = None  # It has no secrets.
+
+
+class TestReportedInference(TestReportedTraining):
+    mode = "reported-inference"
 
 
 def test_every_benchmark_is_under_contract():

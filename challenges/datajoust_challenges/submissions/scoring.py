@@ -1,5 +1,7 @@
 """Scoring a submission that is a file."""
 
+from django.conf import settings
+
 from datajoust import Problem, Rejected
 from datajoust.results import Result, Split
 from datajoust.submission import Submission
@@ -11,6 +13,7 @@ from datajoust_challenges.submissions.models import Evaluation
 
 def evaluate_files(evaluation: Evaluation) -> dict[Split, Result]:
     scorer, sent = scorer_for(evaluation.version).resampling(), evaluation.submission
+    scorer = scorer.priced(settings.QUEUE_PRICES.get(evaluation.queue))
     if sent.container or (scorer.spec.is_closed and not sent.team.is_baseline):
         raise Rejected(Problem("division", f"the track has since moved to the {scorer.spec.division} division"))
     withheld = entering.withheld_answers(sent)

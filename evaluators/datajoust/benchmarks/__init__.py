@@ -11,7 +11,7 @@ BENCHMARKS: Registry[Benchmark[Any, Any]] = Registry(
     "benchmark",
     "datajoust.benchmarks",
     {
-        name: f"datajoust.benchmarks.{name}:benchmark"
-        for name in ("selection", "debugging", "acquisition", "creation", "prompting")
+        name: f"datajoust.benchmarks.{name.replace('-', '_')}:benchmark"
+        for name in ("selection", "debugging", "acquisition", "creation", "prompting", "time-to-accuracy")
     },
 )

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from datajoust.errors import Rejected
+from datajoust.errors import Rejected, listed, quoted, suggestion
 from datajoust.folder.spec import ModelTrackSpec, TaskSpec, TrackSpec
 from datajoust.formats.archives import ORDINARY, Limits
 from datajoust.formats.text import Malformed, decode
 from datajoust.models import MODELS
+from datajoust.registry import UnknownName, fold_name
 
 if TYPE_CHECKING:
     from datajoust.folder.validation import Finding
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 SpecT = TypeVar("SpecT", bound=TrackSpec)
 AnswerT = TypeVar("AnswerT")
 Method = Callable[[Any, np.random.Generator], Any]  # from what is visible of a task to an answer
-_ALWAYS_VISIBLE = {"name", "benchmark", "division", "container", "conventions", "ladder"}
+_ALWAYS_VISIBLE = {"name", "benchmark", "division", "container", "conventions", "ladder", "mode"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,20 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
     # Whether results hold resamples where `track.draws` gives draws. The Ladder needs them.
     gives_resamples: ClassVar[bool] = False
     choices_title: ClassVar[str] = "What was picked"
+    # Where this is false, baselines are entries in the track's files, and a kit has no source for them.
+    baselines_are_methods: ClassVar[bool] = True
+    # Forms with settings and rules of their own, of which a track's `mode` names one.
+    modes: ClassVar[Mapping[str, Benchmark[Any, Any]]] = {}
+
+    def in_mode(self, mode: object) -> Benchmark[Any, Any]:
+        """The benchmark that runs a track with this `mode`."""
+        if not self.modes:
+            return self
+        if not isinstance(mode, str):
+            raise UnknownName(f"a track of this benchmark needs a `mode`: one of {listed(self.modes)}")
+        if fold_name(mode) not in self.modes:
+            raise UnknownName(f"there is no mode {quoted(mode)}; {suggestion(mode, self.modes)}")
+        return self.modes[fold_name(mode)]
 
     @abstractmethod
     def measures(self, spec: SpecT) -> list[Measure]:
@@ -115,6 +130,14 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
         """Details that span the tasks of one split."""
         return {}
 
+    def remarks(self, spec: SpecT, tasks: dict[str, TaskResult]) -> Iterable[str]:
+        """Notes on the result of one split. They are never sealed."""
+        return ()
+
+    def system(self, spec: SpecT, answers: dict[str, AnswerT]) -> dict[str, str]:
+        """What a team says it ran on, as heading and text. Anyone who sees the leaderboard sees this."""
+        return {}
+
     def choices(self, spec: SpecT, answer: AnswerT) -> Iterable[int] | None:
         """A number below 2**63 for each thing that an answer picked. Two answers overlap as their numbers do."""
         return None
@@ -135,7 +158,7 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
         """By name. Each has a file of its own, named as it is. The first one makes the sample submission."""
 
     def sample(self, track: Track[SpecT]) -> Submission:
-        """For the kit."""
+        """For the kit, unless the track takes containers alone."""
         return track.baseline(next(iter(track.baselines)))
 
     @abstractmethod

@@ -28,9 +28,12 @@ def report_new(folder: Path, *, quietly: bool = False) -> None:
     if quietly:
         return
     print(f"Wrote {folder} with {counted(len(tracks), 'track')}:", *lines, sep="\n")
-    path, option = shlex.quote(str(folder)), f" --track {tracks[0].name}" if len(tracks) > 1 else ""
-    if first := next(iter(tracks[0].baselines), None):
-        print(f"Try it:\n  datajoust baseline {path} {first} --output first-try{option}")
+    track = next((track for track in tracks if track.baselines), tracks[0])
+    path, option = shlex.quote(str(folder)), f" --track {track.name}" if len(tracks) > 1 else ""
+    if first := next(iter(track.baselines), None):
+        print(f"Try it:\n  datajoust baseline {path} {shlex.quote(first)} --output first-try{option}")
         print(f"  datajoust evaluate {path} first-try{option}")
+    elif track.benchmark.takes_files:
+        print(f"Try it:\n  datajoust evaluate {path} {'--image IMAGE' if track.spec.is_closed else 'ENTRY'}{option}")
     else:
         print(f"Name one of your site's generators in challenge.yaml, then:\n  datajoust publish {path}")

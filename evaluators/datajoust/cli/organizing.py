@@ -11,7 +11,7 @@ import datajoust
 from datajoust.cli.new_folders import NewFolder, Seed, report_new, require_no_mistakes
 from datajoust.cli.preparing import prepare
 from datajoust.cli.scoring import AsJson, Folder
-from datajoust.cli.terminal import working
+from datajoust.cli.terminal import warn, working
 from datajoust.errors import Refused
 
 __all__ = ["check", "derive", "import_", "init", "prepare", "require_no_mistakes"]
@@ -19,21 +19,35 @@ __all__ = ["check", "derive", "import_", "init", "prepare", "require_no_mistakes
 
 def init(
     benchmark: Annotated[
-        str, typer.Argument(metavar="BENCHMARK", help="selection, debugging, acquisition, creation or prompting.")
+        str,
+        typer.Argument(
+            metavar="BENCHMARK", help="selection, debugging, acquisition, creation, prompting or time-to-accuracy."
+        ),
     ],
     folder: NewFolder,
     seed: Seed = None,
+    mode: Annotated[
+        str | None,
+        typer.Option(
+            metavar="M",
+            help="For time-to-accuracy: data-only (default), measured, inference, reported, reported-inference.",
+        ),
+    ] = None,
 ) -> None:
     """Write a small working challenge to edit.
 
     \b
     Example:
       datajoust init selection my-challenge
+      datajoust init time-to-accuracy my-race --mode measured
     """
     from datajoust.benchmarks import BENCHMARKS
     from datajoust.folder.writing import new_folder
 
     chosen = BENCHMARKS.get(benchmark)
+    if mode and not chosen.modes:
+        raise Refused(f"The {BENCHMARKS.canonical(benchmark)} benchmark has no modes.")
+    chosen = chosen.in_mode(mode) if mode else chosen
     with working("Writing the challenge"), new_folder(folder, seed) as writer:
         chosen.write_example(writer)
     report_new(folder)
@@ -41,7 +55,8 @@ def init(
 
 def import_(
     layout: Annotated[
-        str, typer.Argument(metavar="LAYOUT", help="dataperf-speech, -vision, -debugging or -acquisition.")
+        str,
+        typer.Argument(metavar="LAYOUT", help="dataperf-speech, -vision, -debugging or -acquisition, or dawnbench."),
     ],
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="The benchmark's data, as published.")],
     folder: NewFolder,
@@ -60,6 +75,8 @@ def import_(
         raise Refused(f"{source} is not a folder.")
     with working("Converting"), new_folder(folder) as writer:
         convert(source, writer)
+    for note in writer.notes:
+        warn(note)
     report_new(folder)
 
 

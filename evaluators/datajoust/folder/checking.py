@@ -75,7 +75,7 @@ def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
     for entry in parsed.tracks:
         track = Track(entry.spec, files)
         if track.spec.is_closed and not isinstance(track.benchmark, TakesContainers):
-            yield Finding(entry.locate(("division",)), "division", f"{track.spec.benchmark} has no closed division")
+            yield Finding(entry.locate(("division",)), "division", f"{track.spec.kind} has no closed division")
         if track.spec.ladder and (reason := _why_no_ladder(track)):
             yield Finding(entry.locate(("ladder",)), "ladder", reason)
         for finding in track.benchmark.check(track):
@@ -84,7 +84,7 @@ def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
 
 def _why_no_ladder(track: Track[Any]) -> str:
     if not track.benchmark.gives_resamples:
-        return f"the Ladder steps by the noise of test rows, which {track.spec.benchmark} does not measure"
+        return f"the Ladder steps by the noise of test rows, which {track.spec.kind} does not measure"
     needed = track.benchmark.split_files(track.spec).get("public")
     if needed and set(needed) <= set(track.visible_files):
         return "the Ladder hides nothing here, since the kit can score the public split"

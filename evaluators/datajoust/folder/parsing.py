@@ -82,14 +82,16 @@ def _read_document(folder: Path) -> Document:
 
 def _parse_track(parsed: Parsed, position: int, data: Any) -> None:
     findings = list(_repeated_names("tasks", _entries(data, "tasks")))
+    key = "benchmark"
     try:
         if not isinstance(data, dict) or not isinstance(data.get("benchmark"), str):
             raise UnknownName(f"a track needs a benchmark: one of {', '.join(BENCHMARKS.names())}")
         name = BENCHMARKS.canonical(data["benchmark"])
+        key = "mode"
+        benchmark = BENCHMARKS.get(name).in_mode(data.get("mode"))
     except UnknownName as error:
-        findings.append(Finding(("benchmark",), "invalid-value", str(error)))
+        findings.append(Finding((key,), "invalid-value", str(error)))
     else:
-        benchmark = BENCHMARKS.get(name)
         tasks: dict[int, TaskSpec] = {}
         for index, entry in enumerate(_entries(data, "tasks")):
             task, task_findings = salvage(benchmark.task_spec, entry, _UNNAMED)

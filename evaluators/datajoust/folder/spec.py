@@ -147,6 +147,11 @@ class TrackSpec(Spec):
     tasks: Sequence[TaskSpec]
 
     @property
+    def kind(self) -> str:
+        """For messages."""
+        return self.benchmark + (f" in {mode} mode" if (mode := getattr(self, "mode", None)) else "")
+
+    @property
     def is_closed(self) -> bool:
         return self.division == "closed"
 

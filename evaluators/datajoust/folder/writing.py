@@ -66,6 +66,7 @@ class FolderWriter:
         self.rng = np.random.default_rng(seed)
         self.places: dict[str, str] = {}  # where each id was written
         self.indistinct: list[str] = []  # the ids that `encoded` left out
+        self.notes: list[str] = []  # for whoever ran the command
         self.progress: Progress = quietly
         self._fingerprints: Ints = np.zeros(0, dtype=np.uint64)
 

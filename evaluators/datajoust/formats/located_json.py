@@ -28,7 +28,7 @@ class Members:
 Value = Text | Members | list["Value"]
 
 
-def parse_json(text: str, max_values: int) -> Value:
+def parse_json(text: str, max_values: int, max_depth: int = MAX_DEPTH) -> Value:
     if text.count(",") + text.count("[") + text.count("{") > 2 * max_values:
         raise Malformed("too-large", f"the file holds more than {max_values:,} values")
     try:
@@ -37,12 +37,12 @@ def parse_json(text: str, max_values: int) -> Value:
         message = f"this is not valid JSON: {error.msg.lower()} (column {error.colno})"
         raise Malformed("syntax", message, error.lineno) from None
     except RecursionError:
-        raise _too_deep() from None
-    return _locate(parsed, _token_lines(text), 0)
+        raise _too_deep(max_depth) from None
+    return _locate(parsed, _token_lines(text), 0, max_depth)
 
 
-def _too_deep() -> Malformed:
-    return Malformed("too-large", f"the JSON is nested more than {MAX_DEPTH} levels deep")
+def _too_deep(max_depth: int) -> Malformed:
+    return Malformed("too-large", f"the JSON is nested more than {max_depth} levels deep")
 
 
 def _token_lines(text: str) -> Iterator[int]:
@@ -53,13 +53,13 @@ def _token_lines(text: str) -> Iterator[int]:
         yield line
 
 
-def _locate(value: Any, lines: Iterator[int], depth: int) -> Value:
-    if depth > MAX_DEPTH:
-        raise _too_deep()
+def _locate(value: Any, lines: Iterator[int], depth: int, max_depth: int) -> Value:
+    if depth > max_depth:
+        raise _too_deep(max_depth)
     if isinstance(value, tuple):
-        return Members([(_text(key, lines), _locate(item, lines, depth + 1)) for key, item in value])
+        return Members([(_text(key, lines), _locate(item, lines, depth + 1, max_depth)) for key, item in value])
     if isinstance(value, list):
-        return [_locate(item, lines, depth + 1) for item in value]
+        return [_locate(item, lines, depth + 1, max_depth) for item in value]
     return _text(value if isinstance(value, str) else json.dumps(value), lines)
 
 

@@ -157,7 +157,7 @@ def _heads_spaced(cells: list[str], keys: set[str], below: list[tuple[int, str]]
     return fold_heading(cells[0]) in keys or (bool(below) and all(len(line.split()) == len(cells) for _, line in below))
 
 
-def write_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:
+def write_table(header: Sequence[str], rows: Sequence[Sequence[object]], separator: str = ",") -> bytes:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows([header, *rows])
     return text.getvalue().encode()

@@ -16,5 +16,6 @@ IMPORTERS: Registry[Importer] = Registry(
         "dataperf-vision": "datajoust.importers.vision:convert",
         "dataperf-debugging": "datajoust.importers.debugging:convert",
         "dataperf-acquisition": "datajoust.importers.acquisition:convert",
+        "dawnbench": "datajoust.importers.dawnbench:convert",
     },
 )

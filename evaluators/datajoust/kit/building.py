@@ -104,10 +104,11 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
         }
     contents: dict[str, bytes | Path] = {path: text.encode() for path, text in written.items()}
     for copy in copies:
-        for method in copy.benchmark.baselines(copy.spec).values():
+        for method in copy.benchmark.baselines(copy.spec).values() if copy.benchmark.baselines_are_methods else ():
             contents[f"baselines/{copy.spec.benchmark}/{method.__name__}.py"] = Path(inspect.getfile(method))
-        sample = copy.benchmark.sample(copy)
-        contents |= {f"sample/{copy.name}/{file}": content for file, content in sample.files.items()}
+        if texts.has_sample(copy):
+            sample = copy.benchmark.sample(copy)
+            contents |= {f"sample/{copy.name}/{file}": content for file, content in sample.files.items()}
         if copy.spec.is_closed:
             contents |= {f"container/{copy.name}/{file}": text.encode() for file, text in example(copy).items()}
         contents |= {file: copy.files.path(file) for file in copy.visible_files if with_data}

@@ -91,8 +91,27 @@ Of an export over 256 MB, give its `submitted.jsonl` alone.
 """
 
 
+_README_WITHOUT_METHODS = """\
+# Kit for {name}
+
+This folder scores a submission with the site's own scorer, offline. It needs Python {python} or newer.
+{no_data}
+```sh
+python -m pip install -r requirements.txt
+{trying}{sending}
+```
+
+Submitting needs `python -m datajoust login URL` once, with a token from your account page.
+"""
+
+
 def first_to_try(tracks: Sequence[Track[Any]]) -> Track[Any] | None:
-    return next((track for track in tracks if track.baselines), None)
+    return next((track for track in tracks if track.baselines and track.benchmark.baselines_are_methods), None)
+
+
+def has_sample(track: Track[Any]) -> bool:
+    """A closed track without baselines takes no file at all."""
+    return bool(track.baselines) or not track.spec.is_closed
 
 
 def files_in_order(track: Track[Any]) -> list[str]:
@@ -133,8 +152,13 @@ def readme(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> str:
     option = f" --track {first.name}" if len(tracks) > 1 else ""
     facts = {"name": name, "python": _python(), "no_data": "" if with_data else _NO_DATA, "option": option}
     facts["container"] = _CONTAINER if any(track.spec.is_closed for track in tracks) else ""
-    facts["sending"] = _sending(name, first, f"mine/{first.name}")
-    opening = _README if first.baselines else _README_FOR_EXPORTS
+    facts["sending"] = _sending(name, first, f"mine/{first.name}" if first_to_try(tracks) else "YOUR-ENTRY")
+    trying = (
+        f"python evaluate.py sample/{first.name}{option}\npython evaluate.py YOUR-ENTRY{option} --html report.html\n"
+    )
+    facts["trying"] = trying if has_sample(first) else ""
+    plain = _README_WITHOUT_METHODS if first.benchmark.takes_files else _README_FOR_EXPORTS
+    opening = _README if first_to_try(tracks) else plain
     parts = [opening.format(track=first.name, baseline=next(reversed(first.baselines), ""), **facts)]
     for track in tracks:
         direction = "higher" if track.measure.higher_is_better else "lower"

@@ -1,9 +1,9 @@
 """Fixed models: a name from this registry plus parameters, never code from an organizer."""
 
-from datajoust.models.base import EstimatorModel, FixedModel, Prediction, Predictor
+from datajoust.models.base import EstimatorModel, FixedModel, IncrementalModel, Learner, Prediction, Predictor
 from datajoust.registry import Registry
 
-__all__ = ["MODELS", "EstimatorModel", "FixedModel", "Prediction", "Predictor"]
+__all__ = ["MODELS", "EstimatorModel", "FixedModel", "IncrementalModel", "Learner", "Prediction", "Predictor"]
 
 MODELS: Registry[type[FixedModel]] = Registry(
     "model",
@@ -12,6 +12,7 @@ MODELS: Registry[type[FixedModel]] = Registry(
         "logistic_regression": "datajoust.models.standard:LogisticRegression",
         "svc": "datajoust.models.standard:SupportVectorClassifier",
         "knn": "datajoust.models.standard:NearestNeighbours",
+        "softmax_sgd": "datajoust.models.softmax_sgd:SoftmaxSgd",
         "dataperf_speech_vote": "datajoust.models.speech_vote:SpeechVote",
         "dataperf_two_layer": "datajoust.models.two_layer:TwoLayer",
     },

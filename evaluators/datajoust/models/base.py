@@ -58,6 +58,20 @@ class FixedModel(BaseModel):
         return float(self.hits(vectors, labels, seeds, test, truth).mean())
 
 
+class Learner(Protocol):
+    def learn(self, vectors: Floats, labels: Ints) -> None:
+        """One step, on one batch."""
+
+    def predict(self, vectors: Floats) -> Ints: ...
+
+
+class IncrementalModel(FixedModel):
+    """A fixed model that learns batch by batch, so that the order of the rows matters."""
+
+    @abstractmethod
+    def start(self, width: int, class_count: int, seed: int) -> Learner: ...
+
+
 class EstimatorModel(FixedModel):
     """A fixed model that is one scikit-learn classifier."""
 

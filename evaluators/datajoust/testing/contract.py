@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pytest
@@ -18,7 +18,7 @@ from datajoust.formats.archives import LARGEST, pack, unpack
 from datajoust.kit.building import write_kit
 from datajoust.resampling.comparing import compare
 from datajoust.resampling.draws import COUNT
-from datajoust.results import Result
+from datajoust.results import Result, Split
 from datajoust.submission import DATA_SUFFIXES, Submission
 from datajoust.track import Track, parse_definition
 
@@ -36,6 +36,25 @@ def _opened(folder: Path) -> Track[Any]:
     return datajoust.load(folder).tracks[0]
 
 
+def _untimed(track: Track[Any], result: Result) -> Result:
+    timed = {measure.name for measure in track.benchmark.measures(track.spec) if measure.is_timed}
+
+    def without(part: Any) -> Any:
+        return part.model_copy(update={"metrics": {key: one for key, one in part.metrics.items() if key not in timed}})
+
+    tasks = {name: without(task) for name, task in result.tasks.items()}
+    return cast(Result, without(result).model_copy(update={"tasks": tasks}))
+
+
+def _scored(track: Track[Any], submission: Submission, split: Split | None = None) -> Result:
+    """Without the figures that are read from a clock."""
+    return _untimed(track, track.evaluate(submission, split))
+
+
+def _scored_together(track: Track[Any], submission: Submission | Path, splits: list[Split]) -> dict[Split, Result]:
+    return {split: _untimed(track, one) for split, one in track.evaluate_splits(submission, splits).items()}
+
+
 def _kit(folder: Path) -> dict[str, bytes]:
     write_kit(file := io.BytesIO(), "example", datajoust.load(folder).tracks)
     return unpack(file.getvalue(), LARGEST)
@@ -43,12 +62,14 @@ def _kit(folder: Path) -> dict[str, bytes]:
 
 class BenchmarkContract:
     benchmark: ClassVar[str]
+    mode: ClassVar[str | None] = None  # where the benchmark has several
     has_test_rows: ClassVar[bool] = True
 
     @classmethod
     def write_challenge(cls, writer: FolderWriter) -> None:
         """Override this to test another form of the benchmark."""
-        BENCHMARKS.get(cls.benchmark).write_example(writer)
+        benchmark = BENCHMARKS.get(cls.benchmark)
+        (benchmark.in_mode(cls.mode) if cls.mode else benchmark).write_example(writer)
 
     @pytest.fixture(scope="class")
     @classmethod
@@ -95,17 +116,17 @@ class BenchmarkContract:
                 assert Result.model_validate_json(result.model_dump_json()) == result
 
     def test_scoring_again_gives_the_same_result(self, folder: Path, track: Track[Any], sample: Submission) -> None:
-        first = track.evaluate(sample)
+        first = _scored(track, sample)
         for name in list(track.baselines)[-1:]:
             track.evaluate(track.baseline(name, seed=1))
-        assert track.evaluate(sample) == first
-        assert _opened(folder).evaluate(sample) == first
+        assert _scored(track, sample) == first
+        assert _scored(_opened(folder), sample) == first
 
     def test_resampling_changes_no_result_and_repeats(
         self, folder: Path, track: Track[Any], sample: Submission
     ) -> None:
-        result = track.resampling().evaluate(sample)
-        assert result.model_dump() == track.evaluate(sample).model_dump()
+        result = _scored(track.resampling(), sample)
+        assert result.model_dump() == _scored(track, sample).model_dump()
         assert len(result.resamples) == (COUNT if self.has_test_rows else 0)
         assert _opened(folder).resampling().evaluate(sample).resamples == result.resamples
         same = compare(result, result, track.measure)
@@ -113,22 +134,22 @@ class BenchmarkContract:
         assert all(task.overlap is None or task.overlap.share == 1 for task in same.tasks.values())
 
     def test_splits_score_alike_together_and_alone(self, track: Track[Any], sample: Submission) -> None:
-        alone = {split: track.evaluate(sample, split) for split in track.splits}
-        assert track.evaluate_splits(sample, track.splits) == alone
+        alone = {split: _scored(track, sample, split) for split in track.splits}
+        assert _scored_together(track, sample, track.splits) == alone
 
     def test_the_stored_definition_scores_alike(self, folder: Path, track: Track[Any], sample: Submission) -> None:
         definition = json.loads(json.dumps(track.spec.definition(), sort_keys=True))
         stored: Track[Any] = Track(parse_definition(definition), FolderFiles(folder))
-        assert stored.evaluate(sample) == track.evaluate(sample)
+        assert _scored(stored, sample) == _scored(track, sample)
 
     def test_task_order_changes_no_score(self, track: Track[Any], sample: Submission) -> None:
         turned = Track(track.spec.model_copy(update={"tasks": track.spec.tasks[::-1]}), track.files)
-        assert turned.evaluate(sample).tasks == track.evaluate(sample).tasks
+        assert _scored(turned, sample).tasks == _scored(track, sample).tasks
 
     def test_packaging_changes_no_score(self, track: Track[Any], sample: Submission) -> None:
         files = {f"My entry/{name.upper()}": _from_windows(name, content) for name, content in sample.files.items()}
         litter = {f"__MACOSX/My entry/._{name}": b"\0\5" for name in sample.files} | {"My entry/.DS_Store": b"\0"}
-        assert track.evaluate(_zipped(files | litter)).tasks == track.evaluate(sample).tasks
+        assert _scored(track, _zipped(files | litter)).tasks == _scored(track, sample).tasks
 
     @pytest.mark.parametrize("content", [b"", b"\n\n", b"nonsense\n", b"{", b"\xff\xfe\x00", b"<html></html>"])
     def test_nonsense_is_rejected_by_file(self, track: Track[Any], sample: Submission, content: bytes) -> None:
@@ -224,7 +245,7 @@ class BenchmarkContract:
         offline, sample = _opened(tmp_path / "kit"), tmp_path / "kit/sample" / track.name
         assert datajoust.check(tmp_path / "kit") == []
         assert offline.splits == track.as_participant().splits
-        assert offline.evaluate_splits(sample, offline.splits) == track.evaluate_splits(sample, offline.splits)
+        assert _scored_together(offline, sample, offline.splits) == _scored_together(track, sample, offline.splits)
         for split in set(track.splits) - set(offline.splits):
             with pytest.raises(datajoust.Refused, match="hidden"):
                 offline.evaluate(sample, split)

@@ -8,6 +8,7 @@ from datajoust.benchmarks.acquisition import building as acquisition
 from datajoust.benchmarks.creation import building as creation
 from datajoust.benchmarks.debugging import building as debugging
 from datajoust.benchmarks.prompting import building as prompting
+from datajoust.benchmarks.time_to_accuracy.data_only import building as data_only
 from datajoust.folder.writing import FolderWriter, new_folder
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.noise import Noise
@@ -44,6 +45,7 @@ CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
     "label-repair": _label_repair,
     "digit-market": _digit_market,
     "digit-workshop": partial(creation.write_digits, title="Digit workshop"),
+    "digit-sprint": partial(data_only.write_digits, title="Digit sprint", media=True),
 }
 PROMPTING = "never-name-a-colour"
 

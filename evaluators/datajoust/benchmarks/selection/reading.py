@@ -140,6 +140,8 @@ class _SubsetReader:
 
     def _in_training_order(self) -> list[Pick]:
         """Pool order, so that shuffling a file cannot change its score. DataPerf's speech order differs."""
+        if self.spec.order_counts:
+            return self.found.picks
         if not self.spec.is_dataperf_speech:
             return sorted(self.found.picks, key=self._row)
         keywords: dict[int | None, list[Pick]] = {}

@@ -46,6 +46,11 @@ class SelectionSpec(ModelTrackSpec):
         return {split: rows for split, rows in task.tests.items() if split != "dev" or not self.practice_tasks}
 
     @property
+    def order_counts(self) -> bool:
+        """Whether rows are trained on in the order in which they are listed."""
+        return False
+
+    @property
     def is_dataperf_speech(self) -> bool:
         return self.conventions == DATAPERF and self.labels == "given"
 

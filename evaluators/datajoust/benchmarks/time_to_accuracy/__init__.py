@@ -1,0 +1,17 @@
+"""Time to accuracy: who reaches a fixed quality soonest and cheapest. Each mode is a benchmark of its own."""
+
+from datajoust.benchmarks.time_to_accuracy.data_only import DataOnly
+from datajoust.benchmarks.time_to_accuracy.reported import ReportedInference, ReportedTraining
+
+
+class TimeToAccuracy(DataOnly):
+    """Its example is of the one mode that needs neither Docker nor another machine."""
+
+    modes = {
+        "data-only": DataOnly(),
+        "reported": ReportedTraining(),
+        "reported-inference": ReportedInference(),
+    }
+
+
+benchmark = TimeToAccuracy()

@@ -1,0 +1,112 @@
+"""Feed a team's rows to the fixed trainer, and count the examples that it needs."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+
+from datajoust.arrays import Floats, blocks
+from datajoust.benchmarks.selection.spec import SelectionTask, Subset
+from datajoust.benchmarks.time_to_accuracy.data_only.spec import DataOnlySpec
+from datajoust.benchmarks.time_to_accuracy.figures import cost_of, progress_plot
+from datajoust.errors import InvalidChallenge, Problem
+from datajoust.folder.rowset import RowSet
+from datajoust.metrics import METRICS, Outcome
+from datajoust.models import IncrementalModel, Learner
+from datajoust.models.base import PREDICTION_BLOCK
+from datajoust.resampling.classification import resampled
+from datajoust.resampling.draws import COUNT, Draws
+from datajoust.results import Axis, Split, TaskResult
+from datajoust.track import Track
+
+NOT_INCREMENTAL = "this mode needs a model that learns batch by batch, such as softmax_sgd"
+
+
+@dataclass(frozen=True)
+class _Check:
+    examples: int
+    seconds: float  # of training alone, for each seed
+    learners: list[Learner]
+
+
+def _train(spec: DataOnlySpec, vectors: Floats, subset: Subset, class_count: int) -> Iterator[_Check]:
+    """At the end of its rows, the trainer starts on them again in the same order."""
+    if not isinstance(model := spec.model.build(), IncrementalModel):
+        raise InvalidChallenge(Problem("model", NOT_INCREMENTAL))
+    learners, seconds = [model.start(vectors.shape[1], class_count, seed) for seed in spec.seeds], 0.0
+    for step, first in enumerate(range(0, spec.max_examples, spec.batch), 1):
+        examples = min(first + spec.batch, spec.max_examples)
+        rows = np.arange(first, examples) % len(vectors)
+        started = time.thread_time()  # Other work on the machine does not add to this.
+        for learner in learners:
+            learner.learn(vectors[rows], subset.labels[rows])
+        seconds += time.thread_time() - started
+        if step % spec.check_every == 0 or examples == spec.max_examples:
+            yield _Check(examples, seconds / len(learners), learners)
+
+
+@dataclass
+class _Race:
+    """One test set's wait for the target, and that of each of its resamples."""
+
+    spec: DataOnlySpec
+    classes: list[str]
+    test: RowSet
+    draws: Draws | None
+    points: list[tuple[float, float]] = field(default_factory=list)
+    seconds: float | None = None  # once it is reached
+
+    def __post_init__(self) -> None:
+        self._resamples = np.full(COUNT if self.draws else 0, float(self.spec.missed))
+
+    @property
+    def is_over(self) -> bool:
+        return self.seconds is not None and bool((self._resamples < self.spec.missed).all())
+
+    def follow(self, check: _Check) -> None:
+        metric, target = METRICS.get(self.spec.metric), self.spec.target - 1e-12  # A mean can lose its last bit.
+        outcomes = list(map(self._outcome, check.learners))
+        if self.seconds is None:
+            self.points.append((check.examples, quality := fmean(map(metric.compute, outcomes))))
+            self.seconds = check.seconds if quality >= target else None
+        if self.draws:
+            is_reached = resampled(metric, outcomes, self.draws) >= target
+            self._resamples[is_reached] = np.minimum(self._resamples[is_reached], check.examples)
+
+    def _outcome(self, learner: Learner) -> Outcome:
+        parts = [learner.predict(self.test.vectors[block]) for block in blocks(len(self.test), PREDICTION_BLOCK)]
+        return Outcome(self.test.labels(self.classes), np.concatenate(parts), len(self.classes))
+
+    def result(self, hourly_price: float | None) -> TaskResult:
+        spec, seconds = self.spec, self.seconds
+        score = spec.missed if seconds is None else self.points[-1][0]
+        x, title = Axis(title="Examples consumed", decimals=0), METRICS.get(spec.metric).title
+        return TaskResult(
+            score=score,
+            resamples=self._resamples.tolist(),
+            metrics={
+                "examples": score,
+                "quality": max(quality for _, quality in self.points),
+                "seconds": seconds,
+                "cost_usd": None if seconds is None else cost_of(seconds, hourly_price),
+            },
+            details={**progress_plot({title: self.points}, x, title, spec.target)},
+        )
+
+
+def score_task(
+    track: Track[DataOnlySpec], task: SelectionTask, subset: Subset, splits: Sequence[Split]
+) -> dict[Split, TaskResult]:
+    spec = track.spec
+    tests = {split: track.rows(files) for split, files in spec.scored_rows(task).items() if split in splits}
+    races = {split: _Race(spec, task.classes, test, track.draws(test)) for split, test in tests.items()}
+    for check in _train(spec, track.rows(task.pool).vectors[subset.rows], subset, len(task.classes)):
+        for race in races.values():
+            if not race.is_over:
+                race.follow(check)
+        if all(race.is_over for race in races.values()):
+            break
+    price = spec.hourly_price if track.hourly_price is None else track.hourly_price
+    return {split: race.result(price) for split, race in races.items()}

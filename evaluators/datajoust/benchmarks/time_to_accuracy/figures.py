@@ -1,0 +1,115 @@
+"""The figures that the modes share, and the rule for several runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, inf, log10
+from statistics import fmean
+
+from pydantic import BeforeValidator
+
+from datajoust.registry import fold_name
+from datajoust.results import Axis, Column, Measure, Plot, Series, Table, dollars
+
+TITLE = "Time to accuracy"
+ITEMS_PRICED = 10_000
+MISS_FACTOR = 2  # What never reaches the target counts as this many times the limit, and so ranks behind what does.
+FEWEST_TO_DROP = 3
+MOST_POINTS, MOST_CURVES = 200, 7
+AnySpelling = BeforeValidator(lambda name: fold_name(name) if isinstance(name, str) else name)
+
+Points = Sequence[tuple[float, float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amount(Measure):
+    """A figure without an upper bound, of which less is better."""
+
+    higher_is_better: bool = False
+    bounds: tuple[float, float] = (0.0, inf)
+    unit: str = ""
+    missed: float = inf  # the value that stands for a missed target
+    missed_text: str = "Not reached"
+
+    def format(self, value: float | None) -> str:
+        if value is None:
+            return super().format(value)
+        return self.missed_text if value == self.missed else self._text(value)
+
+    def _text(self, value: float) -> str:
+        """Small values keep two digits that matter."""
+        decimals = max(self.decimals, min(9, 1 - floor(log10(value)))) if value and self.decimals else self.decimals
+        return f"{value:,.{decimals}f}" + (f"\N{NO-BREAK SPACE}{self.unit}" if self.unit else "")
+
+
+class Clock(Amount):
+    """Seconds as hours, minutes and seconds, rounded up."""
+
+    def _text(self, value: float) -> str:
+        minutes, seconds = divmod(ceil(round(value, 6)), 60)  # A float's last bits must not add a second.
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+
+class Dollars(Amount):
+    def _text(self, value: float) -> str:
+        return dollars(value)
+
+
+def cost_of(seconds: float, hourly_price: float | None) -> float | None:
+    return None if hourly_price is None else seconds / 3600 * hourly_price
+
+
+def misses_allowed(run_count: int) -> int:
+    return int(run_count >= FEWEST_TO_DROP)
+
+
+def counted_runs(times: Sequence[float | None]) -> list[int]:
+    """The runs that make the result: all but the fastest and the slowest. None is a miss. Empty where it is void."""
+    if times.count(None) > (dropped := misses_allowed(len(times))):
+        return []
+    order = sorted(range(len(times)), key=lambda run: inf if (time := times[run]) is None else time)
+    return order[dropped : len(order) - dropped]
+
+
+def mean_of(values: Sequence[float | None], runs: Sequence[int]) -> float:
+    return fmean(values[run] or 0 for run in runs)
+
+
+def runs_table(
+    names: Sequence[str], times: Sequence[float | None], title: str, others: Mapping[str, Sequence[str]]
+) -> Table:
+    """`others` are further columns of text, by title."""
+    counted = counted_runs(times)
+
+    def part(run: int) -> str:
+        if times[run] is None:
+            return "Missed: counts as the slowest" if counted else "Missed"
+        return "Counted" if run in counted else "Dropped" if counted else "Void"
+
+    columns = [Column(name="run", title="Run"), Column(name="time", title=title, is_figure=True)]
+    columns += [Column(name=name, title=name) for name in ("Part", *others)]
+    rows: list[dict[str, str | int | float]] = [
+        {"run": name, "time": "\N{EN DASH}" if time is None else f"{time:,.3f}", "Part": part(run)}
+        | {heading: texts[run] for heading, texts in others.items()}
+        for run, (name, time) in enumerate(zip(names, times, strict=True))
+    ]
+    caption = "The fastest and the slowest are dropped, and the rest averaged." if misses_allowed(len(times)) else ""
+    return Table(title="Runs", caption=caption, columns=columns, rows=rows)
+
+
+def progress_plot(
+    curves: Mapping[str, Points], x: Axis, quality_title: str, target: float, caption: str = ""
+) -> dict[str, Plot]:
+    """The first curve is the one that a leaderboard draws."""
+    end = max((point[0] for points in curves.values() for point in points), default=0)
+    series = [
+        Series(title=title, points=list(_thinned(points)), labels=[title] * (len(points) == 1))
+        for title, points in curves.items()
+        if points
+    ]
+    guide = Series(title=f"Target: {target:g}", points=[(0, target), (end, target)], is_guide=True)
+    y = Axis(title=quality_title, decimals=2 if abs(target) > 1 else 4)
+    return {"progress": Plot(title="Progress", caption=caption, x=x, y=y, series=[*series, guide])} if series else {}
+
+
+def _thinned(points: Points) -> Points:
+    return [*points[: -1 : ceil(len(points) / MOST_POINTS)], points[-1]]

@@ -1,0 +1,78 @@
+"""The settings of a reported track, and what an entry to one says."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from datajoust.benchmarks.time_to_accuracy.figures import AnySpelling, Points
+from datajoust.folder.spec import DataFile, Spec, TaskSpec, TrackSpec
+from datajoust.formats.text import Malformed
+
+
+class Reference(Spec):
+    """An entry that the organizer puts on the leaderboard."""
+
+    name: str = Field(pattern=r"^[^\s\x00-\x1f][^\x00-\x1f]{0,149}$")
+    files: list[DataFile] = Field(min_length=1, max_length=100)
+
+
+class ReportedTask(TaskSpec):
+    references: list[Reference] = Field(default=[], max_length=1000)
+
+
+class ReportedSpec(TrackSpec):
+    mode: Annotated[Literal["reported", "reported-inference"], AnySpelling]
+    quality: str = Field(pattern=r"^[A-Za-z][\w .-]{0,63}$")  # the name of its column, or of its key
+    target: float
+    out_of: float | None = Field(default=None, gt=0)  # 100 for a percentage, and 1 for a fraction
+    lower_is_better: bool = False  # as for a loss or an error rate
+    runs: int | None = Field(default=None, ge=1, le=100)  # of a set of MLPerf logs
+    tasks: list[ReportedTask]
+
+    @property
+    def goal(self) -> str:
+        return f"{self.quality} of at {'most' if self.lower_is_better else 'least'} {self.target:g}"
+
+    def is_reached(self, quality: float) -> bool:
+        return quality <= self.target if self.lower_is_better else quality >= self.target
+
+    def nearest(self, qualities: list[float]) -> float:
+        return (min if self.lower_is_better else max)(qualities)
+
+    def quality_at(self, value: Decimal, line: int) -> float:
+        """A percentage would pass any target that is a fraction."""
+        if self.out_of and not 0 <= value <= self.out_of:
+            message = f"{self.quality} is {value}, and in this track it runs from 0 to {self.out_of:g}"
+            raise Malformed("out-of-range", message, line)
+        return float(value)
+
+
+@dataclass(frozen=True)
+class System:
+    facts: dict[str, str]  # by heading
+    hourly_price: float | None
+    energy_kwh: float | None
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    name: str
+    seconds: float | None  # None where it was aborted
+    points: Points  # seconds and quality, up to the target
+    stop_line: int | None = None
+
+
+@dataclass(frozen=True)
+class TrainingEntry:
+    system: System
+    runs: list[TrainingRun]
+
+
+@dataclass(frozen=True)
+class InferenceEntry:
+    system: System
+    latency_ms: float
+    quality: float
+    item_cost: float | None

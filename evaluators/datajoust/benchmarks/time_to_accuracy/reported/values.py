@@ -1,0 +1,102 @@
+"""Numbers and JSON fields of a report, each with its line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from datajoust.errors import Rejected, quoted
+from datajoust.formats.labels import parse_number
+from datajoust.formats.located_json import Members, Text, Value, parse_json
+from datajoust.formats.tables import fold_heading
+from datajoust.formats.text import Malformed
+
+_MOST_VALUES, _DEEPEST, _LARGEST = 100_000, 50, 10**15
+_NOTHING = {"", "null", "none", "n/a", "na", "-"}
+_ADDRESS = re.compile(r"(?:mailto:)?[<(]?[\w.%+'-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b[>)]?")
+
+
+def without_addresses(text: str) -> str:
+    return " ".join(_ADDRESS.sub("", text).split()).strip(" ,;")
+
+
+def number_in(text: str, what: str, line: int) -> Decimal:
+    # `.5` has no digit before its point, and `0,125` cannot group thousands.
+    number = parse_number(re.sub(r"^0?[.,](?=\d)", "0.", text))
+    if number is None and re.fullmatch(r"\d+,\d{3}", text):
+        message = f"{what} is {quoted(text)}, which may or may not group thousands; write it with a decimal point"
+        raise Malformed("ambiguous-number", message, line)
+    if number is None or abs(number) > _LARGEST:
+        raise Malformed("not-a-number", f"{what} must be a number, and is {quoted(text) if text else 'empty'}", line)
+    return number
+
+
+@dataclass(frozen=True)
+class Field:
+    file: str
+    key: Text
+    value: Value
+
+    @property
+    def text(self) -> str:
+        """Empty where the value is null."""
+        return ", ".join(_texts(self.value))
+
+    def rejection(self, rule: str, message: str) -> Rejected:
+        return Rejected(Malformed(rule, message, self.key.line).in_file(self.file))
+
+    def number(self) -> Decimal:
+        try:
+            text = self.value.value if isinstance(self.value, Text) else "[...]"
+            return number_in(text.removeprefix("$").removesuffix("%"), self.key.value, self.key.line)
+        except Malformed as fault:
+            raise Rejected(fault.in_file(self.file)) from None
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, Text):
+        yield from [] if value.value.casefold() in _NOTHING else [value.value]
+    elif isinstance(value, Members):
+        yield from (f"{key.value} {text}" for key, item in value.pairs for text in _texts(item))
+    else:
+        yield from (text for item in value for text in _texts(item))
+
+
+class Fields:
+    """The members of a report's JSON files. Letter case and underscores do not tell keys apart."""
+
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        self._fields: dict[str, list[Field]] = {}
+
+    def add(self, file: str, text: str) -> None:
+        if not isinstance(document := parse_json(text, _MOST_VALUES, _DEEPEST), Members):
+            raise Malformed("structure", "expected a JSON object, in braces", 1)
+        self.files.append(file)
+        for key, value in document.pairs:
+            self._fields.setdefault(fold_heading(key.value), []).append(Field(file, key, value))
+
+    def _stated(self, keys: tuple[str, ...]) -> list[Field]:
+        return [field for key in keys for field in self._fields.get(fold_heading(key), []) if field.text]
+
+    def text(self, *keys: str) -> str:
+        """That of the first of these keys that has a value, without any e-mail address."""
+        return next((without_addresses(field.text[:2000]) for field in self._stated(keys)), "")
+
+    def figure(self, *keys: str) -> Field | None:
+        """One that is stated twice must agree with itself."""
+        found = self._stated(keys)
+        for other in found[1:]:
+            if other.number() != found[0].number():
+                raise other.rejection("repeated-key", f"{quoted(other.key.value)} is given twice, with two values")
+        return found[0] if found else None
+
+    def amount(self, *keys: str) -> float | None:
+        if (field := self.figure(*keys)) is None:
+            return None
+        if field.number() < 0:
+            raise field.rejection("negative-number", f"{field.key.value} cannot be negative, and is {field.text}")
+        return float(field.number())
+
+    def lacks(self, what: str) -> Rejected:
+        return Rejected(Malformed("missing-key", f"there is no {what}", 1).in_file(self.files[0]))
