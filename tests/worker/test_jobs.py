@@ -3,8 +3,10 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from django.core.files.storage import storages
 from django.db import connection, transaction
 
 import datajoust
@@ -13,9 +15,11 @@ from datajoust.track import Track
 from datajoust_challenges.jobs import policy, workers
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.sweeper import sweep
+from datajoust_challenges.rules import locked
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.recording import record_scores
 from datajoust_worker.app import app
+from datajoust_worker.outages import outlasting_the_database
 from tests.site import ago, change, worked
 from tests.support import id_list
 
@@ -155,3 +159,55 @@ def test_a_page_is_of_one_moment_when_the_worker_finishes_while_it_is_made(submi
     client.force_login(person("ada"))
     page = client.get(evaluation.submission.get_absolute_url()).text
     assert (evaluation.state, 'data-state="queued"' in page, 'id="score"' in page) == ("scored", True, False)
+
+
+def test_a_store_that_is_down_costs_no_attempt(submit, monkeypatch):
+    def refuse(*_):
+        raise ConnectionError
+
+    evaluation = submit("ada")
+    with monkeypatch.context() as outage:
+        for method in ("open", "exists"):
+            outage.setattr(type(storages["default"]), method, refuse)
+        for _ in range(policy.MAX_ATTEMPTS + 1):
+            assert (worked(change(evaluation, not_before=ago(seconds=1))).state, evaluation.attempts) == ("queued", 0)
+    assert worked(change(evaluation, not_before=ago(seconds=1))).state == "scored"
+
+
+def test_a_worker_has_stalled_only_if_someone_has_long_waited_and_it_has_done_nothing(submit, monkeypatch):
+    monkeypatch.setenv(policy.WORKER_NAME_VARIABLE, "here")
+    waiting, long = submit("ada"), submit("bob")
+    assert not workers.is_stalled("here", ["scoring"])
+    change(waiting, not_before=ago(minutes=3))
+    assert (workers.is_stalled("here", ["scoring"]), workers.is_stalled("here", ["gpu"])) == (True, False)
+    lease = Lease.claim(Evaluation, long.pk)
+    change(long, started_at=ago(hours=1))
+    assert (workers.is_stalled("here", ["scoring"]), workers.is_stalled("there", ["scoring"])) == (False, True)
+    lease.finish("scored")
+    assert not workers.is_stalled("here", ["scoring"])
+    change(long, finished_at=ago(minutes=3))
+    assert workers.is_stalled("here", ["scoring"])
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite cannot take a lock from a process")
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_that_freezes_while_recording_gives_up_its_locks(challenge, settings):
+    settings.LEASE_SECONDS = 0.3
+    frozen, thawed, tries = threading.Event(), threading.Event(), []
+
+    def record():
+        with locked(challenge):
+            frozen.set()
+            tries.append(thawed.wait(20))
+
+    def work():
+        with closing(connection):
+            outlasting_the_database(record)
+
+    with ThreadPoolExecutor(1) as pool:
+        recording = pool.submit(work)
+        assert frozen.wait(20)
+        with locked(challenge):
+            thawed.set()
+        recording.result()
+    assert tries == [True, True]

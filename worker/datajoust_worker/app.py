@@ -10,6 +10,11 @@ app.conf.update(CELERY_TASK_TIME_LIMIT=None, CELERY_DB_REUSE_MAX=10_000)
 app.set_default()
 
 
+def _keep_no_acknowledgements(**_: object) -> None:
+    """Nothing needs redelivering, and one that is lost in a restart of Redis would leave its worker deaf for good."""
+    app.conf.broker_transport_options["ack_emulation"] = False
+
+
 def _warm_up(**_: object) -> None:
     """Import the scorer's libraries before forking, so that no submission waits for them."""
     from datajoust.compute import scoring_conditions
@@ -18,4 +23,5 @@ def _warm_up(**_: object) -> None:
         pass
 
 
+worker_init.connect(_keep_no_acknowledgements)
 worker_init.connect(_warm_up)

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections
+from django.dispatch import Signal
 
 from datajoust_challenges.jobs.leases import Lease, LeaseLost
 from datajoust_challenges.jobs.models import Job, TeamJob
@@ -17,6 +18,7 @@ from datajoust_worker.app import app
 from datajoust_worker.outages import end_failed_attempt
 
 logger = logging.getLogger(__name__)
+claimed = Signal()  # with `lease`, before the work. A message's own id does not say which job that is.
 Work = Callable[[Lease], None]
 
 
@@ -30,8 +32,8 @@ def job_task(job_type: type[Job], is_ready: Callable[[int], bool] = lambda _: Tr
                     _attempt(work, lease)
                 return
             close_old_connections()
-            if claimed := claim_next(job_type, job_id, task.request.delivery_info["routing_key"], is_ready):
-                lease, seconds = claimed
+            if found := claim_next(job_type, job_id, task.request.delivery_info["routing_key"], is_ready):
+                lease, seconds = found
                 with _killed_after(seconds or settings.CELERY_TASK_TIME_LIMIT):
                     _attempt(work, lease)
 
@@ -68,6 +70,7 @@ def _killed_after(seconds: int) -> Iterator[None]:
 def _attempt(work: Work, lease: Lease) -> None:
     with lease.kept_alive():
         try:
+            claimed.send(lease.job_type, lease=lease)
             work(lease)
         except LeaseLost:
             logger.info("%s %s was taken from this worker", lease.job_type.__name__, lease.job_id)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import ParamSpec
 
 from django.core.files.storage import default_storage
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 
 from datajoust_challenges.jobs import policy
-from datajoust_challenges.jobs.leases import Lease
+from datajoust_challenges.jobs.leases import Lease, give_up_locks_if_frozen
 
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -19,11 +19,16 @@ def outlasting_the_database(write: Callable[P, object], *arguments: P.args, **op
     """Write, as soon as the database is back. It may happen twice, so it must depend on a lease being held."""
     deadline = time.monotonic() + policy.patience().total_seconds()
     while True:
+        used = connection.connection
         try:
-            write(*arguments, **options)
+            with transaction.atomic():
+                give_up_locks_if_frozen()
+                write(*arguments, **options)
             return
         except Error as error:
-            if not _drop_broken_connection() or time.monotonic() > deadline:
+            # A transaction that cannot be rolled back replaces its connection, if the database is back by then.
+            is_lost = _drop_broken_connection() or connection.connection is not used
+            if not is_lost or time.monotonic() > deadline:
                 raise
             logger.warning("The database does not answer, will try again: %s", error)
             time.sleep(policy.sweep_interval().total_seconds())

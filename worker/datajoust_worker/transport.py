@@ -17,8 +17,11 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
     def _put(self, queue: str, payload: Any, **options: Any) -> None:
         message = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
         partial = message.with_suffix(".partial")
-        partial.write_text(dumps(payload))
-        partial.rename(message)
+        try:
+            partial.write_text(dumps(payload))
+            partial.rename(message)
+        finally:
+            partial.unlink(missing_ok=True)  # as on a full disk
 
     def _get(self, queue: str) -> Any:
         for message in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):

@@ -102,6 +102,17 @@ class Lease:
                 connection.close()
 
 
+def give_up_locks_if_frozen(*, for_good: bool = False) -> None:
+    """Have PostgreSQL end this transaction, or all on this connection, after a lease of silence.
+
+    A process that froze while it held a challenge's lock would otherwise stop every upload to that challenge.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            limit = str(policy.lease_length() // timedelta(milliseconds=1))
+            cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, %s)", [limit, not for_good])
+
+
 def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool, for_good: bool = False) -> None:
     """Queue a job again or, after its last attempt, give it up. `running` selects at most one job."""
     attempts = running.values_list("attempts", flat=True).first()

@@ -31,6 +31,11 @@ def patience() -> timedelta:
     return lease_length() * 20
 
 
+def stall_limit() -> timedelta:
+    """How long a worker may take nothing while jobs wait. Never less than it may need to start."""
+    return max(lease_length() * 4, timedelta(minutes=1))
+
+
 def retry_delay(attempts: int) -> timedelta:
     """Long enough over all attempts to outlast a file store that answers, but is still starting."""
     return lease_length() * attempts**3 / 6

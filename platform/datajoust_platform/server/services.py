@@ -8,12 +8,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 from datajoust_challenges.jobs import policy, workers
+from datajoust_challenges.jobs.leases import give_up_locks_if_frozen
 from datajoust_challenges.upkeep import keep_up
 from datajoust_platform.server.engine_watch import EngineWatch
 from datajoust_platform.server.supervisor import Service, Supervisor
@@ -66,15 +67,24 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
     Files, containers and each generator have processes of their own, so that none delays another.
     """
     name = os.environ[policy.WORKER_NAME_VARIABLE] = f"{socket.gethostname()[:150]}-{secrets.token_hex(3)}"
-    stopped, services = threading.Event(), list(others)
+    stopped = threading.Event()
     engine = EngineWatch(stopped)
     plain = {queue: _processes_for(queue) for queue in queues if not is_for_containers(queue)}
-    services += [celery_worker(f"{queue} worker", [queue], processes) for queue, processes in plain.items()]
+    pools = {queue: celery_worker(f"{queue} worker", [queue], processes) for queue, processes in plain.items()}
     if for_containers := [queue for queue in queues if is_for_containers(queue)]:
-        services.append(
-            celery_worker("container worker", for_containers, settings.CONTAINER_PROCESSES, lambda: engine.answers)
+        pools[",".join(for_containers)] = celery_worker(
+            "container worker", for_containers, settings.CONTAINER_PROCESSES, lambda: engine.answers
         )
         engine.thread.start()
+
+    def replace_stalled() -> None:
+        while not stopped.wait(policy.lease_length().total_seconds()):
+            with suppress(Error), closing(connection):
+                for served, service in pools.items():
+                    has_had_time = time.monotonic() - service.started_at > policy.stall_limit().total_seconds()
+                    # A generator may rightly be loading its model for longer.
+                    if service.is_wanted() and has_had_time and not served.startswith(policy.generation_queue("")):
+                        service.is_stalled = workers.is_stalled(name, served.split(","))
 
     def keep_up_until_stopped() -> None:
         # Beside the worker and not inside it, so that it still runs when the worker is busy or dead.
@@ -82,7 +92,7 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
         while not stopped.is_set():
             try:
                 close_old_connections()
-                connection.ensure_connection()
+                give_up_locks_if_frozen(for_good=True)  # It is also the first to notice an outage.
                 if queues:
                     shared = {",".join(for_containers): settings.CONTAINER_PROCESSES} if engine.answers else {}
                     workers.report_alive(name, plain | shared)
@@ -95,8 +105,9 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
             stopped.wait(policy.sweep_interval().total_seconds())
 
     upkeep = threading.Thread(target=keep_up_until_stopped, name="upkeep", daemon=True)
-    with Supervisor(services) as supervisor:
+    with Supervisor([*others, *pools.values()]) as supervisor:
         upkeep.start()
+        threading.Thread(target=replace_stalled, name="stalls", daemon=True).start()
         try:
             yield supervisor
         finally:

@@ -36,13 +36,14 @@ class Service:
     early_exits: int = 0
     family: set[psutil.Process] = field(default_factory=set)
     traced_at: float = 0
+    is_stalled: bool = False  # Set it to have the service replaced.
 
     def start(self) -> None:
         # The pipe is never written to. Its end tells the child that we are gone, however we went.
         self.process = subprocess.Popen(
             self.command, stdin=subprocess.PIPE, pass_fds=self.inherited_files, env={**self.environment, **os.environ}
         )
-        self.started_at = time.monotonic()
+        self.started_at, self.is_stalled = time.monotonic(), False
 
     def is_running(self) -> bool:
         if self.process is None or self.process.poll() is not None:
@@ -96,7 +97,7 @@ class Supervisor:
                 if service.process is None:
                     if service.is_wanted():
                         service.start()
-                elif not service.is_running() and not self.stopping:
+                elif (service.is_stalled or not service.is_running()) and not self.stopping:
                     self._restart(service)
             time.sleep(interval)
 
@@ -105,7 +106,7 @@ class Supervisor:
         service.early_exits = service.early_exits + 1 if early else 0
         if service.early_exits >= MAX_EARLY_EXITS:
             raise Refused(f"The {service.name} keeps stopping. Its messages are above.")
-        logger.warning("The %s stopped; starting it again", service.name)
+        logger.warning("The %s %s; starting it again", service.name, "stalled" if service.is_stalled else "stopped")
         service.kill()
         service.start()
 
