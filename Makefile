@@ -4,9 +4,10 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PROCESSES ?= 2
+SEED ?= 1
 TESTS ?= -m "not slow"
 
-.PHONY: demo install install-models test test-all benchmark lint constraints
+.PHONY: demo install install-models test test-all faults benchmark lint constraints
 
 demo: .venv/.installed
 	@exec $(BIN)/datajoust demo --port $(PORT)
@@ -23,6 +24,9 @@ test: .venv/.installed-dev
 
 test-all:
 	$(MAKE) test TESTS=
+
+faults: .venv/.installed-dev
+	TEST_NO_SKIPS=1 TEST_SEED=$(SEED) $(BIN)/pytest --capture no tests/faults -k "not short"
 
 benchmark: .venv/.installed
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -16,8 +16,9 @@ gc.set_threshold(20_000)
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Each of the two processes takes half of this list. Both start on long tests, so neither is left with one."""
-    long = [item for item in items if "deployment" in item.fixturenames]
-    short = [item for item in items if "deployment" not in item.fixturenames]
+    long, short = [], []
+    for item in items:
+        (long if {"deployment", "own_services"} & set(item.fixturenames) else short).append(item)
     middle = len(items) // 2 - len(long[::2])
     if middle > 0:
         items[:] = [*long[::2], *short[:middle], *long[1::2], *short[middle:]]

@@ -42,7 +42,7 @@ class Command:
     """One running `datajoust` command, in a process group of its own as in a terminal."""
 
     def __init__(self, arguments, environment, log):
-        self.log = log
+        self.log, self.is_killed = log, False
         with log.open("w") as file:
             self.process = subprocess.Popen(
                 arguments, env=environment, cwd=log.parent, stdout=file, stderr=file, start_new_session=True
@@ -69,8 +69,10 @@ class Command:
         return self.process.wait(30)
 
     def kill(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        if not self.is_killed:  # Its number may be another's by now.
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.is_killed = True
         self.process.wait()
 
 
@@ -86,10 +88,13 @@ class Deployment:
     def add_to_path(self, folder):
         self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
 
-    def start(self, *arguments, program=DATAJOUST, **variables):
+    def start(self, *arguments, **options):
+        return self.launch(*arguments, **options).wait_until_ready()
+
+    def launch(self, *arguments, program=DATAJOUST, **variables):
         log = self.folder / f"{len(self.commands)}-{arguments[0]}.log"
         self.commands.append(Command([*program, *arguments], self.environment | variables, log))
-        return self.commands[-1].wait_until_ready()
+        return self.commands[-1]
 
     def manage(self, *arguments):
         command = [sys.executable, ROOT / "manage.py", *arguments]
