@@ -134,8 +134,11 @@ def change(row, **fields):
 
 
 def set_scores(evaluation, **values):
+    from datajoust_challenges.leaderboards.models import Change
+
     for split, value in values.items():
         evaluation.scores.filter(split=split).update(value=value)
+    Change.note([evaluation.submission.board], evaluation.submission.team_id)
     return evaluation
 
 

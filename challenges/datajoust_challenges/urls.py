@@ -1,4 +1,4 @@
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from datajoust_challenges.api import views as api
 from datajoust_challenges.console.views import folders
@@ -10,6 +10,8 @@ from datajoust_challenges.teams import views as teams
 
 board_patterns = [
     path("", leaderboards.leaderboard, name="board"),
+    path("pictures/", leaderboards.board_pictures, name="board-pictures"),
+    re_path(r"^leaderboard\.(?P<kind>csv|json)$", leaderboards.download, name="board-download"),
     path("sample/", hosting.sample, name="sample"),
     path("files/<path:path>", hosting.data_file, name="data-file"),
 ]
@@ -29,6 +31,7 @@ challenge_patterns: list[URLPattern | URLResolver] = [
     path("", include("datajoust_challenges.browsing.urls")),
     path("", include("datajoust_challenges.harvest.urls")),
     path("", include("datajoust_challenges.prompting.urls")),
+    path("review/", include("datajoust_challenges.review.urls")),
     path("leaderboard/", leaderboards.leaderboard, name="leaderboard"),
     path("submit/", submissions.submit, name="submit"),
     path("submissions/", submissions.my_submissions, name="my-submissions"),
@@ -38,6 +41,7 @@ challenge_patterns: list[URLPattern | URLResolver] = [
 submission_patterns = [
     path("", submissions.submission_page, name="submission"),
     path("file/", submissions.submission_file, name="submission-file"),
+    path("compare/", submissions.compare, name="submission-compare"),
     path("describe/", submissions.describe, name="submission-describe"),
     path("cancel/", submissions.cancel, name="submission-cancel"),
     path("pick/", submissions.pick, name="submission-pick"),

@@ -4,9 +4,11 @@ import re
 from copy import deepcopy
 from functools import cache
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import pytest
 from django.db import transaction
+from django.db.models import F
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
@@ -18,6 +20,7 @@ from datajoust_challenges.hosting import managing
 from datajoust_challenges.hosting.models import Announcement, Challenge, Round, Track
 from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_challenges.hosting.roles import set_organizer_role
+from datajoust_challenges.leaderboards.models import Placing
 from datajoust_challenges.submissions import decisions, rescoring
 from datajoust_challenges.submissions.models import Score, Submission
 from datajoust_challenges.teams import changing
@@ -26,6 +29,7 @@ from datajoust_challenges.transfers import uploads
 from datajoust_challenges.transfers.models import PublicationRun
 from datajoust_platform.api import api
 from datajoust_worker.tasks import run_queued_here
+from tests.accessibility import serious_findings
 from tests.media import add_media
 from tests.site import ago, change
 from tests.support import editing, selection_folder
@@ -41,11 +45,14 @@ NOBODY = set()
 # The submission and the team are the participant's.
 ROUTES = {
     **dict.fromkeys(["overview", "rules", "data", "tracks", "announcements", "leaderboard", "board"], (ANYONE, None)),
+    **dict.fromkeys(["board-pictures", "board-download"], (ANYONE, None)),
+    # This round has no review. test_review.py has the table for one that does.
+    **dict.fromkeys(["review", "review-entry", "review-fix"], (NOBODY, NOBODY)),
     **dict.fromkeys(["sample", "data-file", "kit", "browse", "row-media"], (ANYONE, None)),
     **dict.fromkeys(["submit", "join", "team"], (SIGNED_IN, SIGNED_IN)),
     **dict.fromkeys(["leave-team", "invitation"], (None, SIGNED_IN)),
     "my-submissions": (SIGNED_IN, None),
-    **dict.fromkeys(["submission", "submission-file", "picked"], (TEAM | ORGANIZER, None)),
+    **dict.fromkeys(["submission", "submission-file", "submission-compare", "picked"], (TEAM | ORGANIZER, None)),
     "submission-describe": (TEAM, TEAM),
     "submission-cancel": (None, TEAM | ORGANIZER),
     "submission-pick": (None, TEAM),
@@ -58,7 +65,7 @@ ROUTES = {
     **dict.fromkeys(["console-retry", "console-preview", "console-admission"], (None, ORGANIZER)),
     **dict.fromkeys(["console-remove-announcement", "console-remove-organizer"], (None, ORGANIZER)),
     "harvest": (ORGANIZER,) * 2,
-    "harvest-dataset": (ORGANIZER, None),
+    **dict.fromkeys(["harvest-dataset", "console-alike"], (ORGANIZER, None)),
     "harvest-next-round": (None, ORGANIZER),
 }
 SITE_ROUTES = {
@@ -93,6 +100,7 @@ OPERATIONS = {
     "rename_team": (SIGNED_IN - ORGANIZER, {"name": "New"}),
     "invite_to_team": (SIGNED_IN - ORGANIZER, {"username": "hopeful"}),
     **dict.fromkeys(["get_submission", "download_submission", "cancel_submission"], (TEAM | ORGANIZER, {})),
+    "compare_submissions": (TEAM | ORGANIZER, {}),
     "describe_submission": (TEAM, {}),
     "set_final_pick": (TEAM, {"picked": True}),
     "set_disqualification": (ORGANIZER, {"disqualified": True, "reason": "Why"}),
@@ -155,6 +163,8 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "row": 0,
         "path": "data/first/pool.csv",
         "submission_id": submission.pk,
+        "other_id": submission.pk,
+        "entry_id": 1,
         "team_id": submission.team_id,
         "invitation_id": person("participant").invitations.get().pk,
         "admission_id": Admission.objects.create(challenge=challenge, user=person("hopeful"), state="waiting").pk,
@@ -275,9 +285,13 @@ def test_another_challenges_console_reaches_nothing_of_this_one(world):
 def pages_for(world, role, **query):
     client = world.client(role)
     addresses = [address for name, address in world.addresses.items() if (ROUTES | SITE_ROUTES)[name][0]]
+    addresses += [f"{world.addresses['submission-compare']}?with={one.pk}" for one in Submission.objects.all()]
     addresses += [one.get_absolute_url() for one in Submission.objects.all()]
     addresses += [address.partition("?")[0] for method, address in world.operations.values() if method == "get"]
-    responses = {address: read(client.get(address, query)) for address in addresses}
+    responses = {
+        address: read(client.get(address + ("&" if "?" in address else "?") + urlencode(query)))
+        for address in addresses
+    }
     return {address: one.content.decode(errors="replace") for address, one in responses.items() if not one.streaming}
 
 
@@ -294,6 +308,7 @@ def test_nothing_that_a_participant_can_reach_depends_on_a_private_score(world, 
     before = everything()
     for score in Score.objects.filter(split="private"):
         change(score, value=score.pk / 1000, result=score.result | {"score": 0.4321, "metrics": {"macro_f1": 0.4321}})
+    Placing.objects.filter(split="private").update(value=0.4321, merit=F("pk"))
     assert everything() == before
     assert "0.4321" in str(pages_for(world, "organizer", split="private"))
 
@@ -330,3 +345,20 @@ def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, 
     assert len(shown) > 20
     assert all("&lt;img src=x" in page for page in shown)
     assert "<strong>bold</strong>" in pages[0]["/challenges/pets/"]
+
+
+@pytest.mark.any_database
+def test_no_page_has_a_serious_accessibility_finding(world, board, submit):
+    rejected = submit("participant", [999]).submission.get_absolute_url()
+    pages = {"404": world.client("anonymous").get("/nowhere/").text}
+    # Each as the first role that is shown a page.
+    for role, split in (("participant", "public"), ("organizer", "private"), ("anonymous", "public")):
+        found = {address: page for address, page in pages_for(world, role, split=split).items() if "<main" in page}
+        seen = {re.sub(r"\d+", "", address) for address in pages}
+        for address, page in found.items():
+            is_new = (kind := re.sub(r"\d+", "", address)) not in seen or address == rejected
+            if is_new and 'class="empty">\n    <h1>' not in page:
+                pages[address] = page
+                seen.add(kind)
+    assert len(pages) > 40
+    assert serious_findings(pages) == []

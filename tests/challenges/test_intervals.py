@@ -5,7 +5,10 @@ from django.core.management import call_command
 
 import datajoust
 from datajoust.submission import Submission
-from datajoust_challenges.submissions.models import Resamples, Score
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards import ranking
+from datajoust_challenges.leaderboards.models import Change
+from datajoust_challenges.submissions.models import Breakdown, Resamples, Score
 from datajoust_worker.tasks import run_queued_here
 from tests.support import id_list
 
@@ -37,6 +40,9 @@ def test_the_board_gives_the_offline_interval_and_marks_ties(rows, folder, board
 def test_a_command_fills_in_what_is_missing_unless_the_score_has_changed(rows):
     before = rows()
     Resamples.objects.filter(score__evaluation__submission__team__name__in=["ada", "bob"]).delete()
+    Breakdown.objects.filter(evaluation__submission__team__name="ada").delete()
+    Change.note(Board.objects.all())
+    ranking._kept.cache_clear()  # No running process has ever seen resamples go.
     assert rows()["twin"]["interval"] is None
     (changed := Score.objects.filter(evaluation__submission__team__name="bob", split="dev")).update(value=0.999)
     call_command("resample", stdout=(out := io.StringIO()), stderr=out)
@@ -45,3 +51,4 @@ def test_a_command_fills_in_what_is_missing_unless_the_score_has_changed(rows):
     changed.update(value=changed.get().result["score"])
     call_command("resample", stdout=out)
     assert rows() == before
+    assert Breakdown.objects.filter(evaluation__submission__team__name="ada").exists()

@@ -55,8 +55,12 @@ def test_the_private_board_opens_at_the_reveal_and_ranks_the_public_best(board, 
 def test_the_query_count_does_not_grow_with_the_board(board, submit, client, django_assert_num_queries, teams):
     for number in range(teams):
         submit(f"team{number}", score=True)
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(10):  # as the process first sees the board
         client.get(board.get_absolute_url())
+    with django_assert_num_queries(7):
+        shown = client.get(board.get_absolute_url()).context["shown"]
+    with django_assert_num_queries(4):
+        assert client.get(board.get_absolute_url(), {"shown": shown}, headers={"HX-Request": "true"}).status_code == 204
 
 
 def test_final_picks_are_filled_up_by_public_score_and_the_best_of_them_ranks(board, submit, person, client):

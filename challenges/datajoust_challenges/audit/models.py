@@ -53,6 +53,19 @@ class Action(models.TextChoices):
     OUTPUT_RELEASED = "output-released", "Released an output"
     OUTPUT_ERASED = "output-erased", "Erased an output"
     PICK_CHANGED = "pick-changed", "Changed a final pick"
+    REVIEW_BEGUN = "review-begun", "Began a review"
+    FINALIST_ENTERED = "finalist-entered", "Entered a finalist"
+    DISCLOSED = "disclosed", "Described an entry for review"
+    SIGNED_OFF = "signed-off", "Signed off an entry"
+    OBJECTED = "objected", "Raised an objection"
+    REPLIED = "replied", "Replied on an objection"
+    OBJECTION_DISMISSED = "objection-dismissed", "Dismissed an objection"
+    OBJECTION_UPHELD = "objection-upheld", "Upheld an objection"
+    FIX_SUBMITTED = "fix-submitted", "Submitted a fix"
+    FIX_REOPENED = "fix-reopened", "Set aside a fix without a score"
+    AUDIT_STARTED = "audit-started", "Started an audit"
+    AUDIT_FINISHED = "audit-finished", "Finished an audit"
+    REVIEW_PUBLISHED = "review-published", "Published a review"
 
 
 def _refuse(*_: Any, **__: Any) -> NoReturn:

@@ -1,15 +1,11 @@
 """What organizers download: results as CSV and JSON, and the challenge folder."""
 
-import csv
-import hashlib
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.console.flags import with_flags
@@ -17,12 +13,11 @@ from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.kits import builds
 from datajoust_challenges.kits.models import FolderExport
 from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.spreadsheets import as_file
 from datajoust_challenges.submissions.models import Evaluation, Score
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.services import members_at
 
-# Also after a semicolon, tab or line break, where a spreadsheet with another separator starts a cell.
-_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[ "]{0,50}[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)""")
 SUBMISSION_COLUMNS = {
     "id": "submission",
     "round": "submission__board__round__name",
@@ -81,12 +76,12 @@ def all_evaluations(viewer: Viewer) -> QuerySet[Any]:
 def submissions_file(viewer: Viewer, kind: str, evaluations: QuerySet[Any]) -> HttpResponse:
     record(viewer.person, viewer.challenge, Action.EXPORTED, "submissions, with private scores")
     rows = evaluations.values_list(*SUBMISSION_COLUMNS.values())
-    return _as_file(f"{viewer.challenge.name}-submissions", kind, list(SUBMISSION_COLUMNS), rows)
+    return as_file(f"{viewer.challenge.name}-submissions", kind, list(SUBMISSION_COLUMNS), rows)
 
 
 def standings_file(viewer: Viewer, kind: str) -> HttpResponse:
     record(viewer.person, viewer.challenge, Action.EXPORTED, "standings, with private scores")
-    return _as_file(f"{viewer.challenge.name}-standings", kind, STANDING_COLUMNS, _standing_rows(viewer))
+    return as_file(f"{viewer.challenge.name}-standings", kind, STANDING_COLUMNS, _standing_rows(viewer))
 
 
 def folder_file(request: HttpRequest, viewer: Viewer, export: FolderExport) -> HttpResponseBase:
@@ -115,20 +110,3 @@ def _standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
                     row.public_rank,
                     *entry,
                 )
-
-
-def _as_file(name: str, kind: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
-    response: HttpResponse
-    if kind == "json":
-        response = JsonResponse([dict(zip(columns, row, strict=True)) for row in rows], safe=False)
-    else:
-        # The mark tells Excel that it is UTF-8.
-        response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")
-        writer = csv.writer(response)
-        writer.writerow(columns)
-        writer.writerows(
-            [_FORMULA.sub(r"\g<0>'", cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-        )
-    response["Content-Disposition"] = content_disposition_header(True, f"{name}.{kind}") or ""
-    response["ETag"] = f'"{hashlib.sha256(response.content).hexdigest()}"'
-    return response

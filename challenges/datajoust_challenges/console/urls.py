@@ -26,6 +26,7 @@ urlpatterns = [
     path("submissions/<int:submission_id>/", submissions.decide, name="console-submission"),
     re_path(r"^submissions\.(?P<kind>csv|json)$", submissions.export_submissions, name="console-export-submissions"),
     re_path(r"^standings\.(?P<kind>csv|json)$", submissions.export_standings, name="console-export-standings"),
+    path("alike/<slug:round_name>/<slug:track_name>/", submissions.alike, name="console-alike"),
     path("people/", people.people, name="console-people"),
     path("admissions/<int:admission_id>/", people.decide, name="console-admission"),
     path("organizers/<int:user_id>/remove/", people.remove_organizer, name="console-remove-organizer"),

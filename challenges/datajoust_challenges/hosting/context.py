@@ -29,6 +29,7 @@ TABS = {
     "data": "Data",
     "tracks": "Tracks",
     "leaderboard": "Leaderboard",
+    "review": "Review",
     "submit": "Submit",
     "my-submissions": "My submissions",
     "team": "My team",
@@ -126,7 +127,7 @@ def no_such_track(name: str, names: Iterable[str]) -> Http404:
 def challenge_context(request: HttpRequest, viewer: Viewer, tab: str, round_name: str = "") -> dict[str, Any]:
     challenge = viewer.challenge
     round_ = find_round(challenge, round_name or request.GET.get("round"))
-    hidden = {"team": viewer.is_organizer, "prompting:rating": not viewer.is_rater}
+    hidden = {"team": viewer.is_organizer, "prompting:rating": not viewer.is_rater, "review": not round_.finalists}
     return {
         "viewer": viewer,
         "challenge": challenge,

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -8,8 +9,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from datajoust import track as scoring
-from datajoust.folder.hosting_spec import Quota, RoundSpec
-from datajoust.results import Measure
+from datajoust.folder.hosting_spec import Quota, ReviewSpec, RoundSpec
+from datajoust.results import Measure, Split
 from datajoust_challenges.blobs import Blob, StoredFiles
 from datajoust_challenges.web import Visitor
 
@@ -63,6 +64,9 @@ class Challenge(models.Model):
                 self.assessments,
             )
         ]
+
+    def boards(self) -> "models.QuerySet[Board]":
+        return Board.objects.filter(round__challenge=self)
 
     def carry_again(self) -> None:
         """After a decision that can change whose final picks are what, in a round that has been carried from."""
@@ -166,6 +170,11 @@ class TrackVersion(models.Model):
     def measure(self) -> Measure:
         return self.scorer.measure
 
+    @cached_property
+    def ranked_splits(self) -> list[Split]:
+        """The last of them is final."""
+        return [split for split in self.scorer.splits if split != "dev"]
+
     @staticmethod
     def fields_from(source: scoring.Track[Any], blobs: Mapping[str, Blob]) -> dict[str, Any]:
         hidden, needs = set(source.benchmark.hidden_files(source.spec)), source.benchmark.split_files(source.spec)
@@ -204,6 +213,8 @@ class Round(models.Model):
     final_picks = models.PositiveSmallIntegerField(default=1)
     carry_picks = models.BooleanField(default=False)
     carried_at = models.DateTimeField(null=True, blank=True)
+    finalists = models.PositiveIntegerField(null=True, blank=True)  # on each track; empty unless it has a review
+    reviewed_at = models.DateTimeField(null=True, blank=True)  # A review holds up the reveal until all is settled.
 
     class Meta:
         ordering = ["opens_at", "pk"]
@@ -225,8 +236,22 @@ class Round(models.Model):
         return self.has_opened and not self.has_closed
 
     @property
+    def revealed_at(self) -> datetime | None:
+        """Past or future. None while that is not known."""
+        return self.reviewed_at if self.finalists else self.reveal_at
+
+    @property
     def is_revealed(self) -> bool:
-        return self.has_closed and self.reveal_at is not None and self.reveal_at <= timezone.now()
+        return self.was_revealed(None)
+
+    def was_revealed(self, moment: datetime | None) -> bool:
+        """At that moment, or now."""
+        now = timezone.now()
+        return self.has_closed and self.revealed_at is not None and self.revealed_at <= min(moment or now, now)
+
+    @property
+    def is_under_review(self) -> bool:
+        return bool(self.finalists) and self.has_closed and not self.is_revealed
 
     def previous(self) -> "Round | None":
         return Round.objects.filter(challenge=self.challenge_id, opens_at__lt=self.opens_at).last()
@@ -234,7 +259,8 @@ class Round(models.Model):
     @staticmethod
     def fields_from(spec: RoundSpec) -> dict[str, Any]:
         times = {"opens_at": spec.opens, "closes_at": spec.closes, "reveal_at": spec.reveal, "zone": spec.zone or "UTC"}
-        picks = {"final_picks": spec.final_picks, "carry_picks": spec.carry_picks}
+        picks: dict[str, Any] = {"final_picks": spec.final_picks, "carry_picks": spec.carry_picks}
+        picks |= {"finalists": spec.review.finalists if spec.review else None}
         return {"title": spec.title or spec.name, **times, **spec.quota.model_dump(), **picks}
 
     def as_spec(self) -> RoundSpec:
@@ -249,6 +275,7 @@ class Round(models.Model):
             quota=Quota(per_day=self.per_day, per_round=self.per_round, running=self.running),
             final_picks=self.final_picks,
             carry_picks=self.carry_picks,
+            review=ReviewSpec(finalists=self.finalists) if self.finalists else None,
         )
 
 
@@ -259,6 +286,7 @@ class Board(models.Model):
     track = models.ForeignKey(Track, models.CASCADE, related_name="boards")
     version = models.ForeignKey(TrackVersion, models.RESTRICT, related_name="boards")
     pending_version = models.ForeignKey(TrackVersion, models.RESTRICT, null=True, blank=True, related_name="+")
+    placed_at = models.DateTimeField(default=timezone.now)  # when its placings were last derived
     # The versions whose files have been noted as spent.
     revealed_version = models.ForeignKey(TrackVersion, models.SET_NULL, null=True, blank=True, related_name="+")
     unsealed_version = models.ForeignKey(TrackVersion, models.SET_NULL, null=True, blank=True, related_name="+")

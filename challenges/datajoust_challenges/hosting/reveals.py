@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from datajoust_challenges.audit.log import Action, record
@@ -28,7 +28,8 @@ def note_spent() -> None:
     """Remember what has been shown, since rounds and versions can change afterwards."""
     now = timezone.now()
     unnoted = Board.objects.select_related("round", "version")
-    for board in unnoted.filter(round__reveal_at__lte=now).exclude(revealed_version=F("version")):
+    is_out = Q(round__reveal_at__lte=now, round__finalists=None) | Q(round__reviewed_at__lte=now)
+    for board in unnoted.filter(is_out).exclude(revealed_version=F("version")):
         _spend(board, board.version.private, "revealed_version")
     # Sealed details show which hidden labels were wrong, and open when their data leaves play.
     ended = unnoted.filter(round__closes_at__lt=now, version__seals_details=True)
@@ -95,7 +96,8 @@ def _risks(challenge: Challenge) -> dict[tuple[object, ...], str]:
                 note(_REUSES, spent.sha256, (None, spent.round_title, spent.challenge_id), keeper.round)
     for board in boards:
         round_, version = board.round, board.version
-        if round_.is_revealed and round_.challenge_id == challenge.pk and version.private and board.has_entries():
+        is_due = round_.reveal_at is not None and round_.reveal_at <= timezone.now()  # even if a review holds it up
+        if is_due and round_.challenge_id == challenge.pk and version.private and board.has_entries():
             risks["shown", board.pk, version.pk] = (
                 f"This shows the private scores of {round_} to everyone at once, and cannot be undone."
             )

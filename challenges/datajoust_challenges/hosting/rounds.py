@@ -10,13 +10,16 @@ from datajoust.folder.hosting_spec import RoundSpec
 from datajoust_challenges.audit.log import Action, differences, record
 from datajoust_challenges.hosting.models import Board, Challenge, Round, Track
 from datajoust_challenges.hosting.reveals import guarding_reveals
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.prompting.models import Pair
+from datajoust_challenges.review import periods
 from datajoust_challenges.rules import NotAccepted, organizing
 from datajoust_challenges.submissions.baselines import request_baselines
 from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.web import Person
 
-_FIXED_BY_A_REVEAL = {"opens", "closes", "reveal", "final_picks", "tracks"}
+_FIXED_BY_A_REVEAL = {"opens", "closes", "reveal", "final_picks", "tracks", "review.finalists"}
+_FIXED_BY_A_REVIEW = _FIXED_BY_A_REVEAL - {"reveal"}
 
 
 def save_round(by: Person, challenge: Challenge, spec: RoundSpec, *, is_new: bool, confirmed: str = "") -> Round:
@@ -38,6 +41,11 @@ def reveal_now(by: Person, round_: Round, confirmed: str = "") -> None:
         if not (round_ := Round.objects.get(pk=round_.pk)).has_closed:
             raise NotAccepted(f"{round_.title} must close first.")
         apply_round(by, round_.challenge, round_.as_spec().model_copy(update={"reveal": timezone.now()}))
+        round_.refresh_from_db()
+        if round_.is_under_review:
+            periods.advance(round_)
+        if not round_.is_revealed:
+            raise NotAccepted(f"The reveal of {round_} waits for: {', '.join(periods.unsettled(round_))}.")
 
 
 def remove_round(by: Person, round_: Round, confirmed: str = "") -> None:
@@ -76,6 +84,10 @@ def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Rou
     changed = {key for key, *_ in changes}
     if was_revealed and changed & _FIXED_BY_A_REVEAL:
         raise NotAccepted(f"{round_.title} has been revealed, so its times, tracks and final picks cannot change.")
+    if hasattr(round_, "review") and changed & _FIXED_BY_A_REVIEW:
+        raise NotAccepted(
+            f"The review of {round_.title} has begun, so its deadline, tracks and finalists cannot change."
+        )
     accepted = Submission.objects.filter(board__round=round_, team__is_baseline=False, team__is_trial=False)
     pairs = Pair.objects.filter(output__attempt__board__round=round_, output__attempt__team__is_trial=False)
     if (
@@ -86,6 +98,8 @@ def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Rou
         )
     ):
         raise NotAccepted(f"{round_.title} cannot close before submissions that it has already accepted.")
+    if "final_picks" in changed and existing:
+        Change.note(round_.boards.all())
     if changes:
         challenge.carry_again()
         record(by, challenge, Action.ROUND_CHANGED if existing else Action.ROUND_ADDED, round_.title, changes=changes)

@@ -15,6 +15,7 @@ from datajoust_challenges.hosting.context import (
     find_round,
     listed_challenges,
 )
+from datajoust_challenges.hosting.first_score import commands
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.prompting.attempts import why_unconfigured
 from datajoust_challenges.submissions.baselines import sample_submission
@@ -32,10 +33,9 @@ def home(request: HttpRequest) -> HttpResponse:
     challenges = listed.annotate(team_count=Count("teams", filter=competing)).prefetch_related(
         "rounds__boards__version"
     )
-    cards = sorted(map(_card, challenges), key=lambda card: not card["round"].is_open)
-    return render(
-        request, "hosting/home.html", {"cards": cards, "invitations": invitations.select_related("team__challenge")}
-    )
+    cards, context = list(map(_card, challenges)), {"invitations": invitations.select_related("team__challenge")}
+    is_open = {key: [card for card in cards if card["round"].is_open == (key == "open")] for key in ("open", "others")}
+    return render(request, "hosting/home.html", context | is_open)
 
 
 def _card(challenge: Challenge) -> dict[str, Any]:
@@ -80,6 +80,7 @@ def challenge_page(request: HttpRequest, viewer: Viewer, tab: str) -> HttpRespon
         "tracks": (tracks := [_described(board) for board in context["boards"]]),
         "any_takes_files": any(track["takes_files"] for track in tracks),
         "announcements": viewer.challenge.announcements.all(),
+        "commands": commands(context["boards"][0], f"{request.scheme}://{request.get_host()}"),
         "may_see_round": viewer.may_see_round(context["round"]),
     }
     return render(request, f"hosting/{tab}.html", context)

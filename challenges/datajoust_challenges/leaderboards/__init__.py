@@ -1,1 +1,1 @@
-"""Rankings, derived from evaluations and never stored."""
+"""Rankings, derived from evaluations and never edited."""

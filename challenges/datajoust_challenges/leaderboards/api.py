@@ -1,13 +1,14 @@
-from typing import Literal
+from datetime import datetime
+from typing import Annotated, Literal
 
 from django.http import HttpRequest
 from ninja import Query
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from datajoust.client import records
-from datajoust_challenges.api.routing import Name, PagedBoardQuery, Router, viewer_for
-from datajoust_challenges.leaderboards.certainty import with_certainty
-from datajoust_challenges.leaderboards.standings import Standing, as_seen_by, standings
+from datajoust_challenges.api.routing import Line, Name, PagedBoardQuery, Router, viewer_for
+from datajoust_challenges.leaderboards.sharing import as_record
+from datajoust_challenges.leaderboards.viewing import SORTS, Leaderboard, Wish
 
 router = Router("Leaderboards")
 
@@ -18,18 +19,16 @@ class LeaderboardQuery(PagedBoardQuery):
     )
 
 
+class ViewQuery(LeaderboardQuery):
+    by: str = Field("", pattern=r"^\w{0,32}$", description="Rank by `cost_usd` or `creativity`, where the track can.")
+    at: Annotated[datetime, AwareDatetime] | None = Field(None, description="The board as it stood at this moment.")
+    search: Annotated[Line, Field(max_length=150)] = Field("", description="Part of a team's or a method's name.")
+    sort: str = Field("", pattern=f"^(-?(rank|{'|'.join(SORTS)}))?$", description="It changes no rank.")
+
+
 @router.route("GET", "/challenges/{challenge}/leaderboard", public=True)
-def get_leaderboard(
-    request: HttpRequest, challenge: Name, query: Query[LeaderboardQuery]
-) -> records.Page[records.Standing]:
+def get_leaderboard(request: HttpRequest, challenge: Name, query: Query[ViewQuery]) -> records.Page[records.Standing]:
     viewer = viewer_for(request, challenge)
-    board = query.board(viewer)
-    split = viewer.board_split(board, query.split)
-    rows = standings(board, split) if viewer.may_see_round(board.round) else []
-    rows = rows if board.version.scorer.benchmark.takes_files else as_seen_by(viewer, rows)
-
-    def record(row: Standing) -> records.Standing:
-        known = vars(row.certainty) if row.certainty else {}
-        return records.Standing.model_validate(vars(row) | known | {"baseline": row.is_baseline, "split": split})
-
-    return query.page(with_certainty(rows, board.version.measure), record)
+    rows = Leaderboard(viewer, query.board(viewer), Wish(query.split, query.by, query.at, query.search, query.sort))
+    shown = rows[query.offset : query.offset + query.limit]
+    return records.Page(items=[as_record(rows, row) for row in shown], count=len(rows))

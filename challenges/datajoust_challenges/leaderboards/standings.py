@@ -1,20 +1,30 @@
-"""A board's ranking. Equal scores share the best rank, and the earlier submission is listed first."""
+"""What a board's ranking is. Equal scores share the best rank, and the earlier submission is listed first."""
 
 from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from datajoust.resampling.certainty import Certainty
-from datajoust.results import Split
+from datajoust.results import Measure, Metrics, Split
 from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.prompting.scores import Tally
-from datajoust_challenges.submissions.models import Score
+from datajoust_challenges.review.outcomes import Outcomes
+from datajoust_challenges.submissions.models import RANKED_DECIMALS, Score
 from datajoust_challenges.submissions.rescoring import accepted
-from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.models import Team
+
+_SENT = "evaluation__submission__"
+# Where a score's row has each field of a standing.
+_COLUMNS = {name: _SENT + name for name in ("team_id", "received_at", "method", "code_url", "is_pick")}
+_COLUMNS |= {"team": f"{_SENT}team__name", "is_baseline": f"{_SENT}team__is_baseline", "submission_id": f"{_SENT}pk"}
+_COLUMNS |= {name: name for name in ("seconds", "cost_usd", "is_withheld")}
+_COLUMNS |= {"score": "value", "score_id": "pk", "resamples_id": "resamples"}
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,14 @@ class Standing:
     entries: int = 1
     rank: int = 0
     public_rank: int | None = None  # on the private board
-    metrics: dict[str, float] = field(default_factory=dict)
+    metrics: Metrics = field(default_factory=dict)
     certainty: Certainty | None = None
+    score_id: int | None = None
+    is_withheld: bool = False  # by the Ladder
+    merit: float = 0  # what ranks it, signed so that higher is better
+    tiebreak: float = 0
+    system: dict[str, str] = field(default_factory=dict)
+    marks: Sequence[str] = ()  # of a review
 
     @property
     def move(self) -> int:
@@ -43,57 +59,154 @@ class Standing:
         return (self.public_rank or self.rank) - self.rank
 
 
+def rankings(version: TrackVersion) -> dict[str, Measure]:
+    """What a board can be ranked by. The score's key is empty."""
+    benchmark, spec = version.scorer.benchmark, version.scorer.spec
+    second = benchmark.board(spec).cost
+    if not benchmark.takes_files:
+        second = next(one for one in benchmark.measures(spec) if one.name == "creativity")
+    return {"": version.measure} | ({second.name: second} if second else {})
+
+
 def standings(board: Board, split: Split = "public", version: TrackVersion | None = None) -> list[Standing]:
     """Public: each team's best submission. Private: the best of its final picks. `version` is for a preview."""
-    version = version or board.version
-    if not version.scorer.benchmark.takes_files:
-        return rated_standings(board, version)
-    entries = _scored(board, version, "public")
-    counts = Counter(entry.team_id for entry in entries)
-    public = _ranked([replace(entry, entries=counts[entry.team_id]) for entry in _best_of_each(entries)])
+    entries = Entries(board, version or board.version)
+    rows = _ranked(entries.best(split))
     if split == "public":
-        return public
-    by_team = {row.team_id: row for row in public}
-    picked = {entry.submission_id: entry for entry in _picks(entries, board.round.final_picks)}
-    # The team is taken from the first reading, since teams can merge between the two.
-    hidden = (one for one in _scored(board, version, split) if one.submission_id in picked)
-    rows = _best_of_each([replace(one, team_id=picked[one.submission_id].team_id) for one in hidden])
-    return _ranked([replace(row, entries=counts[row.team_id], public_rank=by_team[row.team_id].rank) for row in rows])
+        return rows
+    public = {row.team_id: row.rank for row in _ranked(entries.best("public"))}
+    return [replace(row, public_rank=public.get(row.team_id)) for row in rows]
 
 
 def rated_standings(board: Board, version: TrackVersion, by: str = "fooling") -> list[Standing]:
     """Of a prompting track. Teams with equal scores are listed by their other score."""
-    rows = [
-        Standing(
-            row.team_id,
-            row.team,
-            is_baseline=False,
-            submission_id=0,
-            received_at=max((pair.submitted_at for pair in row.rated), default=board.round.opens_at),
-            method="",
-            code_url="",
-            is_pick=False,
-            score=round(getattr(row.scores, by), 12),
-            seconds=None,
-            cost_usd=None,
-            entries=len(row.rated),
-            metrics=asdict(row.scores),
-        )
-        for row in Tally(board, version).rows()
-    ]
-    return _ranked(sorted(rows, key=lambda row: -row.score))
+    return _ranked(Entries(board, version).best("public", "" if by == "fooling" else by))
 
 
-def as_seen_by(viewer: Viewer, rows: list[Standing]) -> list[Standing]:
-    """Without whatever moves when another team submits a pair, which would tell a rater whose it is."""
-    own = {team.pk for team in viewer.teams}
-    return [
-        row
-        if is_theirs
-        else replace(row, metrics={key: one for key, one in row.metrics.items() if key != "provisional"})
-        for row in rows
-        if (is_theirs := viewer.is_organizer or row.team_id in own) or row.entries
-    ]
+def final_picks(board: Board, team: Team | None = None) -> list[Standing]:
+    """Of one team, or of all, with their public scores."""
+    return Entries(board, board.version, [team.pk] if team else None).picks
+
+
+class Entries:
+    """All that could be ranked on a board: of these teams, or of all."""
+
+    def __init__(self, board: Board, version: TrackVersion, team_ids: Collection[int] | None = None) -> None:
+        self._board, self._version, self._team_ids = board, version, team_ids
+        self._review = Outcomes(board)
+
+    def best(self, split: Split, by: str = "") -> list[Standing]:
+        """Each team's row, best first, and not yet numbered."""
+        if not self._version.scorer.benchmark.takes_files:
+            return self._rated(by or "fooling")
+        rows = self._private if split == "private" else [one for one in self._public if self._is_shown(one)]
+        if by:
+            priced = (replace(one, merit=-one.cost_usd) for one in rows if one.cost_usd is not None)
+            rows = sorted(priced, key=_order)
+        counts, best = Counter(entry.team_id for entry in self._public), dict[int, Standing]()
+        for row in rows:
+            best.setdefault(row.team_id, row)
+        return [replace(row, entries=counts[team]) for team, row in best.items()]
+
+    def _is_shown(self, entry: Standing) -> bool:
+        return not entry.is_withheld and self._review.is_on_public_board(entry.team_id, entry.submission_id)
+
+    @cached_property
+    def picks(self) -> list[Standing]:
+        """What each team chose, filled up with its best on the public split. A finalist's are fixed by the review."""
+        taken, picks = Counter[int](), []
+        for entry in sorted(self._public, key=lambda entry: not entry.is_pick):
+            taken[entry.team_id] += 1
+            if entry.team_id in self._review.finalists:
+                picks += [entry] if entry.submission_id in self._review.standing else []
+            elif taken[entry.team_id] <= self._board.round.final_picks:
+                picks.append(entry)
+        return picks
+
+    @cached_property
+    def _public(self) -> list[Standing]:
+        return self._read("public")
+
+    @cached_property
+    def _private(self) -> list[Standing]:
+        # The team is taken from the first reading, since teams can merge between the two.
+        picked = {entry.submission_id: entry.team_id for entry in self.picks}
+        found = self._read("private")
+        return [replace(one, team_id=picked[one.submission_id]) for one in found if one.submission_id in picked]
+
+    def _read(self, split: Split) -> list[Standing]:
+        sign = 1 if self._version.measure.higher_is_better else -1
+        rows = eligible_scores(self._board, self._version, split, self._team_ids).values_list(*_COLUMNS.values())
+        fields = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
+        found = (Standing(**one, merit=sign * one["score"]) for one in fields)
+        return sorted(found, key=_order)
+
+    @cached_property
+    def _tally(self) -> list[Any]:
+        return [row for row in Tally(self._board, self._version).rows() if self._review.is_on_public_board(row.team_id)]
+
+    def _rated(self, by: str) -> list[Standing]:
+        rows = [
+            Standing(
+                row.team_id,
+                row.team,
+                is_baseline=False,
+                submission_id=0,
+                received_at=max((pair.submitted_at for pair in row.rated), default=self._board.round.opens_at),
+                method="",
+                code_url="",
+                is_pick=False,
+                score=(score := round(getattr(row.scores, by), RANKED_DECIMALS)),
+                seconds=None,
+                cost_usd=None,
+                entries=len(row.rated),
+                metrics=asdict(row.scores),
+                merit=score,
+                tiebreak=row.scores.creativity if by == "fooling" else row.scores.fooling,
+            )
+            for row in self._tally
+        ]
+        return sorted(rows, key=_order)
+
+
+def _order(row: Standing) -> tuple[Any, ...]:
+    """What the Ladder withholds comes last, newest first, so that not even the default picks tell how it scored."""
+    if row.is_withheld:
+        return (True, -row.submission_id)
+    return (False, -row.merit, -row.tiebreak, row.received_at, row.submission_id)
+
+
+def eligible_scores(
+    board: Board, version: TrackVersion, split: Split, team_ids: Collection[int] | None = None
+) -> QuerySet[Score]:
+    sent = board.submissions.filter(disqualification="", team__ban_reason="", team__is_trial=False)
+    sent = sent if team_ids is None else sent.filter(team__in=team_ids)
+    scores = Score.objects.filter(
+        split=split, evaluation__state=State.SCORED, evaluation__version=version, evaluation__submission__in=sent
+    )
+    if version.pk == board.version_id:
+        return scores.filter(evaluation__is_current=True)
+    return scores.filter(
+        Q(evaluation__submission__in=accepted(board)) | Q(evaluation__submission__team__is_baseline=True)
+    )
+
+
+def ranks_of(rows: Iterable[tuple[float, bool]]) -> Iterator[int]:
+    """From each row's merit and whether it is a baseline, best first.
+
+    A baseline takes no rank from a team. Its own is the one that its score would have.
+    """
+    last, rank, teams_ahead = None, 0, 0
+    for merit, is_baseline in rows:
+        if merit != last:
+            last, rank = merit, teams_ahead + 1
+        yield rank
+        teams_ahead += not is_baseline
+
+
+def _ranked(rows: list[Standing]) -> list[Standing]:
+    ranks = ranks_of((row.merit, row.is_baseline) for row in rows)
+    return [replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -112,62 +225,3 @@ def rank_changes(board: Board, split: Split) -> list[RankChange]:
     old = {row.team_id: row for row in standings(board, split)}
     new = {row.team_id: row for row in standings(board, split, board.pending_version)}
     return [RankChange(row, old.get(key), new.get(key)) for key, row in (new | old).items()]
-
-
-def final_picks(board: Board, team: Team | None = None) -> list[Standing]:
-    """Of one team, or of all, with their public scores."""
-    return _picks(_scored(board, board.version, "public", team), board.round.final_picks)
-
-
-def _picks(entries: list[Standing], most: int) -> list[Standing]:
-    """What each team chose, filled up with its best on the public split."""
-    taken: Counter[int] = Counter()
-    picks = []
-    for entry in sorted(entries, key=lambda entry: not entry.is_pick):
-        taken[entry.team_id] += 1
-        if taken[entry.team_id] <= most:
-            picks.append(entry)
-    return picks
-
-
-def _best_of_each(entries: list[Standing]) -> list[Standing]:
-    best: dict[int, Standing] = {}
-    for entry in entries:
-        best.setdefault(entry.team_id, entry)
-    return list(best.values())
-
-
-def _ranked(rows: list[Standing]) -> list[Standing]:
-    """A baseline takes no rank from a team. Its own is the one that its score would have."""
-    ranks: dict[float, int] = {}
-    ranked, teams_ahead = [], 0
-    for row in rows:
-        ranked.append(replace(row, rank=ranks.setdefault(row.score, teams_ahead + 1)))
-        teams_ahead += not row.is_baseline
-    return ranked
-
-
-def _scored(board: Board, version: TrackVersion, split: Split, team: Team | None = None) -> list[Standing]:
-    """Best first."""
-    eligible = {"board": board, "disqualification": "", "team__ban_reason": "", "team__is_trial": False}
-    eligible |= {"team": team} if team else {}
-    scores = Score.objects.filter(
-        split=split,
-        evaluation__state=State.SCORED,
-        evaluation__version=version,
-        **{f"evaluation__submission__{name}": value for name, value in eligible.items()},
-    )
-    if version.pk == board.version_id:
-        scores = scores.filter(evaluation__is_current=True)
-    else:
-        scores = scores.filter(
-            Q(evaluation__submission__in=accepted(board)) | Q(evaluation__submission__team__is_baseline=True)
-        )
-    columns = ("team_id", "team__name", "team__is_baseline", "pk", "received_at", "method", "code_url", "is_pick")
-    rows = scores.values_list(
-        *(f"evaluation__submission__{column}" for column in columns), "value", "seconds", "cost_usd", "resamples"
-    )
-    sign = -1 if version.measure.higher_is_better else 1
-    return sorted(
-        (Standing(*row) for row in rows), key=lambda one: (sign * one.score, one.received_at, one.submission_id)
-    )

@@ -1,47 +1,101 @@
+from datetime import UTC, datetime
 from typing import Any
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
+from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import challenge_context, challenge_view, find_board
 from datajoust_challenges.jobs.models import UNFINISHED
-from datajoust_challenges.leaderboards.certainty import with_certainty
-from datajoust_challenges.leaderboards.standings import as_seen_by, rated_standings, standings
+from datajoust_challenges.leaderboards import sharing
+from datajoust_challenges.leaderboards.pictures import pictures
+from datajoust_challenges.leaderboards.standings import Standing, rankings
+from datajoust_challenges.leaderboards.viewing import Leaderboard, Wish
+from datajoust_challenges.review.outcomes import moved_entries
+from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.models import Evaluation
+from datajoust_challenges.submissions.presenting import drawn
 from datajoust_challenges.submissions.visibility import Viewer
-from datajoust_challenges.web import page_of, wants_fragment
+from datajoust_challenges.web import PAGE_SIZE, page_of, wants_fragment
+
+
+class WishForm(Form):
+    split = forms.CharField(required=False)
+    by = forms.CharField(required=False)
+    at = forms.DateTimeField(required=False, error_messages={"invalid": "Give the moment as 2030-01-31 18:00, in UTC."})
+    search = forms.CharField(required=False, max_length=150)
+    sort = forms.CharField(required=False)
+
+    def clean_at(self) -> datetime | None:
+        if (moment := self.cleaned_data["at"]) and not datetime(2000, 1, 1, tzinfo=UTC) < moment <= timezone.now():
+            raise forms.ValidationError("A board can be shown only as it was at a moment that has passed.")
+        return moment  # type: ignore[no-any-return]
+
+
+def _opened(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> dict[str, Any]:
+    context = challenge_context(request, viewer, "leaderboard", round_name)
+    board = find_board(context["boards"], track_name or request.GET.get("track"))
+    if not (form := WishForm(request.GET)).is_valid():
+        raise NotAccepted(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    rows = Leaderboard(viewer, board, Wish(**form.cleaned_data))
+    return context | {"board": board, "rows": rows, "rankings": rankings(board.version).items()}
 
 
 @challenge_view()
 def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", track_name: str = "") -> HttpResponse:
-    context = challenge_context(request, viewer, "leaderboard", round_name)
-    board = find_board(context["boards"], track_name or request.GET.get("track"))
-    splits, split = viewer.board_splits(board), viewer.board_split(board, request.GET.get("split"))
-    if not board.version.scorer.benchmark.takes_files:
-        return _rated(request, viewer, context | {"board": board})
-    rows = with_certainty(standings(board, split) if viewer.may_see_round(board.round) else [], board.version.measure)
-    page = page_of(request, rows)
+    context = _opened(request, viewer, round_name, track_name)
+    rows: Leaderboard = context["rows"]
+    board, is_live = rows.board, rows.wish.at is None
+    waiting = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
+    waiting = waiting.filter(submission__team__is_trial=False, submission__review_entry=None)
+    unscored = waiting.count() if board.round.has_closed and is_live else 0
+    shown = f"{board.placed_at.timestamp()}-{unscored}-{board.round.has_closed:d}{board.round.is_revealed:d}"
+    if wants_fragment(request) and request.GET.get("shown") == shown:
+        return HttpResponse(status=204)
+    page, measure = page_of(request, rows), rows.version.measure
     ends = [end for row in page if row.certainty for end in row.certainty.interval]
-    context |= {
-        "scale": (min(ends), max(ends)) if ends else None,
-        "leaders": sum(bool(row.certainty and row.certainty.may_lead) for row in rows),
-        "board": board,
-        "measure": board.version.measure,
-        "is_closed": board.version.scorer.spec.is_closed,
-        "split": split,
-        "splits": splits,
+    address, own = request.build_absolute_uri(sharing.permanent_path(rows)), rows.position_of_own_team()
+    context |= _columns(rows, list(page)) | {
         "page": page,
-        "own_teams": {team.pk for team in viewer.teams},
-        "unscored": Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED).count()
-        if board.round.has_closed
-        else 0,
+        "measure": measure,
+        "scale": (min(ends), max(ends)) if ends else None,
+        "is_contested": bool(ends) and rows.ranking.is_lead_contested(measure),
+        "shown": shown,
+        "unscored": unscored,
+        "own_page": None if own is None else own // PAGE_SIZE + 1,
+        "address": address,
+        "citation": sharing.citation(rows, address),
+        "moved": moved_entries(board, rows.split) if rows.review and rows.review.has_moved else [],
     }
-    return render(request, f"leaderboards/{'_table' if wants_fragment(request) else 'board'}.html", context)
+    return render(request, f"leaderboards/{'_live' if wants_fragment(request) else 'board'}.html", context)
 
 
-def _rated(request: HttpRequest, viewer: Viewer, context: dict[str, Any]) -> HttpResponse:
-    board, by = context["board"], "creativity" if request.GET.get("by") == "creativity" else "fooling"
-    rows = as_seen_by(viewer, rated_standings(board, board.version, by)) if viewer.may_see_round(board.round) else []
-    context |= {"by": by, "page": page_of(request, rows), "own_teams": {team.pk for team in viewer.teams}}
-    context["has_judge"] = board.version.scorer.spec.judge is not None
-    return render(request, f"leaderboards/{'_rated_table' if wants_fragment(request) else 'rated'}.html", context)
+def _columns(rows: Leaderboard, shown: list[Standing]) -> dict[str, Any]:
+    scorer = rows.version.scorer
+    measures = scorer.benchmark.measures(scorer.spec)
+    names = set(rows.layout.columns) - {"seconds", "cost_usd"}
+    if rows.is_rated:
+        names = {one.name for one in measures if one.name != "provisional" or scorer.spec.judge}
+    ranked_by = rows.by if rows.is_rated and rows.by else measures[0].name
+    is_timed = measures[0].name != "seconds" and not rows.layout.is_self_reported
+    return {
+        "score": next(one for one in measures if one.name == ranked_by),
+        "others": [one for one in measures if one.name in names - {ranked_by}],
+        "has_time": is_timed and any(row.seconds is not None for row in shown),
+        "has_cost": bool(rows.layout.cost) or any(row.cost_usd is not None for row in shown),
+    }
+
+
+@challenge_view()
+def board_pictures(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponse:
+    context = _opened(request, viewer, round_name, track_name)
+    rows = context["rows"] = Leaderboard(viewer, context["board"], Wish(split=context["rows"].split))
+    context |= {"details": drawn(pictures(rows)), "is_sealed": not viewer.sees_sealed(rows.board, rows.version)}
+    return render(request, "leaderboards/pictures.html", context)
+
+
+@challenge_view()
+def download(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str, kind: str) -> HttpResponse:
+    return sharing.download(_opened(request, viewer, round_name, track_name)["rows"], kind)

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from datajoust.benchmarks.prompting.pairs import Ruling
 from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.prompting.models import Output, Pair, Report
 from datajoust_challenges.rules import NotAccepted, locked, organizing
@@ -55,6 +56,7 @@ def rule(viewer: Viewer, output: Output, ruling: Ruling | None, reason: str) -> 
         if (pair := Pair.objects.filter(output=output).first()) is None:
             raise NotAccepted("This output has not been submitted.")
         Pair.objects.filter(pk=pair.pk).update(ruling=ruling or "", ruling_reason=reason if ruling else "")
+        Change.note([output.attempt.board])
         changes = [["ruling", pair.ruling, ruling or ""]]
         record(
             viewer.person,

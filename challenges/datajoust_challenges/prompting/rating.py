@@ -12,6 +12,7 @@ from datajoust.errors import counted
 from datajoust.folder.moments import day_around
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.prompting.access import pairs_open_to_rater, ranked_pairs, require_consent
 from datajoust_challenges.prompting.models import Pair, Rater, Rating, Report, spec_of
@@ -91,3 +92,4 @@ def rate(viewer: Viewer, board: Board, key: str, answers: tuple[Answer, Answer] 
             raise NotAccepted("That pair needs no rating from you any more, so yours was not recorded.")
         given = {"prompt": answers[0], "output": answers[1], "labels": labels.model_dump()} if answers else {}
         Rating.objects.create(pair=pair, rater_id=viewer.person.pk, **given)
+        Change.note([board])

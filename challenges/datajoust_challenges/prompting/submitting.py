@@ -6,6 +6,7 @@ from datajoust.benchmarks.prompting.pairs import Annotation, Labels, MachineVerd
 from datajoust.benchmarks.prompting.spec import LISTS, OTHER, PromptingSpec
 from datajoust.errors import quoted
 from datajoust_challenges.jobs import dispatch
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.prompting.access import require_consent
 from datajoust_challenges.prompting.attempts import playing_team
 from datajoust_challenges.prompting.models import Assessment, Output, Pair, spec_of
@@ -55,6 +56,7 @@ def submit_pair(viewer: Viewer, output: Output, annotation: Annotation) -> Pair:
                 fails=spec.judge.matches(output.text), made_by="a list of words"
             ).model_dump()
         pair.save()
+        Change.note([board])
         if spec.sentence_model or (spec.judge and spec.judge.generator):
             dispatch.enqueue(Assessment(challenge=viewer.challenge, pair=pair, queue=attempt.queue))
     return pair

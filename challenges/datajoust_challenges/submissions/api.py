@@ -3,24 +3,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, cast
 
-from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.utils import timezone
 from ninja import File, Form, Header, Query, UploadedFile
 from pydantic import BaseModel, Field
 
 from datajoust.client import records
+from datajoust.resampling.comparing import Comparison
+from datajoust.results import Split
 from datajoust_challenges import blobs
 from datajoust_challenges.api.errors import Invalid
 from datajoust_challenges.api.routing import BoardQuery, Id, Line, Name, PagedBoardQuery, Router, Text, viewer_for
 from datajoust_challenges.hosting.context import find_round, no_such_track
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.leaderboards.standings import final_picks
-from datajoust_challenges.submissions import decisions, intake
+from datajoust_challenges.submissions import comparing, decisions, intake
 from datajoust_challenges.submissions.forms import too_large
 from datajoust_challenges.submissions.incoming import Incoming, largest_upload
 from datajoust_challenges.submissions.keeping import GONE
-from datajoust_challenges.submissions.models import Evaluation, Score, Submission
+from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.transfers import uploads
@@ -171,8 +172,7 @@ def list_submissions(
         if query.track.lower() not in (names := list(viewer.challenge.tracks.values_list("name", flat=True))):
             raise no_such_track(query.track, names)
         found = found.filter(submission__board__track__name=query.track.lower())
-    public = Score.objects.filter(evaluation=OuterRef("pk"), split="public").values("value")
-    rows = found.annotate(score=Subquery(public)).select_related(
+    rows = viewer.with_public_scores(found).select_related(
         "submission__team", "submission__board__round", "submission__board__track"
     )
     return query.page(rows.order_by("-submission"), lambda one: records.SubmissionSummary(**_summary(one, one.score)))
@@ -189,6 +189,15 @@ def get_quota(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -
 @router.route("GET", "/submissions/{submission_id}")
 def get_submission(request: HttpRequest, submission_id: Id) -> records.SubmissionInfo:
     return _described(*_find(request, submission_id))
+
+
+@router.route("GET", "/submissions/{submission_id}/comparison/{other_id}")
+def compare_submissions(
+    request: HttpRequest, submission_id: Id, other_id: Id, split: Split | None = None
+) -> Comparison:
+    """The other's score less this one's, with its interval: overall, by task and by class."""
+    viewer, first = _find(request, submission_id)
+    return comparing.compare(viewer, first, _find(request, other_id)[1], split).comparison
 
 
 @router.route("PATCH", "/submissions/{submission_id}")

@@ -6,6 +6,7 @@ from datajoust.errors import counted
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Round, unclosed
 from datajoust_challenges.jobs.models import UNFINISHED, State
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.rules import locked
 from datajoust_challenges.submissions.intake import queue_evaluations
@@ -51,6 +52,7 @@ def _carry(source: Board, board: Board) -> int:
         wanted = "" if copy.carried_from_id in picks else WITHDRAWN
         if copy.disqualification in ("", WITHDRAWN) and copy.disqualification != wanted:
             count += Submission.objects.filter(pk=copy.pk).update(disqualification=wanted)
+            Change.note([board], copy.team_id)
         picks.discard(copy.carried_from_id or 0)
     for original in (Submission.objects.select_related("team").get(pk=pk) for pk in sorted(picks)):
         team = original.team

@@ -7,6 +7,7 @@ from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Challenge, Round, TrackVersion
 from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import State
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.submissions.keeping import GONE
@@ -31,6 +32,7 @@ def describe(person: Person, submission: Submission, method: str, description: s
     with locked(submission.challenge):
         require_member(person, submission)
         Submission.objects.filter(pk=submission.pk).update(method=method, description=description, code_url=code_url)
+        Change.note([submission.board], submission.team_id)  # so that open pages show it
         if submission.board.round.has_closed:
             record(person, submission.challenge, Action.DESCRIBED, submission, team=submission.team)
 
@@ -55,6 +57,7 @@ def set_pick(person: Person, submission: Submission, *, picked: bool) -> None:
             )
         if picked != submission.is_pick:
             Submission.objects.filter(pk=submission.pk).update(is_pick=picked)
+            Change.note([submission.board], submission.team_id)
             changes = [["final pick", str(not picked), str(picked)]]
             record(person, challenge, Action.PICK_CHANGED, submission, team=submission.team, changes=changes)
 
@@ -99,6 +102,7 @@ def _retry(submission: Submission, board: Board, states: list[State]) -> bool:
                 dispatch.enqueue_in_background([missing])
         evaluations.filter(version=board.version_id).update(is_current=True, in_background=False)
     evaluations.filter(version__in=versions, state__in=states).update(rejection=None)
+    Change.note([board], submission.team_id)
     return bool(dispatch.requeue(evaluations.filter(version__in=versions), states)) or was_stopped
 
 
@@ -134,6 +138,8 @@ def set_disqualified(by: Person, submission: Submission, reason: str, *, disqual
         with_copies = [submission.pk]
         while with_copies:
             Submission.objects.filter(pk__in=with_copies).update(disqualification=reason if disqualified else "")
+            for one in Submission.objects.filter(pk__in=with_copies):
+                Change.note([one.board], one.team_id)
             with_copies = list(Submission.objects.filter(carried_from__in=with_copies).values_list("pk", flat=True))
         challenge.carry_again()
         action = Action.DISQUALIFIED if disqualified else Action.REINSTATED

@@ -8,12 +8,18 @@ from django.urls import reverse
 from django.utils import timezone
 
 from datajoust.arrays import Floats
+from datajoust.resampling.breakdowns import packed
+from datajoust.resampling.likeness import sketch
 from datajoust.results import SPLITS, Result
-from datajoust_challenges.blobs import KEPT
+from datajoust_challenges.blobs import KEPT, store_bytes
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
+from datajoust_challenges.jobs.policy import QUEUE
 from datajoust_challenges.jobs.turns import place_of
 from datajoust_challenges.teams.models import Team
+
+# Equal scores can differ in their last bits by the order of a sum, and must still tie.
+RANKED_DECIMALS = 12
 
 
 class Submission(models.Model):
@@ -55,6 +61,12 @@ class Submission(models.Model):
     @property
     def challenge(self) -> Challenge:
         return self.board.round.challenge
+
+
+def queue_of(version: TrackVersion) -> str:
+    """The one that scores a team's submissions."""
+    spec = version.scorer.spec
+    return spec.container.queue if spec.is_closed else QUEUE
 
 
 class Stage(models.TextChoices):
@@ -121,12 +133,27 @@ class Score(models.Model):
     seconds = models.FloatField(null=True, blank=True)  # of a container
     cost_usd = models.FloatField(null=True, blank=True)
     result = models.JSONField()
+    is_withheld = models.BooleanField(default=False)  # It did not move its team up the Ladder.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["evaluation", "split"], name="one_score_per_split")]
 
     def __str__(self) -> str:
         return f"The {self.split} score of evaluation {self.evaluation_id}"
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, result: Result, *, is_withheld: bool = False) -> "Score":
+        """Unsaved. A benchmark's own time and cost stand before its container's."""
+        usage = result.usage
+        return cls(
+            evaluation=evaluation,
+            split=result.split,
+            value=round(result.score, RANKED_DECIMALS),
+            seconds=result.metrics.get("seconds", usage.wall_seconds if usage else None),
+            cost_usd=result.metrics.get("cost_usd", usage.cost_usd if usage else None),
+            result=result.model_dump(mode="json"),
+            is_withheld=is_withheld,
+        )
 
 
 class Resamples(models.Model):
@@ -146,6 +173,26 @@ class Resamples(models.Model):
 
     def as_array(self) -> Floats:
         return np.frombuffer(self.values, "<f4")
+
+
+class Breakdown(models.Model):
+    """What comparisons need of an evaluation. Its resamples by task and class are a file, since they are many."""
+
+    evaluation = models.OneToOneField(Evaluation, models.CASCADE, related_name="breakdown")
+    sha256 = models.CharField(max_length=64)
+    sketch = models.BinaryField()  # of what it picked for the tasks that count
+
+    def __str__(self) -> str:
+        return f"The breakdown of evaluation {self.evaluation_id}"
+
+    @classmethod
+    def stored(cls, evaluation: Evaluation, results: Mapping[Any, Result]) -> list["Breakdown"]:
+        """Unsaved, with its file in the store. A benchmark need not give any."""
+        tasks = [(result.split, *item) for result in results.values() for item in result.tasks.items()]
+        if not any(task.resamples or task.choices for *_, task in tasks):
+            return []
+        choices = {name: task.choices for split, name, task in tasks if task.choices and split != "dev"}
+        return [cls(evaluation=evaluation, sha256=store_bytes(packed(results))["sha256"], sketch=sketch(choices))]
 
 
 class BaselineRun(Job):

@@ -22,8 +22,9 @@ def _write(evaluation: Evaluation, viewer: Viewer) -> None:
     if viewer.may_open(submission):
         subject = f"{submission}: {evaluation.state}"
         public = viewer.results(evaluation).get("public")
-        outcome = (
-            f"{measure.title} on the public split: {measure.format(public.score)}" if public else "It has no score."
+        unscored = (
+            "It did not move your team up the Ladder." if evaluation.state == State.SCORED else "It has no score."
         )
+        outcome = f"{measure.title} on the public split: {measure.format(public.score)}" if public else unscored
         body = f"{submission.board}\n{outcome}"
         write_to(addresses_of([viewer.visitor.pk]), viewer.challenge, subject, body, submission.get_absolute_url())

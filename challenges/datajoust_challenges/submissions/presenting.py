@@ -1,6 +1,6 @@
 """Results, laid out for templates. Nothing here knows a benchmark: only the kinds of detail it may return."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.utils.safestring import mark_safe
@@ -30,4 +30,9 @@ def present(result: Result, measures: Sequence[Measure], task_order: Sequence[st
 
 
 def _details(details: Mapping[str, Detail]) -> list[dict[str, Any]]:
-    return [{"detail": detail, "drawing": mark_safe(draw(detail))} for _, detail in sorted(details.items())]
+    return drawn(detail for _, detail in sorted(details.items()))
+
+
+def drawn(details: Iterable[Detail]) -> list[dict[str, Any]]:
+    """For `submissions/_details.html`."""
+    return [{"detail": detail, "drawing": mark_safe(draw(detail))} for detail in details]

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from django.db import transaction
-
 from datajoust import Rejected
 from datajoust.results import Result, Split
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
-from datajoust_challenges.submissions.models import Resamples, Score
+from datajoust_challenges.rules import locked
+from datajoust_challenges.submissions import ladder
+from datajoust_challenges.submissions.models import RANKED_DECIMALS, Breakdown, Evaluation, Resamples, Score
 
-# Equal scores can differ in their last bits by the order of a sum, and must still tie.
-RANKED_DECIMALS = 12
+__all__ = ["RANKED_DECIMALS", "record_rejection", "record_scores", "rejection_record"]
 
 
 def rejection_record(rejection: Rejected) -> dict[str, Any]:
@@ -24,18 +24,26 @@ def record_rejection(lease: Lease, rejection: Rejected) -> None:
     lease.finish(State.REJECTED, rejection=rejection_record(rejection))
 
 
-@transaction.atomic
 def record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
-    if lease.finish(State.SCORED):
+    """With its team's placings, so that a score is on the board from the moment that it exists."""
+    from datajoust_challenges.leaderboards.placing import place  # which ranks what this module records
+
+    evaluations = Evaluation.objects.filter(pk=lease.job_id)
+    first_look = evaluations.select_related("submission__board__round__challenge", "version").get()
+    breakdown = Breakdown.stored(first_look, results)  # before the lock, since the store may be slow
+    with locked(first_look.submission.challenge):
+        if not lease.finish(State.SCORED):
+            return
+        evaluation = evaluations.select_related("submission__team").get()
+        evaluation.version = first_look.version
+        board = Board.objects.select_related("round").get(pk=evaluation.submission.board_id)
+        is_withheld = "public" in results and ladder.withholds(evaluation, results["public"])
         scores = Score.objects.bulk_create(
-            Score(
-                evaluation_id=lease.job_id,
-                split=split,
-                value=round(result.score, RANKED_DECIMALS),
-                seconds=result.usage.wall_seconds if result.usage else None,
-                cost_usd=result.usage.cost_usd if result.usage else None,
-                result=result.model_dump(mode="json"),
-            )
+            Score.of(evaluation, result, is_withheld=is_withheld and split == "public")
             for split, result in results.items()
         )
         Resamples.objects.bulk_create(Resamples.of(scores, results))
+        Breakdown.objects.bulk_create(breakdown, ignore_conflicts=True)
+        if board.version_id == evaluation.version_id:
+            board.version = evaluation.version
+            place(board, [evaluation.submission.team_id])

@@ -9,6 +9,7 @@ from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.hosting.reveals import guarding_reveals
 from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import UNFINISHED, State
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.rules import NotAccepted, organizing
 from datajoust_challenges.submissions.baselines import request_baselines
 from datajoust_challenges.submissions.models import Evaluation, Submission
@@ -130,3 +131,4 @@ def _switch(by: Person | None, board: Board) -> None:
     Board.objects.filter(pk=board.pk).update(version=F("pending_version"), pending_version=None)
     board.refresh_from_db()
     board.round.challenge.carry_again()
+    Change.note([board])

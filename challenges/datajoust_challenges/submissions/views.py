@@ -1,15 +1,21 @@
+import re
 import zlib
 from collections.abc import Callable
 from functools import wraps
+from typing import Any
 
 from django.contrib import messages
-from django.db.models import OuterRef, Subquery
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
+from datajoust.drawing import comparisons
+from datajoust.drawing.curves import overlaid
+from datajoust.resampling.certainty import interval
+from datajoust.results import Result
 from datajoust_challenges import blobs
 from datajoust_challenges.hosting.context import (
     READ,
@@ -23,18 +29,20 @@ from datajoust_challenges.hosting.context import (
     turn_away,
     viewer_of,
 )
-from datajoust_challenges.jobs.models import Worker
+from datajoust_challenges.jobs.models import State, Worker
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.rules import NotAccepted
-from datajoust_challenges.submissions import decisions, intake
+from datajoust_challenges.submissions import comparing, decisions, intake
 from datajoust_challenges.submissions.baselines import sample_submission
 from datajoust_challenges.submissions.forms import AboutForm, SubmitForm
 from datajoust_challenges.submissions.keeping import GONE
-from datajoust_challenges.submissions.models import Evaluation, Score, Submission
-from datajoust_challenges.submissions.presenting import present
+from datajoust_challenges.submissions.models import Evaluation, Resamples, Submission, queue_of
+from datajoust_challenges.submissions.presenting import drawn, present
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import page_of, wants_fragment
+
+MOST_OFFERED = 200  # submissions to compare with
 
 
 @challenge_view(READ + WRITE, needs="account")
@@ -59,7 +67,7 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "form": form,
         "instructions": scorer.instructions,
         "is_closed": scorer.spec.is_closed,
-        "is_unserved": scorer.spec.is_closed and not Worker.serves(scorer.spec.container.queue),
+        "is_unserved": not Worker.serves(queue_of(board.version)),
         "sample": sample_submission(board),
         "left": allowance(None if viewer.organizes else viewer.team, board, received_at),
     }
@@ -71,10 +79,8 @@ def my_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = challenge_context(request, viewer, "my-submissions")
     if not any(board.version.scorer.benchmark.takes_files for board in context["boards"]):
         return redirect(f"{reverse('prompting:play', args=context['boards'][0].url_arguments)}?show=submitted")
-    public = Score.objects.filter(evaluation=OuterRef("pk"), split="public")
     evaluations = (
-        Evaluation.objects.filter(submission__team__in=viewer.teams, is_current=True)
-        .annotate(score=Subquery(public.values("value")))
+        viewer.with_public_scores(Evaluation.objects.filter(submission__team__in=viewer.teams, is_current=True))
         .select_related("submission__team", "submission__board__round", "submission__board__track")
         .prefetch_related("version", "submission__board__version")
         .order_by("-submission__received_at", "-pk")
@@ -112,7 +118,7 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
 def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponse:
     evaluation = get_object_or_404(submission.evaluations, is_current=True)
     board, scorer, place = submission.board, evaluation.version.scorer, evaluation.place_in_queue()
-    runs, is_unserved = viewer.runs(evaluation), bool(place and evaluation.stage and not evaluation.has_worker)
+    runs, is_unserved = viewer.runs(evaluation), bool(place and not evaluation.has_worker)
     live = (evaluation.state, evaluation.stage, place, is_unserved, [run.log for run in runs])
     shown = f"{zlib.crc32(repr(live).encode()):x}"
     if wants_fragment(request) and request.GET.get("shown") == shown:
@@ -122,13 +128,55 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
     context |= {"submission": submission, "evaluation": evaluation, "board": board, "splits": list(results)}
     context |= {"place": place, "shown": shown, "is_own": is_own, "runs": runs, "is_unserved": is_unserved}
     context["may_download"] = viewer.may_download(submission)
+    context["is_withheld"] = evaluation.state == State.SCORED and "public" not in results
+    if evaluation.state == State.SCORED:
+        context["picks"] = {pick.submission_id for pick in final_picks(board, submission.team)} if is_own else set()
+        context["rivals"] = _comparable(viewer, evaluation)
     if results:
         chosen = next((split for split in results if split == request.GET.get("split")), next(iter(results)))
         task_order = [task.name for task in scorer.spec.tasks]
         context |= present(results[chosen], scorer.benchmark.measures(scorer.spec), task_order)
         context["private_is_hidden"] = "private" in scorer.splits and "private" not in results
-        context["picks"] = {pick.submission_id for pick in final_picks(board, submission.team)} if is_own else set()
+        context["interval"] = _interval(evaluation, results[chosen])
     return render(request, f"submissions/{'_outcome' if wants_fragment(request) else 'detail'}.html", context)
+
+
+def _interval(evaluation: Evaluation, result: Result) -> tuple[float, float] | None:
+    stored = Resamples.objects.filter(score__evaluation=evaluation, score__split=result.split).first()
+    return interval(stored.as_array(), result.score, evaluation.version.measure) if stored else None
+
+
+def _comparable(viewer: Viewer, evaluation: Evaluation) -> QuerySet[Any]:
+    """The team's other submissions, newest first, and then the baselines."""
+    sent = evaluation.submission
+    team = Q(submission__team=sent.team) if viewer.is_organizer else Q(submission__team__in=viewer.teams)
+    baselines = Q(submission__team__is_baseline=True, submission__board=sent.board)
+    found = Evaluation.objects.filter(team | baselines, version=evaluation.version, is_current=True, state=State.SCORED)
+    others = viewer.with_public_scores(found.exclude(pk=evaluation.pk)).select_related("submission__team")
+    return others.order_by("submission__team__is_baseline", "-submission")[:MOST_OFFERED]
+
+
+@submission_view()
+def compare(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponse:
+    """The other is the first of the two, so that a gain by this one is positive."""
+    number = request.GET.get("with", "")
+    other = Submission.objects.filter(pk=number).first() if re.fullmatch(r"[0-9]{1,18}", number) else None
+    if other is None or other.challenge != viewer.challenge or not viewer.may_open(other):
+        raise NotAccepted("Choose one of your team's submissions, or a baseline, to compare this with.")
+    found = comparing.compare(viewer, other, submission, request.GET.get("split"))
+    evaluation = submission.evaluations.get(is_current=True)
+    scorer, names = evaluation.version.scorer, [f"#{one.pk} {one.method}".strip() for one in (other, submission)]
+    tables = comparisons.tables(found.comparison, scorer.measure, scorer.benchmark.choices_title)
+    context = challenge_context(request, viewer, "my-submissions", submission.board.round.name) | {
+        "submission": submission,
+        "other": other,
+        "found": found,
+        "measure": scorer.measure,
+        "verdict": comparisons.verdict(found.comparison.score, scorer.measure),
+        "details": drawn([*tables, *overlaid(dict(zip(names, found.results, strict=True)))]),
+        "rivals": _comparable(viewer, evaluation),
+    }
+    return render(request, "submissions/compare.html", context)
 
 
 @submission_view()

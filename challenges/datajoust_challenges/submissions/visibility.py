@@ -1,16 +1,19 @@
 """Who may see which challenge, and which split of which evaluation. Everything that shows a score asks here."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from typing import Any
 
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404
 
 from datajoust.results import Result, Split
 from datajoust_challenges.containers.models import TaskRun
-from datajoust_challenges.hosting.models import Board, Challenge, Round
+from datajoust_challenges.hosting.models import Board, Challenge, Round, TrackVersion
 from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.jobs.models import State
-from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.teams import admission
 from datajoust_challenges.teams.models import Admission, Team
 from datajoust_challenges.teams.services import team_of
@@ -45,6 +48,14 @@ class Viewer:
     @cached_property
     def is_rater(self) -> bool:
         return self.visitor.is_authenticated and self.challenge.raters.filter(user=self.visitor.pk).exists()
+
+    def may_see_review(self, round_: Round) -> bool:
+        """It stays among finalists until the reveal."""
+        if not round_.finalists or not self.may_see_round(round_):
+            return False
+        if self.is_organizer or round_.is_revealed:
+            return True
+        return round_.boards.filter(review_entries__team__in=[one for one in self.teams if not one.ban_reason]).exists()
 
     @cached_property
     def team(self) -> Team | None:
@@ -108,29 +119,56 @@ class Viewer:
         ranked: list[Split] = ["public", "private"] if round_.is_revealed or self.is_organizer else ["public"]
         return [*ranked, "dev"] if submission else ranked
 
-    def board_splits(self, board: Board) -> list[Split]:
-        return [split for split in self.splits(board.round) if split in board.version.scorer.splits]
+    def board_splits(self, board: Board, at: datetime | None = None) -> list[Split]:
+        """Before its reveal, a private board also ranked picks that were later dropped. That stays with organizers."""
+        is_open = self.is_organizer or board.round.was_revealed(at)
+        return [split for split in board.version.ranked_splits if is_open or split == "public"]
 
-    def board_split(self, board: Board, wanted: str | None) -> Split:
+    def board_split(self, board: Board, wanted: str | None, at: datetime | None = None) -> Split:
         """The split of a leaderboard to show. By default it is the private one, once that is revealed."""
-        splits = self.board_splits(board)
+        splits = self.board_splits(board, at)
         for split in splits:
-            if split == (wanted or (splits[-1] if board.round.is_revealed else "public")):
+            if split == (wanted or (splits[-1] if board.round.was_revealed(at) else "public")):
                 return split
         raise Http404("That leaderboard does not exist, or has not been revealed.")
 
+    def _scores(self) -> QuerySet[Score]:
+        return Score.objects.all() if self.is_organizer else Score.objects.filter(is_withheld=False)
+
+    def with_public_scores(self, evaluations: QuerySet[Evaluation]) -> QuerySet[Any]:
+        """Each gets a `score`, which is None where the Ladder withholds it."""
+        public = self._scores().filter(evaluation=OuterRef("pk"), split="public")
+        return evaluations.annotate(score=Subquery(public.values("value")))
+
     def results(self, evaluation: Evaluation) -> dict[Split, Result]:
+        """A split whose score the Ladder withholds is left out."""
+        return self._results(evaluation, self.splits(evaluation.submission.board.round, evaluation.submission))
+
+    def ranked_result(self, evaluation: Evaluation, split: Split) -> Result | None:
+        """Of any team's row on a leaderboard."""
+        return self._results(
+            evaluation, [one for one in self.splits(evaluation.submission.board.round) if one == split]
+        ).get(split)
+
+    def _results(self, evaluation: Evaluation, splits: list[Split]) -> dict[Split, Result]:
         # By the state as it was read: a worker may have finished since, and the answer must be of one moment.
         if evaluation.state != State.SCORED or not (evaluation.is_current or self.is_organizer):
             return {}
-        splits = self.splits(evaluation.submission.board.round, evaluation.submission)
-        stored = dict(evaluation.scores.filter(split__in=splits).values_list("split", "result"))
+        stored = dict(self._scores().filter(evaluation=evaluation, split__in=splits).values_list("split", "result"))
         results = {split: Result.model_validate(stored[split]) for split in splits if split in stored}
         if self.is_organizer:
             return results
         results = {split: result.without_confidential() for split, result in results.items()}
-        if not evaluation.version.seals_details:
+        if self.sees_sealed(evaluation.submission.board, evaluation.version):
             return results
-        if evaluation.submission.board.round.has_closed and not is_in_play(evaluation.version):
-            return results
-        return {split: result.without_sealed() for split, result in results.items()}
+        has_ladder = evaluation.version.scorer.spec.ladder
+        return {
+            split: result.score_only() if has_ladder and split == "public" else result.without_sealed()
+            for split, result in results.items()
+        }
+
+    def sees_sealed(self, board: Board, version: TrackVersion) -> bool:
+        """Whether details that tell of hidden data are open: sealed ones and, under the Ladder, all public ones."""
+        if self.is_organizer or not (version.seals_details or version.scorer.spec.ladder):
+            return True
+        return board.round.has_closed and not is_in_play(version)

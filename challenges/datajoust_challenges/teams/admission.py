@@ -11,6 +11,7 @@ from django.urls import reverse
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.managing import find_person
 from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.teams.models import Acceptance, Admission, Team
@@ -144,9 +145,9 @@ def set_ban(by: Person, team: Team, reason: str, *, banned: bool) -> None:
     with organizing(by, team.challenge):
         if not reason.strip():
             raise NotAccepted("Give a reason.")
-        Team.objects.filter(pk__in=[one.pk for one in (team, *predecessors(team))]).update(
-            ban_reason=reason if banned else ""
-        )
+        teams = [one.pk for one in (team, *predecessors(team))]
+        Change.note(team.challenge.boards(), *teams)
+        Team.objects.filter(pk__in=teams).update(ban_reason=reason if banned else "")
         team.challenge.carry_again()
         record(by, team.challenge, Action.BANNED if banned else Action.UNBANNED, team=team, reason=reason)
         subject = f"Your team {'is banned' if banned else 'is no longer banned'}"

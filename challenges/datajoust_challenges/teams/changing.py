@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Challenge, unclosed
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.submissions.quotas import spending
@@ -49,6 +50,7 @@ def _rename(by: Person, team: Team, name: str) -> None:
     if is_name_taken(team.challenge, name, by_other_than=team):
         raise NotAccepted("Another team has that name.")
     Team.objects.filter(pk=team.pk).update(name=name)
+    Change.note(team.challenge.boards(), team.pk)  # so that open pages show it
     record(by, team.challenge, Action.TEAM_RENAMED, team=team)
 
 
@@ -89,6 +91,7 @@ def accept(person: Person, challenge: Challenge, invitation_id: int) -> None:
         invitation.delete()
         if not old.memberships.exists():
             _merge(old, new)
+        Change.note(challenge.boards(), old.pk, new.pk)
         record(person, challenge, Action.TEAM_JOINED, team=new)
 
 

@@ -204,6 +204,8 @@ def submit(
             for split, result in sent.results.items()
         )
         took = [f"The container took {sent.usage}."] if sent.usage else []
+        is_withheld = sent.state == "scored" and sent.score is None
+        took += ["It did not clearly beat your team's best, so the Ladder withholds its public score."] * is_withheld
         say([*scores, *took, f"Submission {sent.id} is {sent.state}: {client.url}/submissions/{sent.id}/"])
 
 
@@ -268,7 +270,7 @@ def submissions(
             one.method or one.file_name,
             f"{one.track}, {one.round}",
             "disqualified" if one.disqualification else one.state,
-            one.score,
+            "withheld" if one.state == "scored" and one.score is None else one.score,
         )
         for one in found
     ]
@@ -284,6 +286,8 @@ def leaderboard(
     split: Annotated[
         str | None, typer.Option(metavar="S", help="Default: public, and private after the reveal.")
     ] = None,
+    by: Annotated[str | None, typer.Option(metavar="METRIC", help="Rank by cost_usd or creativity.")] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="As it stood then: 2030-01-31T18:00Z.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a leaderboard.
@@ -293,7 +297,7 @@ def leaderboard(
       datajoust leaderboard spoken-commands --track clips-25
     """
     with connected() as client:
-        found = client.leaderboard(challenge, round=round_name, track=track, split=split)
+        found = client.leaderboard(challenge, round=round_name, track=track, split=split, by=by, at=at)
     if as_json:
         return _print_list(found)
     from datajoust.results import dollars
@@ -303,7 +307,11 @@ def leaderboard(
     rows = [
         (
             one.rank,
-            f"{one.team} (baseline)" if one.baseline else one.team,
+            one.team
+            + "".join(
+                f" ({mark})"
+                for mark in (*["baseline"] * one.baseline, *["self-reported"] * one.self_reported, *one.marks)
+            ),
             one.method,
             one.score,
             one.interval and "{:.4f} to {:.4f}".format(*one.interval),

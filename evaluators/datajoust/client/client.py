@@ -18,6 +18,7 @@ from datajoust.errors import InvalidChallenge, Refused, quoted, suggestion
 from datajoust.folder.files import FolderFiles
 from datajoust.formats import archives
 from datajoust.formats.text import Malformed, decode
+from datajoust.resampling.comparing import Comparison
 from datajoust.submission import Submission
 
 SENT_WHOLE_BELOW = 2**22
@@ -212,11 +213,22 @@ class Client:
         )
 
     def leaderboard(
-        self, challenge: str, *, round: str | None = None, track: str | None = None, split: str | None = None
+        self,
+        challenge: str,
+        *,
+        round: str | None = None,
+        track: str | None = None,
+        split: str | None = None,
+        by: str | None = None,
+        at: str | None = None,
     ) -> list[records.Standing]:
-        return list(
-            self._site.every(records.Standing, _at(challenge, "/leaderboard"), round=round, track=track, split=split)
-        )
+        """`by` names another ranking that the track has, and `at` a past moment in ISO 8601."""
+        query = {"round": round, "track": track, "split": split, "by": by, "at": at}
+        return list(self._site.every(records.Standing, _at(challenge, "/leaderboard"), **query))
+
+    def compare(self, first: int, second: int, *, split: str | None = None) -> Comparison:
+        """Two submissions, by id: the second's score less the first's, by task and class too."""
+        return self._site.call(Comparison, "GET", f"/submissions/{first}/comparison/{second}", {"split": split})
 
     def plan(self, folder: str | PathLike[str], *, state: str | None = None, tracks_only: bool = False) -> records.Plan:
         """What publishing would change. Without `state`, a new challenge is public and another stays as it is."""

@@ -109,7 +109,7 @@ class QuotaInfo(BaseModel):
 class SubmissionSummary(BaseModel):
     id: int
     state: JobState
-    score: float | None  # on the public split
+    score: float | None  # on the public split. Null in the state `scored` where the Ladder withholds it.
     round: str
     track: str
     team: str
@@ -160,7 +160,10 @@ class Standing(BaseModel):
     received_at: datetime
     seconds: float | None = None  # in the closed division: the container's wall time
     cost_usd: float | None = None
-    metrics: dict[str, float] = {}  # of a prompting track: creativity, its parts, and the provisional score
+    metrics: Metrics = {}  # the board's other columns, such as a prompting track's creativity
+    system: dict[str, str] = {}  # what the team says it ran on
+    self_reported: bool = False
+    marks: list[str] = []  # after a review: `reviewed`, `reproduced` and `fixed`
     # These four are null on a board without resamples, such as a prompting track's.
     interval: tuple[float, float] | None = None  # 95%, for the sampling of test rows
     rank_range: tuple[int, int] | None = None  # null for a baseline

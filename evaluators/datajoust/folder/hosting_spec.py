@@ -44,6 +44,10 @@ class Quota(Spec):
     running: Count | None = None
 
 
+class ReviewSpec(Spec):
+    finalists: int = Field(ge=1, le=1000)  # the best teams on each track's public board
+
+
 class RoundSpec(Spec):
     name: Slug
     title: Title = ""
@@ -55,6 +59,7 @@ class RoundSpec(Spec):
     quota: Quota = Quota()
     final_picks: int = Field(default=1, ge=1, le=100)
     carry_picks: bool = False  # from the round before
+    review: ReviewSpec | None = None  # between its deadline and its reveal
 
     @field_validator("closes")
     @classmethod
@@ -69,6 +74,13 @@ class RoundSpec(Spec):
         if reveal and "closes" in info.data and (not info.data["closes"] or reveal < info.data["closes"]):
             raise ValueError("private scores can be revealed only once the round has closed")
         return reveal
+
+    @field_validator("review")
+    @classmethod
+    def _with_time_for_it(cls, review: ReviewSpec | None, info: ValidationInfo) -> ReviewSpec | None:
+        if review and info.data.get("reveal") and info.data["reveal"] == info.data.get("closes"):
+            raise ValueError("a review needs time between the close and the reveal")
+        return review
 
 
 class Pages(Spec):

@@ -6,9 +6,12 @@ from django.db.models import Count
 
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.mail.models import Letter
+from datajoust_challenges.review.models import Entry, Message
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.teams.changing import forget
 from datajoust_platform.accounts.models import User
+
+ERASED = "(Erased with its author's account.)"
 
 
 @transaction.atomic
@@ -36,6 +39,10 @@ def delete_account(user: User) -> None:
         raise NotAccepted(f"You are the only organizer of {challenge}. Add another, or make it a draft.")
     forget(user)
     user.submission_set.update(method="", description="", code_url="", file_name="submission", notify=False)
+    Entry.objects.filter(submission__submitted_by=user).exclude(description="").update(
+        description=ERASED, code_url="", system=""
+    )
+    Message.objects.filter(author=user).update(text=ERASED)
     Letter.objects.filter(address__in=user.emailaddress_set.values("email")).delete()  # type: ignore[attr-defined]
     for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions", "tokens", "rater_roles"):
         getattr(user, related).all().delete()

@@ -41,6 +41,14 @@ class RoundForm(ZonedForm):
     )
     carry_picks = forms.BooleanField(label="Enter each team's final picks from the round before", required=False)
 
+    finalists = forms.IntegerField(
+        label="Finalists to review",
+        required=False,
+        min_value=1,
+        max_value=1000,
+        help_text="Before the reveal, this many teams on each track review one another. Empty: no review.",
+    )
+
     def __init__(self, data: Any, challenge: Challenge, initial: dict[str, Any], *, is_new: bool) -> None:
         super().__init__(data, initial=initial)
         tracks = self.fields["tracks"]
@@ -53,16 +61,20 @@ class RoundForm(ZonedForm):
         data = dict(super().clean())
         if not self.errors:
             quota = {name: data.pop(name) for name in Quota.model_fields}
-            spec, findings = salvage(RoundSpec, data | {"quota": quota})
+            review = {"finalists": count} if (count := data.pop("finalists")) else None
+            spec, findings = salvage(RoundSpec, data | {"quota": quota, "review": review})
             for finding in findings:
-                self.add_error(str(finding.location[0]), f"{capfirst(finding.message)}.")
+                self.add_error(
+                    "finalists" if finding.location[0] == "review" else str(finding.location[0]),
+                    f"{capfirst(finding.message)}.",
+                )
             self.cleaned_data["spec"] = spec
         return self.cleaned_data
 
 
 def _values(spec: RoundSpec) -> dict[str, Any]:
     values = dict(spec)
-    return values | dict(values.pop("quota")) | {"zone": spec.zone or "UTC"}
+    return values | dict(values.pop("quota")) | dict(values.pop("review") or {}) | {"zone": spec.zone or "UTC"}
 
 
 def _following(last: Round) -> RoundSpec:

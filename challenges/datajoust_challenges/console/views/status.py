@@ -15,7 +15,7 @@ from datajoust_challenges.hosting.reveals import standing_warnings
 from datajoust_challenges.jobs.models import State, Worker
 from datajoust_challenges.prompting.models import Output
 from datajoust_challenges.submissions import decisions
-from datajoust_challenges.submissions.models import BaselineRun, Evaluation
+from datajoust_challenges.submissions.models import BaselineRun, Evaluation, queue_of
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.models import Admission
 from datajoust_challenges.web import page_of, wants_fragment
@@ -36,7 +36,7 @@ def status(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
     context["failures"] = sorted({one.last_failure for one in failed} - {""})
     boards = Board.objects.filter(round__challenge=challenge).select_related("version")
-    queues = {spec.container.queue for spec in (board.version.scorer.spec for board in boards) if spec.is_closed}
+    queues = {queue_of(board.version) for board in boards}
     context["unserved"] = sorted(queue for queue in queues if not Worker.serves(queue))
     if wants_fragment(request):
         return show(request, viewer, "console", "_health", **context)

@@ -4,17 +4,18 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.safestring import mark_safe
 
-from datajoust.drawing.details import draw
 from datajoust_challenges.console import exports
 from datajoust_challenges.console.flags import confidential_details
-from datajoust_challenges.console.pages import console_view, posted, show
+from datajoust_challenges.console.likeness import lookalikes
+from datajoust_challenges.console.pages import board_named, console_view, posted, show
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import READ, WRITE
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions import decisions
 from datajoust_challenges.submissions.models import Submission
+from datajoust_challenges.submissions.presenting import drawn
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import page_of
 
@@ -69,7 +70,26 @@ def list_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     filters = Filters(request, viewer)
     related = ("submission__team", "submission__board__round", "submission__board__track")
     page = page_of(request, filters.evaluations().select_related(*related).prefetch_related("version"))
-    return show(request, viewer, "console-submissions", "submissions", filters=filters, page=page)
+    return show(
+        request,
+        viewer,
+        "console-submissions",
+        "submissions",
+        filters=filters,
+        page=page,
+        board=viewer.challenge.current_round().boards.first(),
+    )
+
+
+@console_view()
+def alike(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponse:
+    board, boards = board_named(viewer, round_name, track_name), Board.objects.filter(round__challenge=viewer.challenge)
+    context = {
+        "board": board,
+        "others": boards.select_related("round", "track"),
+        "page": page_of(request, lookalikes(board)),
+    }
+    return show(request, viewer, "console-submissions", "alike", **context)
 
 
 @console_view()
@@ -104,8 +124,5 @@ def decide(request: HttpRequest, viewer: Viewer, submission_id: int) -> HttpResp
     )
     events = viewer.challenge.events.filter(subject=str(submission)).select_related("actor", "team").order_by("-pk")
     context = {"submission": submission, "evaluations": evaluations, "evaluation": evaluations[0], "events": events}
-    flags = [
-        (split, [{"detail": detail, "drawing": mark_safe(draw(detail))} for detail in details])
-        for split, details in confidential_details(viewer, evaluations[0]).items()
-    ]
+    flags = [(split, drawn(details)) for split, details in confidential_details(viewer, evaluations[0]).items()]
     return show(request, viewer, "console-submissions", "submission", form=form, flags=flags, **context)

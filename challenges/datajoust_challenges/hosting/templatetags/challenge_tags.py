@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timeuntil
 from markdown_it import MarkdownIt
 
-from datajoust.results import Measure, dollars
+from datajoust.results import Measure, Metrics, dollars
 
 register = template.Library()
 
@@ -25,6 +25,11 @@ def markdown(text: str) -> SafeString:
 @register.filter
 def figure(value: float | None, measure: Measure) -> str:
     return "\N{EN DASH}" if value is None else measure.format(value)
+
+
+@register.filter
+def metric(metrics: Metrics, measure: Measure) -> str:
+    return figure(metrics.get(measure.name), measure)
 
 
 @register.filter
@@ -72,6 +77,6 @@ def deadline(value: datetime, zone: str) -> SafeString:
 @register.filter
 def move(places: int) -> SafeString:
     if not places:
-        return mark_safe('<span class="muted" aria-label="no move">&ndash;</span>')
+        return mark_safe('<span class="muted" role="img" aria-label="no move">&ndash;</span>')
     way, arrow = ("up", "▲") if places > 0 else ("down", "▼")
-    return format_html('<span class="{0}" aria-label="{0} {1}">{2} {1}</span>', way, abs(places), arrow)
+    return format_html('<span class="{0}" role="img" aria-label="{0} {1}">{2} {1}</span>', way, abs(places), arrow)

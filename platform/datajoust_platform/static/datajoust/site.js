@@ -11,16 +11,45 @@ function showLocalTimes() {
   }
 }
 
-showLocalTimes();
-document.addEventListener("htmx:afterSwap", showLocalTimes);
 
-// A part that refreshes for ever rests while nobody looks at it, or while the keyboard is inside it.
-document.addEventListener("htmx:beforeRequest", (event) => {
-  const part = event.detail.elt;
-  if (part.hasAttribute("data-rests") && (document.hidden || part.contains(document.activeElement))) {
-    event.preventDefault();
+function addCopyButtons() {
+  for (const block of document.querySelectorAll(":not(.copyable) > pre[data-copy]")) {
+    const frame = Object.assign(document.createElement("div"), { className: "copyable" });
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "quiet little", textContent: "Copy" });
+    button.onclick = async () => {
+      getSelection().selectAllChildren(block); // Without TLS there is no clipboard, and the reader presses Ctrl-C.
+      await navigator.clipboard?.writeText(block.textContent);
+      button.textContent = navigator.clipboard ? "Copied" : "Selected";
+      setTimeout(() => (button.textContent = "Copy"), 2000);
+    };
+    block.replaceWith(frame);
+    frame.append(block, button);
   }
+}
+
+// On a narrow screen the tabs scroll sideways, and the current one may be out of sight.
+function showCurrentTab() {
+  for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+    tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 2;
+  }
+}
+
+for (const step of [showLocalTimes, addCopyButtons, showCurrentTab]) {
+  step();
+  document.addEventListener("datajoust:shown", step);
+  if (step !== showCurrentTab) document.addEventListener("htmx:afterSwap", step);
+}
+
+// A part that refreshes for ever rests while nobody looks at it, or while a refresh would lose the reader's place.
+// htmx gives the focus back to an element that has an id.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const part = event.detail.elt, focused = document.activeElement, selection = getSelection();
+  const isInUse = (part.contains(focused) && !focused.id) || (!selection.isCollapsed && part.contains(selection.anchorNode));
+  if (part.hasAttribute("data-rests") && (document.hidden || isInUse)) event.preventDefault();
 });
+let boardScroll = 0;
+document.addEventListener("htmx:beforeSwap", () => (boardScroll = document.getElementById("standings")?.scrollLeft));
+document.addEventListener("htmx:afterSwap", () => document.getElementById("standings")?.scrollTo({ left: boardScroll }));
 
 // A refresh replaces the logs. Each stays open or shut as its reader left it, and at their place unless that is its end.
 const readers = {};
@@ -44,20 +73,6 @@ document.addEventListener("htmx:afterSwap", () => {
     if (fromStart) log.scrollTop = fromStart - log.scrollHeight;
   }
 });
-
-// The server refuses a large upload too, but only this spares the wait.
-document.addEventListener("change", ({ target }) => {
-  if (target.dataset.maxBytes) {
-    const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
-    target.setCustomValidity(size > Number(target.dataset.maxBytes) ? target.dataset.tooLarge : "");
-    target.reportValidity();
-  }
-});
-
-// On a narrow screen the tabs scroll sideways, and the current one may be out of sight.
-for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
-  tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 2;
-}
 
 // Counted from the server's clock, so that a wrong clock here cannot cost anyone a deadline.
 function showCountdowns() {

@@ -1,0 +1,163 @@
+"""A leaderboard's plots."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from math import inf
+from typing import Any
+
+from django.utils import timezone
+
+from datajoust.drawing.curves import overlaid
+from datajoust.results import Axis, Measure, Plot, Series
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards.standings import Standing, eligible_scores
+from datajoust_challenges.leaderboards.viewing import Leaderboard
+from datajoust_challenges.review.outcomes import Outcomes
+from datajoust_challenges.submissions.models import Evaluation
+
+CURVES_DRAWN = 5
+BASELINES_DRAWN = 3
+_SECONDS, _COST = Axis(title="Time in seconds", scale="log"), Axis(title="Cost in US dollars", scale="log")
+
+
+def pictures(board: Leaderboard) -> Iterator[Plot]:
+    if not (rows := list(board)):
+        return
+    measure = board.version.measure
+    if board.split == "private":
+        yield _public_against_private(board, rows, measure)
+    yield from _fronts(board, rows, measure)
+    if not board.is_rated:
+        yield from _curves(board, rows)
+    if over_time := _best_over_time(board, measure):
+        yield over_time
+
+
+def _axis(measure: Measure, title: str = "") -> Axis:
+    return Axis(title=title or measure.title, decimals=measure.decimals)
+
+
+def _points(title: str, points: Sequence[tuple[float, float, str]], **style: object) -> Series:
+    places, labels = [(x, y) for x, y, _ in points], [label for *_, label in points]
+    return Series.model_validate({"title": title, "points": places, "labels": labels, "joined": "apart", **style})
+
+
+def _public_against_private(board: Leaderboard, rows: list[Standing], measure: Measure) -> Plot:
+    public = board.ranking_on("public")
+    shown = dict(zip(public.teams, public.values, strict=True))
+    rows = [row for row in rows if row.team_id in shown]
+    teams, baselines = (
+        [(shown[row.team_id], row.score, row.team) for row in rows if row.is_baseline == wanted]
+        for wanted in (False, True)
+    )
+    ends = [end(value for x, y, _ in teams + baselines for value in (x, y)) for end in (min, max)] if rows else []
+    return Plot(
+        title="Public against private",
+        caption=f"A team that overfitted lies far {'below' if measure.higher_is_better else 'above'} the line.",
+        x=_axis(measure, f"{measure.title}, public"),
+        y=_axis(measure, f"{measure.title}, private"),
+        series=[
+            _points("Teams", teams, names_points=True),
+            _points(f"{board.layout.baseline_title}s", baselines),
+            Series(title="Equal on both", points=[(end, end) for end in ends], is_guide=True),
+        ],
+    )
+
+
+def _fronts(board: Leaderboard, rows: list[Standing], measure: Measure) -> Iterator[Plot]:
+    timed = [(row.seconds, row.score, row.team) for row in rows if row.seconds is not None]
+    priced = [(row.cost_usd, row.score, row.team) for row in rows if row.cost_usd is not None]
+    if timed and measure.name != "seconds" and not board.layout.is_self_reported:
+        yield _front(f"{measure.title} against time", _SECONDS, measure, timed)
+    if priced:
+        yield _front(f"{measure.title} against cost", _COST, measure, priced)
+
+
+def pareto_front(
+    points: Sequence[tuple[float, float, str]], *, higher_is_better: bool
+) -> list[tuple[float, float, str]]:
+    """The points that none beats both in a lower x and in y, from left to right."""
+    sign, best = 1 if higher_is_better else -1, -inf
+    front: list[tuple[float, float, str]] = []
+    for point in sorted(points, key=lambda point: (point[0], -sign * point[1])):
+        if sign * point[1] > best or point[:2] == front[-1][:2]:
+            best = sign * point[1]
+            front.append(point)
+    return front
+
+
+def _front(title: str, x: Axis, measure: Measure, points: list[tuple[float, float, str]]) -> Plot:
+    front = pareto_front(points, higher_is_better=measure.higher_is_better)
+    spent = [point[0] for point in points]
+    y_spread = max(point[1] for point in points) > 30 * min(point[1] for point in points) and measure.bounds[1] == inf
+    return Plot(
+        title=title,
+        caption="No other row is both better and cheaper than one on the front."
+        if x is _COST
+        else "No other row is both better and quicker than one on the front.",
+        x=x if max(spent) > 30 * min(spent) else x.model_copy(update={"scale": "linear"}),
+        y=_axis(measure).model_copy(update={"scale": "log" if y_spread else "linear"}),
+        series=[
+            _points("Pareto front", front, joined="steps", names_points=True),
+            _points("Others", sorted(set(points).difference(front))),
+        ],
+    )
+
+
+def _curves(board: Leaderboard, rows: list[Standing]) -> list[Plot]:
+    """Of the best teams and the best baselines, as far as this viewer may see their details."""
+    teams = [row for row in rows if not row.is_baseline][:CURVES_DRAWN]
+    drawn = teams + [row for row in rows if row.is_baseline][: CURVES_DRAWN + BASELINES_DRAWN - len(teams)]
+    found = Evaluation.objects.filter(submission__in=[row.submission_id for row in drawn], version=board.version)
+    evaluations = {one.submission_id: one for one in found.select_related("submission__board__round", "version")}
+    return overlaid(
+        {
+            f"{row.team} ({board.layout.baseline_title.lower()})" if row.is_baseline else row.team: result
+            for row in drawn
+            if (result := board.viewer.ranked_result(evaluations[row.submission_id], board.split))
+        }
+    )
+
+
+def _best_over_time(board: Leaderboard, measure: Measure) -> Plot | None:
+    if not (records := _records(board.board, board.board.placed_at)):
+        return None
+    names = dict(board.viewer.challenge.teams.filter(pk__in={team for *_, team in records}).values_list("pk", "name"))
+    steps = [(moment, value, names[team]) for moment, value, team in records]
+    start, round_ = steps[0][0], board.board.round
+    end = max(min(timezone.now(), round_.closes_at or timezone.now()).timestamp(), steps[-1][0])
+    baselines = board.ranking_on("public").placings.filter(is_baseline=True).order_by("-merit", "pk")
+    return Plot(
+        title="The best public score over time",
+        caption="Each marker is a submission that took the lead.",
+        x=Axis(title="Received (UTC)", scale="time"),
+        y=_axis(measure),
+        series=[
+            _points("Best team", [*steps, (end, steps[-1][1], "")], joined="steps", names_points=True),
+            *(
+                Series(title=f"{name} ({board.layout.baseline_title.lower()})", points=[(start, value), (end, value)])
+                for name, value in baselines.values_list("team__name", "value")[:BASELINES_DRAWN]
+            ),
+        ],
+    )
+
+
+@lru_cache(maxsize=32)
+def _records(board: Board, placed_at: datetime) -> list[tuple[float, float, int]]:
+    """The time, score and team of each entry that beat all before it."""
+    review = Outcomes(board)
+    if board.version.scorer.benchmark.takes_files:
+        scores = eligible_scores(board, board.version, "public").filter(is_withheld=False)
+        columns = [f"evaluation__submission__{name}" for name in ("received_at", "team", "pk")]
+        teams = scores.filter(evaluation__submission__team__is_baseline=False).order_by(columns[0])
+        entries: Iterable[Any] = teams.values_list(*columns, "value")
+    else:
+        placings = board.placings.filter(by="", version=board.version, pairs__gt=0, team__ban_reason="")
+        entries = placings.order_by("since").values_list("since", "team", "submission", "value")
+    sign, best, found = 1 if board.version.measure.higher_is_better else -1, -inf, []
+    for moment, team, submission, value in entries:
+        if sign * value > best and review.is_on_public_board(team, submission or 0):
+            best = sign * value
+            found.append((moment.timestamp(), value, team))
+    return found

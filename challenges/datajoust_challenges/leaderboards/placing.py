@@ -1,0 +1,84 @@
+"""Keeps a board's placings equal to its standings, so that a page reads one row for each team, at any past moment."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards.models import Change, Placing
+from datajoust_challenges.leaderboards.standings import Entries, rankings
+from datajoust_challenges.rules import locked
+
+_COMPARED = (
+    "version_id",
+    "split",
+    "by",
+    "team_id",
+    "score_id",
+    "resamples_id",
+    "merit",
+    "received_at",
+    "metrics",
+    "pairs",
+)
+_COPIED = ("team_id", "is_baseline", "merit", "tiebreak", "received_at", "score_id", "resamples_id", "metrics")
+_MOST_TEAMS = 500  # Beyond this, one reading of the whole board is quicker.
+
+
+def place(board: Board, team_ids: Collection[int] | None = None) -> None:
+    """For these teams, or for all. The caller holds the challenge's lock, and has read the board under it."""
+    if not board.version.scorer.benchmark.takes_files or len(team_ids or ()) > _MOST_TEAMS:
+        team_ids = None  # One team's pair can make another's a repeat.
+    # Machines' clocks differ, and a board's history must still run one way.
+    now = max(timezone.now(), board.placed_at + timedelta(microseconds=1))
+    shown = Placing.objects.filter(until=None, **({"board": board} if team_ids is None else {"team__in": team_ids}))
+    outdated = {_key(one): one.pk for one in shown if one.board_id == board.pk}
+    new = [one for one in _wanted(board, team_ids, now) if outdated.pop(_key(one), None) is None]
+    ended, most = list(outdated.values()), connection.features.max_query_params or 10_000
+    for first in range(0, len(ended), most - 1):
+        Placing.objects.filter(pk__in=ended[first : first + most - 1]).update(until=now)
+    Placing.objects.bulk_create(new, batch_size=500)
+    Board.objects.filter(pk=board.pk).update(placed_at=now)
+    board.placed_at = now
+
+
+def _key(placing: Placing) -> tuple[object, ...]:
+    values = (getattr(placing, name) for name in _COMPARED)
+    return tuple(frozenset(value.items()) if isinstance(value, dict) else value for value in values)
+
+
+def _wanted(board: Board, team_ids: Collection[int] | None, now: datetime) -> Iterator[Placing]:
+    entries = Entries(board, board.version, team_ids)
+    for split in board.version.ranked_splits:
+        for by in rankings(board.version):
+            for row in entries.best(split, by):
+                yield Placing(
+                    board=board,
+                    version=board.version,
+                    split=split,
+                    by=by,
+                    value=row.score,
+                    submission_id=row.submission_id or None,
+                    pairs=None if row.submission_id else row.entries,
+                    since=now,
+                    **{name: getattr(row, name) for name in _COPIED},
+                )
+
+
+def catch_up(board: Board) -> None:
+    """Apply the changes that have been noted. It costs one query where there are none."""
+    if not board.changes.exists():
+        return
+    with locked(board.round.challenge):
+        board.refresh_from_db()
+        if changes := dict(board.changes.values_list("pk", "team")):
+            teams = {team for team in changes.values() if team}
+            place(board, None if None in changes.values() else teams)
+            board.changes.filter(pk__lte=max(changes)).delete()
+
+
+def catch_up_all() -> None:
+    for board in Board.objects.filter(pk__in=Change.objects.values("board")):
+        catch_up(board)

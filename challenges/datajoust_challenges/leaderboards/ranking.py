@@ -1,0 +1,121 @@
+"""One ranking at one moment, as a process keeps it between requests."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property, lru_cache
+from threading import Lock
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from datajoust.arrays import Floats
+from datajoust.resampling import certainty
+from datajoust.resampling.certainty import Certainty, Field
+from datajoust.results import Measure, Split
+from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards.models import Placing
+from datajoust_challenges.leaderboards.standings import ranks_of
+from datajoust_challenges.submissions.models import Resamples
+
+_CONTENDERS = 50  # The leader's lead is clear if none of this many teams is level with it.
+_MOST_REVISED = 200  # rows by which a field may differ from its sorted part, before it is sorted anew
+
+
+class Ranking:
+    """Best first. It holds no name and no text, which can change without a new placing."""
+
+    def __init__(self, placings: QuerySet[Placing], kept: "_Kept") -> None:
+        self.placings, self._kept = placings, kept
+        ordered = placings.order_by("-merit", "-tiebreak", "received_at", "submission_id", "team_id")
+        rows = list(ordered.values_list("pk", "team_id", "is_baseline", "merit", "value", "resamples_id", "version_id"))
+        columns = list(zip(*rows, strict=True)) or [()] * 7
+        self.ids, self.teams, self.is_baseline, merits, self.values, self._resamples, versions = columns
+        self.version_id: int | None = next(iter(versions), None)
+        self.ranks = list(ranks_of(zip(merits, self.is_baseline, strict=True)))
+        self._known: dict[int, Certainty] = {}
+
+    @cached_property
+    def place_of(self) -> dict[int, int]:
+        """By placing."""
+        return {placing: place for place, placing in enumerate(self.ids)}
+
+    @cached_property
+    def rank_of(self) -> dict[int, int]:
+        """By team."""
+        return dict(zip(self.teams, self.ranks, strict=True))
+
+    @cached_property
+    def _team_places(self) -> list[int]:
+        return [place for place, is_baseline in enumerate(self.is_baseline) if not is_baseline]
+
+    def certainties(self, places: Sequence[int], measure: Measure) -> list[Certainty | None]:
+        """A rank range is about every row, so nothing is said until all of them have resamples."""
+        if not all(self._resamples):
+            return [None] * len(places)
+        if unknown := [place for place in places if place not in self._known]:
+            leader = next(iter(self._team_places), None)
+            baseline = self.is_baseline.index(True) if any(self.is_baseline) else None
+            wanted = [*unknown, *(place for place in (leader, baseline) if place is not None)]
+            drawn = dict(zip(wanted, _read([self._resamples[place] for place in wanted]), strict=True))
+            found = certainty.of_rows(
+                np.array([self.values[place] for place in unknown]),
+                np.array([drawn[place] for place in unknown]),
+                [None if self.is_baseline[place] else self.ranks[place] for place in unknown],
+                self._kept.field({self._resamples[place] for place in self._team_places}),
+                measure,
+                leader=None if leader is None else drawn[leader],
+                baseline=None if baseline is None else drawn[baseline],
+            )
+            self._known.update(zip(unknown, found, strict=True))
+        return [self._known[place] for place in places]
+
+    def is_lead_contested(self, measure: Measure) -> bool:
+        return sum(bool(one and one.may_lead) for one in self.certainties(self._team_places[:_CONTENDERS], measure)) > 1
+
+
+def _read(ids: Iterable[int]) -> Floats:
+    stored = Resamples.objects.in_bulk(ids := list(ids))
+    return np.array([stored[one].as_array() for one in ids]).reshape(len(ids), certainty.COUNT)
+
+
+@dataclass
+class _Kept:
+    """What outlasts a change to a board. Resamples never change, so only those that came or went are read."""
+
+    moment: datetime | None = None
+    ranking: Ranking | None = None
+    _members: set[int] = field(default_factory=set)
+    _field: Field | None = None
+    _lock: Lock = field(default_factory=Lock)
+
+    def at(self, moment: datetime, placings: QuerySet[Placing]) -> Ranking:
+        with self._lock:
+            if self.ranking is None or self.moment != moment:
+                self.moment, self.ranking = moment, Ranking(placings, self)
+            return self.ranking
+
+    def field(self, members: set[int]) -> Field:
+        with self._lock:
+            joined, left = members - self._members, self._members - members
+            if self._field is None or self._field.revisions + len(joined) + len(left) > _MOST_REVISED:
+                self._field = Field.of(_read(members))
+            elif joined or left:
+                changed = _read([*joined, *left])
+                self._field = self._field.revised(changed[: len(joined)], changed[len(joined) :])
+            self._members = members
+            return self._field
+
+
+@lru_cache(maxsize=32)  # 5,000 teams take 20 MB.
+def _kept(board_id: int, made_at: datetime, split: Split, by: str, *, is_past: bool) -> _Kept:
+    """`made_at` tells apart boards of databases that have replaced one another."""
+    return _Kept()
+
+
+def ranking_of(board: Board, split: Split, by: str = "", at: datetime | None = None) -> Ranking:
+    """As the board stood at that moment, or as it stands."""
+    moment = min(at or board.placed_at, board.placed_at)
+    placings = board.placings.filter(Q(until=None) | Q(until__gt=moment), split=split, by=by, since__lte=moment)
+    kept = _kept(board.pk, board.round.challenge.created_at, split, by, is_past=moment < board.placed_at)
+    return kept.at(moment, placings)

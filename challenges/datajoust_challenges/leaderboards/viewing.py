@@ -1,0 +1,172 @@
+"""A leaderboard as one viewer sees it. Its page, the API and its downloads all read it from here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, F, Q
+from django.db.models.functions import Lower
+from django.http import Http404
+
+from datajoust.benchmarks.base import BoardLayout
+from datajoust.results import Split
+from datajoust_challenges.hosting.models import Board, TrackVersion
+from datajoust_challenges.jobs.models import State
+from datajoust_challenges.leaderboards.models import Placing
+from datajoust_challenges.leaderboards.placing import catch_up
+from datajoust_challenges.leaderboards.ranking import Ranking, ranking_of
+from datajoust_challenges.leaderboards.standings import Standing, rankings
+from datajoust_challenges.review.outcomes import Outcomes
+from datajoust_challenges.submissions.models import Evaluation
+from datajoust_challenges.submissions.visibility import Viewer
+
+SORTS = {"team": "team__name", "received": "received_at", "seconds": "score__seconds", "cost_usd": "score__cost_usd"}
+_READ_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Wish:
+    """Which ranking, and which of its rows in what order. Sorting and filtering change no rank."""
+
+    split: str | None = None
+    by: str = ""
+    at: datetime | None = None
+    search: str = ""
+    sort: str = ""  # `rank` or one of SORTS, with a minus sign to reverse it
+
+
+class Leaderboard:
+    """A sequence of standings, of which only the slices that are asked for are read."""
+
+    def __init__(self, viewer: Viewer, board: Board, wish: Wish) -> None:
+        catch_up(board)
+        self.viewer, self.board, self.wish = viewer, board, wish
+        self.splits = viewer.board_splits(board, wish.at)
+        self.split: Split = viewer.board_split(board, wish.split, wish.at)
+        self.own_teams = {team.pk for team in viewer.teams}
+
+    @cached_property
+    def by(self) -> str:
+        if self.wish.by == self.board.version.measure.name:
+            return ""
+        if self.wish.by not in (offered := rankings(self.board.version)):
+            raise Http404(f"This board is ranked by {' or '.join(one.name for one in offered.values())}.")
+        return self.wish.by
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return self.ranking_on(self.split)
+
+    def ranking_on(self, split: Split) -> Ranking:
+        return ranking_of(self.board, split, self.by, self.wish.at)
+
+    @cached_property
+    def version(self) -> TrackVersion:
+        """The one that the board showed at that moment."""
+        if self.ranking.version_id in (None, self.board.version_id):
+            return self.board.version
+        return TrackVersion.objects.get(pk=self.ranking.version_id or 0)
+
+    @cached_property
+    def layout(self) -> BoardLayout:
+        return self.version.scorer.benchmark.board(self.version.scorer.spec)
+
+    @property
+    def is_rated(self) -> bool:
+        return not self.version.scorer.benchmark.takes_files
+
+    @cached_property
+    def review(self) -> Outcomes | None:
+        """Only what has been published."""
+        return Outcomes(self.board) if self.board.round.was_revealed(self.wish.at) else None
+
+    @cached_property
+    def _places(self) -> Sequence[int]:
+        if not self.viewer.may_see_round(self.board.round):
+            return []
+        ranking, search, sort = self.ranking, self.wish.search, self.wish.sort.removeprefix("-")
+        placings, is_reversed = ranking.placings, self.wish.sort.startswith("-")
+        if search:
+            placings = placings.filter(Q(team__name__icontains=search) | Q(submission__method__icontains=search))
+        if self.is_rated and not self.viewer.is_organizer:
+            # A team that appeared as it submitted a pair would tell a rater whose the pair is.
+            placings = placings.filter(Q(pairs__gt=0) | Q(team__in=self.own_teams))
+        if sort in SORTS:
+            column = Lower(SORTS[sort]) if sort == "team" else F(SORTS[sort])
+            ordered = placings.order_by((column.desc if is_reversed else column.asc)(nulls_last=True), "-merit", "pk")
+            return [ranking.place_of[one] for one in ordered.values_list("pk", flat=True)]
+        places: Sequence[int] = range(len(ranking.ids))
+        if placings is not ranking.placings:
+            places = sorted(ranking.place_of[one] for one in placings.values_list("pk", flat=True))
+        return places[::-1] if is_reversed else places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __iter__(self) -> Iterator[Standing]:
+        for first in range(0, len(self), _READ_AT_ONCE):
+            yield from self[first : first + _READ_AT_ONCE]
+
+    def position_of_own_team(self) -> int | None:
+        teams = self.ranking.teams
+        found = (number for number, place in enumerate(self._places) if teams[place] in self.own_teams)
+        return next(found, None) if self.own_teams else None
+
+    def __getitem__(self, part: slice) -> list[Standing]:
+        if not (places := self._places[part]):
+            return []
+        ranking, rows = self.ranking, self._rows(places)
+        public = self.ranking_on("public").rank_of if self.split == "private" else {}
+        counts = self._entry_counts([row.team_id for row in rows if row.submission_id])
+        certainties = [None] * len(places) if self.by else ranking.certainties(places, self.version.measure)
+        return [
+            replace(
+                row,
+                rank=ranking.ranks[place],
+                public_rank=public.get(row.team_id),
+                entries=counts.get(row.team_id, row.entries),
+                certainty=certainty,
+                marks=self.review.marks(row.team_id, row.submission_id) if self.review else (),
+            )
+            for row, place, certainty in zip(rows, places, certainties, strict=True)
+        ]
+
+    def _rows(self, places: Sequence[int]) -> list[Standing]:
+        ids = [self.ranking.ids[place] for place in places]
+        columns = ["pk", "team_id", "team__name", "is_baseline", "submission_id", "received_at", "value", "metrics"]
+        columns += ["pairs", "submission__method", "submission__code_url", "score__seconds", "score__cost_usd"]
+        if self.layout.columns or self.layout.is_self_reported:  # Only then is a whole result worth parsing.
+            columns += ["score__result__metrics", "score__result__system"]
+        found = {row["pk"]: row for row in Placing.objects.filter(pk__in=ids).values(*columns)}
+        return [self._standing(found[one]) for one in ids]
+
+    def _standing(self, row: dict[str, Any]) -> Standing:
+        is_theirs = self.viewer.is_organizer or row["team_id"] in self.own_teams
+        # The provisional score moves as a team submits a pair, which would tell a rater whose the pair is.
+        metrics = {name: value for name, value in row["metrics"].items() if is_theirs or name != "provisional"}
+        reported = row.get("score__result__metrics") or {}
+        return Standing(
+            row["team_id"],
+            row["team__name"],
+            row["is_baseline"],
+            row["submission_id"] or 0,
+            row["received_at"],
+            row["submission__method"] or "",
+            (row["submission__code_url"] or "") if self.board.round.has_closed else "",
+            is_pick=False,
+            score=row["value"],
+            seconds=row["score__seconds"],
+            cost_usd=row["score__cost_usd"],
+            entries=row["pairs"] or 0,
+            metrics=metrics | {name: reported.get(name) for name in self.layout.columns},
+            system=row.get("score__result__system") or {},
+        )
+
+    def _entry_counts(self, team_ids: list[int]) -> dict[int, int]:
+        sent = self.board.submissions.filter(team__in=team_ids, disqualification="")
+        sent = sent if self.review or not self.board.round.finalists else sent.filter(review_entry__fixes=None)
+        scored = Evaluation.objects.filter(submission__in=sent, version=self.version, state=State.SCORED)
+        scored = scored.filter(finished_at__lte=self.wish.at) if self.wish.at else scored
+        return dict(scored.values_list("submission__team").annotate(Count("pk"))) if team_ids else {}

@@ -1,0 +1,83 @@
+"""Objections, their threads, and the organizers' decisions."""
+
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.leaderboards.models import Change
+from datajoust_challenges.review.acting import finalist_team, reviewing, tell
+from datajoust_challenges.review.models import Entry, Message, Objection, Outcome
+from datajoust_challenges.rules import NotAccepted, organizing
+from datajoust_challenges.teams.models import Team
+from datajoust_challenges.web import Person
+
+DISMISS = "dismiss"
+MAX_OBJECTIONS = 50  # by one team in one round
+MAX_MESSAGES = 100  # by one team on one objection
+
+
+def raise_objection(person: Person, entry: Entry, rule: str, text: str) -> Objection:
+    with reviewing(round_ := entry.board.round):
+        entry.refresh_from_db()
+        team = finalist_team(person, round_)
+        if not rule.strip() or not text.strip():
+            raise NotAccepted("An objection cites a rule, and says how the entry breaks it.")
+        if entry.outcome != Outcome.STANDING:
+            raise NotAccepted("This entry no longer stands, so there is nothing to object to.")
+        if team and Objection.objects.filter(team=team, entry__board__round=round_).count() >= MAX_OBJECTIONS:
+            raise NotAccepted(f"A team raises at most {MAX_OBJECTIONS} objections in a round.")
+        return file_objection(person, team, entry, rule, text)
+
+
+def file_objection(by: Person | None, team: Team | None, entry: Entry, rule: str, text: str) -> Objection:
+    objection = Objection.objects.create(entry=entry, team=team, rule=rule)
+    _add(by, team, objection, text, f"An objection to an entry of {entry.team}")
+    record(by, entry.board.round.challenge, Action.OBJECTED, f"{objection}, to {entry}", team=entry.team, reason=rule)
+    return objection
+
+
+def reply(person: Person, objection: Objection, text: str) -> None:
+    with reviewing(round_ := objection.entry.board.round):
+        team = finalist_team(person, round_)
+        if team and objection.messages.filter(team=team).count() >= MAX_MESSAGES:
+            raise NotAccepted(f"A team writes at most {MAX_MESSAGES} times on one objection.")
+        _add(person, team, objection, text, f"A reply on {str(objection).lower()}")
+        record(person, round_.challenge, Action.REPLIED, objection, team=team)
+
+
+def decisions_on(entry: Entry) -> dict[str, str]:
+    """Those that an organizer can take, each in words."""
+    scorer = entry.board.version.scorer
+    remedies = {
+        Outcome.TO_FIX.value: "Upheld: the entry must be fixed" if scorer.benchmark.takes_files else "",
+        Outcome.MOVED.value: "Upheld: the entry moves to the open division" if scorer.spec.is_closed else "",
+        Outcome.WITHDRAWN.value: "Upheld: the entry is withdrawn",
+    }
+    return {DISMISS: "Dismissed"} | {remedy: words for remedy, words in remedies.items() if words}
+
+
+def decide(by: Person, objection: Objection, decision: str, reason: str) -> None:
+    """Until the reveal, a decision can be replaced by another. An entry that a fix has replaced stays replaced."""
+    entry = objection.entry
+    with organizing(by, challenge := entry.board.round.challenge), reviewing(entry.board.round):
+        entry.refresh_from_db()
+        if not reason.strip() or decision not in (choices := decisions_on(entry)):
+            raise NotAccepted("Choose one of the decisions that this track allows, and give a reason.")
+        objection.state = Objection.State.DISMISSED if decision == DISMISS else Objection.State.UPHELD
+        objection.save(update_fields=["state"])
+        before = entry.outcome
+        if before != Outcome.FIXED and (decision != DISMISS or not entry.objections.filter(state="upheld").exists()):
+            entry.outcome = Outcome.STANDING if decision == DISMISS else decision
+            entry.save(update_fields=["outcome"])
+            Change.note([entry.board], entry.team_id)
+        _add(by, None, objection, reason, f"{objection}: {choices[decision]}", choices[decision])
+        action = Action.OBJECTION_DISMISSED if decision == DISMISS else Action.OBJECTION_UPHELD
+        changes = [[str(entry), before, str(entry.outcome)]] if before != entry.outcome else []
+        record(by, challenge, action, objection, team=entry.team, reason=reason, changes=changes)
+
+
+def _add(
+    by: Person | None, team: Team | None, objection: Objection, text: str, subject: str, decision: str = ""
+) -> None:
+    Message.objects.create(
+        objection=objection, author_id=by.pk if by else None, team=team, text=text, decision=decision
+    )
+    concerned = [None, objection.entry.team_id, *objection.messages.values_list("team", flat=True)]
+    tell(objection.entry.board.round, concerned, subject, "Read it here:", objection.get_absolute_url(), but=by)

@@ -1,0 +1,119 @@
+"""A review's beginning and its end, which is the reveal."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+
+from django.urls import reverse
+from django.utils import timezone
+
+from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.hosting.models import Board, Round
+from datajoust_challenges.jobs.models import UNFINISHED
+from datajoust_challenges.leaderboards.models import Change
+from datajoust_challenges.leaderboards.placing import place
+from datajoust_challenges.leaderboards.standings import final_picks, standings
+from datajoust_challenges.review import audits, fixes
+from datajoust_challenges.review.acting import reviewing, tell
+from datajoust_challenges.review.models import Audit, Entry, Objection, Outcome, Review
+from datajoust_challenges.rules import NotAccepted, locked, organizing
+from datajoust_challenges.submissions.models import Evaluation
+from datajoust_challenges.web import Person
+
+
+def advance_reviews() -> None:
+    closed = Round.objects.filter(finalists__isnull=False, reviewed_at=None, closes_at__lt=timezone.now())
+    for round_ in closed.select_related("challenge"):
+        with locked(round_.challenge):
+            for current in closed.filter(pk=round_.pk):
+                advance(current)
+
+
+def advance(round_: Round) -> None:
+    """Do whatever is due. The caller holds the challenge's lock."""
+    if not hasattr(round_, "review") and not _is_scoring(round_):
+        _begin(round_)
+    audits.settle(round_)
+    fixes.reopen_broken(round_)
+    if round_.reveal_at and round_.reveal_at <= timezone.now() and not unsettled(round_):
+        _end(round_)
+
+
+def _is_scoring(round_: Round) -> bool:
+    sent = {"submission__board__round": round_, "submission__team__is_trial": False}
+    return Evaluation.objects.filter(is_current=True, state__in=UNFINISHED, **sent).exists()
+
+
+def unsettled(round_: Round) -> list[str]:
+    """What holds up the reveal."""
+    if not hasattr(round_, "review"):
+        return ["the review has not begun"]
+    ours = {"entry__board__round": round_}
+    waiting = {
+        "open objections": Objection.objects.filter(state=Objection.State.OPEN, **ours).count(),
+        "entries to be fixed": Entry.objects.filter(board__round=round_, outcome=Outcome.TO_FIX).count(),
+        "running audits": Audit.objects.filter(verdict=Audit.Verdict.RUNNING, **ours).count(),
+    }
+    found = [f"{name} ({count})" for name, count in waiting.items() if count]
+    return found + (["a submission being scored"] if _is_scoring(round_) else [])
+
+
+def drawn_order(seed: str, numbers: Iterable[int]) -> list[int]:
+    """By the SHA-256 of `SEED:NUMBER`, so that anyone can check a draw."""
+    return sorted(numbers, key=lambda number: hashlib.sha256(f"{seed}:{number}".encode()).digest())
+
+
+def _begin(round_: Round) -> None:
+    review = Review.objects.create(round=round_, seed=secrets.token_hex(8))
+    record(None, round_.challenge, Action.REVIEW_BEGUN, f"{round_}, with the seed {review.seed}")
+    for board in round_.boards.all():
+        # By public rank, since being a finalist must say nothing of a private score.
+        ranked = (row for row in standings(board) if not row.is_baseline and row.entries)
+        teams = drawn_order(review.seed, (row.team_id for row in ranked if row.rank <= (round_.finalists or 0)))
+        reviewers = [*teams[1:], *teams[:1]] if len(teams) > 1 else [None] * len(teams)
+        entries = _enter(None, board, dict(zip(teams, reviewers, strict=True)))
+        can_rerun = {one.submission_id or 0: one for one in entries if not audits.why_not(one)}
+        for submission_id in drawn_order(review.seed, can_rerun)[:1]:
+            audits.rerun(None, can_rerun[submission_id])
+
+
+def _enter(by: Person | None, board: Board, reviewers: dict[int, int | None]) -> list[Entry]:
+    """For each of these teams, what decides its final rank."""
+    deciding = final_picks(board) if "private" in board.version.ranked_splits else standings(board)
+    entries = [
+        Entry.objects.create(
+            board=board,
+            team_id=row.team_id,
+            submission_id=row.submission_id or None,
+            reviewer_id=reviewers[row.team_id],
+        )
+        for row in deciding
+        if row.team_id in reviewers
+    ]
+    for entry in entries:
+        assigned = [["reviewer", "", str(entry.reviewer or "the organizers")]]
+        record(by, board.round.challenge, Action.FINALIST_ENTERED, entry, team=entry.team, changes=assigned)
+    path = f"{reverse('review', args=[board.round.challenge.name])}?round={board.round.name}"
+    text = "Describe your method, and review the entry that you are assigned."
+    tell(board.round, reviewers, f"You are a finalist in {board}", text, path)
+    Change.note([board])
+    return entries
+
+
+def add_finalist(by: Person, board: Board, team_name: str) -> None:
+    """The organizers review it themselves."""
+    with organizing(by, challenge := board.round.challenge), reviewing(board.round):
+        team = challenge.teams.filter(name__iexact=team_name.strip(), is_baseline=False).first()
+        if team and board.review_entries.filter(team=team).exists():
+            raise NotAccepted(f"{team} is a finalist already.")
+        if team is None or not _enter(by, board, {team.pk: None}):
+            raise NotAccepted(f'No team "{team_name}" is ranked on {board.track}.')
+
+
+def _end(round_: Round) -> None:
+    round_.reviewed_at = timezone.now()
+    round_.save(update_fields=["reviewed_at"])
+    for board in round_.boards.all():
+        place(board)  # at once, so that the link to the final board never shows it as it was before
+    round_.challenge.carry_again()
+    record(None, round_.challenge, Action.REVIEW_PUBLISHED, round_)

@@ -1,0 +1,105 @@
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from datajoust_challenges.hosting.context import READ, WRITE, challenge_context, challenge_view, find_board
+from datajoust_challenges.review import audits, disclosing, fixes, objections, periods
+from datajoust_challenges.review.acting import require_owner
+from datajoust_challenges.review.forms import DecisionForm, DisclosureForm, FinalistForm, ObjectionForm, ReplyForm
+from datajoust_challenges.review.models import Objection, Outcome
+from datajoust_challenges.review.reading import entries_of, find_entry
+from datajoust_challenges.submissions.forms import SubmitForm
+from datajoust_challenges.submissions.visibility import Viewer
+
+
+@challenge_view(READ + WRITE)
+def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    context = challenge_context(request, viewer, "review")
+    round_, boards = context["round"], context["boards"]
+    if not round_.finalists:
+        raise Http404
+    if request.method == "POST" and not viewer.is_organizer:
+        raise PermissionDenied
+    form = FinalistForm(request.POST or None, {board.track.name: board.track.title for board in boards})
+    if form.attempt(lambda data: periods.add_finalist(viewer.person, find_board(boards, data["track"]), data["team"])):
+        return redirect(request.get_full_path())
+    entries, own = list(entries_of(viewer, round_)), {team.pk for team in viewer.teams}
+    is_inside, standing = viewer.may_see_review(round_), [one for one in entries if one.outcome == Outcome.STANDING]
+    context |= {
+        "form": form,
+        "entries": entries,
+        "own_teams": own,
+        "is_inside": is_inside,
+        "review": getattr(round_, "review", None),
+        "unsettled": periods.unsettled(round_) if is_inside and round_.is_under_review else [],
+        "to_describe": [one for one in standing if one.team_id in own and not one.description],
+        "to_fix": [one for one in entries if one.team_id in own and one.outcome == Outcome.TO_FIX],
+        "to_review": [
+            one
+            for one in standing
+            if not one.signed_off_at and (one.reviewer_id in own or (viewer.is_organizer and not one.reviewer_id))
+        ],
+        "to_decide": [
+            one for entry in entries for one in entry.objections.all() if viewer.is_organizer and one.state == "open"
+        ],
+    }
+    return render(request, "review/overview.html", context, status=400 if form.errors else 200)
+
+
+@challenge_view(READ + WRITE)
+def entry_page(request: HttpRequest, viewer: Viewer, entry_id: int) -> HttpResponse:
+    entry, step = find_entry(viewer, entry_id), request.POST.get("step")
+
+    def sent(name: str) -> Any:
+        return request.POST if step == name else None
+
+    def thread(objection: Objection) -> tuple[Objection, ReplyForm, DecisionForm]:
+        ids = {"auto_id": f"objection-{objection.pk}-%s"}
+        replying = ReplyForm(sent(f"reply-{objection.pk}"), **ids)  # type: ignore[arg-type]
+        return objection, replying, DecisionForm(sent(f"decide-{objection.pk}"), entry, **ids)
+
+    disclosure, objecting = DisclosureForm(sent("disclose"), entry), ObjectionForm(sent("object"))
+    threads = [thread(one) for one in entry.objections.prefetch_related("messages__author", "messages__team")]
+    if step in ("sign-off", "audit"):
+        (disclosing.sign_off if step == "sign-off" else audits.request_audit)(viewer.person, entry)
+        return redirect(entry)
+    if disclosure.attempt(lambda data: disclosing.disclose(viewer.person, entry, **data)):
+        return redirect(entry)
+    if objecting.attempt(lambda data: objections.raise_objection(viewer.person, entry, **data)):
+        return redirect(objecting.outcome)
+    if any(_answered(viewer, *one) for one in threads):
+        return redirect(entry)
+    own = {team.pk for team in viewer.teams}
+    evaluation = entry.submission and entry.submission.evaluations.get(is_current=True)
+    context = challenge_context(request, viewer, "review", entry.board.round.name) | {
+        "entry": entry,
+        "evaluation": evaluation,
+        "result": evaluation and viewer.ranked_result(evaluation, "public"),
+        "is_own": entry.team_id in own,
+        "may_sign_off": viewer.is_organizer or entry.reviewer_id in own,
+        "why_no_audit": audits.why_not(entry),
+        "audits": [(one, audits.scores_of(one) if viewer.is_organizer else {}) for one in entry.audits.all()],
+        "disclosure": disclosure,
+        "objecting": objecting,
+        "threads": threads,
+    }
+    return render(request, "review/entry.html", context, status=400 if request.method == "POST" else 200)
+
+
+def _answered(viewer: Viewer, objection: Objection, replying: ReplyForm, deciding: DecisionForm) -> bool:
+    return replying.attempt(lambda data: objections.reply(viewer.person, objection, **data)) or deciding.attempt(
+        lambda data: objections.decide(viewer.person, objection, **data)
+    )
+
+
+@challenge_view(READ + WRITE, needs="account")
+def fix(request: HttpRequest, viewer: Viewer, entry_id: int) -> HttpResponse:
+    require_owner(viewer.person, entry := find_entry(viewer, entry_id))
+    form = SubmitForm(entry.board.version.scorer, *((request.POST, request.FILES) if request.method == "POST" else ()))
+    form.fields.pop("notify", None)
+    if form.attempt(lambda _: fixes.submit_fix(viewer.person, entry, form.incoming, form.about)):
+        return redirect(form.outcome)
+    context = challenge_context(request, viewer, "review", entry.board.round.name) | {"entry": entry, "form": form}
+    return render(request, "review/fix.html", context, status=400 if form.errors else 200)

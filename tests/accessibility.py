@@ -1,0 +1,45 @@
+"""axe-core in Chromium, on pages as the site served them."""
+
+from urllib.parse import urlsplit
+
+from django.contrib.staticfiles import finders
+
+from tests.support import require_program
+
+LOOKS = [(1280, "light"), (360, "dark")]
+# Colours are all that a dark page changes, and what scrolls is all that a narrow one does.
+_RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}}
+
+
+def serious_findings(pages):
+    """`pages` is HTML by address. A page that is wider than a phone counts too."""
+    from axe_playwright_python.base import AXE_SCRIPT
+    from playwright.sync_api import sync_playwright
+
+    def serve(route):
+        path = urlsplit(route.request.url).path
+        if route.request.is_navigation_request():
+            return route.fulfill(body=html, content_type="text/html; charset=utf-8")
+        file = path.startswith("/static/") and finders.find(path.removeprefix("/static/"))
+        return route.fulfill(path=file) if file else route.fulfill(status=204)
+
+    executable, findings = require_program("chromium", "chromium-browser", "google-chrome"), []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable)
+        page = browser.new_page()
+        page.route("**/*", serve)
+        page.add_init_script(AXE_SCRIPT)
+        for address, html in pages.items():  # noqa: B007
+            page.goto("http://localhost/")
+            page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+            for width, scheme in LOOKS:
+                page.set_viewport_size({"width": width, "height": 800})
+                page.emulate_media(color_scheme=scheme)
+                options = {"resultTypes": ["violations"], **_RULES[scheme]}
+                found = page.evaluate("async options => (await axe.run(options)).violations", options)
+                serious = (one for one in found if one["impact"] in ("serious", "critical"))
+                findings += [f"{address}, {scheme}: {one['id']}: {one['nodes'][0]['html'][:150]}" for one in serious]
+                if page.evaluate("document.documentElement.scrollWidth") > width:
+                    findings.append(f"{address}: wider than {width} pixels")
+        browser.close()
+    return findings
