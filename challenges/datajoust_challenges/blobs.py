@@ -3,7 +3,6 @@
 import hashlib
 import io
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from functools import partial
@@ -13,11 +12,11 @@ from typing import IO, Any, TypedDict
 from django.conf import settings
 from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage, default_storage, storages
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, StreamingHttpResponse
 from django.utils.http import content_disposition_header
-from filelock import FileLock
 
-from datajoust.folder.files import Files, file_sha256
+from datajoust.folder.files import Files
+from datajoust_challenges import cache
 
 
 class Blob(TypedDict):
@@ -26,6 +25,7 @@ class Blob(TypedDict):
 
 
 KEPT = "blobs"  # the shelf of what is never deleted
+DOWNLOAD_LINK_SECONDS = 300
 
 
 def _key(sha256: str, shelf: str = KEPT) -> str:
@@ -82,41 +82,44 @@ def read_blob(sha256: str, shelf: str = KEPT) -> bytes:
 
 def local_path(sha256: str) -> Path:
     """A file on this machine to memory-map. From S3 it is fetched once, however many processes ask."""
+    key = _key(sha256)
     if isinstance(storages["default"], FileSystemStorage):
-        return Path(default_storage.path(_key(sha256)))
-    path = Path(settings.CACHE_FOLDER, sha256)
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                _fetch(sha256, path)
-    return path
+        return Path(default_storage.path(key))
+    return cache.copy_of(sha256, lambda: (default_storage.size(key), chunks(key)))
 
 
-def _fetch(sha256: str, path: Path) -> None:
-    unfinished = path.with_suffix(".partial")
-    with open_blob(sha256) as source, unfinished.open("wb") as target:
-        shutil.copyfileobj(source, target, 2**20)
-    if file_sha256(unfinished) != sha256:
-        unfinished.unlink()
-        raise OSError(f"The stored file {sha256} is damaged.")
-    unfinished.rename(path)
-
-
-def _chunks(key: str, start: int) -> Iterator[bytes]:
+def chunks(key: str, start: int = 0) -> Iterator[bytes]:
+    """Any file of the store, a megabyte at a time."""
     store: Any = storages["default"]
     if isinstance(store, FileSystemStorage):
         with store.open(key) as file:
             file.seek(start)
             yield from iter(partial(file.read, 2**20), b"")
     else:  # Opening it would fetch all of it first.
-        with closing(store.bucket.Object(key).get(Range=f"bytes={start}-")["Body"]) as body:
+        with closing(store.body(key, start)) as body:
             yield from body.iter_chunks(2**20)
+
+
+def _follows_links(request: HttpRequest) -> bool:
+    """A browser does. A program says so, since older ones take a redirect for an error."""
+    is_program = request.resolver_match is not None and request.resolver_match.namespace == "api"
+    return bool(settings.S3_PUBLIC_URL) and (not is_program or "signed-link" in request.headers.get("Prefer", ""))
+
+
+def _link(key: str, name: str) -> str:
+    store: Any = storages["default"]
+    inert = {
+        "ResponseContentDisposition": content_disposition_header(True, name),
+        "ResponseContentType": "application/octet-stream",
+    }
+    return str(store.signed("get_object", key, DOWNLOAD_LINK_SECONDS, **inert))
 
 
 def download(request: HttpRequest, sha256: str, name: str, shelf: str = KEPT) -> HttpResponseBase:
     """Always an attachment of no particular type, so that a browser never runs what a user uploaded."""
     size, tag = default_storage.size(key := _key(sha256, shelf)), f'"{sha256}"'
+    if _follows_links(request) and request.headers.get("If-Range", tag) == tag:
+        return HttpResponseRedirect(_link(key, name), headers={"Cache-Control": "no-store"})
     resumed = re.fullmatch(r"bytes=([0-9]{1,18})-", request.headers.get("Range", ""))
     start = int(resumed[1]) if resumed and request.headers.get("If-Range", tag) == tag else 0
     if start and start >= size:
@@ -125,8 +128,7 @@ def download(request: HttpRequest, sha256: str, name: str, shelf: str = KEPT) ->
     headers |= {"Accept-Ranges": "bytes", "ETag": tag} | (
         {"Content-Range": f"bytes {start}-{size - 1}/{size}"} if start else {}
     )
-    content = _chunks(key, start) if size else iter([])
-    return StreamingHttpResponse(content, "application/octet-stream", 206 if start else 200, headers=headers)
+    return StreamingHttpResponse(chunks(key, start), "application/octet-stream", 206 if start else 200, headers=headers)
 
 
 class StoredFiles(Files):

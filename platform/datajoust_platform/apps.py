@@ -1,7 +1,12 @@
+from celery.signals import task_postrun, task_prerun
 from django.apps import AppConfig
 from django.conf import settings
+from django.core.checks import register
+from django.core.signals import request_finished, request_started
 
 from datajoust.prepare.pretrained import allow_only
+from datajoust_challenges import cache
+from datajoust_platform import checks, logs
 
 
 class PlatformConfig(AppConfig):
@@ -12,3 +17,8 @@ class PlatformConfig(AppConfig):
         import datajoust_worker.app  # noqa: F401
 
         allow_only(settings.ALLOWED_MODELS)
+        register(checks.doubtful_settings, checks.TAG)
+        logs.follow_submissions()
+        for begun, ended in ((request_started, request_finished), (task_prerun, task_postrun)):
+            begun.connect(cache.begin_work)
+            ended.connect(cache.end_work)

@@ -1,6 +1,7 @@
 """The server's part of the `datajoust` command. Django is imported only when one of these runs."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,6 +26,7 @@ def serve(
     port: Port = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     worker: Annotated[bool, typer.Option(help="Whether to run a worker too.")] = True,
+    migrate: Annotated[bool, typer.Option(help="Whether to migrate a database that is behind, or stop.")] = True,
 ) -> None:
     """Run the site and a worker. Their state is kept in DATAJOUST_HOME.
 
@@ -34,13 +36,16 @@ def serve(
     """
     from datajoust_platform.server.running import run_site
 
-    run_site(host, port, with_worker=worker, with_demo=False)
+    run_site(host, port, with_worker=worker, with_demo=False, migrate=migrate)
 
 
 def worker(
     queues: Annotated[
         str, typer.Option(metavar="A,B", help="scoring, generation or generation.NAME. Any other is for containers.")
     ] = DEFAULT_QUEUES,
+    heartbeat: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Touch it every few seconds while the worker serves a queue.")
+    ] = None,
 ) -> None:
     """Run a Celery worker and the sweeper, for a site that runs elsewhere.
 
@@ -50,7 +55,47 @@ def worker(
     """
     from datajoust_platform.server.running import run_worker
 
-    run_worker(queues)
+    run_worker(queues, heartbeat)
+
+
+def migrate() -> None:
+    """Bring the site's database up to this version, and create its bucket.
+
+    \b
+    Example:
+      datajoust migrate
+    """
+    from datajoust_platform.server.running import open_site
+
+    open_site()
+    print("The database is up to date.")
+
+
+def backup(folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new folder.")]) -> None:
+    """Copy the site's database, files and secret key, as of one moment. The site may be running.
+
+    \b
+    Example:
+      datajoust backup backups/monday
+    """
+    from datajoust_platform.server.running import back_up
+
+    back_up(folder)
+
+
+def restore(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="What `datajoust backup` wrote.")],
+    new_key: Annotated[bool, typer.Option("--new-key", help="Use this site's secret key, not the backup's.")] = False,
+) -> None:
+    """Fill a new site from a backup, on whichever database and store the settings name. Start it afterwards.
+
+    \b
+    Example:
+      DATAJOUST_HOME=~/restored datajoust restore backups/monday
+    """
+    from datajoust_platform.server import running
+
+    running.restore(folder, with_new_key=new_key)
 
 
 def adduser(

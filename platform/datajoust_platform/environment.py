@@ -3,14 +3,18 @@
 import os
 import re
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from datajoust.generators import Generator, configured
 
+asked = {"HOME"}  # the names that the settings have read
+
 
 def text(name: str) -> str:
+    asked.add(name)
     return os.environ.get(f"DATAJOUST_{name}", "").strip()
 
 
@@ -29,8 +33,8 @@ def flag(name: str) -> bool:
     return bool(_parsed(name, bool, False, "true or false"))
 
 
-def count(name: str, default: int) -> int:
-    return int(_parsed(name, PositiveInt, default, "a whole number above 0"))
+def count(name: str, default: int, least: int = 1) -> int:
+    return int(_parsed(name, Annotated[int, Field(ge=least)], default, f"a whole number, {least} or more"))
 
 
 def names(name: str) -> list[str]:
@@ -78,7 +82,17 @@ def url(name: str, *schemes: str) -> str:
     starts = tuple(f"{scheme}://" for scheme in schemes)
     if text(name) and not text(name).startswith(starts):
         raise wrong(name, f"an address that starts with {' or '.join(starts)}")
+    try:
+        _ = urlsplit(text(name)).port
+    except ValueError:
+        raise wrong(name, "an address with a port below 65536, and with any / ? # in a password %-encoded") from None
     return text(name)
+
+
+def web_address(name: str) -> str:
+    if (value := url(name, "http", "https")) and not urlsplit(value).hostname:
+        raise wrong(name, "an address with a host, such as https://example.org")
+    return value.rstrip("/")
 
 
 def required(name: str, because_of: str) -> str:

@@ -1,17 +1,32 @@
 """Apart from `storage`, so that an embedded site never imports boto3."""
 
 import threading
+from collections.abc import Iterator
 from typing import Any
 
+from botocore.config import Config
+from botocore.exceptions import ClientError
+from django.conf import settings
 from storages.backends.s3 import S3Storage
 
+from datajoust_platform.backups.holding import HOLD, is_under_way
+
 _SESSION_LOCK = threading.Lock()
+_IMPATIENT = Config(connect_timeout=2, read_timeout=2, retries={"total_max_attempts": 1})
+
+
+def _is_absent(error: ClientError) -> bool:
+    return error.response["Error"].get("Code") in ("404", "NoSuchKey")
 
 
 class S3Store(S3Storage):  # type: ignore[misc]
     """One boto3 session for all threads. Each would otherwise load its own copy of the service's description."""
 
     _session: Any = None
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._clients: dict[str | None, Any] = {}
 
     def _create_session(self) -> Any:
         self._session = self._session or super()._create_session()
@@ -21,3 +36,42 @@ class S3Store(S3Storage):  # type: ignore[misc]
     def connection(self) -> Any:
         with _SESSION_LOCK:  # A session is not thread-safe, though the clients that it makes are.
             return super().connection
+
+    def _client_at(self, address: str | None) -> Any:
+        with _SESSION_LOCK:
+            if address not in self._clients:
+                config = self.client_config.merge(_IMPATIENT)
+                self._clients[address] = self._create_session().client("s3", endpoint_url=address, config=config)
+            return self._clients[address]
+
+    def signed(self, operation: str, name: str, seconds: int, **parameters: Any) -> str:
+        """A signature covers the host, so this is made for the address that browsers use, and sends nothing to it."""
+        parameters |= {"Bucket": self.bucket_name, "Key": name}
+        return str(self._client_at(settings.S3_PUBLIC_URL).generate_presigned_url(operation, parameters, seconds))
+
+    def body(self, name: str, start: int) -> Any:
+        try:
+            return self.bucket.Object(name).get(**({"Range": f"bytes={start}-"} if start else {}))["Body"]
+        except ClientError as error:
+            if _is_absent(error):
+                raise FileNotFoundError(f"The store has no file {name}.") from None
+            raise
+
+    def delete(self, name: str) -> None:
+        if not name.startswith(f"{HOLD}/") and is_under_way():
+            try:
+                self.bucket.copy(
+                    {"Bucket": self.bucket_name, "Key": name}, f"{HOLD}/{name}", Config=self.transfer_config
+                )
+            except ClientError as error:
+                if not _is_absent(error):
+                    raise
+        super().delete(name)
+
+    def names(self, prefix: str = "") -> Iterator[str]:
+        """Of every file in this folder and below it."""
+        found = self.bucket.objects.filter(Prefix=prefix and f"{prefix}/")
+        return (one.key for one in found if not one.key.endswith("/"))
+
+    def probe(self) -> None:
+        self._client_at(self.endpoint_url).head_bucket(Bucket=self.bucket_name)

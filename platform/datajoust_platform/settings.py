@@ -1,4 +1,4 @@
-"""Settings. Only environment variables tell an embedded site from a production one; docs/operating.md lists them."""
+"""Settings. Only environment variables tell an embedded site from a production one; docs/settings.md lists them."""
 
 import os
 from importlib.resources import files
@@ -10,24 +10,30 @@ from pydantic import Field, FiniteFloat
 
 from datajoust.containers.spec import Resources
 from datajoust_platform import environment as env
-from datajoust_platform.home import home_folder, kept_secret
+from datajoust_platform.home import SECRET_KEY_FILE, home_folder, kept_secret
 from datajoust_platform.storage import s3_options
 
 HOME = home_folder()
 
-SECRET_KEY = env.text("SECRET_KEY") or kept_secret("secret-key", 50)
+SECRET_KEY = env.text("SECRET_KEY") or kept_secret(SECRET_KEY_FILE, 50)
 DEBUG = env.flag("DEBUG")
 
-SITE_URL = env.url("SITE_URL", "http", "https").rstrip("/")
+SITE_URL = env.web_address("SITE_URL")
+METRICS_TOKEN = env.text("METRICS_TOKEN")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
+_hsts_seconds = env.count("HSTS_SECONDS", 30 * 86_400, least=0)
 if SITE_URL.startswith("https:"):
     # The server itself speaks no TLS, so such an address means that a proxy stands in front.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(SITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^api/"]  # for the operator's scripts, on the server's own port
+    SECURE_HSTS_SECONDS = _hsts_seconds
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "datajoust_platform",
@@ -62,8 +68,11 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "datajoust_platform.content_policy.add_content_policy",
+    "datajoust_platform.health.answer_probes",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "datajoust_platform.logs.RequestLog",
     "datajoust_platform.middleware.shape_api_errors",
     "datajoust_platform.middleware.keep_pages_private",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -126,11 +135,16 @@ CACHES = {
 # Files
 
 S3_BUCKET = env.text("S3_BUCKET")
+S3_ENDPOINT_URL = env.web_address("S3_ENDPOINT_URL")
+S3_PUBLIC_URL = env.web_address("S3_PUBLIC_URL")
+if S3_PUBLIC_URL:
+    env.required("S3_BUCKET", "S3_PUBLIC_URL")
 CACHE_FOLDER = HOME / "cache"
+CACHE_MB = env.count("CACHE_MB", 20_480)
 STORAGES = {
     "default": {
         "BACKEND": "datajoust_platform.s3.S3Store",
-        "OPTIONS": s3_options(S3_BUCKET, env.url("S3_ENDPOINT_URL", "http", "https") or None),
+        "OPTIONS": s3_options(S3_BUCKET, S3_ENDPOINT_URL or None),
     }
     if S3_BUCKET
     else {"BACKEND": "datajoust_platform.storage.LocalStore", "OPTIONS": {"location": HOME / "files"}},
@@ -231,12 +245,14 @@ if env.url("OIDC_URL", "https", "http"):
     SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [_oidc]}
 INSTALLED_APPS += [f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS]
 
+_formatters = {"TEXT": "datajoust_platform.logs.TextFormatter", "JSON": "datajoust_platform.logs.JsonFormatter"}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"chosen": {"()": _formatters[env.choice("LOG_FORMAT", *_formatters)]}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["console"], "level": env.choice("LOG_LEVEL", "WARNING", "DEBUG", "INFO", "ERROR")},
     "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}}
-    | {name: {"level": "WARNING"} for name in ("httpx", "httpcore")},  # They would log the addresses of outputs.
+    # These would log the addresses of outputs, signatures, or a line for every message.
+    | {name: {"level": "WARNING"} for name in ("httpx", "httpcore", "botocore", "celery")},
 }

@@ -3,10 +3,16 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from django.core.files.storage import FileSystemStorage
+
+from datajoust_platform.backups.holding import HOLD, is_under_way
+
+_UNFINISHED = "partial"
 
 
 class LocalStore(FileSystemStorage):
@@ -17,13 +23,34 @@ class LocalStore(FileSystemStorage):
         path = Path(self.path(name))
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            partial = Path(folder, "partial")
+            partial = Path(folder, _UNFINISHED)
             with partial.open("wb") as file:
                 shutil.copyfileobj(content, file, 2**20)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
+        # Or a power failure could lose the name of a file that the database has already recorded.
+        descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
         return name
+
+    def delete(self, name: str) -> None:
+        if not name.startswith(f"{HOLD}/") and (path := Path(self.path(name))).is_file() and is_under_way():
+            (held := Path(self.path(f"{HOLD}/{name}"))).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                path.replace(held)
+        super().delete(name)
+
+    def names(self, prefix: str = "") -> Iterator[str]:
+        """Of every whole file in this folder and below it."""
+        for folder, _, files in os.walk(self.path(prefix)):
+            yield from (str(Path(folder, one).relative_to(self.location)) for one in files if one != _UNFINISHED)
+
+    def probe(self) -> None:
+        self.exists("healthz")
 
 
 def s3_options(bucket: str, endpoint_url: str | None) -> dict[str, Any]:
@@ -41,6 +68,7 @@ def s3_options(bucket: str, endpoint_url: str | None) -> dict[str, Any]:
             connect_timeout=5,
             read_timeout=30,
             retries={"mode": "standard"},
+            signature_version="s3v4",
             s3={"addressing_style": "path" if endpoint_url else "auto"},
         ),
     }

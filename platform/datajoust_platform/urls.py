@@ -4,13 +4,14 @@ from django.urls import include, path
 
 from datajoust_platform.accounts import views as accounts
 from datajoust_platform.api import PREFIX, api
-from datajoust_platform.health import healthz
+from datajoust_platform.health import PROBES
 
 # Sends the admin's sign-in through the site's own, with its limit on attempts.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
+handler500 = "datajoust_platform.outages.server_error"
 urlpatterns = [
-    path("healthz", healthz, name="healthz"),
+    *(path(name, view, name=name) for name, view in PROBES.items()),
     path("accounts/me/", accounts.account, name="account"),
     path("accounts/delete/", accounts.delete, name="account-delete"),
     path("accounts/", include("allauth.urls")),

@@ -69,7 +69,8 @@ ROUTES = {
     "harvest-next-round": (None, ORGANIZER),
 }
 SITE_ROUTES = {
-    **dict.fromkeys(["home", "healthz"], (ANYONE, None)),
+    **dict.fromkeys(["home", "healthz", "readyz"], (ANYONE, None)),
+    "metrics": (NOBODY, None),  # without the operator's token
     "new-challenge": (ORGANIZER | {"other-organizer"},) * 2,
     "account": (SIGNED_IN, None),
     "tokens": (SIGNED_IN,) * 2,
@@ -219,7 +220,7 @@ def is_let_in(world, role, method, address, **options):
     with transaction.atomic():
         response = read(getattr(visitor, method)(address, **options))
         transaction.set_rollback(True)
-    assert response.status_code in (200, 302, 400, 401, 403, 404, 405, 409, 422), address
+    assert response.status_code in (200, 302, 400, 401, 403, 404, 405, 409, 422) or address == "/readyz", address
     if address.startswith("/api/"):
         return response.status_code not in (401, 403, 404) and b"is taken by" not in getattr(response, "content", b"")
     return response.status_code not in (403, 404, 405) and "/accounts/login/" not in response.get("Location", "")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from django.core.files.storage import storages
 from django.core.management import call_command
 
 from datajoust_platform.demo import speech
@@ -25,7 +26,7 @@ def test_sign_up_and_sign_in_need_no_mail(db, client, mailoutbox):
 
 def test_healthz_names_what_is_down(db, client, monkeypatch):
     assert client.get("/healthz").status_code == 200
-    monkeypatch.setattr("django.core.files.storage.default_storage.exists", lambda name: 1 / 0)
+    monkeypatch.setattr(storages["default"], "probe", lambda: 1 / 0)
     response = client.get("/healthz")
     assert (response.status_code, response.text) == (503, "The file store does not answer.\n")
 

@@ -15,7 +15,7 @@ from datajoust_challenges.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.submissions.quotas import OverQuota
 from datajoust_challenges.teams.admission import Barred
 
-STATUSES = frozenset({400, 401, 403, 404, 409, 413, 416, 422, 429})
+STATUSES = frozenset({400, 401, 403, 404, 409, 413, 416, 422, 429, 503, 507})
 HANDLED = (Refused, PermissionDenied, Http404, HttpError, ValidationError)
 _CODES = {
     400: "bad-request",
@@ -26,6 +26,8 @@ _CODES = {
     413: "too-large",
     416: "bad-range",
     500: "server-error",
+    503: "unavailable",
+    507: "storage-full",
 }
 _STATUS_OF_CODE = {"too-large": 413, "damaged-upload": 422, "invalid": 422}
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from datajoust.client import records
 from datajoust_challenges.api.routing import Id, Router, person_of
-from datajoust_challenges.transfers import publications, uploads
+from datajoust_challenges.transfers import direct, publications, uploads
 from datajoust_challenges.transfers.models import PublicationRun, Upload
 from datajoust_challenges.transfers.publications import FolderRequest
 
@@ -20,12 +20,16 @@ _RAW_BODY = {
 
 class UploadRequest(BaseModel):
     size: int = Field(ge=0, le=2**50)
+    direct: bool = Field(False, description="Ask for `part_urls`, to send a large file straight to the store.")
 
 
 def _state(upload: Upload) -> records.UploadInfo:
-    return records.UploadInfo(
+    state = records.UploadInfo(
         sha256=upload.sha256, size=upload.size, received=upload.received, part_size=uploads.PART_SIZE
     )
+    if upload.multipart_id:
+        state.part_size, state.part_urls = direct.part_size(upload), direct.next_links(upload)
+    return state
 
 
 @router.route("PUT", "/uploads/{sha256}")
@@ -33,7 +37,7 @@ def begin_upload(
     request: HttpRequest, sha256: Annotated[str, Path(pattern=_HASH)], body: UploadRequest
 ) -> records.UploadInfo:
     """Begin the upload of the file with this hash, or learn how far it has come."""
-    return _state(uploads.begin(person_of(request), sha256, body.size))
+    return _state(uploads.begin(person_of(request), sha256, body.size, may_be_direct=body.direct))
 
 
 @router.route("PUT", "/uploads/{sha256}/parts", openapi_extra=_RAW_BODY)

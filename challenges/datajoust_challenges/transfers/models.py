@@ -13,6 +13,8 @@ class Upload(models.Model):
     size = models.PositiveBigIntegerField()
     received = models.PositiveBigIntegerField(default=0)
     parts = models.JSONField(default=list)  # their names in the store, in order
+    # While the sender writes its one part straight to S3: that store's name for the multipart upload.
+    multipart_id = models.TextField(blank=True, default="", db_default="")
     touched_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:

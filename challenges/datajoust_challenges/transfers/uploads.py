@@ -7,16 +7,18 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import IO
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db.models import Count, Sum
 from django.utils import timezone
 
 from datajoust.formats.archives import MAX_BYTES
-from datajoust_challenges.blobs import measured
+from datajoust_challenges.blobs import chunks, measured
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.roles import has_organizer_role
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.incoming import largest_upload_to
+from datajoust_challenges.transfers import direct
 from datajoust_challenges.transfers.models import Upload
 from datajoust_challenges.web import Person
 
@@ -35,11 +37,13 @@ class Damaged(NotAccepted):
     code = "damaged-upload"
 
 
-def begin(person: Person, sha256: str, size: int) -> Upload:
+def begin(person: Person, sha256: str, size: int, *, may_be_direct: bool = False) -> Upload:
     """The person's upload of this file: the one under way, or a new one."""
+    is_direct = may_be_direct and bool(settings.S3_PUBLIC_URL) and size > PART_SIZE
     theirs = Upload.objects.filter(user=person.pk)
-    for mistaken in theirs.filter(sha256=sha256).exclude(size=size):
-        discard(mistaken)
+    for earlier in theirs.filter(sha256=sha256):
+        if earlier.size != size or (earlier.multipart_id and not (is_direct and direct.catch_up(earlier))):
+            discard(earlier)
     organizes = has_organizer_role(person) or Challenge.objects.filter(organizers=person.pk).exists()
     most_bytes, most_files = ORGANIZER_ROOM if organizes else PARTICIPANT_ROOM
     held = theirs.exclude(sha256=sha256).aggregate(size=Sum("size", default=0), files=Count("pk"))
@@ -47,24 +51,29 @@ def begin(person: Person, sha256: str, size: int) -> Upload:
         most_bytes += 2 * largest_upload_to()
     if held["size"] + size > most_bytes or held["files"] >= most_files:
         raise TooLarge(f"Unused uploads may total {most_bytes // 2**20:,} MB in {most_files:,} files, and last a day.")
-    return Upload.objects.update_or_create(
+    upload = Upload.objects.update_or_create(
         user_id=person.pk, sha256=sha256, defaults={"size": size, "touched_at": timezone.now()}
     )[0]
+    if is_direct and not upload.parts:
+        direct.start(upload, _new_part_name(upload))
+    return upload
 
 
 def add_part(upload: Upload, offset: int, content: bytes, part_sha256: str) -> Upload:
     """A part at any other offset than the next is ignored: the answer says where to go on."""
     if hashlib.sha256(content).hexdigest() != part_sha256:
         raise Damaged("The part does not match its hash. Send it again.")
+    if upload.multipart_id:
+        raise NotAccepted("This upload goes straight to the store. To send it here, begin it again without `direct`.")
     if offset == upload.received < upload.size:
         left = upload.size - offset
         if not min(left, MIN_PART_SIZE) <= len(content) <= min(left, PART_SIZE):
             raise NotAccepted(f"This part must be from {min(left, MIN_PART_SIZE):,} to {min(left, PART_SIZE):,} bytes.")
         # Closed at once, because boto3 leaves it in a reference cycle that would hold its memory for long.
         with io.BytesIO(content) as part:
-            name = default_storage.save(f"{_folder(upload)}/{uuid.uuid4().hex}", part)
+            name = default_storage.save(_new_part_name(upload), part)
         advance = {"received": offset + len(content), "parts": [*upload.parts, name], "touched_at": timezone.now()}
-        if not Upload.objects.filter(pk=upload.pk, received=offset).update(**advance):
+        if not Upload.objects.filter(pk=upload.pk, received=offset, multipart_id="").update(**advance):
             default_storage.delete(name)
     return Upload.objects.filter(pk=upload.pk).first() or upload
 
@@ -89,9 +98,9 @@ def complete_upload(person: Person, sha256: str) -> Upload:
 def assemble(upload: Upload, target: IO[bytes]) -> None:
     digest = hashlib.sha256()
     for name in upload.parts:
-        with default_storage.open(name) as part:
-            digest.update(content := part.read())
-        target.write(content)
+        for chunk in chunks(name):
+            digest.update(chunk)
+            target.write(chunk)
     if digest.hexdigest() != upload.sha256:
         discard(upload)
         raise Damaged(f"The upload {upload.sha256[:12]} does not match its hash, and was discarded. Send it again.")
@@ -101,8 +110,16 @@ def _folder(upload: Upload) -> str:
     return f"uploads/{upload.pk}"
 
 
+def _new_part_name(upload: Upload) -> str:
+    return f"{_folder(upload)}/{uuid.uuid4().hex}"
+
+
 def discard(upload: Upload) -> None:
     """By listing, which also finds a part whose request died before it was recorded."""
+    if upload.multipart_id and settings.S3_BUCKET:
+        direct.abort(upload)
+    # First, so that the row never names a part that is gone.
+    Upload.objects.filter(pk=upload.pk).update(received=0, parts=[], multipart_id="")
     with suppress(FileNotFoundError):
         for name in default_storage.listdir(_folder(upload))[1]:
             default_storage.delete(f"{_folder(upload)}/{name}")

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import httpx
@@ -15,11 +16,16 @@ T = TypeVar("T")
 RecordT = TypeVar("RecordT", bound=BaseModel)
 JobT = TypeVar("JobT", SubmissionInfo, BuildInfo, PublicationInfo, AttemptInfo)
 PAUSES = (0.2, 0.5, 1, 2, 4, 8, 15)
+TIMEOUT = httpx.Timeout(120, connect=10)
 _PASSING = (502, 503, 504)
 
 
 class SiteUnreachable(Refused):
     pass
+
+
+class SiteUnavailable(SiteUnreachable):
+    """The site itself says that a service of its own is down."""
 
 
 class ApiError(Refused):
@@ -42,7 +48,7 @@ class Connection:
             {"Authorization": f"Bearer {token.strip()}"} if token else {}
         )
         try:
-            self.http = httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=httpx.Timeout(120, connect=10))
+            self.http = httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=TIMEOUT)
         except httpx.InvalidURL:
             raise Refused(f"{url} is not a site's address.") from None
 
@@ -52,6 +58,8 @@ class Connection:
             try:
                 return attempt()
             except (httpx.TransportError, SiteUnreachable) as error:
+                if pause is None and isinstance(error, SiteUnavailable):
+                    raise
                 if pause is None or (turn > 0 and not self._has_answered):
                     reason = str(error).rpartition("] ")[2].rstrip(".") or "no answer"
                     raise SiteUnreachable(
@@ -62,6 +70,10 @@ class Connection:
 
     def require_success(self, response: httpx.Response) -> None:
         if response.status_code in _PASSING:
+            with suppress(ValidationError):
+                said = Error.model_validate_json(response.read())
+                self._has_answered = True
+                raise SiteUnavailable(printable(said.message, 2000))
             raise SiteUnreachable(f"status {response.status_code}")
         self._has_answered = True
         if not response.is_success:

@@ -184,6 +184,7 @@ class UploadInfo(BaseModel):
     size: int
     received: int  # the offset of the next part
     part_size: int
+    part_urls: list[str] = []  # PUT the next parts to these signed links, without the token, then ask again.
 
 
 class Plan(BaseModel):

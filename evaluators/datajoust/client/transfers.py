@@ -1,13 +1,14 @@
 """Uploads and downloads that resume, in bounded memory, and are verified by hash."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import httpx
 
-from datajoust.client.connection import Connection, given
+from datajoust.client.connection import TIMEOUT, Connection, SiteUnreachable, given
 from datajoust.client.records import UploadInfo
 from datajoust.errors import Refused
 from datajoust.folder.files import file_sha256
@@ -20,17 +21,77 @@ def quiet(name: str, done: int, total: int) -> None:
     pass
 
 
+def _store_client() -> httpx.Client:
+    """Apart from the site's, so that the token never goes to the store, even one at the site's own address."""
+    return httpx.Client(timeout=TIMEOUT)
+
+
 def upload(connection: Connection, name: str, file: IO[bytes], sha256: str, size: int, progress: Progress) -> None:
-    state = connection.call(UploadInfo, "PUT", f"/uploads/{sha256}", json={"size": size})
-    while state.received < size:
-        progress(name, state.received, size)
-        file.seek(state.received)
-        if not (part := file.read(min(state.part_size, size - state.received))):
+    """Straight to the store where the site offers that and the store can be reached, else through the site."""
+    address = f"/uploads/{sha256}"
+
+    def part_at(offset: int) -> bytes:
+        progress(name, offset, size)
+        file.seek(offset)
+        if len(part := file.read(length := min(state.part_size, size - offset))) < length:
             raise Refused(f"{name} changed while it was being sent.")
+        return part
+
+    def asked(*, direct: bool) -> UploadInfo:
+        return connection.call(UploadInfo, "PUT", address, json={"size": size, "direct": direct})
+
+    state = asked(direct=True)
+
+    def send_to_store() -> None:
+        nonlocal state
+        before, failure = state.received, "it keeps no part"
+        try:
+            with _store_client() as store:
+                for turn, link in enumerate(state.part_urls):
+                    store.put(link, content=part_at(before + turn * state.part_size)).raise_for_status()
+        except httpx.HTTPStatusError as error:  # Its text would quote the link.
+            failure = f"status {error.response.status_code}"
+        except httpx.TransportError as error:
+            failure = str(error)
+        if (state := asked(direct=True)).received == 0:
+            state = asked(direct=False)
+        elif state.received == before:
+            raise SiteUnreachable(f"its file store: {failure}")
+
+    while state.received < size:
+        if state.part_urls:
+            connection.persistently(send_to_store)
+            continue
+        part = part_at(state.received)
         query = {"offset": state.received, "part_sha256": hashlib.sha256(part).hexdigest()}
         kind = {"Content-Type": "application/octet-stream"}
-        state = connection.call(UploadInfo, "PUT", f"/uploads/{sha256}/parts", query, content=part, headers=kind)
+        state = connection.call(UploadInfo, "PUT", f"{address}/parts", query, content=part, headers=kind)
     progress(name, size, size)
+
+
+@contextmanager
+def _opened(
+    connection: Connection, path: str, params: dict[str, Any], sha256: str, start: int
+) -> Iterator[httpx.Response]:
+    """The file from `start`: by a signed link where the site gives one that works, else from the site."""
+    resumed = {"Range": f"bytes={start}-"}
+    for preference in ({"Prefer": "signed-link"}, {}):
+        headers = resumed | {"If-Range": f'"{sha256}"'} | preference
+        with connection.http.stream("GET", path, params=given(params), headers=headers) as response:
+            if not (preference and response.status_code == 302 and response.has_redirect_location):
+                connection.require_success(response)
+                yield response
+                return
+        with _store_client() as store:
+            try:
+                linked = store.send(
+                    store.build_request("GET", response.headers["Location"], headers=resumed), stream=True
+                )
+            except httpx.TransportError:
+                continue
+            if linked.is_success:
+                yield linked
+                return
 
 
 def download(
@@ -40,17 +101,17 @@ def download(
 
     def fetch_more() -> None:
         start = target.stat().st_size
-        headers = {"Range": f"bytes={start}-", "If-Range": f'"{sha256}"'}
-        with connection.http.stream("GET", path, params=given(params), headers=headers) as response:
-            connection.require_success(response)
-            with target.open("ab" if response.status_code == 206 else "wb") as file:
-                try:
-                    for chunk in response.iter_bytes():
-                        file.write(chunk)
-                        progress(path.rpartition("/")[0].rpartition("/")[2], file.tell(), size)
-                except httpx.TransportError:
-                    if file.tell() <= start:  # A break after some progress does not count against the retries.
-                        raise
+        with (
+            _opened(connection, path, params, sha256, start) as response,
+            target.open("ab" if response.status_code == 206 else "wb") as file,
+        ):
+            try:
+                for chunk in response.iter_bytes():
+                    file.write(chunk)
+                    progress(path.rpartition("/")[0].rpartition("/")[2], file.tell(), size)
+            except httpx.TransportError:
+                if file.tell() <= start:  # A break after some progress does not count against the retries.
+                    raise
 
     target.touch()
     while (held := target.stat().st_size) < size:

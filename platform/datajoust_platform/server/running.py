@@ -5,33 +5,29 @@ import os
 import re
 import socket
 from ipaddress import ip_address
+from pathlib import Path
 
-import django
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
-from django.core.files.storage import default_storage
-from django.core.management import call_command
-from django.db import OperationalError, connections
-from filelock import FileLock
+from django.db import connections
 
 from datajoust import Refused
 from datajoust_platform.commands import DEFAULT_QUEUES
 from datajoust_platform.demo.generator import offer_local_generator
-from datajoust_platform.storage import ensure_bucket
+from datajoust_platform.server.opening import alone, naming_what_fails, prepare_bucket, prepare_stores, set_up_django
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> None:
+def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool, migrate: bool = True) -> None:
     with _listen(host, port) as listener:
         if with_demo:
             offer_local_generator()
-        _set_up_django()
+        set_up_django()
         from datajoust_platform.demo.installing import install_demo
         from datajoust_platform.server import services
 
-        with FileLock(settings.HOME / "start.lock"):
-            _prepare_stores()
+        with alone():
+            prepare_stores(migrate=migrate)
             details = install_demo() if with_demo else []
         connections.close_all()
         if not settings.SITE_URL and not ip_address(listener.getsockname()[0]).is_loopback:
@@ -48,12 +44,15 @@ def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool) -> Non
             supervisor.run_until(lambda: False, interval=0.25)
 
 
-def run_worker(queues: str) -> None:
-    _set_up_django()
+def run_worker(queues: str, heartbeat: Path | None = None) -> None:
+    set_up_django()
     from datajoust_challenges.containers.running import engine_answers
     from datajoust_platform.server import services
+    from datajoust_platform.server.heartbeat import start_heartbeat
 
     with services.supervised([], names := _queue_names(queues)) as supervisor:
+        if heartbeat:
+            start_heartbeat(heartbeat)
         if any(map(services.is_for_containers, names)) and not engine_answers():
             print("No Docker engine answers, so containers are not run until one does.")
         print(f"The worker serves: {', '.join(names)}. Press Ctrl-C to stop.", flush=True)
@@ -78,17 +77,37 @@ def _queue_names(text: str) -> list[str]:
 
 def open_site() -> None:
     """For a command that works on the database, whether or not the site is running."""
-    _set_up_django()
-    with FileLock(settings.HOME / "start.lock"):
-        _prepare_stores()
+    set_up_django()
+    with alone():
+        prepare_stores()
 
 
-def _set_up_django() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "datajoust_platform.settings"
-    try:
-        django.setup()
-    except ImproperlyConfigured as error:
-        raise Refused(str(error)) from None
+def back_up(folder: Path) -> None:
+    """It migrates nothing, so that a newer version can take the backup before an upgrade."""
+    set_up_django()
+    from datajoust_platform.backups import folders
+
+    with naming_what_fails():
+        manifest = folders.back_up(folder)
+    print(f"Backed up {manifest}, to {folder}. It holds hidden data and the secret key.")
+    if manifest.damaged:
+        raise Refused(f"These files were already damaged in the site's store: {', '.join(manifest.damaged)}.")
+
+
+def restore(folder: Path, *, with_new_key: bool) -> None:
+    set_up_django()
+    from datajoust_challenges.jobs.models import Worker
+    from datajoust_challenges.jobs.workers import report_stopped
+    from datajoust_platform.backups import folders
+
+    manifest = folders.verified(folder)
+    with alone():
+        prepare_bucket()
+        folders.restore(folder, manifest, with_new_key=with_new_key)
+        prepare_stores()
+        for name in list(Worker.objects.values_list("name", flat=True)):  # Their jobs are queued again at no cost.
+            report_stopped(name)
+    print(f"Restored {manifest}.")
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -97,20 +116,6 @@ def _listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise Refused(f"Cannot listen on {host}, port {port}: {reason}. Choose another with --port.") from None
-
-
-def _prepare_stores() -> None:
-    try:
-        call_command("migrate", interactive=False, verbosity=0)
-    except OperationalError as error:
-        raise Refused(f"Cannot use the database: {error}") from None
-    if settings.S3_BUCKET:
-        from botocore.exceptions import BotoCoreError, ClientError
-
-        try:
-            ensure_bucket(default_storage)
-        except (BotoCoreError, ClientError) as error:
-            raise Refused(f"Cannot use the S3 bucket {settings.S3_BUCKET}: {error}") from None
 
 
 def _is_healthy(host: str, port: int) -> bool:

@@ -1,0 +1,56 @@
+"""What a visitor is told when a request fails for want of the database, the file store or disk space."""
+
+import errno
+import sqlite3
+import sys
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.views import defaults
+
+from datajoust_challenges.api.errors import error
+
+_FULL = 507, "The site has run out of storage, and could not finish this. Tell its operator, and try again later."
+_DOWN = "The site's {} does not answer, so it could not finish this. Try again in a moment."
+_POSTGRES_DISK_FULL = "53100"
+
+
+def _is_full(fault: BaseException) -> bool:
+    answer = getattr(fault, "response", None)  # of an S3 store
+    return (
+        (isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT))
+        or getattr(fault, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(fault, "sqlstate", None) == _POSTGRES_DISK_FULL
+        or (isinstance(answer, dict) and answer.get("ResponseMetadata", {}).get("HTTPStatusCode") == 507)
+    )
+
+
+def outage(fault: BaseException | None) -> tuple[int, str] | None:
+    """A status and a sentence. Cleaning up after such a failure often fails too, so earlier errors count."""
+    faults = []
+    while fault is not None and fault not in faults:
+        faults.append(fault)
+        fault = fault.__cause__ or (None if fault.__suppress_context__ else fault.__context__)
+    if any(map(_is_full, faults)):
+        return _FULL
+    for one in reversed(faults):
+        if isinstance(one, OperationalError | InterfaceError):
+            return 503, _DOWN.format("database")
+        if type(one).__module__.partition(".")[0] in ("botocore", "s3transfer"):  # An embedded site imports neither.
+            return 503, _DOWN.format("file store")
+    return None
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the exception, whether a view or a middleware raised it."""
+    if (found := outage(sys.exception())) is None:
+        return defaults.server_error(request)
+    status, message = found
+    if request.path_info.startswith("/api/"):
+        response = error(status, message)
+    else:  # Without the request, which would need the database to say who is signed in.
+        response = HttpResponse(render_to_string("outage.html", {"message": message}), status=status)
+    if status == 503:
+        response["Retry-After"] = 5
+    return response
