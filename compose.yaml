@@ -1,59 +1,101 @@
-# Datajoust on PostgreSQL, Redis and an S3 store. docs/operating.md says how to start it.
+# Datajoust on PostgreSQL, Redis and an S3 store. docs/deploying.md says how to start it.
 name: datajoust
 
-x-datajoust: &datajoust
-  build: .
+x-service: &service
   restart: unless-stopped
+  logging: {driver: local}  # which rotates, so that logs cannot fill the disk
+
+x-datajoust: &datajoust
+  <<: *service
+  build:
+    context: .
+    args: {EXTRAS: "${EXTRAS:-}"}
   init: true
+  stop_grace_period: 20s
+  security_opt: ["no-new-privileges:true"]
+  volumes: [home:/home/datajoust/site]  # the cache of S3 files, which all replicas share
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
   environment:
     DATAJOUST_SECRET_KEY: ${DATAJOUST_SECRET_KEY:?set it in .env}
-    DATAJOUST_SITE_URL: ${DATAJOUST_SITE_URL:-}
-    DATAJOUST_EMAIL_URL: ${DATAJOUST_EMAIL_URL:-}
-    DATAJOUST_ALLOWED_MODELS: ${DATAJOUST_ALLOWED_MODELS:-}
-    DATAJOUST_CONTAINER_CEILINGS: ${DATAJOUST_CONTAINER_CEILINGS:-}
-    DATAJOUST_CONTAINER_RUNTIME: ${DATAJOUST_CONTAINER_RUNTIME:-}
-    DATAJOUST_GENERATORS: ${DATAJOUST_GENERATORS:-}
-    DATAJOUST_QUEUE_PRICES: ${DATAJOUST_QUEUE_PRICES:-}
-    DATAJOUST_REGISTRIES: ${DATAJOUST_REGISTRIES:-}
-    DATAJOUST_SCRIPT_IMAGES: ${DATAJOUST_SCRIPT_IMAGES:-}
     DATAJOUST_DATABASE_URL: postgres://datajoust:${POSTGRES_PASSWORD:?set it in .env}@postgres/datajoust
-    DATAJOUST_REDIS_URL: redis://redis
+    DATAJOUST_REDIS_URL: redis://:${REDIS_PASSWORD:-}@redis
     DATAJOUST_S3_ENDPOINT_URL: http://s3:8333
     DATAJOUST_S3_BUCKET: datajoust
     AWS_ACCESS_KEY_ID: datajoust
     AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?set it in .env}
+    DATAJOUST_LOG_FORMAT: ${DATAJOUST_LOG_FORMAT:-json}
+    DATAJOUST_LOG_LEVEL: ${DATAJOUST_LOG_LEVEL:-info}
+    # Those without a value are passed on from .env, if it has them.
+    DATAJOUST_ALLOWED_MODELS:
+    DATAJOUST_CACHE_MB:
+    DATAJOUST_CONTAINER_CEILINGS:
+    DATAJOUST_CONTAINER_PROCESSES:
+    DATAJOUST_CONTAINER_RUNTIME:
+    DATAJOUST_EMAIL_FROM:
+    DATAJOUST_EMAIL_URL:
+    DATAJOUST_GENERATORS:
+    DATAJOUST_GITHUB_CLIENT_ID:
+    DATAJOUST_GITHUB_SECRET:
+    DATAJOUST_HSTS_SECONDS:
+    DATAJOUST_LEASE_SECONDS:
+    DATAJOUST_METRICS_TOKEN:
+    DATAJOUST_OIDC_CLIENT_ID:
+    DATAJOUST_OIDC_NAME:
+    DATAJOUST_OIDC_SECRET:
+    DATAJOUST_OIDC_URL:
+    DATAJOUST_QUEUE_PRICES:
+    DATAJOUST_REGISTRIES:
+    DATAJOUST_S3_PUBLIC_URL:
+    DATAJOUST_SCORING_SECONDS:
+    DATAJOUST_SCRIPT_IMAGES:
+    DATAJOUST_SITE_URL:
+    DATAJOUST_WEB_PROCESSES:
+    DATAJOUST_WORKER_PROCESSES:
+
+x-worker: &worker
+  <<: *datajoust
+  healthcheck:
+    test: [CMD-SHELL, "find /tmp/heartbeat -newermt '30 seconds ago' | grep -q ."]
+    interval: 10s
+    start_period: 60s
 
 services:
-  web:
+  migrate:
     <<: *datajoust
-    command: [datajoust, serve, --host, 0.0.0.0, --no-worker]
-    ports: ["127.0.0.1:8000:8000"]
-    healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://localhost:8000/healthz')"]
-      interval: 5s
-      start_period: 60s
+    command: [datajoust, migrate]
+    restart: "no"
     depends_on:
       postgres: {condition: service_healthy}
-      redis: {condition: service_healthy}
       s3: {condition: service_healthy}
 
-  worker:
+  web:
     <<: *datajoust
-    command: [datajoust, worker, --queues, "scoring,generation"]
-    depends_on:
-      web: {condition: service_healthy}  # which has migrated the database by then
+    command: [datajoust, serve, --host, 0.0.0.0, --port, "8000", --no-worker, --no-migrate]
+    ports: ["127.0.0.1:8000:8000"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      start_period: 60s
+
+  worker:
+    <<: *worker
+    command: [datajoust, worker, --queues, "scoring,generation", --heartbeat, /tmp/heartbeat]
 
   container-worker:
-    <<: *datajoust
-    command: [datajoust, worker, --queues, containers]
+    <<: *worker
+    command: [datajoust, worker, --queues, containers, --heartbeat, /tmp/heartbeat]
     user: root  # which holding the socket amounts to anyway
-    volumes: [/var/run/docker.sock:/var/run/docker.sock]
-    depends_on:
-      web: {condition: service_healthy}
+    volumes:
+      - container-home:/home/datajoust/site  # apart, since the others could not replace root's files
+      - /var/run/docker.sock:/var/run/docker.sock
 
   postgres:
+    <<: *service
     image: postgres:17
-    restart: unless-stopped
+    command: [postgres, -c, max_connections=300]
+    shm_size: 256mb
     environment:
       POSTGRES_USER: datajoust
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
@@ -61,18 +103,33 @@ services:
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, datajoust]
       interval: 5s
+      start_period: 60s
 
-  redis:  # No volume: the sweeper sends again whatever a restart loses.
+  redis:  # It keeps nothing: the sweeper sends again whatever a restart loses.
+    <<: *service
     image: redis:7
-    restart: unless-stopped
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:-}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:-}
+    tmpfs: [/data]
     healthcheck:
-      test: [CMD, redis-cli, ping]
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
       interval: 5s
 
   s3:
-    image: chrislusf/seaweedfs
-    restart: unless-stopped
-    command: [server, -dir=/data, -s3, -ip.bind=0.0.0.0, -master.volumeSizeLimitMB=1024, -volume.max=0]
+    <<: *service
+    image: chrislusf/seaweedfs:4.18
+    # Only its S3 gateway asks for keys, so its other parts listen on loopback.
+    command:
+      - server
+      - -dir=/data
+      - -ip=127.0.0.1
+      - -ip.bind=127.0.0.1
+      - -s3
+      - -s3.ip.bind=0.0.0.0
+      - -s3.port.iceberg=0
+      - -master.volumeSizeLimitMB=1024
+      - -volume.max=0
     environment:
       AWS_ACCESS_KEY_ID: datajoust
       AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?set it in .env}
@@ -83,5 +140,7 @@ services:
       start_period: 60s
 
 volumes:
+  container-home:
+  home:
   postgres:
   s3:

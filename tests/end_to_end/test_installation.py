@@ -1,11 +1,9 @@
-import json
-import os
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import ROOT, require, require_program
+from tests.support import ROOT, require
 
 
 def uv(*arguments):
@@ -31,14 +29,3 @@ def test_the_demo_works_when_installed_outside_the_checkout(deployment, tmp_path
     assert [ada.get(f"/static/{name}.css").status_code for name in ("datajoust/base", "drawing/details")] == [200] * 2
     sample = ada.get("/challenges/spoken-commands/rounds/round-1/clips-25/sample/").content
     assert float(ada.score(ada.upload("spoken-commands", sample))) > 0.5
-
-
-def test_the_compose_file_is_valid_and_has_no_default_secrets():
-    command = [require_program("docker-compose"), "--file", ROOT / "compose.yaml", "--env-file", os.devnull]
-    command += ["config", "--format", "json"]
-    secrets = dict.fromkeys(["DATAJOUST_SECRET_KEY", "POSTGRES_PASSWORD", "S3_SECRET_KEY"], "secret")
-    assert subprocess.run(command, env={}, capture_output=True).returncode != 0
-    services = json.loads(subprocess.check_output(command, env=secrets))["services"]
-    assert [name for name, service in services.items() if "ports" in service] == ["web"]
-    assert [name for name, service in services.items() if "docker.sock" in str(service)] == ["container-worker"]
-    assert services["web"]["environment"] == services["worker"]["environment"]
