@@ -95,6 +95,15 @@ def loaded(engine, script, **options):
     return name
 
 
+def built(engine, folder, base):
+    name = f"built-{folder.parent.name}-{folder.name}"
+    lines = list(
+        engine.api.build(str(folder), name, buildargs={"BASE": base}, network_mode="none", rm=True, decode=True)
+    )
+    assert not [line for line in lines if "error" in line]
+    return name
+
+
 def converted(content, destination, *options):
     """By skopeo: into another layout, or into a registry."""
     with tempfile.NamedTemporaryFile() as file:

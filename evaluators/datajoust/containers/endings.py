@@ -19,9 +19,9 @@ _ADVICE = {
 }
 
 
-def problem_with(run: Run, limits: Resources, *, may_quote: bool) -> Problem | None:
+def problem_with(run: Run, limits: Resources, *, may_quote: bool, needs_output: bool = True) -> Problem | None:
     """Without `may_quote`, nothing that the container printed or wrote has any part in the answer."""
-    failed, output = run.exit_code != 0, run.output
+    failed, output = run.exit_code != 0 and not run.is_stopped, run.output
     too_many = f"the container left more than {counted(limits.output_files, 'file')} in /output"
     endings = [
         (run.start_error, "cannot-start", f"the image cannot be started: {printable(run.start_error, 300)}"),
@@ -38,7 +38,7 @@ def problem_with(run: Run, limits: Resources, *, may_quote: bool) -> Problem | N
         (run.is_out_of_time, "out-of-time", f"the container was stopped after {counted(limits.seconds, 'second')}"),
         (failed, "exit-code", f"the container ended with exit code {run.exit_code}{_advice(run) if may_quote else ''}"),
         (output.has_link, "invalid-output", "/output holds a link, or something else that is not a regular file"),
-        (not output.files, "no-output", "the container ended without writing a file to /output"),
+        (needs_output and not output.files, "no-output", "the container ended without writing a file to /output"),
     ]
     return next((Problem(rule, sentence) for applies, rule, sentence in endings if applies), None)
 

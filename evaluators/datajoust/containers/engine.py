@@ -1,6 +1,7 @@
 """The Docker engine: reaching it, describing its machine, and removing what runs have left on it."""
 
 import re
+import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -48,12 +49,31 @@ class Engine:
     @contextmanager
     def stream(self, method: str, path: str, **options: Any) -> Iterator[Any]:
         """An answer's body as a file. The SDK's own streams cannot all be closed early, and can lose their start."""
-        address = f"{self.api.base_url}/v{self.api.api_version}{path}"
         headers = {"Accept-Encoding": "identity"}
-        with self.api.request(method, address, headers=headers, stream=True, **options) as response:
+        with self.api.request(method, self._address(path), headers=headers, stream=True, **options) as response:
             if not response.ok:
                 raise APIError(response.reason, response, response.text)
             yield response.raw
+
+    @contextmanager
+    def duplex(self, path: str) -> Iterator[tuple[Any, socket.socket]]:
+        """A connection that the engine takes over: a file to read from it, and its socket to write to."""
+        headers = {"Connection": "Upgrade", "Upgrade": "tcp"}
+        with self.api.post(self._address(path), json={}, headers=headers, stream=True) as response:
+            if not response.ok:
+                raise APIError(response.reason, response, response.text)
+            # The file that the headers were read from may already hold what came after them.
+            yield response.raw._fp.fp, response.raw.connection.sock
+
+    def path_status(self, container: str, path: str) -> str:
+        """Its size and the time of its last change, encoded."""
+        response = self.api.head(self._address(f"/containers/{container}/archive"), params={"path": path}, timeout=60)
+        if not response.ok:
+            raise APIError(response.reason, response)
+        return str(response.headers["X-Docker-Container-Path-Stat"])
+
+    def _address(self, path: str) -> str:
+        return f"{self.api.base_url}/v{self.api.api_version}{path}"
 
     def machine(self, runtime: str) -> Machine:
         is_here = self.api.base_url == "http+docker://localhost"

@@ -44,20 +44,20 @@ class TakesContainers(ABC):
         """For the kit: the source of `answer(task, rng)`, which returns the rows of a valid CSV file."""
 
 
+def task_file(track: Track[Any], task_name: str, limits: Resources, settings: Mapping[str, Any]) -> Member:
+    description = {"benchmark": track.spec.benchmark, "task": task_name, "limits": limits.amounts(), **settings}
+    return Member.of_bytes("task.json", json.dumps(description, indent=2).encode() + b"\n")
+
+
+def container_seed(*names: str) -> int:
+    return named_seed("container", *names) >> 1  # It fits a signed 32-bit integer.
+
+
 def input_members(track: Track[Any], task_name: str, given: TaskInput, limits: Resources) -> Iterator[Member]:
     """Read through `as_method`, so that a benchmark that names a secret file fails instead of mounting it."""
     track = track.as_method()
-    description = {
-        "benchmark": track.spec.benchmark,
-        "task": task_name,
-        "budget": given.budget,
-        "classes": given.classes,
-        "seed": named_seed("container", task_name) >> 1,  # It fits a signed 32-bit integer.
-        "limits": limits.amounts(),
-        "output": given.output,
-        **given.settings,
-    }
-    yield Member.of_bytes("task.json", json.dumps(description, indent=2).encode() + b"\n")
+    settings = {"budget": given.budget, "classes": given.classes, "seed": container_seed(task_name)}
+    yield task_file(track, task_name, limits, {**settings, "output": given.output, **given.settings})
     for name, files in given.rows.items():
         if files:
             yield Member.of_bytes(f"{name}.csv", _plain_table(track, files, given.classes))

@@ -20,6 +20,7 @@ from datajoust.containers.logs import Log
 from datajoust.containers.programs import Program, local_image, program_of
 from datajoust.containers.sandbox import Run, Sandbox
 from datajoust.containers.spec import ContainerSpec, Resources
+from datajoust.containers.timing import TimesContainers, Trial
 from datajoust.errors import Problem, Refused, Rejected
 from datajoust.folder.spec import TaskSpec
 from datajoust.formats.archives import is_litter
@@ -56,8 +57,8 @@ class Host:
 
 def evaluate_entry(track: Track[Any], entry: Entry, splits: Sequence[Split], host: Host) -> dict[Split, Result]:
     """Raises `Rejected` where the container fails or its output breaks a rule."""
-    if not isinstance(track.benchmark, TakesContainers):
-        raise Refused(f"The {track.spec.benchmark} benchmark takes no containers.")
+    if not isinstance(track.benchmark, TakesContainers | TimesContainers):
+        raise Refused(f"A track of {track.spec.kind} takes no containers.")
     spec: ContainerSpec = track.spec.container.under(host.ceilings) if host.ceilings else track.spec.container
     practice = track.spec.practice_tasks or (track.spec.tasks[:1] if host.for_participant else [])
     wanted = {task.name: task for task in track.spec.tasks_of(*splits)}
@@ -69,13 +70,13 @@ def evaluate_entry(track: Track[Any], entry: Entry, splits: Sequence[Split], hos
         for name, task in (first | wanted).items():
             answers[name], usages[name] = runner.answer(task, is_practice=name in first)
         machine = engine.machine(host.runtime)
-    results = track.results_of(answers, splits, sha256)
+    results = track.priced(host.hourly_price).results_of(answers, splits, sha256)
     return {split: _with_usage(result, usages, machine, host.hourly_price) for split, result in results.items()}
 
 
 @contextmanager
 def _session(track: Track[Any], host: Host) -> Iterator[tuple[Engine, dict[str, str]]]:
-    expires = int(time.time()) + track.spec.container.seconds_for(len(track.spec.tasks))
+    expires = int(time.time()) + track.spec.container_seconds
     with Engine() as engine:
         engine.remove_abandoned()
         try:
@@ -99,6 +100,8 @@ class _Runner:
     host: Host
 
     def answer(self, task: TaskSpec, *, is_practice: bool) -> tuple[Any, Usage]:
+        if isinstance(self.track.benchmark, TimesContainers):
+            return self._timing(self.track.benchmark, task, is_practice=is_practice)
         assert isinstance(self.track.benchmark, TakesContainers)
         given, limits = self.track.benchmark.task_input(self.track, task), self.sandbox.limits
         self.host.watch(step := Step(task.name, is_practice, Log()))
@@ -118,6 +121,28 @@ class _Runner:
         self.host.watch(step)
         return answer, run.usage
 
+    def _timing(self, benchmark: TimesContainers, task: TaskSpec, *, is_practice: bool) -> tuple[Any, Usage]:
+        self.host.watch(step := Step(task.name, is_practice, Log()))
+        limits, runs = self.sandbox.limits, list[Run]()
+
+        def run_trial(trial: Trial, title: str) -> Problem | None:
+            step.log.write(f"\n[{title}]\n".encode()[not runs :])
+            runs.append(
+                self.sandbox.run(self.program, trial.inputs(limits), lambda _: self.host.watch(step), trial, step.log)
+            )
+            return problem_with(runs[-1], limits, may_quote=True, needs_output=False)
+
+        timing = benchmark.time_task(self.track, task, run_trial)
+        usage = Usage.total([run.usage for run in runs], None)
+        self.host.watch(replace(step, usage=usage, problems="\n".join(map(str, timing.problems))))
+        if timing.problems and (is_practice or not self.host.for_participant):
+            raise Rejected(_on(f"task {task.name}", timing.problems[0]), *timing.problems[1:])
+        # To reject it for a private task would tell the team how it did there.
+        if timing.problems and task in self.track.spec.tasks_of("public"):
+            ending = problem_with(runs[-1], limits, may_quote=False, needs_output=False)
+            raise Rejected(*(_on("a hidden task", one) for one in (timing.problems[0], ending) if one))
+        return timing.answer, usage
+
     def _read(self, task: TaskSpec, wanted: str, run: Run) -> Any:
         files = {name: content for name, content in run.output.files.items() if not is_litter(name)}
         assignment = assign_files(files, {task.name: [task.name]}, [task.name], PurePosixPath(wanted).suffix)
@@ -130,10 +155,14 @@ class _Runner:
         return alone.benchmark.read(alone, submission, list(alone.benchmark.split_files(alone.spec))).answers[task.name]
 
 
+def _on(where: str, problem: Problem) -> Problem:
+    return Problem(problem.rule, f"On {where}, {problem.message}")
+
+
 def _located(problems: Sequence[Problem], run: Run, limits: Resources, where: str) -> list[Problem]:
     """The run's ending, and then any rules that its file breaks."""
     if problem_with(run, limits, may_quote=False):
-        return [Problem(problem.rule, f"On {where}, {problem.message}") for problem in problems]
+        return [_on(where, problem) for problem in problems]
     return [Problem("invalid-output", f"On {where}, what the container wrote is not a valid answer"), *problems]
 
 

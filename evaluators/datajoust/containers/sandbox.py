@@ -8,10 +8,12 @@ system that the submission made.
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from math import ceil, inf
+from functools import partial
+from math import ceil
+from threading import Event
 from typing import Any
 
 from docker.errors import APIError
@@ -22,21 +24,21 @@ from datajoust.containers.keeper import keeper
 from datajoust.containers.loading import load_empty_image
 from datajoust.containers.logs import Log
 from datajoust.containers.outputs import Output, read_output
+from datajoust.containers.processes import LiveContainer, Process, in_thread
 from datajoust.containers.programs import CODE, Program
 from datajoust.containers.spec import GRACE_SECONDS, MB, Resources
 from datajoust.containers.streams import Member, chunks_of, tar_of
-from datajoust.errors import Refused
+from datajoust.containers.timing import Trial
+from datajoust.containers.turns import Interrupted, Turns, method_label
 from datajoust.results import Usage
+
+__all__ = ["Interrupted", "Run", "Sandbox"]
 
 # Two users, so that the method can neither signal nor trace the keeper.
 METHOD_USER, KEEPER_USER = "65534:65534", "65533:65533"
 _TOOLS, _TASK = "/.datajoust", "datajoust.task"
 _TICK, _PAGE = 0.25, 2**16
 _KILLED, _NOTICE_SECONDS = 137, 2
-
-
-class Interrupted(Refused):
-    """The run says nothing about the method."""
 
 
 @dataclass
@@ -46,45 +48,11 @@ class Run:
     usage: Usage = field(default_factory=lambda: Usage(wall_seconds=0, cpu_seconds=0, peak_memory_mb=0))
     exit_code: int | None = None  # None where it was stopped, or never started
     start_error: str = ""
+    is_stopped: bool = False  # by its trial, which had seen enough
     is_out_of_time: bool = False
     is_out_of_memory: bool = False
     is_out_of_processes: bool = False
     has_filled_tmp: bool = False
-
-
-class _Process:
-    """The method inside its container, followed and timed by a thread that nothing else delays."""
-
-    def __init__(self, engine: Engine, name: str, log: Log, max_log_bytes: int) -> None:
-        self.exit_code: int | None = None
-        self._started, self._ended = time.monotonic(), inf
-        pool = ThreadPoolExecutor(1)
-        self._following = pool.submit(self._follow, engine, name, log, max_log_bytes)
-        pool.shutdown(wait=False)  # The thread ends when the container is removed.
-
-    @property
-    def seconds(self) -> float:
-        return min(time.monotonic(), self._ended) - self._started
-
-    def wait(self, seconds: float) -> bool:
-        """Whether it has ended, or has printed too much."""
-        if is_over := bool(wait([self._following], max(0, seconds)).done):
-            self._following.result()
-        return is_over
-
-    def _follow(self, engine: Engine, name: str, log: Log, max_log_bytes: int) -> None:
-        with engine.stream("POST", f"/exec/{name}/start", json={}) as frames:
-            while header := frames.read(8):
-                log.write(frames.read(int.from_bytes(header[4:])))
-                if log.size > max_log_bytes:
-                    return
-        ended = time.monotonic()
-        while (state := engine.api.exec_inspect(name))["Running"]:  # It has only closed its output.
-            time.sleep(0.02)
-            ended = time.monotonic()
-        if state["ExitCode"] is None:
-            raise OSError("The engine lost the container's process.")
-        self.exit_code, self._ended = state["ExitCode"], ended
 
 
 class Sandbox:
@@ -92,23 +60,40 @@ class Sandbox:
         self._engine, self._api, self._labels, self._runtime = engine, engine.api, labels, runtime
         self.limits = limits.model_copy(update={"cpus": min(limits.cpus, engine.info["NCPU"])})
         self._empty_image = load_empty_image(engine, labels)
+        self._turns = Turns(engine, self._empty_image)
 
-    def run(self, program: Program, inputs: Iterable[Member], watch: Callable[[Log], None]) -> Run:
-        """`watch` is called a few times a second, and may raise to stop the run."""
-        run, limits = Run(), self.limits
+    def run(
+        self,
+        program: Program,
+        inputs: Iterable[Member],
+        watch: Callable[[Log], None],
+        trial: Trial | None = None,
+        log: Log | None = None,
+    ) -> Run:
+        """`watch` is called a few times a second, and may raise to stop the run. With a `trial`, the run is timed."""
+        run, limits = Run(log or Log()), self.limits
+        waiting = partial(watch, run.log)
         with self._volumes(program, inputs) as (holder, mounts, labels):
+            create = partial(
+                self._create, mounts, labels, self._turns.alone(limits, labels, waiting) if trial else None
+            )
             try:
-                container = self._start(program.image, mounts, labels)
+                container = (
+                    create(program.image)
+                    if trial
+                    else self._turns.beside_others(partial(create, program.image), waiting)
+                )
+                self._api.start(container)
             except APIError as error:
-                self._start(self._empty_image, mounts, labels)  # If this fails too, the fault is not the image's.
+                self._api.start(create(self._empty_image))  # If this fails too, the fault is not the image's.
                 run.start_error = str(error.explanation)
                 return run
-            self._execute(container, program, run, watch)
-            run.output = self._read(holder, "/output", limits.output_mb * MB, limits.output_files)
+            self._execute(container, holder, program, run, watch, trial)
+            run.output = run.output if trial else self._read_output(holder)
             # The method can end the keeper only by using up the memory.
             if not (state := self._state(container))["Running"] and not state["OOMKilled"]:
                 raise Interrupted("The container was stopped from outside, before its run was over.")
-            if run.exit_code != 0:
+            if run.exit_code != 0 and not run.is_stopped:
                 nearly_all = int(0.95 * limits.tmp_mb * MB)
                 run.has_filled_tmp = self._read(holder, "/tmp", nearly_all, 2**31, keep=False).is_too_large
                 with suppress(APIError):  # It has ended already.
@@ -146,7 +131,7 @@ class Sandbox:
         finally:
             self._engine.remove(f"{_TASK}={labels[_TASK]}")
 
-    def _start(self, image: str, mounts: list[Mount], labels: Mapping[str, str]) -> str:
+    def _create(self, mounts: list[Mount], labels: Mapping[str, str], cores: str | None, image: str) -> str:
         limits = self.limits
         settings = self._api.create_host_config(
             mounts=mounts,
@@ -159,6 +144,7 @@ class Sandbox:
             mem_limit=limits.memory_mb * MB,
             memswap_limit=limits.memory_mb * MB,
             nano_cpus=int(limits.cpus * 1e9),
+            cpuset_cpus=cores,
             pids_limit=limits.processes,
             ulimits=[Ulimit(name="core", soft=0, hard=0)],
             device_requests=[DeviceRequest(count=limits.gpus, capabilities=[["gpu"]])] if limits.gpus else None,
@@ -175,24 +161,37 @@ class Sandbox:
             user=KEEPER_USER,
             environment=environment,
             healthcheck={"test": ["NONE"]},
-            labels=labels,
+            labels={**labels, **method_label()},
             host_config=settings,
             use_config_proxy=False,  # A proxy's address can hold a password.
         )["Id"]
-        self._api.start(container)
         return str(container)
 
-    def _execute(self, container: str, program: Program, run: Run, watch: Callable[[Log], None]) -> None:
-        limits, peak, folder = self.limits, 0, CODE if program.code else None
-        created = self._api.exec_create(container, program.command, user=METHOD_USER, workdir=folder)
-        process = _Process(self._engine, created["Id"], run.log, limits.log_mb * MB)
-        while not process.wait(min(_TICK, limits.seconds - process.seconds)) and process.seconds < limits.seconds:
-            if self._engine.info.get("CgroupVersion") == "2":  # Only the first version tells the engine a peak.
-                peak = max(peak, self._stats(container).get("memory_stats", {}).get("usage", 0))
-            watch(run.log)
-        wall = process.seconds
-        run.is_out_of_time = wall >= limits.seconds
-        run.exit_code = None if run.is_out_of_time else process.exit_code
+    def _execute(
+        self, container: str, holder: str, program: Program, run: Run, watch: Callable[[Log], None], trial: Trial | None
+    ) -> None:
+        limits, peak, folder, asks = self.limits, 0, CODE if program.code else None, bool(trial and trial.asks)
+        created = self._api.exec_create(container, program.command, user=METHOD_USER, workdir=folder, stdin=asks)
+        process = Process(self._engine, created["Id"], run.log, limits.log_mb * MB, is_asked=asks)
+        live = LiveContainer(self._engine, holder, process, partial(self._read_output, holder), Event())
+        threads = [process.following, *([in_thread(partial(trial.follow, live))] if trial else [])]
+        try:
+            while process.seconds < limits.seconds:
+                if wait(threads, max(0, min(_TICK, limits.seconds - process.seconds)), FIRST_COMPLETED).done:
+                    break
+                if self._engine.info.get("CgroupVersion") == "2":  # Only the first version tells the engine a peak.
+                    peak = max(peak, self._stats(container).get("memory_stats", {}).get("usage", 0))
+                watch(run.log)
+            wall, has_ended = process.seconds, process.following.done()
+            run.is_out_of_time = wall >= limits.seconds
+            run.is_stopped = not has_ended and not run.is_out_of_time
+            run.exit_code = process.exit_code if has_ended and not run.is_out_of_time else None
+        finally:
+            live.is_over.set()
+            process.hang_up()
+            wait(threads[1:])  # A trial makes its last copy.
+        for thread in threads if has_ended else threads[1:]:
+            thread.result()
         if run.exit_code == _KILLED:
             self._await_any_stop(container)
         with suppress(APIError):  # It has ended already.
@@ -217,6 +216,9 @@ class Sandbox:
 
     def _stats(self, container: str) -> dict[str, Any]:
         return dict(self._api.stats(container, stream=False, one_shot=True))
+
+    def _read_output(self, holder: str) -> Output:
+        return self._read(holder, "/output", self.limits.output_mb * MB, self.limits.output_files)
 
     def _read(self, holder: str, path: str, max_bytes: int, max_files: int, *, keep: bool = True) -> Output:
         with self._engine.stream("GET", f"/containers/{holder}/archive", params={"path": path}, timeout=300) as archive:

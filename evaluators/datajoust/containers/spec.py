@@ -10,6 +10,7 @@ from datajoust.errors import quoted
 DEFAULT_QUEUE = "containers"
 MB = 2**20
 LOADING_SECONDS = 3600
+WAITING_SECONDS = 6 * 3600  # in all, for timed runs of others to end, or for the engine to empty
 GRACE_SECONDS = 120  # for the work around each run
 
 
@@ -75,4 +76,4 @@ class ContainerSpec(Resources):
 
     def seconds_for(self, task_count: int) -> int:
         """The longest that a submission can take, from loading its image to its last run."""
-        return LOADING_SECONDS + task_count * (self.seconds + GRACE_SECONDS)
+        return LOADING_SECONDS + WAITING_SECONDS + task_count * (self.seconds + GRACE_SECONDS)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from datajoust.containers.inputs import TakesContainers
 from datajoust.containers.mlcube import KNOWN_PATHS
+from datajoust.containers.timing import TimesContainers
 from datajoust.errors import counted
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ FROM ${{BASE}}
 COPY main.py /method/main.py
 ENTRYPOINT ["python3", "/method/main.py"]
 """
+
+_HINT = "# Install what you need here, as in: "
 
 _MAIN = '''\
 """A valid method, and a weak one. It is run once for each task, without a network, and not as root."""
@@ -49,11 +52,11 @@ if __name__ == "__main__":
 
 
 def example(track: Track[Any]) -> dict[str, str]:
+    dockerfile = DOCKERFILE.format(base=track.spec.container.script_image or "python:3.11-slim")
+    if isinstance(track.benchmark, TimesContainers):
+        return {"Dockerfile": dockerfile.replace(_HINT, ""), "main.py": track.benchmark.container_example()}
     assert isinstance(track.benchmark, TakesContainers)
-    return {
-        "Dockerfile": DOCKERFILE.format(base=track.spec.container.script_image or "python:3.11-slim"),
-        "main.py": _MAIN.format(starter=track.benchmark.container_starter().strip()),
-    }
+    return {"Dockerfile": dockerfile, "main.py": _MAIN.format(starter=track.benchmark.container_starter().strip())}
 
 
 def facts(track: Track[Any]) -> dict[str, str]:
@@ -66,24 +69,32 @@ def facts(track: Track[Any]) -> dict[str, str]:
     return {
         "Division": "Closed: the site runs your method",
         "Hidden tasks": str(hidden) if track.spec.hides_tasks else "None: you have each task's input",
-        "For each task": ", ".join(machine),
+        "For each run" if isinstance(track.benchmark, TimesContainers) else "For each task": ", ".join(machine),
         "Other limits": f"{spec.processes:,} processes, {scratch}, {room}, {sizes}",
     }
 
 
-def instructions(track: Track[Any]) -> str:
+def _contract(track: Track[Any]) -> str:
     assert isinstance(track.benchmark, TakesContainers)
-    spec, shown = track.spec.container, track.shown()
-    given = track.benchmark.task_input(shown, shown.spec.tasks[0])
+    given = track.benchmark.task_input(track, track.spec.tasks[0])
     names = [f"`{name}.{kind}`" for name, files in given.rows.items() if files for kind in ("csv", "npy")]
+    return (
+        f"`/input` holds {', '.join([*names, *(f'`{name}`' for name in given.files)])} and `task.json`, whose `output` "
+        f"names the file to write in `/output`. {track.benchmark.answer_format(track.spec)}"
+    )
+
+
+def instructions(track: Track[Any]) -> str:
+    spec, shown = track.spec.container, track.shown()
+    is_timed = isinstance(track.benchmark, TimesContainers)
+    how = "on" if is_timed else "once for"
     script = f", or a zip with a `main.py`, which is run in `{spec.script_image}`" if spec.script_image else ""
     paths = ", ".join(f"`--{name}={path}`" for name, path in (spec.mlcube.parameters or KNOWN_PATHS).items())
     task = f"The site runs its task `{spec.mlcube.task}`" if spec.mlcube.task else "It must have exactly one task"
     return (
-        f"Send **an image** from `docker save`{script}. The kit has an example. It is run once for each task, without "
+        f"Send **an image** from `docker save`{script}. The kit has an example. It is run {how} each task, without "
         "a network, and first on a practice task, where you see its log and failing costs no quota.\n\n"
-        f"`/input` holds {', '.join([*names, *(f'`{name}`' for name in given.files)])} and `task.json`, whose `output` "
-        f"names the file to write in `/output`. {track.benchmark.answer_format(shown.spec)}\n\n"
+        f"{track.benchmark.instructions(shown.spec) if is_timed else _contract(shown)}\n\n"
         f"For an MLCube, add its `mlcube.yaml`. {task}. That task may declare these parameters, "
         f"and is given these paths for them: {paths}."
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from datajoust.containers.inputs import TakesContainers
+from datajoust.containers.timing import TimesContainers
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.challenge import read_page
 from datajoust.folder.exposure import exposures
@@ -74,7 +75,7 @@ def _missing_files(parsed: Parsed, files: Files) -> Iterator[Finding]:
 def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
     for entry in parsed.tracks:
         track = Track(entry.spec, files)
-        if track.spec.is_closed and not isinstance(track.benchmark, TakesContainers):
+        if track.spec.is_closed and not isinstance(track.benchmark, TakesContainers | TimesContainers):
             yield Finding(entry.locate(("division",)), "division", f"{track.spec.kind} has no closed division")
         if track.spec.ladder and (reason := _why_no_ladder(track)):
             yield Finding(entry.locate(("ladder",)), "ladder", reason)

@@ -13,7 +13,7 @@ import datajoust
 from datajoust.containers.inputs import input_members
 from datajoust.formats.archives import unpack
 from datajoust.kit.building import write_kit
-from tests.images import close, closed_selection
+from tests.images import built, close, closed_selection
 from tests.support import ROOT, editing, selection_folder, write_debugging, written
 
 BENCHMARKS = ["selection", "debugging", "acquisition"]
@@ -37,15 +37,6 @@ def kit_of(folder):
 def given(track, task):
     members = input_members(track, task.name, track.benchmark.task_input(track, task), track.spec.container)
     return {member.name: b"".join(member.chunks) for member in members}
-
-
-def built(engine, folder, base):
-    name = f"built-{folder.parent.name}-{folder.name}"
-    lines = list(
-        engine.api.build(str(folder), name, buildargs={"BASE": base}, network_mode="none", rm=True, decode=True)
-    )
-    assert not [line for line in lines if "error" in line]
-    return name
 
 
 @pytest.mark.parametrize("closed", BENCHMARKS, indirect=True)

@@ -2,6 +2,8 @@
 
 from datajoust.benchmarks.time_to_accuracy.data_only import DataOnly
 from datajoust.benchmarks.time_to_accuracy.reported import ReportedInference, ReportedTraining
+from datajoust.benchmarks.time_to_accuracy.timed.inference import Inference
+from datajoust.benchmarks.time_to_accuracy.timed.training import Measured
 
 
 class TimeToAccuracy(DataOnly):
@@ -9,6 +11,8 @@ class TimeToAccuracy(DataOnly):
 
     modes = {
         "data-only": DataOnly(),
+        "measured": Measured(),
+        "inference": Inference(),
         "reported": ReportedTraining(),
         "reported-inference": ReportedInference(),
     }

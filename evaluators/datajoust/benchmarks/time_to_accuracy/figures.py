@@ -87,7 +87,7 @@ def runs_table(
 
     columns = [Column(name="run", title="Run"), Column(name="time", title=title, is_figure=True)]
     columns += [Column(name=name, title=name) for name in ("Part", *others)]
-    rows: list[dict[str, str | int | float]] = [
+    rows = [
         {"run": name, "time": "\N{EN DASH}" if time is None else f"{time:,.3f}", "Part": part(run)}
         | {heading: texts[run] for heading, texts in others.items()}
         for run, (name, time) in enumerate(zip(names, times, strict=True))

@@ -13,7 +13,7 @@ from datajoust.benchmarks.time_to_accuracy.data_only.spec import DataOnlySpec
 from datajoust.benchmarks.time_to_accuracy.figures import cost_of, progress_plot
 from datajoust.errors import InvalidChallenge, Problem
 from datajoust.folder.rowset import RowSet
-from datajoust.metrics import METRICS, Outcome
+from datajoust.metrics import METRICS, Metric, Outcome, accuracy
 from datajoust.models import IncrementalModel, Learner
 from datajoust.models.base import PREDICTION_BLOCK
 from datajoust.resampling.classification import resampled
@@ -47,6 +47,13 @@ def _train(spec: DataOnlySpec, vectors: Floats, subset: Subset, class_count: int
             yield _Check(examples, seconds / len(learners), learners)
 
 
+def _resampled(metric: Metric, outcomes: list[Outcome], draws: Draws) -> Floats:
+    """This is done at every check, and accuracy needs no counts by class."""
+    if metric is not accuracy:
+        return resampled(metric, outcomes, draws)
+    return draws.means(draws.by_unit(np.mean([one.truth == one.predicted for one in outcomes], axis=0)))
+
+
 @dataclass
 class _Race:
     """One test set's wait for the target, and that of each of its resamples."""
@@ -72,7 +79,7 @@ class _Race:
             self.points.append((check.examples, quality := fmean(map(metric.compute, outcomes))))
             self.seconds = check.seconds if quality >= target else None
         if self.draws:
-            is_reached = resampled(metric, outcomes, self.draws) >= target
+            is_reached = _resampled(metric, outcomes, self.draws) >= target
             self._resamples[is_reached] = np.minimum(self._resamples[is_reached], check.examples)
 
     def _outcome(self, learner: Learner) -> Outcome:

@@ -26,6 +26,7 @@ from datajoust.errors import Refused, Rejected, quoted
 from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
 from datajoust.formats.archives import pack
+from datajoust.formats.located_yaml import Location
 from datajoust.registry import fold_name
 from datajoust.results import Axis, Column, Detail, Measure, Split, Table, TaskResult, dollars
 from datajoust.submission import Submission
@@ -78,7 +79,7 @@ class _Reported(Benchmark[ReportedSpec, EntryT]):
         if spec.out_of and not 0 <= spec.target <= spec.out_of:
             yield Finding(("target",), "invalid-value", f"this must be from 0 to `out_of`, which is {spec.out_of:g}")
         for position, reference in enumerate(spec.tasks[0].references):
-            place = ("tasks", 0, "references", position)
+            place: Location = ("tasks", 0, "references", position)
             if fold_name(reference.name) in seen:
                 yield Finding((*place, "name"), "repeated-name", f"two references are named {quoted(reference.name)}")
             seen.add(fold_name(reference.name))

@@ -1,0 +1,1 @@
+"""The modes in which the site runs a container, and times it by its own clock."""

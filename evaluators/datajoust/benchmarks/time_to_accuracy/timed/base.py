@@ -1,0 +1,187 @@
+"""What the measured and inference modes share: hidden tasks, and several runs on each."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+from datajoust.benchmarks.base import Method
+from datajoust.benchmarks.time_to_accuracy import figures
+from datajoust.benchmarks.time_to_accuracy.timed.shuffling import Shuffled
+from datajoust.benchmarks.time_to_accuracy.timed.spec import TimedSpec, TimedTask
+from datajoust.benchmarks.whole_tasks import TASK_SPLITS, WholeTaskBenchmark
+from datajoust.containers.timing import RunTrial, TimesContainers, Timing, Trial
+from datajoust.errors import Problem, Refused, Rejected, counted
+from datajoust.folder.row_checks import RowChecker
+from datajoust.folder.rowset import RowSet
+from datajoust.folder.validation import Finding
+from datajoust.folder.writing import FolderWriter
+from datajoust.formats.located_yaml import Location
+from datajoust.metrics import METRICS
+from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
+from datajoust.results import Detail, Split, TaskResult
+from datajoust.submission import Submission
+from datajoust.track import Track
+
+_ONLY_CONTAINERS = "this track is measured on the site, so it takes a container and no file of results"
+_DATA_PAGE = """\
+The practice task has `train` and `test`: a CSV file of ids and labels, and a NumPy file with one vector for each row.
+The tasks that count are of the same kind, and only your container ever sees their rows.
+"""
+
+
+class Attempt(Trial):
+    """One run, and what came of it."""
+
+    def __init__(self, data: Shuffled) -> None:
+        self.data = data
+        self.time: float | None = None  # what it is ranked by; None for a miss
+        self.fault: Problem | None = None  # why it missed. This may quote the container.
+
+    def is_reached(self, quality: float) -> bool:
+        return bool(quality >= self.data.target - 1e-12)  # A mean can lose its last bit.
+
+
+SpecT = TypeVar("SpecT", bound=TimedSpec)
+AttemptT = TypeVar("AttemptT", bound=Attempt)
+
+
+class Timed(WholeTaskBenchmark[SpecT, TimedTask, list[AttemptT]], TimesContainers):
+    title = figures.TITLE
+    task_spec = TimedTask
+    stand_ins = {"target": 1}
+    visible_settings = {"metric", "target", "runs", "permute_features", "tolerance"}
+    visible_task_settings = set(TimedTask.model_fields)
+    starter_name: ClassVar[str]  # of the kit's method, in `starters`
+
+    @abstractmethod
+    def attempt(self, data: Shuffled) -> AttemptT: ...
+
+    @abstractmethod
+    def figures_of(
+        self, attempts: list[AttemptT], kept: list[int], hourly_price: float | None
+    ) -> dict[str, float | None]:
+        """From the runs that count. The first is the score."""
+
+    @abstractmethod
+    def details_of(self, spec: SpecT, attempts: list[AttemptT], typical: int) -> dict[str, Detail]: ...
+
+    def facts(self, spec: SpecT) -> dict[str, str]:
+        dropped = ", without the fastest and the slowest" if figures.misses_allowed(spec.runs) else ""
+        own = "; a task may have its own" if any(task.target for task in spec.tasks) else ""
+        return {
+            "Target": f"{METRICS.get(spec.metric).title} of at least {spec.target:g}{own}",
+            "Runs": f"{spec.runs} on each task{dropped}",
+            "Permuted in each run": f"Class numbers and row order{', and feature order' * spec.permute_features}",
+            **spec.task_facts(),
+        }
+
+    def rerun_tolerance(self, spec: SpecT) -> float:
+        return spec.tolerance
+
+    def row_sets(self, track: Track[SpecT], task: TimedTask) -> dict[Location, RowSet]:
+        return {("train",): track.rows(task.train), ("test",): track.rows(task.test)}
+
+    def check(self, track: Track[SpecT]) -> Iterator[Finding]:
+        spec = track.spec
+        if not spec.is_closed:
+            yield Finding(("division",), "division", "the site runs containers here, so set `division: closed`")
+        if not spec.practice_tasks:
+            message = "no task has `split: practice`, so teams would get the tasks that count, and could train on them"
+            yield Finding(("tasks",), "no-practice", message)
+        if METRICS.get(spec.metric).needs_scores or not METRICS.get(spec.metric).higher_is_better:
+            yield Finding(("metric",), "metric", "this must be a metric of predicted classes, where higher is better")
+        for key in sorted(spec.model_fields_set & {"model", "seeds"}):
+            yield Finding((key,), "unknown-key", "teams bring their own model here; `runs` sets the number of seeds")
+        yield from super().check(track)
+
+    def check_task(self, track: Track[SpecT], task: TimedTask, checker: RowChecker) -> Iterator[Finding]:
+        for location, rows in self.row_sets(track, task).items():
+            yield from checker.check_labels(location, rows, task.classes)
+        yield from checker.check_apart(("test",), track.rows(task.test), "train", track.rows(task.train))
+        if METRICS.get(track.spec.metric).binary_only and len(task.classes) != 2:
+            yield Finding(("classes",), "metric", f"{track.spec.metric} needs two classes")
+
+    def time_task(self, track: Track[Any], task: TimedTask, run_trial: RunTrial) -> Timing:
+        attempts, missed, runs = list[AttemptT](), list[Problem](), track.spec.runs
+        for number in range(1, runs + 1):
+            attempts.append(attempt := self.attempt(Shuffled(track, task, number)))
+            ending = run_trial(attempt, f"Run {number} of {runs}")
+            if attempt.time is None:
+                attempt.fault = fault = ending or attempt.fault or Problem("no-output", "the container gave no answer")
+                missed.append(Problem(fault.rule, f"Run {number}: {fault.message}"))
+            if len(missed) > figures.misses_allowed(runs):
+                void = Problem("void", f"{counted(len(missed), 'run')} missed the target, which voids the result")
+                return Timing([], [void, *missed])
+        return Timing(attempts, [])
+
+    def score(
+        self, track: Track[SpecT], answers: dict[str, list[AttemptT]], splits: Sequence[Split]
+    ) -> dict[Split, dict[str, TaskResult]]:
+        """One void task voids its split."""
+        names = [measure.name for measure in self.measures(track.spec)]
+        void = TaskResult(score=track.spec.void, metrics=dict.fromkeys(names) | {names[0]: track.spec.void})
+        scored: dict[Split, dict[str, TaskResult]] = {}
+        for split in splits:
+            if all(answers[task.name] for task in track.spec.tasks_of(split)):
+                scored |= super().score(track, answers, [split])
+            else:
+                scored[split] = {task.name: void for task in track.spec.tasks_of(split)}
+        return scored
+
+    def score_tasks(self, track: Track[SpecT], answers: list[tuple[TimedTask, list[AttemptT]]]) -> list[TaskResult]:
+        results = []
+        for _, attempts in answers:
+            kept = figures.counted_runs([attempt.time for attempt in attempts])
+            metrics = self.figures_of(attempts, kept, track.hourly_price)
+            details = self.details_of(track.spec, attempts, kept[len(kept) // 2])
+            results.append(TaskResult(score=next(iter(metrics.values())) or 0, metrics=metrics, details=details))
+        return results
+
+    def remarks(self, spec: SpecT, tasks: dict[str, TaskResult]) -> list[str]:
+        is_void = any(task.score == spec.void for task in tasks.values())
+        return ["Too many runs missed the target, so this result is void, and ranks behind every valid one."] * is_void
+
+    def read(self, track: Track[SpecT], submission: Submission, splits: Sequence[Split]) -> NoReturn:
+        raise Rejected(Problem("division", _ONLY_CONTAINERS))
+
+    def baselines(self, spec: SpecT) -> Mapping[str, Method]:
+        return {}
+
+    def visible_task(self, *_: Any, **__: Any) -> NoReturn:
+        raise Refused(f"{_ONLY_CONTAINERS.capitalize()}.")
+
+    write_answer = starter = read_task = visible_task
+
+    def container_example(self) -> str:
+        return files(__package__).joinpath(f"starters/{self.starter_name}.py").read_text("utf-8")
+
+
+def write_digits(writer: FolderWriter, mode: str, summary: str, overview: str) -> None:
+    tasks = []
+    for name, rows in handwritten_digits(writer.rng).split(dict.fromkeys(TASK_SPLITS, 1 / 3), writer.rng).items():
+        task: dict[str, Any] = {"name": name, "split": TASK_SPLITS[name], "classes": list(rows.classes)}
+        parts = rows.split({"train": 0.6, "test": 0.4}, writer.rng)
+        tasks.append(task | {key: writer.add_dataset(f"{name}/{key}", part) for key, part in parts.items()})
+    track = {"name": "main", "title": "85% accuracy", "benchmark": "time-to-accuracy", "mode": mode}
+    settings = {"division": "closed", "container": {"seconds": 60, "cpus": 1}, "target": 0.85, "runs": 3}
+    public = "These digits are public, so a method could carry them. A real challenge needs tasks that are secret."
+    writer.describe(
+        summary=summary,
+        overview=overview,
+        data=f"{_DATA_PAGE}\n{DIGITS_CREDIT}\n{public}\n",
+        tracks=[track | settings | {"tasks": tasks}],
+    )
+
+
+def rule_of_runs(spec: TimedSpec) -> str:
+    features = ", and so is the order of the features" if spec.permute_features else ""
+    rule = (
+        "The fastest and the slowest are dropped, and the rest averaged. One run that misses the target counts as the "
+        "slowest, and two void the result."
+    )
+    return (
+        f"Each task has {counted(spec.runs, 'run')}, with a `seed` each in `task.json`. Class numbers and the order of "
+        f"rows are drawn anew for every run{features}. "
+        f"{rule if figures.misses_allowed(spec.runs) else 'A run that misses the target voids the result.'}"
+    )

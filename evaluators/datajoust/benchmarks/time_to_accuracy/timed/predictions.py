@@ -1,0 +1,36 @@
+"""Class numbers as a container writes them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from datajoust.arrays import Ints
+from datajoust.errors import counted, quoted
+from datajoust.formats.text import Malformed
+
+_MOST_BYTES_A_ROW = 64
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[#\"A-Za-z][\"A-Za-z_ ]*\r?\n)?")
+
+
+def class_numbers(words: Sequence[bytes], count: int, class_count: int) -> Ints:
+    """`3`, `"3"` and NumPy's `3.0e+00` are the same."""
+    if len(words) != count:
+        raise Malformed("invalid-output", f"it has {counted(len(words), 'value')} for {counted(count, 'test row')}")
+    try:
+        numbers = np.array([float(word.strip(b'" ')) for word in words])
+    except ValueError:
+        numbers = np.array([float(word) if word.isdigit() else -1 for word in words])
+    if len(wrong := np.flatnonzero(~np.isin(numbers, np.arange(class_count)))):
+        value = quoted(words[wrong[0]].decode(errors="replace"))
+        message = f"value {wrong[0] + 1:,} is {value}, and must be a class number from 0 to {class_count - 1}"
+        raise Malformed("invalid-output", message)
+    return numbers.astype(np.intp)
+
+
+def read_file(content: bytes, count: int, class_count: int) -> Ints:
+    """A class number on each line, under any header. This is on the runner's clock, so it is kept plain and quick."""
+    if len(content) > _MOST_BYTES_A_ROW * (count + 1):
+        raise Malformed("invalid-output", f"it is far too large for the classes of {counted(count, 'test row')}")
+    header = _HEADER.match(content)
+    return class_numbers(content[header.end() if header else 0 :].split(), count, class_count)

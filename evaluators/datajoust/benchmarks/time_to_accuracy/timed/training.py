@@ -1,0 +1,166 @@
+"""Measured: a container trains, and the runner copies and scores its predictions as they come."""
+
+import re
+from collections.abc import Iterator
+
+from datajoust.benchmarks.base import BoardLayout
+from datajoust.benchmarks.time_to_accuracy import figures
+from datajoust.benchmarks.time_to_accuracy.figures import Amount, Dollars
+from datajoust.benchmarks.time_to_accuracy.timed.base import Attempt, Timed, rule_of_runs, write_digits
+from datajoust.benchmarks.time_to_accuracy.timed.predictions import read_file
+from datajoust.benchmarks.time_to_accuracy.timed.shuffling import Shuffled
+from datajoust.benchmarks.time_to_accuracy.timed.spec import MeasuredSpec
+from datajoust.containers.outputs import Output
+from datajoust.containers.spec import Resources
+from datajoust.containers.streams import Member
+from datajoust.containers.timing import Live
+from datajoust.errors import Problem, counted
+from datajoust.folder.validation import Finding
+from datajoust.folder.writing import FolderWriter
+from datajoust.formats.text import Malformed
+from datajoust.metrics import METRICS
+from datajoust.results import Axis, Detail, Measure
+from datajoust.track import Track
+
+_NUMBERED = re.compile(r"(\d{1,9})\.(?:csv|txt)", re.ASCII | re.IGNORECASE)
+# The pause between two looks grows with the run, so that it adds at most this share to a time.
+_PAUSE_SHARE, _LONGEST_PAUSE = 0.005, 0.25
+_LAST_COPIES = 3
+_NAMING = "the container wrote no file with a number for its name, such as /output/1.csv"
+OVERVIEW = """\
+Send a container that trains a classifier from nothing. We run it on digits that you have not been given, and stop the
+clock when its predictions are right about 85% of the test set. **Sooner is better**, and so is cheaper.
+"""
+
+
+class TrainingRun(Attempt):
+    def __init__(self, data: Shuffled) -> None:
+        super().__init__(data)
+        self.points: list[tuple[float, float]] = []  # the moment of each file's copy, and its quality
+        self._test_rows = data.rng.permutation(len(data.test))
+        self._scored: set[str] = set()
+        self._unfinished: dict[str, tuple[bytes, str]] = {}  # as last copied, and what it lacked
+        self._seconds_allowed = 0
+        data.quality(self._test_rows, self._test_rows * 0)  # Whatever scoring must load is loaded off the clock.
+
+    def inputs(self, limits: Resources) -> Iterator[Member]:
+        self._seconds_allowed = limits.seconds
+        return self.data.members(limits, {"predictions": self.data.spec.predictions}, self._test_rows)
+
+    def follow(self, live: Live) -> None:
+        seen = None
+        while not self._is_decided and not live.wait(min(_LONGEST_PAUSE, _PAUSE_SHARE * live.seconds)):
+            if (look := live.look()) != seen or self._unfinished:
+                seen = look if self._copy(live) else None
+        for _ in range(_LAST_COPIES):
+            if self._is_decided or (self._copy(live) and not self._unfinished):
+                break
+        if self.time is None:
+            self.fault = self.fault or self._shortfall()
+
+    @property
+    def _is_decided(self) -> bool:
+        return self.time is not None or self.fault is not None or len(self._scored) == self.data.spec.predictions
+
+    def _copy(self, live: Live) -> bool:
+        output, moment = live.copy(), live.seconds  # After the copy, so all that it holds was written by then.
+        if output and moment <= self._seconds_allowed:
+            self._score_new_files(output, moment)
+        return output is not None
+
+    def _score_new_files(self, output: Output, moment: float) -> None:
+        earlier, self._unfinished = self._unfinished, {}
+        numbered = [(int(found[1]), name) for name in output.files if (found := _NUMBERED.fullmatch(name))]
+        for name in (name for _, name in sorted(numbered) if name not in self._scored and not self._is_decided):
+            content = output.files[name]
+            try:
+                predicted = read_file(content, len(self._test_rows), self.data.class_count)
+            except Malformed as fault:
+                self._unfinished[name] = content, str(fault)
+                continue
+            # Without a line break after it, the last number may be half written.
+            if not content.endswith(b"\n") and content != earlier.get(name, (None,))[0]:
+                self._unfinished[name] = content, "its last line has no end"
+                continue
+            self._scored.add(name)
+            self.points.append((moment, quality := self.data.quality(self._test_rows, predicted)))
+            self.time = moment if self.is_reached(quality) else None
+        if not self._is_decided and (output.is_too_large or output.has_too_many):
+            self.fault = Problem("output-too-large", "/output holds more bytes or files than the track allows")
+
+    def _shortfall(self) -> Problem:
+        if self._unfinished and not self._is_decided:
+            name, (_, lack) = next(iter(self._unfinished.items()))
+            return Problem("invalid-output", f"{name} was never finished: {lack}")
+        if not self.points:
+            return Problem("no-output", _NAMING)
+        files = counted(len(self.points), "prediction file") + ", the most allowed," * self._is_decided
+        best = max(quality for _, quality in self.points)
+        return Problem(
+            "target-not-reached", f"the best of its {files} has {best:.4f}; the target is {self.data.target:g}"
+        )
+
+
+class Measured(Timed[MeasuredSpec, TrainingRun]):
+    track_spec = MeasuredSpec
+    visible_settings = Timed.visible_settings | {"predictions"}
+    starter_name = "training"
+
+    def measures(self, spec: MeasuredSpec) -> list[Measure]:
+        return [
+            Amount(
+                name="seconds",
+                title="Time to target",
+                unit="s",
+                decimals=2,
+                missed=spec.void,
+                missed_text="Void",
+                is_timed=True,
+            ),
+            Dollars(name="cost_usd", title="Cost to target", is_timed=True),
+        ]
+
+    def board(self, spec: MeasuredSpec) -> BoardLayout:
+        return BoardLayout(cost=self.measures(spec)[1])
+
+    def facts(self, spec: MeasuredSpec) -> dict[str, str]:
+        return super().facts(spec) | {"Prediction files": f"At most {spec.predictions} in a run"}
+
+    def instructions(self, spec: MeasuredSpec) -> str:
+        return (
+            "`/input` holds `train.csv`, `train.npy`, `test.npy` without labels, and `task.json`. As it trains, your "
+            f"method writes `/output/1.csv`, `/output/2.csv` and so on, up to **{counted(spec.predictions, 'file')}**. "
+            "Each has a class number for every row of `test.npy`, one on a line. A file is scored once, when we first "
+            "copy it whole, and its time is that of our copy. We stop the container at the first that reaches the "
+            f"`target` in `task.json`. It is never told a score.\n\n{rule_of_runs(spec)}"
+        )
+
+    def check(self, track: Track[MeasuredSpec]) -> Iterator[Finding]:
+        yield from super().check(track)
+        if track.spec.predictions >= (room := track.spec.container.output_files):
+            message = f"this must be less than the {room} files of `container.output_files`; raise that"
+            yield Finding(("predictions",), "invalid-value", message)
+
+    def attempt(self, data: Shuffled) -> TrainingRun:
+        return TrainingRun(data)
+
+    def figures_of(
+        self, attempts: list[TrainingRun], kept: list[int], hourly_price: float | None
+    ) -> dict[str, float | None]:
+        seconds = figures.mean_of([run.time for run in attempts], kept)
+        return {"seconds": seconds, "cost_usd": figures.cost_of(seconds, hourly_price)}
+
+    def details_of(self, spec: MeasuredSpec, attempts: list[TrainingRun], typical: int) -> dict[str, Detail]:
+        titles, target = [f"Run {number}" for number in range(1, len(attempts) + 1)], attempts[0].data.target
+        curves = {titles[run]: attempts[run].points for run in (typical, *range(len(attempts))[: figures.MOST_CURVES])}
+        others = {
+            "Files scored": [str(len(run.points)) for run in attempts],
+            "Ending": [run.fault.message if run.fault else "Reached the target" for run in attempts],
+        }
+        return {
+            **figures.progress_plot(curves, Axis(title="Seconds", decimals=3), METRICS.get(spec.metric).title, target),
+            "runs": figures.runs_table(titles, [run.time for run in attempts], "Seconds", others),
+        }
+
+    def write_example(self, writer: FolderWriter) -> None:
+        write_digits(writer, "measured", "Train a classifier of handwritten digits to 85% accuracy, soonest.", OVERVIEW)
