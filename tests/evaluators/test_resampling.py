@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 import datajoust
+from datajoust.benchmarks.debugging import scoring as debugging
 from datajoust.folder.rowset import RowSet
 from datajoust.metrics import METRICS, Outcome, accuracy, macro_f1
 from datajoust.resampling.certainty import interval, of_board
 from datajoust.resampling.classification import one_by_one, resampled
 from datajoust.resampling.draws import Draws
 from datajoust.results import Measure
-from tests.support import id_list, selection_folder, write_acquisition, write_debugging, written
+from tests.support import blobs, id_list, selection_folder, write_acquisition, write_debugging, written
 
 
 def noisy(rng, count, classes=3, right=0.7):
@@ -76,6 +77,30 @@ def coverage(metric, rows, group_size):
 def test_intervals_hold_the_truth_about_95_times_in_100(metric, rows, group_size):
     print(found := coverage(metric, rows, group_size))
     assert 0.92 <= found <= 0.98
+
+
+def test_the_interval_of_a_fraction_repaired_holds_the_truth(tmp_path):
+    """The truth is the score on 20,000 test rows, of which each trial sees 500."""
+    track = datajoust.load(written(write_debugging, tmp_path / "repair", rows=120, noise={"rate": 0.45})).track()
+    task, rng, held = track.spec.tasks[1], np.random.default_rng(0), 0
+    train, (vectors, labels) = track.rows(task.train), blobs(rng, 20_000, 3, spread=0.8)
+    given, truth, model = train.labels(task.classes), debugging.true_labels(track, task), track.spec.model.build()
+    inspected = np.append(0, np.flatnonzero(given != truth) + 1)
+    repaired = (np.where(np.arange(120) < count, truth, given) for count in inspected)
+    hits = np.array([model.hits(np.array(train.vectors), one, [0], vectors, labels)[0] for one in repaired], float)
+
+    def fractions(curves):
+        return debugging._steps_to_target(track.spec, curves, inspected) / 120
+
+    [true_score], draws = fractions(hits.mean(axis=1, keepdims=True)), Draws.of(500, None, seed=0)
+    for _ in range(200):
+        seen = hits[:, rng.choice(20_000, 500)]
+        [score], spread = fractions(seen.mean(axis=1, keepdims=True)), draws.means(np.array([*map(draws.by_unit, seen)]))
+        low, high = interval(draws.widened(fractions(spread), score), score, track.measure)
+        held += low - 1e-9 <= true_score <= high + 1e-9
+    print(true_score, held / 200)
+    assert true_score > 0
+    assert held / 200 >= 0.92
 
 
 @pytest.mark.parametrize("higher_is_better", [True, False])
