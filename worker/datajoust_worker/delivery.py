@@ -9,7 +9,6 @@ from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections
-from django.dispatch import Signal
 
 from datajoust_challenges.jobs.leases import Lease, LeaseLost
 from datajoust_challenges.jobs.models import Job, TeamJob
@@ -18,7 +17,6 @@ from datajoust_worker.app import app
 from datajoust_worker.outages import end_failed_attempt
 
 logger = logging.getLogger(__name__)
-claimed = Signal()  # with `lease`, before the work. A message's own id does not say which job that is.
 Work = Callable[[Lease], None]
 
 
@@ -70,7 +68,6 @@ def _killed_after(seconds: int) -> Iterator[None]:
 def _attempt(work: Work, lease: Lease) -> None:
     with lease.kept_alive():
         try:
-            claimed.send(lease.job_type, lease=lease)
             work(lease)
         except LeaseLost:
             logger.info("%s %s was taken from this worker", lease.job_type.__name__, lease.job_id)

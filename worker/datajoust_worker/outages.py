@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import ParamSpec
 
 from django.core.files.storage import default_storage
-from django.db import Error, connection, transaction
+from django.db import Error, connection
 
 from datajoust_challenges.jobs import policy
-from datajoust_challenges.jobs.leases import Lease, give_up_locks_if_frozen
+from datajoust_challenges.jobs.leases import Lease, unlocking_if_frozen
 
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -21,8 +21,7 @@ def outlasting_the_database(write: Callable[P, object], *arguments: P.args, **op
     while True:
         used = connection.connection
         try:
-            with transaction.atomic():
-                give_up_locks_if_frozen()
+            with unlocking_if_frozen():
                 write(*arguments, **options)
             return
         except Error as error:

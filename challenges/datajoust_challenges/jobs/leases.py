@@ -5,7 +5,7 @@ import os
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
@@ -36,15 +36,11 @@ class Lease:
     @classmethod
     def claim(cls, job_type: type[Job], job_id: int) -> Self | None:
         now, token, worker = timezone.now(), uuid.uuid4(), os.environ.get(policy.WORKER_NAME_VARIABLE, "")
-        if gives_way(job_type, job_id, worker):
-            return None
-        claimed = job_type.objects.filter(pk=job_id, state=State.QUEUED, not_before__lte=now).update(
-            state=State.RUNNING,
-            lease=token,
-            worker=worker,
-            attempts=F("attempts") + 1,
-            started_at=now,
-            due_at=now + policy.lease_length(),
+        ready = job_type.objects.filter(pk=job_id, state=State.QUEUED, not_before__lte=now)
+        fields = {"state": State.RUNNING, "lease": token, "worker": worker, "attempts": F("attempts") + 1}
+        fields |= {"started_at": now, "due_at": now + policy.lease_length()}
+        claimed = ready.filter(in_background=False).update(**fields) or (
+            not gives_way(job_type, job_id, worker) and ready.update(**fields)
         )
         return cls(job_type, job_id, token) if claimed else None
 
@@ -102,15 +98,24 @@ class Lease:
                 connection.close()
 
 
-def give_up_locks_if_frozen(*, for_good: bool = False) -> None:
-    """Have PostgreSQL end this transaction, or all on this connection, after a lease of silence.
+@contextmanager
+def unlocking_if_frozen() -> Iterator[None]:
+    """In here, PostgreSQL ends a transaction after a lease of silence.
 
     A process that froze while it held a challenge's lock would otherwise stop every upload to that challenge.
     """
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            limit = str(policy.lease_length() // timedelta(milliseconds=1))
-            cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, %s)", [limit, not for_good])
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SET idle_in_transaction_session_timeout = {policy.lease_length() // timedelta(milliseconds=1)}"
+        )
+    try:
+        yield
+    finally:
+        with suppress(Error), connection.cursor() as cursor:
+            cursor.execute("RESET idle_in_transaction_session_timeout")
 
 
 def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool, for_good: bool = False) -> None:

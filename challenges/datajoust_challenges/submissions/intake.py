@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from datajoust import Rejected
 from datajoust import submission as scoring
+from datajoust_challenges.blobs import KEPT
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
@@ -64,11 +65,14 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
         if first := _first_of(team, board, upload):
             return Receipt(first, is_repeat=True)
         _check_rules(board, team, received_at)
-    validated_against, rejection = board.version_id, _validate(board, upload)
-    shelf = shelf_for(challenge, upload, is_rejected=bool(rejection))
-    with stored_ahead(challenge, upload, shelf), locked(challenge):
+    validated_against, rejection = board.version, _validate(board, upload)
+    first_shelf = shelf_for(challenge, upload, is_rejected=bool(rejection))
+    with stored_ahead(challenge, upload, first_shelf), locked(challenge):
         board = Board.objects.select_related("round").get(pk=board.pk)
-        rejection = rejection if validated_against == board.version_id else None
+        if board.version_id == validated_against.pk:
+            board.version = validated_against  # Every upload to the challenge waits for what is read in here.
+        else:
+            rejection = None
         if not is_trial:
             require_no_obstacle(person, challenge)
         team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
@@ -77,7 +81,7 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
         if first := _first_of(team, board, upload, rejection):
             return Receipt(first, is_repeat=True)
         uses_grant = not is_trial and _check_rules(board, team, received_at)
-        if shelf := shelf_for(challenge, upload, is_rejected=bool(rejection)):
+        if (shelf := shelf_for(challenge, upload, is_rejected=bool(rejection))) and not shelf == first_shelf == KEPT:
             upload.store(shelf)  # It is there already, unless its twin was just discarded or the track has changed.
         fields = {"submitted_by_id": person.pk, "received_at": received_at, "uses_grant": uses_grant, "shelf": shelf}
         submission = new_submission(
@@ -150,12 +154,14 @@ def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool
 def _check_rate(team: Team, received_at: datetime) -> None:
     minute = timedelta(minutes=1)
     recent = counted_against(team).filter(received_at__gt=received_at - minute)
+    if (count := recent.count()) < min(MAX_PER_MINUTE, MAX_REJECTED_PER_MINUTE):
+        return
     rejected = recent.filter(evaluations__is_current=True, evaluations__state=State.REJECTED).count()
     if rejected >= MAX_REJECTED_PER_MINUTE:
         raise OverQuota(
             f"Your team has had {rejected} uploads rejected in the last minute. Wait a moment.", received_at + minute
         )
-    if recent.count() - rejected >= MAX_PER_MINUTE:
+    if count - rejected >= MAX_PER_MINUTE:
         raise OverQuota(
             f"Your team has sent {MAX_PER_MINUTE} submissions in the last minute. Wait a moment.", received_at + minute
         )

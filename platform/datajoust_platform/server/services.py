@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 from datajoust_challenges.jobs import policy, workers
-from datajoust_challenges.jobs.leases import give_up_locks_if_frozen
+from datajoust_challenges.jobs.leases import unlocking_if_frozen
 from datajoust_challenges.upkeep import keep_up
 from datajoust_platform.server.engine_watch import EngineWatch
 from datajoust_platform.server.supervisor import Service, Supervisor
@@ -92,16 +92,16 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
         while not stopped.is_set():
             try:
                 close_old_connections()
-                give_up_locks_if_frozen(for_good=True)  # It is also the first to notice an outage.
-                if queues:
-                    shared = {",".join(for_containers): settings.CONTAINER_PROCESSES} if engine.answers else {}
-                    workers.report_alive(name, plain | shared)
+                with unlocking_if_frozen():
+                    if queues:
+                        shared = {",".join(for_containers): settings.CONTAINER_PROCESSES} if engine.answers else {}
+                        workers.report_alive(name, plain | shared)
+                    if time.monotonic() >= quiet_until:
+                        keep_up()
             except Error as error:
                 logger.warning("The database does not answer: %s", error)
                 # No lease can be renewed meanwhile, so give their holders time before any is taken for dead.
                 quiet_until = time.monotonic() + policy.resend_delay().total_seconds()
-            if time.monotonic() >= quiet_until:
-                keep_up()
             stopped.wait(policy.sweep_interval().total_seconds())
 
     upkeep = threading.Thread(target=keep_up_until_stopped, name="upkeep", daemon=True)
