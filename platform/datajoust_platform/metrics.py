@@ -16,20 +16,20 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from datajoust_challenges.jobs import policy
-from datajoust_challenges.jobs.models import State, Worker, job_types
+from datajoust_challenges.jobs.models import UNFINISHED, State, Worker, job_types
 from datajoust_challenges.submissions.models import Evaluation
 
-RECENT = 1000  # scored evaluations, over which times are given
+RECENT = 1000  # finished evaluations, over which times are given
 QUANTILES = (0.5, 0.95, 1.0)
 Samples = dict[tuple[str, ...], float]
 
 
 def unfinished_jobs() -> list[dict[str, Any]]:
-    """Counted in groups. Only these jobs have a `due_at`, so its index finds them among any number of others."""
+    """Counted in groups. Either condition says the same, and each kind of job has an index for one."""
     return [
         dict(row)
         for kind in job_types()
-        for row in kind.objects.filter(due_at__isnull=False)
+        for row in kind.objects.filter(state__in=UNFINISHED, due_at__isnull=False)
         .values("queue", "state", "in_background", "attempts")
         .annotate(count=Count("pk"), ready_at=Min("not_before"))
         .order_by()
@@ -71,15 +71,17 @@ def _queues() -> Iterator[GaugeMetricFamily]:
 
 def _times() -> Iterator[GaugeMetricFamily]:
     scoring, waiting = defaultdict(list), defaultdict(list)
-    recent = Evaluation.objects.filter(state=State.SCORED).order_by("-pk")[:RECENT]
-    for row in recent.values("queue", "in_background", "created_at", "started_at", "finished_at"):
-        if row["started_at"] and row["finished_at"]:
+    recent = Evaluation.objects.filter(due_at=None).order_by("-pk")[:RECENT]  # By state, SQLite would sort them all.
+    for row in recent.values("state", "queue", "in_background", "created_at", "started_at", "finished_at"):
+        if row["state"] == State.SCORED and row["started_at"] and row["finished_at"]:
             scoring[row["queue"]].append((row["finished_at"] - row["started_at"]).total_seconds())
             if not row["in_background"]:
                 waiting[row["queue"]].append((row["started_at"] - row["created_at"]).total_seconds())
     for name, meaning, times in (("scoring", "Time to score", scoring), ("wait", "Time before scoring", waiting)):
         samples: Samples = {(queue, str(at)): np.quantile(times[queue], at) for queue in times for at in QUANTILES}
-        yield _gauge(f"{name}_seconds", f"{meaning}, over the newest {RECENT} scored.", ["queue", "quantile"], samples)
+        yield _gauge(
+            f"{name}_seconds", f"{meaning}, over the newest {RECENT} finished.", ["queue", "quantile"], samples
+        )
 
 
 class SiteCollector(Collector):

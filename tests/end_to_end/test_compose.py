@@ -227,6 +227,7 @@ def check_the_proxy(site, ada):
         "attachment",
         "sandbox",
     )
+    assert ada.get(file.url, headers={"If-None-Match": file.headers["ETag"]}).status_code == 200  # It is not passed on.
     assert all(cookie.secure for cookie in ada.cookies.jar)
     assert "max-age" in ada.get("/").headers["Strict-Transport-Security"]
     with httpx.Client(base_url=f"http://127.0.0.1:{site.web}", trust_env=False) as plain:

@@ -7,9 +7,12 @@ import socket
 from datetime import timedelta
 
 import pytest
+from celery import current_app
+from django.core.files.storage import storages
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.test import Client
+from kombu import Connection
 from prometheus_client.parser import text_string_to_metric_families
 
 from datajoust_challenges.api.models import Token
@@ -72,7 +75,9 @@ def test_readiness_names_all_that_is_down(submit, client, stop_the_store, monkey
     assert down() == {}
     stop_the_store()
     monkeypatch.setattr(health, "LEAST_FREE_BYTES", 2**60)
-    assert down() == {"file store": "does not answer", "disk": "is full"}
+    nowhere = storages["default"].endpoint_url.replace("http", "redis")
+    monkeypatch.setattr(current_app, "connection_for_write", lambda: Connection(nowhere))
+    assert down() == {"file store": "does not answer", "broker": "does not answer", "disk": "is full"}
 
 
 def test_a_store_that_is_down_is_named_and_nothing_is_recorded(board, ada, stop_the_store):
