@@ -14,12 +14,12 @@ from typing import Any
 from celery.signals import setup_logging, task_postrun, task_prerun
 from django.apps import apps
 from django.db import Error, transaction
-from django.db.models.signals import post_save
+from django.db.models.signals import post_init, post_save
 from django.http import HttpRequest, HttpResponse
 
 logger = logging.getLogger(__name__)
 _about: ContextVar[Mapping[str, object]] = ContextVar("about", default=MappingProxyType({}))
-_EVALUATION = "submissions.Evaluation"
+_EVALUATE, _EVALUATION = "datajoust.evaluate", "submissions.Evaluation"
 
 
 def _evaluation(number: object, *names: str) -> Mapping[str, object]:
@@ -88,23 +88,21 @@ def _received(instance: Any, created: bool, **_: object) -> None:
 
 def _begin_task(task: Any, **_: object) -> None:
     _about.set({"task": task.name.removeprefix("datajoust.")})
+    if task.name == _EVALUATE:
+        post_init.connect(_loaded, _EVALUATION)
 
 
-def _claimed(sender: Any, lease: Any, **_: object) -> None:
-    if "task" not in _about.get():  # The demo does its first jobs without Celery.
-        return
-    if sender._meta.label == _EVALUATION:
-        _about.set({**_about.get(), "evaluation": lease.job_id, **_evaluation(lease.job_id, "submission")})
-        logger.info("Began an evaluation")
-    else:
-        _about.set({**_about.get(), "job": lease.job_id})
+def _loaded(instance: Any, **_: object) -> None:
+    """Teams take turns, so a message does not say which evaluation is scored. It is the first that the task loads."""
+    post_init.disconnect(_loaded, _EVALUATION)
+    _about.set({**_about.get(), "evaluation": instance.pk, "submission": instance.submission_id})
+    logger.info("Began an evaluation", extra={"fields": {"attempt": instance.attempts}})
 
 
 def _end_task(**_: object) -> None:
+    post_init.disconnect(_loaded, _EVALUATION)
     if "evaluation" in _about.get() and logger.isEnabledFor(logging.INFO):
-        logger.info(
-            "Left an evaluation", extra={"fields": _evaluation(_about.get()["evaluation"], "state", "attempts")}
-        )
+        logger.info("Left an evaluation", extra={"fields": _evaluation(_about.get()["evaluation"], "state")})
     _about.set({})
 
 
@@ -113,9 +111,6 @@ def _keep_our_configuration(**_: object) -> None:
 
 
 def follow_submissions() -> None:
-    from datajoust_worker.delivery import claimed  # which needs the models, unlike the formatters
-
-    claimed.connect(_claimed)
     setup_logging.connect(_keep_our_configuration)
     post_save.connect(_received, "submissions.Submission")
     task_prerun.connect(_begin_task)
