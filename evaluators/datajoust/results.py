@@ -89,7 +89,7 @@ class Series(_Record):
     points: list[tuple[float, float]]
     labels: list[str] = []  # One for each point, or none. A point with a label gets a marker and a tooltip.
     joined: Literal["line", "steps", "apart"] = "line"
-    names_points: bool = False  # Write the labels beside the points, where they are few.
+    names_points: bool = False  # Write the labels beside the first points, as far as there is room.
     is_guide: bool = False  # such as a target
 
 

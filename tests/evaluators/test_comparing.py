@@ -44,7 +44,9 @@ def test_the_interval_of_a_difference_holds_the_truth_about_95_times_in_100():
 
 
 def test_lower_is_better_for_debugging_and_its_curves_lie_over_one_another(tmp_path):
-    track = datajoust.load(written(write_debugging, tmp_path / "repair", rows=60, noise={"rate": 0.5})).track().resampling()
+    track = (
+        datajoust.load(written(write_debugging, tmp_path / "repair", rows=60, noise={"rate": 0.5})).track().resampling()
+    )
     task = track.spec.tasks[1]
     is_wrong = track.rows(task.train).labels(task.classes) != track.rows(task.true_rows).labels(task.classes)
     good, bad = (track.evaluate({"open": np.argsort(order)}) for order in (~is_wrong, is_wrong))

@@ -95,7 +95,10 @@ def test_the_interval_of_a_fraction_repaired_holds_the_truth(tmp_path):
     [true_score], draws = fractions(hits.mean(axis=1, keepdims=True)), Draws.of(500, None, seed=0)
     for _ in range(200):
         seen = hits[:, rng.choice(20_000, 500)]
-        [score], spread = fractions(seen.mean(axis=1, keepdims=True)), draws.means(np.array([*map(draws.by_unit, seen)]))
+        [score], spread = (
+            fractions(seen.mean(axis=1, keepdims=True)),
+            draws.means(np.array([*map(draws.by_unit, seen)])),
+        )
         low, high = interval(draws.widened(fractions(spread), score), score, track.measure)
         held += low - 1e-9 <= true_score <= high + 1e-9
     print(true_score, held / 200)

@@ -9,11 +9,11 @@ def commands(board: Board, site: str) -> list[str]:
     scorer, is_current = board.version.scorer, board.round == board.round.challenge.current_round()
     where = f"--track {track}" if is_current else f"--track {track} --round {round_}"
     if not scorer.benchmark.takes_files:
-        return [f"datajoust login {site}\ndatajoust generate {challenge} prompts.txt {where}"]
+        return [f"datajoust login {site}\ndatajoust generate {challenge} prompts.txt {where} --wait"]
     entry = "--image my-method" if scorer.spec.is_closed else f"sample/{track}"
     building = f"docker build --tag my-method container/{track}\n" if scorer.spec.is_closed else ""
     return [
-        f"unzip {challenge}-kit.zip -d kit && cd kit\npython -m pip install -r requirements.txt",
+        f"unzip {challenge}-kit.zip -d kit\ncd kit\npython -m pip install -r requirements.txt",
         f"{building}python evaluate.py {entry} --track {track}",
         f"python -m datajoust login {site}\npython -m datajoust submit {challenge} {entry} {where} --wait",
     ]

@@ -23,7 +23,7 @@ def _texts(one: Difference, measure: Measure) -> dict[str, str]:
         "first": measure.format(one.first),
         "second": measure.format(one.second),
         "difference": signed(one.difference),
-        "interval": " to ".join(map(signed, one.interval or ())),
+        "interval": " to\N{NO-BREAK SPACE}".join(map(signed, one.interval or ())),
         "better": one.better or ("unclear" if one.interval else ""),
     }
 

@@ -18,8 +18,8 @@ STYLES = (
 )
 _MARKERS = ("M-4,0a4,4 0 1,0 8,0a4,4 0 1,0 -8,0", "M-4,-4h8v8h-8z", "M0,-5l5,9h-10z", "M0,-5l5,5l-5,5l-5,-5z")
 _DAY = 86_400
-_TIME_STEPS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, _DAY, 2 * _DAY, 7 * _DAY, 28 * _DAY, 91 * _DAY)
-_MOST_LABELLED = 6  # More names than this beside points would cover one another.
+_TIME_STEPS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, _DAY, 2 * _DAY)
+_MOST_LABELLED = 8  # Other points, and those too close to a named one, have only their tooltips.
 
 
 class _Scale:
@@ -29,8 +29,11 @@ class _Scale:
         self._axis, self._is_log = axis, axis.scale == "log" and min(values) > 0
         low, high = (self._stretched(end(values)) for end in (min, max))
         self._step = self._round_step(high - low or (1 if axis.scale == "time" else abs(high) / 10 or 1))
-        self._first = floor(low / self._step + 1e-9)
-        self._last = max(ceil(high / self._step - 1e-9), self._first + 1)
+        # In steps. A span of time is not rounded outwards, which would draw days that have not come.
+        first, last = low / self._step, high / self._step
+        is_exact = axis.scale == "time" and floor(last) > ceil(first)
+        self._first = first if is_exact else floor(first + 1e-9)
+        self._last = last if is_exact else max(ceil(last - 1e-9), self._first + 1)
 
     def _stretched(self, value: float) -> float:
         return log10(value) if self._is_log else value
@@ -39,7 +42,7 @@ class _Scale:
         if self._is_log:
             return max(1, ceil(span / 4))
         if self._axis.scale == "time":
-            return next((step for step in _TIME_STEPS if step >= span / 3), ceil(span / 3 / _DAY) * _DAY)
+            return next((step for step in _TIME_STEPS if step >= span / 4), ceil(span / 4 / _DAY) * _DAY)
         magnitude = 10.0 ** floor(log10(span / 4))
         return next(factor * magnitude for factor in (1, 2, 5, 10) if factor * magnitude >= span / 5)
 
@@ -47,7 +50,7 @@ class _Scale:
         return 100 * (self._stretched(value) / self._step - self._first) / (self._last - self._first)
 
     def ticks(self) -> Iterator[tuple[float, str]]:
-        for number in range(self._first, self._last + 1):
+        for number in range(ceil(self._first), floor(self._last) + 1):
             value = 10.0 ** (number * self._step) if self._is_log else number * self._step
             yield self.place(value), self._tick_text(value)
 
@@ -120,11 +123,14 @@ def _series(plot: Plot, series: Series, number: int, x: _Scale, y: _Scale) -> st
             f'<svg viewBox="0 0 100 100" preserveAspectRatio="none"><path class="line" d="{path}">'
             f"<title>{escape(series.title)}</title></path></svg>"
         )
-    is_named = series.names_points and sum(map(bool, series.labels)) <= _MOST_LABELLED
+    named: list[tuple[float, float]] = []
     for (across, up), point, label in zip(places, series.points, series.labels, strict=False):
         if label:
             tip = f"{label}\n{plot.x.title}: {_text(plot.x, point[0])}\n{plot.y.title}: {_text(plot.y, point[1])}"
             side = 'x="-8" text-anchor="end"' if across > 60 else 'x="8"'
+            is_clear = all(abs(across - other[0]) > 30 or abs(up - other[1]) > 7 for other in named)
+            is_named = series.names_points and is_clear and len(named) < _MOST_LABELLED
+            named += [(across, up)] * is_named
             name = f'<text class="name" {side} y="-7">{escape(label[:24])}</text>' if is_named else ""
             parts.append(
                 f'<svg x="{across:.2f}%" y="{up:.2f}%"><title>{escape(tip)}</title>{_marker(number)}{name}</svg>'
