@@ -106,7 +106,7 @@ class Composed:
         inherited |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         inherited |= {
             "DATAJOUST_HOME": f"{self.deployment.folder}/{name}",
-            "DOCKER_HOST": os.environ["TEST_DOCKER_HOST"],
+            "DOCKER_HOST": os.environ.get("TEST_DOCKER_HOST", self.deployment.environment["DOCKER_HOST"]),
         }
         return inherited | {key: self.here(name, value) for key, value in given.items() if value is not None}
 
@@ -144,23 +144,25 @@ def provider():
 
 
 @pytest.mark.parametrize("deployment", ["production"], indirect=True)
-@pytest.mark.parametrize("is_first_start", [True])
-def test_the_services_work_together_behind_tls(deployment, provider, browser, tmp_path, monkeypatch):
-    require(os.environ.get("TEST_DOCKER_HOST"), "a Docker engine; start it with .ci/services")
+@pytest.mark.parametrize("is_first_start", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_the_services_work_together_behind_tls(deployment, is_first_start, provider, request, tmp_path, monkeypatch):
+    """The slow form begins with an empty database, and adds the container worker and a browser."""
+    if is_first_start:
+        require(os.environ.get("TEST_DOCKER_HOST"), "a Docker engine; start it with .ci/services")
     settings = {"OIDC_URL": provider, "OIDC_CLIENT_ID": "joust", "OIDC_SECRET": "s", "METRICS_TOKEN": "m" * 16}
     settings |= {"WEB_PROCESSES": "1", "WORKER_PROCESSES": "1"}
     site = Composed(deployment, {f"DATAJOUST_{name}": value for name, value in settings.items()})
-    certificate, lasting = site.start_proxy(), ("web", "worker", "container-worker", "proxy")
-    assert not any(map(site.is_healthy, lasting))
+    certificate, ours = site.start_proxy(), ["web", "worker", *["container-worker"] * is_first_start]
+    assert not any(map(site.is_healthy, [*ours, "proxy"]))
     assert site.start("migrate").process.wait(180) == 0
-    for name in lasting[:3]:
+    for name in ours:
         site.start(name)
     adding = ["datajoust", "adduser", "olga", "--organizer", "--print-token"]
     token = subprocess.check_output(adding, env=site.environment("web"), text=True)
-    for name in lasting:
-        if name != "proxy":
-            site.running[name].wait_until_ready()
+    for name in ours:
+        site.running[name].wait_until_ready()
         wait_for(partial(site.is_healthy, name))
+    assert site.is_healthy("proxy")
 
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     with ExitStack() as stack:
@@ -170,13 +172,14 @@ def test_the_services_work_together_behind_tls(deployment, provider, browser, tm
         check_transfers(olga, ada, tmp_path, monkeypatch)
         check_a_store_out_of_reach(olga, tmp_path, monkeypatch)
         check_the_proxy(site, ada)
-    check_pages(site, browser)
+        if is_first_start:
+            olga.publish(add_media(selection_folder(tmp_path / "clips"), ".wav"))
+            check_pages(site, request.getfixturevalue("browser"))
 
 
 def check_transfers(olga, ada, tmp_path, monkeypatch):
     folder, sent, send = selection_folder(tmp_path / "pets"), [], httpx.Client.send
     add_media(folder)
-    add_media(clips := selection_folder(tmp_path / "clips"), ".wav")
     with (folder / "data/first/pool.npy").open("ab") as file:
         file.write(bytes(PART_SIZE))  # Two parts to send, and no more to score.
 
@@ -188,7 +191,7 @@ def check_transfers(olga, ada, tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(httpx.Client, "send", recorded)
-        assert [olga.publish(one).state for one in (folder, clips)] == ["done"] * 2
+        assert olga.publish(folder).state == "done"
         olga.download_kit("pets", tmp_path / "kit")
     assert [one[:3] for one in sent] == [("PUT", 200, False), ("PUT", 200, False), ("GET", 206, False)]
     assert (tmp_path / "kit/data/first/pool.npy").read_bytes() == (folder / "data/first/pool.npy").read_bytes()
@@ -234,7 +237,7 @@ def check_the_proxy(site, ada):
         assert plain.get("/accounts/login/").headers["Location"] == f"{site.url}/accounts/login/"
         assert plain.get("/readyz").json()["down"] == []
         metrics = plain.get("/metrics", headers={"Host": "web:8000", "Authorization": f"Bearer {'m' * 16}"})
-    assert 'datajoust_worker_processes{queue="containers"} 1.0' in metrics.text
+    assert 'datajoust_worker_processes{queue="scoring"} 1.0' in metrics.text
     number = int(path.split("/")[2])
     assert "submit" in [line.get("route") for line in site.logged("web") if line.get("submission") == number]
     wait_for(

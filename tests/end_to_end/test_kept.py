@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tarfile
 from contextlib import closing
 
+import psycopg
 import pytest
 
 import datajoust
@@ -61,8 +63,10 @@ def test_a_kept_site_opens_and_scores_after_migration(deployment, kept):
 
 
 @pytest.mark.parametrize("deployment", ["production"], indirect=True)
-@pytest.mark.parametrize("name", [pytest.param(one, marks=[pytest.mark.slow] * (one != FIRST)) for one in SETS])
-def test_a_kept_site_moves_to_postgresql_and_s3(deployment, templates, kept, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "is_started"), [(FIRST, False), *(pytest.param(one, True, marks=pytest.mark.slow) for one in SETS)]
+)
+def test_a_kept_site_moves_to_postgresql_and_s3(deployment, templates, kept, is_started, tmp_path):
     """Into a database that is already migrated further than the backup, as Compose leaves it."""
     if not (kept / "backup").exists():  # Otherwise that version made one itself.
         old = templates.copy("embedded", "empty", tmp_path / "old")
@@ -70,7 +74,14 @@ def test_a_kept_site_moves_to_postgresql_and_s3(deployment, templates, kept, tmp
         old.run("backup", kept / "backup")
     assert deployment.run("restore", kept / "backup").startswith("Restored")
     assert (deployment.folder / "home/secret-key").read_text() == (kept / "home/secret-key").read_text()
-    assert_it_is_whole(deployment, kept)
+    scores = "SELECT id, value FROM submissions_score ORDER BY id"
+    with (
+        closing(sqlite3.connect(kept / "home/datajoust.sqlite3")) as before,
+        psycopg.connect(deployment.variables["DATAJOUST_DATABASE_URL"]) as after,
+    ):
+        assert after.execute(scores).fetchall() == before.execute(scores).fetchall() != []
+    if is_started:
+        assert_it_is_whole(deployment, kept)
 
 
 @pytest.mark.parametrize("name", SETS)

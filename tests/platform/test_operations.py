@@ -5,7 +5,9 @@ import json
 import logging
 import socket
 from datetime import timedelta
+from unittest.mock import Mock
 
+import httpx
 import pytest
 from celery import current_app
 from django.core.files.storage import storages
@@ -15,6 +17,8 @@ from django.test import Client
 from kombu import Connection
 from prometheus_client.parser import text_string_to_metric_families
 
+import datajoust
+from datajoust_challenges.api.errors import error
 from datajoust_challenges.api.models import Token
 from datajoust_challenges.jobs.sweeper import sweep
 from datajoust_challenges.jobs.workers import report_alive
@@ -188,3 +192,14 @@ def test_pages_allow_nothing_inline_and_an_upload_is_never_a_page(submit, ada, s
     assert (file.getvalue(), file["Content-Type"]) == (b"<script>1</script>", "application/octet-stream")
     assert (file["Content-Disposition"][:10], file["X-Content-Type-Options"]) == ("attachment", "nosniff")
     assert "sandbox" in file["Content-Security-Policy"]
+
+
+@pytest.mark.any_database
+def test_the_client_waits_out_an_outage_but_not_a_full_disk_and_passes_on_the_sites_words(monkeypatch):
+    monkeypatch.setattr("datajoust.client.connection.PAUSES", (0, 0, 0))
+    for status, attempts in {503: 4, 507: 1}.items():
+        site = Mock(side_effect=[httpx.Response(status, content=error(status, "Its words").content) for _ in range(9)])
+        monkeypatch.setattr(httpx.HTTPTransport, "handle_request", site)
+        with datajoust.Client("http://127.0.0.1", "token") as client, pytest.raises(datajoust.Refused) as refusal:
+            client.account()
+        assert (str(refusal.value), site.call_count) == ("Its words", attempts)
