@@ -83,6 +83,7 @@ class Deployment:
             name: value for name, value in os.environ.items() if not name.startswith(("DATAJOUST_", "DJANGO_"))
         }
         self.environment = inherited | {"DATAJOUST_HOME": str(folder / "home")} | variables
+        self.environment["DATAJOUST_NICENESS"] = "0"  # Other tests would starve its worker.
         self.environment["DOCKER_HOST"] = f"unix://{folder}/no-engine"  # Tests of containers give it theirs.
 
     def add_to_path(self, folder):

@@ -1,3 +1,4 @@
+import os
 import re
 import socket
 import subprocess
@@ -93,8 +94,10 @@ def test_a_port_in_use_is_a_plain_refusal(deployment):
 
 @embedded_only
 def test_killing_the_command_leaves_nothing_running(deployment):
-    site = deployment.start("serve", "--port", "0")
+    site = deployment.start("serve", "--port", "0", DATAJOUST_NICENESS="1")
     family = wait_for(lambda: len(site.family()) >= 5 and site.family())
+    niceness = {("celery" in one.cmdline(), one.nice()) for one in family if "-P" in one.cmdline()}
+    assert niceness == {(False, os.nice(0)), (True, min(os.nice(0) + 1, 19))}
     site.process.kill()
     wait_for(lambda: not any(map(is_alive, family)))
 

@@ -31,6 +31,7 @@ class Service:
     inherited_files: Sequence[int] = ()
     environment: Mapping[str, str] = field(default_factory=dict)  # Ours overrides it.
     is_wanted: Callable[[], bool] = lambda: True  # It is not started until then.
+    niceness: int = 0  # on top of ours
     process: "subprocess.Popen[bytes] | None" = None
     started_at: float = 0
     early_exits: int = 0
@@ -43,6 +44,9 @@ class Service:
         self.process = subprocess.Popen(
             self.command, stdin=subprocess.PIPE, pass_fds=self.inherited_files, env={**self.environment, **os.environ}
         )
+        if self.niceness:
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(self.process.pid).nice(min(os.nice(0) + self.niceness, 19))
         self.started_at, self.is_stalled = time.monotonic(), False
 
     def is_running(self) -> bool:
