@@ -1,0 +1,198 @@
+"""A whole site under load, on loopback. Each benchmark prints its rows of docs/capacity.md."""
+
+import argparse
+import re
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+
+import httpx
+import psutil
+
+import datajoust
+from benchmarks.entries import bare_rate, random_entries, scoring_seconds, track_that_takes
+from benchmarks.sites import Site, running_site
+from datajoust.submission import Submission
+from datajoust_platform.demo.challenges import write_demo
+
+Rows = Iterator[list[str]]
+DEMO = "digit-detectors"
+TRACK_SECONDS = 0.2
+CROWD_TEAMS, CROWD_ENTRIES, CROWD_READERS, CROWD_SECONDS = 200, 1000, 50, 60
+BOARD_REFRESH = 3  # seconds, as an open leaderboard has it
+
+
+def _p95(values: Sequence[float]) -> float:
+    return quantiles(values, n=20, method="inclusive")[-1]
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def _upload_in_browser(site: Site, entry: Submission) -> None:
+    """The requests that the pages make, at the intervals that they name."""
+    headers, files = site.teams[0].in_browser, {"upload": (entry.name, entry.content)}
+    address = site.http.post(f"/challenges/{site.challenge}/submit/", headers=headers, files=files).headers["Location"]
+    page = site.http.get(address, headers=headers).text
+    for _ in range(200):
+        if 'id="score"' in page:
+            return
+        address, pause = _next_poll(page)
+        time.sleep(pause)
+        page = site.http.get(address, headers=headers | {"HX-Request": "true"}).text or page
+    raise TimeoutError("No score appeared.")
+
+
+def _next_poll(page: str) -> tuple[str, float]:
+    [(address, pause, unit)] = re.findall(r'id="outcome"[^>]*hx-get="([^"]+)" hx-trigger="every (\d+)(m?s)', page)
+    return address, int(pause) / (1000 if unit == "ms" else 1)
+
+
+def latency(kind: str, scratch: Path) -> Rows:
+    """Deployment | Scoring alone | Client, median | Client, 95% | Browser, median | Browser, 95%"""
+    folder = write_demo(DEMO, scratch)
+    entries, alone = random_entries(folder, 70), scoring_seconds(folder)
+    with running_site(kind, folder, teams=2) as site, datajoust.Client(site.url, site.teams[1].token) as client:
+        site.await_scores()
+
+        def by_client(entry: Submission) -> None:
+            if client.wait(client.submit(DEMO, entry).id, timeout=60).score is None:
+                raise RuntimeError("No score appeared.")
+
+        row = [kind, f"{alone:.2f} s"]
+        for send, some in ((by_client, entries[:35]), (partial(_upload_in_browser, site), entries[35:])):
+            times = [_seconds(partial(send, entry)) for entry in some][5:]
+            row += [f"{median(times):.2f} s", f"{_p95(times):.2f} s"]
+        yield row
+
+
+def _sustained(site: Site, entries: list[Submission]) -> float:
+    """Entries a second, from the first upload to the last score. The first few warm every process up."""
+
+    def send(some: list[Submission]) -> None:
+        with ThreadPoolExecutor(2) as senders:
+            list(senders.map(site.submit, range(len(some)), some))
+        site.await_scores()
+
+    send(entries[:20])
+    return len(entries[20:]) / _seconds(partial(send, entries[20:]))
+
+
+def rate(kind: str, scratch: Path) -> Rows:
+    """Deployment | Scoring alone | Bare scorer | Site | Site over bare"""
+    folder, processes = track_that_takes(TRACK_SECONDS, scratch), min(psutil.cpu_count() or 1, 4)
+    with running_site(kind, folder, teams=50) as site:
+        site.await_scores()
+        before = bare_rate(folder, processes, 8)
+        ours = _sustained(site, random_entries(folder, 20 + 100 * processes))
+    bare = (before + bare_rate(folder, processes, 8)) / 2
+    yield [
+        kind,
+        f"{scoring_seconds(folder):.2f} s",
+        f"{bare:.1f} a second",
+        f"{ours:.1f} a second",
+        f"{ours / bare:.0%}",
+    ]
+
+
+def workers(kind: str, scratch: Path) -> Rows:
+    """Deployment | One worker | Two workers | Ratio"""
+    folder, rates = track_that_takes(TRACK_SECONDS, scratch), []
+    entries = random_entries(folder, 340)
+    with running_site(kind, folder, teams=50, with_worker=False) as site:
+        for some in (entries[:120], entries[120:]):
+            site.add_worker(processes=1)
+            time.sleep(8)  # for it to load its libraries
+            rates.append(_sustained(site, some))
+    yield [kind, *(f"{one:.1f} a second" for one in rates), f"{rates[1] / rates[0]:.2f}"]
+
+
+def crowd(kind: str, scratch: Path) -> Rows:
+    """Deployment | Errors | Pages | Page, median | Page, 95% | Upload, median | Upload, 95% | Last score after"""
+    folder = write_demo(DEMO, scratch)
+    entries, errors = random_entries(folder, CROWD_ENTRIES + 10), list[Exception]()
+    with running_site(kind, folder, teams=CROWD_TEAMS) as site:
+        for number, entry in enumerate(entries[CROWD_ENTRIES:]):
+            site.submit(number, entry)
+            site.read_board(number)
+        site.await_scores()
+        start = time.perf_counter() + 1
+
+        def in_turn(request: Callable[[int], object], clients: int, total: int, client: int) -> list[float]:
+            """One client's share of evenly spaced requests. Each is timed from when it was due."""
+            times = []
+            for number in range(client, total, clients):
+                time.sleep(max(0, (due := start + number * CROWD_SECONDS / total) - time.perf_counter()))
+                try:
+                    if time.perf_counter() > start + 2 * CROWD_SECONDS:
+                        raise httpx.TimeoutException("It was never sent.")
+                    request(number)
+                except httpx.HTTPError as error:
+                    errors.append(error)
+                times.append(time.perf_counter() - due)
+            return times
+
+        read = partial(in_turn, site.read_board, CROWD_READERS, CROWD_READERS * CROWD_SECONDS // BOARD_REFRESH)
+        send = partial(in_turn, lambda number: site.submit(number, entries[number]), CROWD_TEAMS, CROWD_ENTRIES)
+        with ThreadPoolExecutor(CROWD_READERS + CROWD_TEAMS) as pool:
+            running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))
+            pages, uploads = ([seconds for times in clients for seconds in times] for clients in running)
+        site.await_scores()
+        figures = [f"{1000 * measure(times):,.0f} ms" for times in (pages, uploads) for measure in (median, _p95)]
+        yield [kind, str(len(errors)), f"{len(pages):,}", *figures, f"{time.perf_counter() - start:.0f} s"]
+
+
+def costs(kind: str, scratch: Path) -> Rows:
+    """Deployment | Processor time of | Web | Workers | Database | Store | Broker"""
+    folder, count = write_demo(DEMO, scratch), 300
+    entries, alone = random_entries(folder, count + 20), scoring_seconds(folder)
+    with running_site(kind, folder, teams=CROWD_TEAMS, with_worker=False) as site:
+
+        def cost(title: str, work: Callable[[], object], times: float = count) -> list[str]:
+            before = site.processor_seconds()
+            work()
+            used = [seconds - before[part] for part, seconds in site.processor_seconds().items()]
+            return [kind, title, *(f"{1000 * seconds / times:.0f} ms" if seconds else "" for seconds in used)]
+
+        for number, entry in enumerate(entries[count:]):
+            last, headers = site.submit(number, entry), site.teams[number].in_browser
+        yield cost("An upload", lambda: [site.submit(*numbered) for numbered in enumerate(entries[:count])])
+        address, _ = _next_poll(site.http.get(f"/submissions/{last}/", headers=headers).text)
+        poll = partial(site.http.get, address, headers=headers | {"HX-Request": "true"})
+        yield cost("A waiting page's poll", lambda: [poll().raise_for_status() for _ in range(count)])
+        site.add_worker(processes=1)
+        for _ in range(600):
+            if site.count("evaluation", "state = 'scored'") >= 10:
+                break
+            time.sleep(0.1)
+        title = f"A job, {1000 * alone:.0f} ms of it scoring"
+        yield cost(title, site.await_scores, site.count("evaluation", "due_at IS NOT NULL"))
+        yield cost("A board of 200 teams", lambda: list(map(site.read_board, range(count))))
+        yield cost("An idle second", partial(time.sleep, 10), 10)
+
+
+def main() -> None:
+    benchmarks = {one.__name__: one for one in (latency, rate, workers, crowd, costs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=benchmarks)
+    parser.add_argument("--deployment", choices=["embedded", "production"], help="only this one")
+    chosen = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the site is stopped too
+    header = benchmarks[chosen.benchmark].__doc__ or ""
+    print(f"| {header} |\n{'|---' * (header.count('|') + 1)}|", flush=True)
+    for kind in [chosen.deployment] if chosen.deployment else ["embedded", "production"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            for row in benchmarks[chosen.benchmark](kind, Path(scratch)):
+                print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
