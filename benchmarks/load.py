@@ -3,6 +3,7 @@
 import argparse
 import re
 import signal
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -146,6 +147,8 @@ def crowd(kind: str, scratch: Path) -> Rows:
             running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))
             pages, uploads = ([seconds for times in clients for seconds in times] for clients in running)
         site.await_scores()
+        for error in errors[:5]:
+            print(repr(error), file=sys.stderr)
         figures = [f"{1000 * measure(times):,.0f} ms" for times in (pages, uploads) for measure in (median, _p95)]
         yield [kind, str(len(errors)), f"{len(pages):,}", *figures, f"{time.perf_counter() - start:.0f} s"]
 
