@@ -64,6 +64,7 @@ def script(*changes, example="training"):
     return {"main.py": variant(example, *changes).encode()}
 
 
+@pytest.mark.any_database
 def test_a_slower_variant_ranks_behind_and_costs_more(python_image, ada, person, tmp_path, settings):
     settings.QUEUE_PRICES = {"containers": 7200}
     board = published(timed_digits(tmp_path / "race", "measured", splits=["dev", "public"]))
@@ -79,6 +80,7 @@ def test_a_slower_variant_ranks_behind_and_costs_more(python_image, ada, person,
 
 
 @pytest.mark.parametrize(("task", "state"), [("task-1", "rejected"), ("task-2", "scored")])
+@pytest.mark.any_database
 def test_a_void_hidden_task_tells_no_more_than_it_must(python_image, ada, person, tmp_path, task, state):
     board = published(timed_digits(tmp_path / "race", "inference", runs=1))
     spoil = first(f"task['task'] != '{task}' or [sys.stdin.readline(), print('[4321]', flush=True), time.sleep(60)]")
@@ -93,6 +95,7 @@ def test_a_void_hidden_task_tells_no_more_than_it_must(python_image, ada, person
     )
 
 
+@pytest.mark.any_database
 def test_reported_and_measured_results_never_share_a_board(python_image, ada, tmp_path, cli):
     def switch_to(folder):
         with editing(folder) as document:

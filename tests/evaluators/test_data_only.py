@@ -3,6 +3,7 @@ import pytest
 
 import datajoust
 from datajoust.models import MODELS
+from tests.images import HONEST, close, loaded
 from tests.racing import write_data_only
 from tests.support import blobs, editing, written
 
@@ -57,6 +58,13 @@ def test_the_interval_is_of_when_resampled_test_rows_reach_the_target(tmp_path):
     low, high = track.interval(result)
     assert low <= result.score <= high != low
     assert set(result.resamples) <= {*range(3, 61, 3), 120}
+
+
+def test_a_closed_track_scores_the_order_that_its_container_writes(engine, tmp_path):
+    folder = close(written(write_data_only, tmp_path / "c", target=0.5))
+    track = datajoust.load(folder).track()
+    assert datajoust.check(folder) == []
+    assert track.evaluate_image(loaded(engine, HONEST)).score == plainly(track.task(), range(12), 0.5) < 120
 
 
 @pytest.mark.parametrize(

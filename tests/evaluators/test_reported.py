@@ -129,6 +129,7 @@ def test_an_irregular_log_gives_the_time_of_its_first_row_at_the_target(score, l
         (described(), None),
         (described(costPerHour=None), None),
         (described(costPerHour=0), 0),
+        (described(costPerHour=1e-300), 0),
         (described(costPerHour="$2.00", misc="text", unknown=[1]), 0.5),
         (b"\xef\xbb\xbf" + described(costPerHour=2, misc=[{"a": None}]).replace(b"\n", b"\r\n"), 0.5),
         (described(misc=json.loads("[" * 30 + "]" * 30), codeURL=None), None),

@@ -104,6 +104,7 @@ class Process:
 
     def hang_up(self) -> None:
         """Ends an `ask` that is waiting."""
+        self._is_connected.set()
         self._answers.put(None)
         if self._socket:
             with suppress(OSError):

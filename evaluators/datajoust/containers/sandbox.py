@@ -72,7 +72,12 @@ class Sandbox:
     ) -> Run:
         """`watch` is called a few times a second, and may raise to stop the run. With a `trial`, the run is timed."""
         run, limits = Run(log or Log()), self.limits
-        waiting = partial(watch, run.log)
+        unsaid = [b"[Waiting, since a timed run shares the machine with no other]\n"]
+
+        def waiting() -> None:
+            run.log.write(unsaid.pop() if unsaid else b"")
+            watch(run.log)
+
         with self._volumes(program, inputs) as (holder, mounts, labels):
             create = partial(
                 self._create, mounts, labels, self._turns.alone(limits, labels, waiting) if trial else None

@@ -9,7 +9,7 @@ from datajoust.benchmarks.time_to_accuracy.reported.reading import Report
 from datajoust.benchmarks.time_to_accuracy.reported.spec import InferenceEntry, ReportedSpec, TrainingEntry
 from datajoust.benchmarks.time_to_accuracy.reported.values import without_addresses
 from datajoust.errors import Refused, counted, printable
-from datajoust.folder.writing import FolderWriter, slugify
+from datajoust.folder.writing import FolderWriter
 from datajoust.formats.archives import is_litter
 from datajoust.formats.text import decode
 from datajoust.registry import fold_name
@@ -38,8 +38,9 @@ def convert(source: Path, writer: FolderWriter) -> None:
         mode, word = PHASES[phase]
         track = {"name": f"{dataset.lower()}-{phase}", "title": f"{dataset} {word}", "benchmark": "time-to-accuracy"}
         settings = track | {"mode": mode} | DATASETS[dataset]
-        references = list(_references(ReportedSpec.model_validate(settings | {"tasks": []}), folder, writer))
-        tracks.append(settings | {"tasks": [{"name": dataset.lower(), "references": references}]})
+        references = dict(_references(ReportedSpec.model_validate(settings | {"tasks": []}), folder, writer))
+        task = building.write_task(writer, dataset.lower(), f"data/{track['name']}.json", references)
+        tracks.append(settings | {"tasks": [task]})
     if writer.notes:
         writer.notes.append(f"Left out {counted(len(writer.notes), 'entry', 'entries')}; the others are imported.")
     writer.describe(
@@ -56,7 +57,7 @@ def _child(folder: Path, name: str) -> Path:
     return next(found, folder / name)
 
 
-def _references(spec: ReportedSpec, folder: Path, writer: FolderWriter) -> Iterator[dict[str, Any]]:
+def _references(spec: ReportedSpec, folder: Path, writer: FolderWriter) -> Iterator[tuple[str, dict[str, Any]]]:
     entries: dict[str, list[Path]] = {}
     for path in sorted(folder.glob("*")):
         if path.suffix.casefold() in (".json", ".tsv") and not is_litter(path.name):
@@ -70,10 +71,10 @@ def _references(spec: ReportedSpec, folder: Path, writer: FolderWriter) -> Itera
             writer.notes.append(f"Left out {place}: {'; '.join(str(refusal).splitlines())}")
             continue
         name = _plain_name(paths[0].stem) or f"entry-{number}"
-        while {fold_name(name), slugify(name, "entry")} & taken:
+        while fold_name(name) in taken:
             name = f"{number}-{name}"
-        taken |= {fold_name(name), stem := slugify(name, "entry")}
-        yield building.write_reference(writer, f"data/{spec.name}/{stem}", name, entry)
+        taken.add(fold_name(name))
+        yield name, entry
 
 
 def _plain_name(stem: str) -> str:

@@ -15,8 +15,10 @@ from datajoust.benchmarks.time_to_accuracy.timed.shuffling import Shuffled
 from datajoust.benchmarks.time_to_accuracy.timed.training import TrainingRun
 from datajoust.containers.engine import EXPIRES, OWNER, RUN, Engine
 from datajoust.containers.inputs import container_seed
+from datajoust.containers.local import opened_entry
 from datajoust.containers.outputs import Output
 from datajoust.containers.programs import Program
+from datajoust.containers.running import Host, evaluate_entry
 from datajoust.containers.sandbox import Sandbox
 from datajoust.containers.spec import Resources
 from datajoust.containers.timing import Trial
@@ -214,7 +216,7 @@ def test_a_timed_run_shares_the_engine_with_no_other(engine, kinds):
 
     def run(number):
         def watch(log):
-            if log.size:
+            if "Cpus" in log.text():
                 spans[number].append(time.monotonic())
                 logs[number] = log.text()
                 has_started.set()
@@ -239,6 +241,7 @@ def test_a_timed_run_shares_the_engine_with_no_other(engine, kinds):
     run(1)
     holder.join()
     assert (may_end.is_set(), spans[0][-1] < spans[1][0]) == (True, True)
+    assert ["Waiting" in logs[number] for number in (0, 1)] == [False, True]
     assert logs[kinds.index("timed")].split()[-1].isdigit()
 
 
@@ -250,15 +253,12 @@ def test_the_lock_of_a_dead_runner_expires(engine):
 
 
 def test_the_inference_example_is_measured_end_to_end(engine, python_image, tmp_path):
-    from datajoust.containers.local import opened_entry
-    from datajoust.containers.running import Host, evaluate_entry
-
     track = datajoust.load(timed_digits(tmp_path / "c", "inference", runs=1, batch=50)).track()
     with opened_entry(built(engine, ROOT / "examples/inference", python_image)) as entry:
         result = evaluate_entry(track, entry, ["public"], Host(hourly_price=3600))["public"]
     figures = result.metrics
     assert 0 < result.score == figures["latency_ms"] <= figures["p90_latency_ms"]
-    assert figures["cost_usd"] == pytest.approx(10_000 / figures["throughput"])
+    assert figures["cost_usd"] == pytest.approx(figures["seconds"]) == pytest.approx(10_000 / figures["throughput"])
     assert figures["quality"] > 0.85
 
 
@@ -292,7 +292,7 @@ def test_a_container_that_never_answers_runs_out_of_time(engine, tmp_path):
     assert rules(lambda: track.evaluate_image(loaded(engine, "sleep 600"))) == ["void", "out-of-time"]
 
 
-@pytest.mark.parametrize(("mode", "runs"), [("measured", 3), ("inference", 1)])
+@pytest.mark.parametrize(("mode", "runs"), [pytest.param("measured", 3, marks=pytest.mark.slow), ("inference", 1)])
 def test_the_kit_has_only_the_practice_task_and_a_method_that_scores(python_image, tmp_path, mode, runs):
     folder = timed_digits(tmp_path / "c", mode, runs=runs)
     write_kit(file := io.BytesIO(), "race", datajoust.load(folder).tracks)

@@ -102,14 +102,14 @@ def progress_plot(
     """The first curve is the one that a leaderboard draws."""
     end = max((point[0] for points in curves.values() for point in points), default=0)
     series = [
-        Series(title=title, points=list(_thinned(points)), labels=[title] * (len(points) == 1))
+        Series(title=title, points=shown, labels=[*[""] * (len(shown) - 1), title])  # A marker shows where it ends.
         for title, points in curves.items()
-        if points
+        if points and (shown := _thinned(points))
     ]
     guide = Series(title=f"Target: {target:g}", points=[(0, target), (end, target)], is_guide=True)
     y = Axis(title=quality_title, decimals=2 if abs(target) > 1 else 4)
     return {"progress": Plot(title="Progress", caption=caption, x=x, y=y, series=[*series, guide])} if series else {}
 
 
-def _thinned(points: Points) -> Points:
+def _thinned(points: Points) -> list[tuple[float, float]]:
     return [*points[: -1 : ceil(len(points) / MOST_POINTS)], points[-1]]

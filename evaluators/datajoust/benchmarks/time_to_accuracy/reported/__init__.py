@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
 from pprint import pformat
 from textwrap import indent
 from typing import Any, ClassVar, TypeVar
@@ -14,6 +13,7 @@ from datajoust.benchmarks.time_to_accuracy import figures
 from datajoust.benchmarks.time_to_accuracy.figures import FEWEST_TO_DROP, ITEMS_PRICED, Amount, Clock, Dollars, cost_of
 from datajoust.benchmarks.time_to_accuracy.reported import building
 from datajoust.benchmarks.time_to_accuracy.reported.reading import Report
+from datajoust.benchmarks.time_to_accuracy.reported.references import as_baseline, check_references
 from datajoust.benchmarks.time_to_accuracy.reported.spec import (
     InferenceEntry,
     ReportedSpec,
@@ -22,12 +22,10 @@ from datajoust.benchmarks.time_to_accuracy.reported.spec import (
     TrainingEntry,
 )
 from datajoust.benchmarks.time_to_accuracy.reported.systems import ON_THE_BOARD
-from datajoust.errors import Refused, Rejected, quoted
+from datajoust.errors import Refused
 from datajoust.folder.validation import Finding
 from datajoust.folder.writing import FolderWriter
 from datajoust.formats.archives import pack
-from datajoust.formats.located_yaml import Location
-from datajoust.registry import fold_name
 from datajoust.results import Axis, Column, Detail, Measure, Split, Table, TaskResult, dollars
 from datajoust.submission import Submission
 from datajoust.track import Track
@@ -73,23 +71,14 @@ class _Reported(Benchmark[ReportedSpec, EntryT]):
         return {"public": []}
 
     def check(self, track: Track[ReportedSpec]) -> Iterator[Finding]:
-        spec, seen = track.spec, set()
+        spec = track.spec
         if len(spec.tasks) > 1:
             yield Finding(("tasks",), "invalid-value", "a reported track has one task; make a track for each")
         if spec.out_of and not 0 <= spec.target <= spec.out_of:
             yield Finding(("target",), "invalid-value", f"this must be from 0 to `out_of`, which is {spec.out_of:g}")
-        for position, reference in enumerate(spec.tasks[0].references):
-            place: Location = ("tasks", 0, "references", position)
-            if fold_name(reference.name) in seen:
-                yield Finding((*place, "name"), "repeated-name", f"two references are named {quoted(reference.name)}")
-            seen.add(fold_name(reference.name))
-            if all(map(track.files.has, reference.files)):
-                files = {name: track.files.path(name).read_bytes() for name in reference.files}
-                try:
-                    self.read_entry(Report(spec, Submission.of_files(files)))
-                except Rejected as rejection:
-                    for problem in rejection.problems:
-                        yield Finding(place, problem.rule, str(problem).removesuffix(f" [{problem.rule}]"))
+        if references := spec.tasks[0].references:
+            findings = check_references(track, references, lambda entry: self.read(track, entry, ["public"]))
+            yield from (finding.under("tasks", 0, "references") for finding in findings)
 
     def read(self, track: Track[ReportedSpec], submission: Submission, splits: Sequence[Split]) -> Reading[EntryT]:
         report = Report(track.spec, submission)
@@ -108,7 +97,8 @@ class _Reported(Benchmark[ReportedSpec, EntryT]):
         return {heading: facts[heading] for heading in ON_THE_BOARD if heading in facts}
 
     def baselines(self, spec: ReportedSpec) -> Mapping[str, Method]:
-        return {reference.name: _reference(reference.files) for reference in spec.tasks[0].references}
+        references = spec.tasks[0].references
+        return {name: as_baseline(references.file, name) for name in references.names} if references else {}
 
     def sample(self, track: Track[ReportedSpec]) -> Submission:
         return Submission.of_files(building.entry_files("sample", building.made_up(track.spec)))
@@ -117,9 +107,9 @@ class _Reported(Benchmark[ReportedSpec, EntryT]):
         return track
 
     def write_answer(self, track: Track[ReportedSpec], task: ReportedTask, answer: Any) -> tuple[str, bytes]:
-        if not isinstance(answer, Mapping | Submission):
+        if not isinstance(answer, Mapping):
             raise Refused("An entry is a dict with the keys of its JSON file and, for training, `log`: its rows.")
-        files = answer.files if isinstance(answer, Submission) else building.entry_files(task.name, answer)
+        files = building.entry_files(task.name, answer)
         return next(iter(files.items())) if len(files) == 1 else (f"{task.name}.zip", pack(files))
 
     def starter(self, spec: ReportedSpec) -> str:
@@ -128,15 +118,6 @@ class _Reported(Benchmark[ReportedSpec, EntryT]):
 
     def write_example(self, writer: FolderWriter) -> None:
         building.write_example(writer, self.mode)
-
-
-def _reference(names: list[str]) -> Method:
-    def reference(track: Track[ReportedSpec], rng: np.random.Generator) -> Submission:
-        """An entry that the organizers supply."""
-        return Submission.of_files({name.removeprefix(folder): track.files.path(name).read_bytes() for name in names})
-
-    folder = f"{PurePosixPath(names[0]).parent}/"
-    return reference
 
 
 def _system_table(system: System) -> Table:

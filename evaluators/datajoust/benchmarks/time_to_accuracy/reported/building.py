@@ -42,24 +42,23 @@ def entry_files(name: str, entry: Mapping[str, Any]) -> dict[str, bytes]:
     return files
 
 
-def write_reference(writer: FolderWriter, stem: str, name: str, entry: Mapping[str, Any]) -> dict[str, Any]:
-    for path, content in (files := entry_files(stem, entry)).items():
-        writer.path(path).write_bytes(content)
-    return {"name": name, "files": list(files)}
+def write_task(writer: FolderWriter, name: str, file: str, references: Mapping[str, Any]) -> dict[str, Any]:
+    if not references:
+        return {"name": name}
+    lines = (f"{json.dumps(key)}: {json.dumps(entry, default=float)}" for key, entry in references.items())
+    writer.path(file).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    return {"name": name, "references": {"file": file, "names": list(references)}}
 
 
 def write_example(writer: FolderWriter, mode: str) -> None:
     track = {"name": "main", "title": "94% accuracy", "benchmark": "time-to-accuracy", "mode": mode}
     settings = {"quality": "top1Accuracy", "target": 94, "out_of": 100}
     spec = ReportedSpec.model_validate(track | settings | {"tasks": []})
-    references = [
-        write_reference(writer, f"data/{name}", name, made_up(spec, slowness))
-        for name, slowness in {"made-up-fast": 1, "made-up-cheap": 3}.items()
-    ]
+    references = {"made-up-fast": made_up(spec), "made-up-cheap": made_up(spec, 3)}
     writer.describe(
         summary="Reach 94% accuracy on your own hardware, soonest or cheapest.",
         overview=OVERVIEW,
         rules=RULES,
         data="Say here which data set teams use, and where they get it. The two reference entries are made up.\n",
-        tracks=[track | settings | {"tasks": [{"name": "main", "references": references}]}],
+        tracks=[track | settings | {"tasks": [write_task(writer, "main", "data/references.json", references)]}],
     )

@@ -11,15 +11,15 @@ from datajoust.folder.spec import DataFile, Spec, TaskSpec, TrackSpec
 from datajoust.formats.text import Malformed
 
 
-class Reference(Spec):
-    """An entry that the organizer puts on the leaderboard."""
+class References(Spec):
+    """Entries that the organizer puts on the leaderboard. They share a file, so that many are quick to publish."""
 
-    name: str = Field(pattern=r"^[^\s\x00-\x1f][^\x00-\x1f]{0,149}$")
-    files: list[DataFile] = Field(min_length=1, max_length=100)
+    file: DataFile  # JSON: by name, the keys of each entry's own JSON file and, for training, its rows as `log`
+    names: list[Annotated[str, Field(pattern=r"^[^\s\x00-\x1f][^\x00-\x1f]{0,149}$")]] = Field(max_length=1000)
 
 
 class ReportedTask(TaskSpec):
-    references: list[Reference] = Field(default=[], max_length=1000)
+    references: References | None = None
 
 
 class ReportedSpec(TrackSpec):

@@ -28,7 +28,7 @@ def number_in(text: str, what: str, line: int) -> Decimal:
         raise Malformed("ambiguous-number", message, line)
     if number is None or abs(number) > _LARGEST:
         raise Malformed("not-a-number", f"{what} must be a number, and is {quoted(text) if text else 'empty'}", line)
-    return number
+    return number if abs(number) * _LARGEST >= 1 else Decimal(0)  # A board would spell out all its zeros.
 
 
 @dataclass(frozen=True)

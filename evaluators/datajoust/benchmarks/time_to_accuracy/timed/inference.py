@@ -112,8 +112,9 @@ class Inference(Timed[InferenceSpec, InferenceRun]):
                 is_timed=True,
             ),
             Dollars(name="cost_usd", title=f"Cost of {ITEMS_PRICED:,} items", is_timed=True),
-            Amount(name="p90_latency_ms", title="90th percentile", unit="ms", decimals=3, is_timed=True),
+            Amount(name="p90_latency_ms", title="P90 latency", unit="ms", decimals=3, is_timed=True),
             Amount(name="throughput", title="Items a second", decimals=0, higher_is_better=True, is_timed=True),
+            Amount(name="seconds", title=f"Time for {ITEMS_PRICED:,} items", unit="s", decimals=2, is_timed=True),
             Measure(name="quality", title=METRICS.get(spec.metric).title),
         ]
 
@@ -153,6 +154,7 @@ class Inference(Timed[InferenceSpec, InferenceRun]):
             "cost_usd": figures.cost_of(ITEMS_PRICED / throughput, hourly_price),
             "p90_latency_ms": fmean(run.latency(90) for run in runs),
             "throughput": throughput,
+            "seconds": ITEMS_PRICED / throughput,
             "quality": fmean(min(run.singly.quality, run.in_bulk.quality) for run in runs),
         }
 
