@@ -155,7 +155,7 @@ def crowd(kind: str, scratch: Path) -> Rows:
 
 def costs(kind: str, scratch: Path) -> Rows:
     """Deployment | Processor time of | Web | Workers | Database | Store | Broker"""
-    folder, count = write_demo(DEMO, scratch), 300
+    folder, count = write_demo(DEMO, scratch), CROWD_TEAMS
     entries, alone = random_entries(folder, count + 20), scoring_seconds(folder)
     with running_site(kind, folder, teams=CROWD_TEAMS, with_worker=False) as site:
 
