@@ -10,12 +10,13 @@ from datajoust.submission import Submission
 from datajoust_challenges.api.models import Token
 from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_challenges.leaderboards.standings import final_picks, standings
-from datajoust_challenges.submissions import intake
+from datajoust_challenges.review.models import Entry
+from datajoust_challenges.submissions import intake, rescoring
 from datajoust_challenges.submissions.models import Breakdown, Resamples, Score
 from datajoust_challenges.submissions.notifying import notify_finished
 from datajoust_challenges.teams import changing
 from tests.site import ago, change, worked
-from tests.support import selection_folder
+from tests.support import editing, selection_folder
 
 POOR, GOOD, AS_GOOD = [0, 1], range(30), range(1, 30)
 
@@ -100,10 +101,21 @@ def test_leaving_a_team_does_not_start_the_ladder_again(board, submit, team_up, 
     assert is_withheld(submit("bob", AS_GOOD, score=True))
 
 
-@pytest.mark.parametrize(("settings", "reason"), [({"open_test": True}, "the kit can score the public split")])
-def test_a_ladder_that_hides_nothing_is_a_mistake(tmp_path, settings, reason):
-    [problem] = datajoust.check(selection_folder(tmp_path / "open", ladder=True, **settings))
-    assert reason in problem.message
+def test_a_finalists_withheld_pick_stays_withheld_when_it_is_rescored(board, folder, submit, olga):
+    submit("ada", GOOD, score=True)
+    pick = submit("ada", POOR, score=True).submission
+    Entry.objects.create(board=board, team=pick.team, submission=pick)
+    with editing(folder) as document:
+        document["tracks"][0]["cap"] = 31
+    publish_folder(folder)
+    rescoring.start(olga, board)
+    rescored = [worked(one) for one in board.pending_version.evaluations.order_by("submission")]
+    assert list(map(is_withheld, rescored)) == [False, True]
+
+
+def test_a_ladder_that_hides_nothing_is_a_mistake(tmp_path):
+    [problem] = datajoust.check(selection_folder(tmp_path / "open", ladder=True, open_test=True))
+    assert "the kit can score the public split" in problem.message
 
 
 ROWS, TRIES = 600, 100

@@ -57,7 +57,7 @@ def test_the_query_count_does_not_grow_with_the_board(board, submit, client, dja
         submit(f"team{number}", score=True)
     with django_assert_num_queries(10):  # as the process first sees the board
         client.get(board.get_absolute_url())
-    with django_assert_num_queries(7):
+    with django_assert_num_queries(6):
         shown = client.get(board.get_absolute_url()).context["shown"]
     with django_assert_num_queries(4):
         assert client.get(board.get_absolute_url(), {"shown": shown}, headers={"HX-Request": "true"}).status_code == 204

@@ -10,16 +10,16 @@ import pytest
 from django.contrib.auth.models import AnonymousUser
 from django.utils import timezone
 
-from datajoust.resampling.certainty import of_board
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_challenges.leaderboards import ranking
+from datajoust_challenges.leaderboards.certainty import with_certainty
 from datajoust_challenges.leaderboards.pictures import pareto_front
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.leaderboards.viewing import Leaderboard, Wish
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions import decisions, rescoring
-from datajoust_challenges.submissions.models import Resamples, Submission
+from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams import admission
 from datajoust_worker.tasks import run_queued_here
@@ -72,9 +72,8 @@ def test_a_board_follows_every_change_and_remembers_each(board, folder, submit, 
         for split in ("public", "private"):
             rows, expected = shown(board, olga, split=split), standings(current, split)
             assert facts(rows) == facts(expected), step
-            drawn = np.array([Resamples.objects.get(pk=row.resamples_id).as_array() for row in expected])
-            scores, is_baseline = np.array([row.score for row in rows]), [row.is_baseline for row in rows]
-            assert [row.certainty for row in rows] == of_board(scores, drawn, is_baseline, current.version.measure)
+            plain = with_certainty(expected, current.version.measure)
+            assert [row.certainty for row in rows] == [row.certainty for row in plain]
         history.append((timezone.now(), [row[:4] for row in facts(standings(current))]))
     assert len({str(rows) for _, rows in history}) > 10
     assert current.version.measure.name == "accuracy"
@@ -117,6 +116,8 @@ def test_the_permanent_link_outlasts_later_scores_and_decisions(board, teams, cl
 @pytest.mark.parametrize(("moment", "message"), [("soon", "Give the moment as"), ("2999-01-01", "that has passed")])
 def test_a_moment_that_cannot_be_shown_is_explained(board, client, moment, message):
     assert message in client.get(board.get_absolute_url(), {"at": moment}, follow=True).text
+    for query in (moment, "0001-01-01T00:00+14:00"):
+        assert client.get("/api/v1/challenges/pets/leaderboard", {"at": query}).status_code == 422
 
 
 def test_the_private_board_of_before_its_reveal_stays_closed(board, teams, client):

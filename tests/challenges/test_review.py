@@ -9,9 +9,12 @@ from django.utils import timezone
 from datajoust_challenges.hosting import rounds
 from datajoust_challenges.hosting.models import Board, Round, SpentFile
 from datajoust_challenges.hosting.publishing import publish_folder
+from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.review import audits, disclosing, objections, periods
 from datajoust_challenges.review.models import Entry
 from datajoust_challenges.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.submissions import decisions
+from datajoust_challenges.submissions.carrying import carry_due_picks
 from datajoust_challenges.submissions.models import Score
 from datajoust_challenges.upkeep import keep_up
 from datajoust_platform.accounts.services import delete_account
@@ -42,7 +45,7 @@ def entries(board, submit, olga):
     submit("ada", range(3), score=True)
     for name, rows in PICKS.items():
         submit(name, rows, score=True)
-    change(board.round, closes_at=timezone.now())
+    change(board.round, closes_at=ago(minutes=1))
     work()
     return {entry.team.name: entry for entry in Entry.objects.all()}
 
@@ -95,12 +98,22 @@ def test_finalists_are_the_public_best_and_each_reviews_another(entries, board):
     assert seed in board.round.challenge.events.get(action="review-begun").subject
 
 
-def test_it_begins_only_once_everything_is_scored(board, submit):
-    submit("ada")
-    change(board.round, closes_at=timezone.now(), reveal_at=timezone.now())
-    periods.advance_reviews()
-    assert not Entry.objects.exists()
+def test_it_begins_only_once_everything_is_scored_and_is_never_skipped(board, submit, olga):
+    board.baseline_runs.all().delete()
+    failed = change(submit("ada"), state="failed")
+    for closed in (ago(seconds=1), ago(minutes=1)):
+        change(board.round, closes_at=closed, reveal_at=timezone.now())
+        work()
+        assert not Entry.objects.exists()
+    decisions.retry(olga, failed.submission)
+    work()
+    work()
+    assert Entry.objects.get().marks == ["reproduced"]
     assert not Round.objects.get().is_revealed
+    with pytest.raises(NotAccepted, match="has closed"):
+        submit("slow", received_at=ago(minutes=1.001), on=change(board.round, opens_at=ago(days=1)).boards.get())
+    rounds.reveal_now(olga, board.round)
+    assert Round.objects.get().is_revealed
 
 
 def test_who_may_do_what(entries, visit, person, reveal):
@@ -116,6 +129,7 @@ def test_who_may_do_what(entries, visit, person, reveal):
     assert let_in(address, step="sign-off") == {entry.reviewer.name, "olga"}
     assert let_in(address, step="audit") == let_in(REVIEW, team="nobody", track="main") == {"olga"}
     assert let_in(f"{address}fix/") == {"ada"}
+    assert visit("olga", f"{REVIEW}{'9' * 30}/").status_code == 404
     other = entries["bob"].get_absolute_url()
     assert let_in(other, step=f"decide-{objection.pk}", decision="dismiss", reason="No") == {"olga"}
     assert let_in(other, step=f"reply-{objection.pk}", text="Hm") == {"ada", "bob", "cy", "olga"}
@@ -152,7 +166,7 @@ def test_a_withdrawal_shows_at_the_reveal_and_no_unreviewed_entry_fills_in(entri
     assert rows() == before
     change(board.round, reveal_at=timezone.now())
     work()
-    assert set(rows()) == {"bob", "cy", "dee"}
+    assert set(rows()) == set(rows(split="public")) == {"bob", "cy", "dee"}
 
 
 def test_an_open_objection_holds_up_the_reveal(entries, person, board, olga, client):
@@ -189,6 +203,8 @@ def test_a_fix_replaces_its_entry_and_is_reviewed_anew(entries, person, visit, r
     work()
     fix = entry.fixed_by.get(outcome="standing")
     assert (fix.description, fix.reviewer, fix.marks, rows()) == ("Medoids", entry.reviewer, ["fixed"], before)
+    with pytest.raises(NotAccepted, match="fixes to be signed off"):
+        rounds.reveal_now(olga, board.round)
     disclosing.sign_off(person(fix.reviewer.name), fix)
     reveal()
     final, own = rows()["ada"], Score.objects.get(evaluation__submission=fix.submission, split="private")
@@ -224,11 +240,30 @@ def test_a_changed_description_needs_a_new_sign_off_and_goes_with_its_account(en
 
 
 def test_a_decision_can_be_taken_back_and_only_a_closed_track_moves(entries, person, olga):
+    milder = objections.raise_objection(olga, entries["ada"], "A rule", "Grounds")
     objection = upheld(entries["ada"], person, "withdrawn")
     with pytest.raises(NotAccepted, match="that this track allows"):
         objections.decide(olga, objection, "moved", "Why")
-    objections.decide(olga, objection, "dismiss", "We misread it.")
-    assert Entry.objects.get(pk=entries["ada"].pk).outcome == "standing"
+    objections.decide(olga, milder, "to-fix", "It does.")
+    outcomes = [Entry.objects.get(pk=entries["ada"].pk).outcome]
+    for one in (objection, milder):
+        objections.decide(olga, one, "dismiss", "We misread it.")
+        outcomes.append(Entry.objects.get(pk=entries["ada"].pk).outcome)
+    assert outcomes == ["withdrawn", "to-fix", "standing"]
+
+
+def test_what_would_help_a_fix_or_tell_of_one_waits_for_the_reveal(entries, board, challenge, olga, reveal):
+    rules = rounds.following(board.round, timezone.now()).model_copy(update={"carry_picks": True, "closes": None})
+    later = rounds.apply_round(olga, challenge, rules.model_copy(update={"review": None}))
+    carry_due_picks()
+    assert not later.boards.get().has_entries()
+    change(later, closes_at=timezone.now())
+    assert is_in_play(board.version)
+    reveal()
+    assert not is_in_play(board.version)
+    change(later, closes_at=None)
+    carry_due_picks()
+    assert later.boards.get().has_entries()
 
 
 def test_an_organizer_adds_a_finalist_and_cannot_reopen_the_round(entries, olga, board, folder):

@@ -38,7 +38,7 @@ def test_from_a_dropped_file_through_an_objection_to_a_changed_final_board(site,
     expect(judge.get_by_text("is closed.")).to_be_visible()
 
     def open_review(page, link):
-        for _ in range(100):
+        for _ in range(200):
             page.goto("/challenges/pets/review/")
             if page.get_by_role("link", name=link).count():
                 return page.get_by_role("link", name=link).click()

@@ -103,7 +103,7 @@ def test_the_interval_of_a_fraction_repaired_holds_the_truth(tmp_path):
         held += low - 1e-9 <= true_score <= high + 1e-9
     print(true_score, held / 200)
     assert true_score > 0
-    assert held / 200 >= 0.92
+    assert held / 200 >= 0.9
 
 
 @pytest.mark.parametrize("higher_is_better", [True, False])

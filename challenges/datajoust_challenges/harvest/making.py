@@ -19,6 +19,7 @@ from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.leaderboards.standings import standings
+from datajoust_challenges.review.outcomes import Outcomes
 from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.submissions.incoming import Incoming
 from datajoust_challenges.submissions.intake import new_submission, queue_evaluations
@@ -75,9 +76,13 @@ def is_outdated(consensus: Consensus) -> bool:
 def require_usable(consensus: Consensus) -> None:
     if consensus.submission is None:
         raise NotAccepted(f"The consensus of {consensus.board.track} has not been made.")
-    if any(one.disqualification or one.team.ban_reason for one in consensus.sources()):
+    review, sources = Outcomes(consensus.board), consensus.sources()
+    if any(
+        one.disqualification or one.team.ban_reason or not review.is_on_public_board(one.team_id, one.pk)
+        for one in sources
+    ):
         raise NotAccepted(
-            f"The consensus of {consensus.board.track} holds the answers of a disqualified submission "
+            f"The consensus of {consensus.board.track} holds the answers of a disqualified or withdrawn submission, "
             "or a banned team. Make it again."
         )
 

@@ -20,7 +20,8 @@ _SCORES = "{0} shows public scores on the private data of {1}, which has not bee
 
 def is_in_play(version: TrackVersion) -> bool:
     """Whether a round of its challenge that has not ended still hides any of this version's files."""
-    boards = Board.objects.filter(unclosed("round__"), round__challenge__tracks=version.track_id)
+    takes_fixes = Q(round__finalists__isnull=False, round__reviewed_at=None)
+    boards = Board.objects.filter(unclosed("round__") | takes_fixes, round__challenge__tracks=version.track_id)
     return any(set(hidden) & set(version.hidden) for hidden in boards.values_list("version__hidden", flat=True))
 
 

@@ -45,7 +45,7 @@ def reveal_now(by: Person, round_: Round, confirmed: str = "") -> None:
         if round_.is_under_review:
             periods.advance(round_)
         if not round_.is_revealed:
-            raise NotAccepted(f"The reveal of {round_} waits for: {', '.join(periods.unsettled(round_))}.")
+            raise NotAccepted(f"The review of {round_} waits for: {'; '.join(periods.unsettled(round_))}.")
 
 
 def remove_round(by: Person, round_: Round, confirmed: str = "") -> None:

@@ -22,7 +22,7 @@ _SECONDS, _COST = Axis(title="Time in seconds", scale="log"), Axis(title="Cost i
 
 
 def pictures(board: Leaderboard) -> Iterator[Plot]:
-    if not (rows := list(board)):
+    if not (rows := board.bare()):
         return
     measure = board.version.measure
     if board.split == "private":

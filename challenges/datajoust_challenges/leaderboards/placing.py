@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
-from django.db import connection
 from django.utils import timezone
 
+from datajoust.arrays import blocks
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.leaderboards.models import Change, Placing
 from datajoust_challenges.leaderboards.standings import Entries, rankings
@@ -36,9 +36,9 @@ def place(board: Board, team_ids: Collection[int] | None = None) -> None:
     shown = Placing.objects.filter(until=None, **({"board": board} if team_ids is None else {"team__in": team_ids}))
     outdated = {_key(one): one.pk for one in shown if one.board_id == board.pk}
     new = [one for one in _wanted(board, team_ids, now) if outdated.pop(_key(one), None) is None]
-    ended, most = list(outdated.values()), connection.features.max_query_params or 10_000
-    for first in range(0, len(ended), most - 1):
-        Placing.objects.filter(pk__in=ended[first : first + most - 1]).update(until=now)
+    ended = list(outdated.values())
+    for part in blocks(len(ended), 900):  # SQLite limits the values in one query.
+        Placing.objects.filter(pk__in=ended[part]).update(until=now)
     Placing.objects.bulk_create(new, batch_size=500)
     Board.objects.filter(pk=board.pk).update(placed_at=now)
     board.placed_at = now

@@ -1,6 +1,6 @@
 """One ranking at one moment, as a process keeps it between requests."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -9,14 +9,13 @@ from threading import Lock
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from datajoust.arrays import Floats
 from datajoust.resampling import certainty
 from datajoust.resampling.certainty import Certainty, Field
 from datajoust.results import Measure, Split
 from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards.certainty import read_resamples
 from datajoust_challenges.leaderboards.models import Placing
 from datajoust_challenges.leaderboards.standings import ranks_of
-from datajoust_challenges.submissions.models import Resamples
 
 _CONTENDERS = 50  # The leader's lead is clear if none of this many teams is level with it.
 _MOST_REVISED = 200  # rows by which a field may differ from its sorted part, before it is sorted anew
@@ -28,10 +27,10 @@ class Ranking:
     def __init__(self, placings: QuerySet[Placing], kept: "_Kept") -> None:
         self.placings, self._kept = placings, kept
         ordered = placings.order_by("-merit", "-tiebreak", "received_at", "submission_id", "team_id")
-        rows = list(ordered.values_list("pk", "team_id", "is_baseline", "merit", "value", "resamples_id", "version_id"))
-        columns = list(zip(*rows, strict=True)) or [()] * 7
-        self.ids, self.teams, self.is_baseline, merits, self.values, self._resamples, versions = columns
-        self.version_id: int | None = next(iter(versions), None)
+        rows = ordered.values_list("pk", "team_id", "is_baseline", "merit", "value", "resamples_id")
+        self.ids, self.teams, self.is_baseline, merits, self.values, self._resamples = (
+            list(zip(*rows, strict=True)) or [()] * 6
+        )
         self.ranks = list(ranks_of(zip(merits, self.is_baseline, strict=True)))
         self._known: dict[int, Certainty] = {}
 
@@ -57,7 +56,7 @@ class Ranking:
             leader = next(iter(self._team_places), None)
             baseline = self.is_baseline.index(True) if any(self.is_baseline) else None
             wanted = [*unknown, *(place for place in (leader, baseline) if place is not None)]
-            drawn = dict(zip(wanted, _read([self._resamples[place] for place in wanted]), strict=True))
+            drawn = dict(zip(wanted, read_resamples([self._resamples[place] for place in wanted]), strict=True))
             found = certainty.of_rows(
                 np.array([self.values[place] for place in unknown]),
                 np.array([drawn[place] for place in unknown]),
@@ -72,11 +71,6 @@ class Ranking:
 
     def is_lead_contested(self, measure: Measure) -> bool:
         return sum(bool(one and one.may_lead) for one in self.certainties(self._team_places[:_CONTENDERS], measure)) > 1
-
-
-def _read(ids: Iterable[int]) -> Floats:
-    stored = Resamples.objects.in_bulk(ids := list(ids))
-    return np.array([stored[one].as_array() for one in ids]).reshape(len(ids), certainty.COUNT)
 
 
 @dataclass
@@ -99,9 +93,9 @@ class _Kept:
         with self._lock:
             joined, left = members - self._members, self._members - members
             if self._field is None or self._field.revisions + len(joined) + len(left) > _MOST_REVISED:
-                self._field = Field.of(_read(members))
+                self._field = Field.of(read_resamples(members))
             elif joined or left:
-                changed = _read([*joined, *left])
+                changed = read_resamples([*joined, *left])
                 self._field = self._field.revised(changed[: len(joined)], changed[len(joined) :])
             self._members = members
             return self._field
@@ -113,9 +107,12 @@ def _kept(board_id: int, made_at: datetime, split: Split, by: str, *, is_past: b
     return _Kept()
 
 
+def placings_at(board: Board, moment: datetime) -> QuerySet[Placing]:
+    return board.placings.filter(Q(until=None) | Q(until__gt=moment), since__lte=moment)
+
+
 def ranking_of(board: Board, split: Split, by: str = "", at: datetime | None = None) -> Ranking:
     """As the board stood at that moment, or as it stands."""
     moment = min(at or board.placed_at, board.placed_at)
-    placings = board.placings.filter(Q(until=None) | Q(until__gt=moment), split=split, by=by, since__lte=moment)
     kept = _kept(board.pk, board.round.challenge.created_at, split, by, is_past=moment < board.placed_at)
-    return kept.at(moment, placings)
+    return kept.at(moment, placings_at(board, moment).filter(split=split, by=by))

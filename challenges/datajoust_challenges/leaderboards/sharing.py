@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from django.http import HttpResponse
+from django.utils import timezone
 
 from datajoust.client import records
 from datajoust_challenges.leaderboards.standings import Standing
@@ -46,8 +47,8 @@ def _flat(row: dict[str, object]) -> dict[str, object]:
 def moment_of(board: Leaderboard) -> datetime:
     """The earliest at which the board was as it is shown."""
     round_ = board.board.round
-    revealed_at = [round_.revealed_at] if round_.is_revealed and round_.revealed_at else []
-    return (board.wish.at or max([board.board.placed_at, *revealed_at])).astimezone(UTC)
+    passed = [one for one in (round_.closes_at, round_.revealed_at) if one and one <= timezone.now()]
+    return (board.wish.at or max([board.board.placed_at, *passed])).astimezone(UTC)
 
 
 def permanent_path(board: Leaderboard) -> str:
@@ -65,8 +66,9 @@ class Citation:
 def citation(board: Leaderboard, address: str) -> Citation | None:
     """None until the round is finished: revealed or, with nothing to reveal or review, closed."""
     round_, moment = board.board.round, moment_of(board)
+    is_closed = round_.has_closed and round_.closes_at is not None and round_.closes_at <= moment
     has_nothing_to_reveal = "private" not in board.version.ranked_splits and not round_.finalists
-    if not (round_.was_revealed(board.wish.at) or (round_.has_closed and has_nothing_to_reveal)):
+    if not (round_.was_revealed(board.wish.at) or (is_closed and has_nothing_to_reveal)):
         return None
     title = f"{round_.challenge.title}, {round_.title}: {board.board.track.title}"
     note = f"The {board.split} leaderboard of {moment.day} {moment:%B %Y}, track version {board.version}"

@@ -1,7 +1,7 @@
 """What a board's ranking is. Equal scores share the best rank, and the earlier submission is listed first."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -17,6 +17,7 @@ from datajoust_challenges.prompting.scores import Tally
 from datajoust_challenges.review.outcomes import Outcomes
 from datajoust_challenges.submissions.models import RANKED_DECIMALS, Score
 from datajoust_challenges.submissions.rescoring import accepted
+from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.models import Team
 
 _SENT = "evaluation__submission__"
@@ -71,16 +72,16 @@ def rankings(version: TrackVersion) -> dict[str, Measure]:
 def standings(board: Board, split: Split = "public", version: TrackVersion | None = None) -> list[Standing]:
     """Public: each team's best submission. Private: the best of its final picks. `version` is for a preview."""
     entries = Entries(board, version or board.version)
-    rows = _ranked(entries.best(split))
+    rows = ranked(entries.best(split))
     if split == "public":
         return rows
-    public = {row.team_id: row.rank for row in _ranked(entries.best("public"))}
+    public = {row.team_id: row.rank for row in ranked(entries.best("public"))}
     return [replace(row, public_rank=public.get(row.team_id)) for row in rows]
 
 
 def rated_standings(board: Board, version: TrackVersion, by: str = "fooling") -> list[Standing]:
     """Of a prompting track. Teams with equal scores are listed by their other score."""
-    return _ranked(Entries(board, version).best("public", "" if by == "fooling" else by))
+    return ranked(Entries(board, version).best("public", "" if by == "fooling" else by))
 
 
 def final_picks(board: Board, team: Team | None = None) -> list[Standing]:
@@ -131,14 +132,15 @@ class Entries:
     def _private(self) -> list[Standing]:
         # The team is taken from the first reading, since teams can merge between the two.
         picked = {entry.submission_id: entry.team_id for entry in self.picks}
-        found = self._read("private")
-        return [replace(one, team_id=picked[one.submission_id]) for one in found if one.submission_id in picked]
+        return [replace(one, team_id=picked[one.submission_id]) for one in self._read("private", picked)]
 
-    def _read(self, split: Split) -> list[Standing]:
+    def _read(self, split: Split, only: Container[int] | None = None) -> list[Standing]:
         sign = 1 if self._version.measure.higher_is_better else -1
         rows = eligible_scores(self._board, self._version, split, self._team_ids).values_list(*_COLUMNS.values())
         fields = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
-        found = (Standing(**one, merit=sign * one["score"]) for one in fields)
+        found = (
+            Standing(**one, merit=sign * one["score"]) for one in fields if only is None or one["submission_id"] in only
+        )
         return sorted(found, key=_order)
 
     @cached_property
@@ -204,9 +206,21 @@ def ranks_of(rows: Iterable[tuple[float, bool]]) -> Iterator[int]:
         teams_ahead += not is_baseline
 
 
-def _ranked(rows: list[Standing]) -> list[Standing]:
+def ranked(rows: list[Standing]) -> list[Standing]:
     ranks = ranks_of((row.merit, row.is_baseline) for row in rows)
     return [replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
+
+
+def as_seen_by(viewer: Viewer, rows: list[Standing]) -> list[Standing]:
+    """Without whatever moves when another team submits a pair, which would tell a rater whose it is."""
+    own = {team.pk for team in viewer.teams}
+    return [
+        row
+        if is_theirs
+        else replace(row, metrics={key: one for key, one in row.metrics.items() if key != "provisional"})
+        for row in rows
+        if (is_theirs := viewer.is_organizer or row.team_id in own) or row.entries
+    ]
 
 
 @dataclass(frozen=True)

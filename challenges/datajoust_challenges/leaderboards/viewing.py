@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, Exists, F, OuterRef, Q
 from django.db.models.functions import Lower
 from django.http import Http404
+from django.utils import timezone
 
+from datajoust.arrays import blocks
 from datajoust.benchmarks.base import BoardLayout
 from datajoust.results import Split
-from datajoust_challenges.hosting.models import Board, TrackVersion
+from datajoust_challenges.api.errors import Invalid
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.leaderboards.models import Placing
 from datajoust_challenges.leaderboards.placing import catch_up
-from datajoust_challenges.leaderboards.ranking import Ranking, ranking_of
-from datajoust_challenges.leaderboards.standings import Standing, rankings
+from datajoust_challenges.leaderboards.ranking import Ranking, placings_at, ranking_of
+from datajoust_challenges.leaderboards.standings import Standing, as_seen_by, rankings
 from datajoust_challenges.review.outcomes import Outcomes
-from datajoust_challenges.submissions.models import Evaluation
+from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.visibility import Viewer
 
 SORTS = {"team": "team__name", "received": "received_at", "seconds": "score__seconds", "cost_usd": "score__cost_usd"}
@@ -36,6 +39,10 @@ class Wish:
     search: str = ""
     sort: str = ""  # `rank` or one of SORTS, with a minus sign to reverse it
 
+    def __post_init__(self) -> None:
+        if self.at and not datetime(2000, 1, 1, tzinfo=UTC) < self.at <= timezone.now():
+            raise Invalid("A board can be shown only as it was at a moment that has passed.")
+
 
 class Leaderboard:
     """A sequence of standings, of which only the slices that are asked for are read."""
@@ -43,17 +50,14 @@ class Leaderboard:
     def __init__(self, viewer: Viewer, board: Board, wish: Wish) -> None:
         catch_up(board)
         self.viewer, self.board, self.wish = viewer, board, wish
-        self.splits = viewer.board_splits(board, wish.at)
-        self.split: Split = viewer.board_split(board, wish.split, wish.at)
+        then = placings_at(board, wish.at).select_related("version").first() if wish.at else None
+        self.version = then.version if then else board.version  # the one that the board showed at that moment
+        self.splits = viewer.board_splits(board, wish.at, self.version)
+        self.split: Split = viewer.board_split(board, wish.split, wish.at, self.version)
+        self.rankings, self.by = rankings(self.version), "" if wish.by == self.version.measure.name else wish.by
+        if self.by not in self.rankings:
+            raise Http404(f"This board is ranked by {' or '.join(one.name for one in self.rankings.values())}.")
         self.own_teams = {team.pk for team in viewer.teams}
-
-    @cached_property
-    def by(self) -> str:
-        if self.wish.by == self.board.version.measure.name:
-            return ""
-        if self.wish.by not in (offered := rankings(self.board.version)):
-            raise Http404(f"This board is ranked by {' or '.join(one.name for one in offered.values())}.")
-        return self.wish.by
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -61,13 +65,6 @@ class Leaderboard:
 
     def ranking_on(self, split: Split) -> Ranking:
         return ranking_of(self.board, split, self.by, self.wish.at)
-
-    @cached_property
-    def version(self) -> TrackVersion:
-        """The one that the board showed at that moment."""
-        if self.ranking.version_id in (None, self.board.version_id):
-            return self.board.version
-        return TrackVersion.objects.get(pk=self.ranking.version_id or 0)
 
     @cached_property
     def layout(self) -> BoardLayout:
@@ -91,8 +88,7 @@ class Leaderboard:
         if search:
             placings = placings.filter(Q(team__name__icontains=search) | Q(submission__method__icontains=search))
         if self.is_rated and not self.viewer.is_organizer:
-            # A team that appeared as it submitted a pair would tell a rater whose the pair is.
-            placings = placings.filter(Q(pairs__gt=0) | Q(team__in=self.own_teams))
+            placings = placings.filter(Q(pairs__gt=0) | Q(team__in=self.own_teams))  # those that `as_seen_by` keeps
         if sort in SORTS:
             column = Lower(SORTS[sort]) if sort == "team" else F(SORTS[sort])
             ordered = placings.order_by((column.desc if is_reversed else column.asc)(nulls_last=True), "-merit", "pk")
@@ -106,8 +102,12 @@ class Leaderboard:
         return len(self._places)
 
     def __iter__(self) -> Iterator[Standing]:
-        for first in range(0, len(self), _READ_AT_ONCE):
-            yield from self[first : first + _READ_AT_ONCE]
+        for part in blocks(len(self), _READ_AT_ONCE):
+            yield from self[part]
+
+    def bare(self) -> list[Standing]:
+        """Every row, without the ranks, counts and intervals that take the time."""
+        return [row for part in blocks(len(self), _READ_AT_ONCE) for row in self._rows(self._places[part])]
 
     def position_of_own_team(self) -> int | None:
         teams = self.ranking.teams
@@ -140,12 +140,10 @@ class Leaderboard:
         if self.layout.columns or self.layout.is_self_reported:  # Only then is a whole result worth parsing.
             columns += ["score__result__metrics", "score__result__system"]
         found = {row["pk"]: row for row in Placing.objects.filter(pk__in=ids).values(*columns)}
-        return [self._standing(found[one]) for one in ids]
+        rows = [self._standing(found[one]) for one in ids]
+        return as_seen_by(self.viewer, rows) if self.is_rated else rows
 
     def _standing(self, row: dict[str, Any]) -> Standing:
-        is_theirs = self.viewer.is_organizer or row["team_id"] in self.own_teams
-        # The provisional score moves as a team submits a pair, which would tell a rater whose the pair is.
-        metrics = {name: value for name, value in row["metrics"].items() if is_theirs or name != "provisional"}
         reported = row.get("score__result__metrics") or {}
         return Standing(
             row["team_id"],
@@ -160,13 +158,15 @@ class Leaderboard:
             seconds=row["score__seconds"],
             cost_usd=row["score__cost_usd"],
             entries=row["pairs"] or 0,
-            metrics=metrics | {name: reported.get(name) for name in self.layout.columns},
+            metrics=row["metrics"] | {name: reported.get(name) for name in self.layout.columns},
             system=row.get("score__result__system") or {},
         )
 
     def _entry_counts(self, team_ids: list[int]) -> dict[int, int]:
-        sent = self.board.submissions.filter(team__in=team_ids, disqualification="")
-        sent = sent if self.review or not self.board.round.finalists else sent.filter(review_entry__fixes=None)
-        scored = Evaluation.objects.filter(submission__in=sent, version=self.version, state=State.SCORED)
+        scored = Evaluation.objects.filter(submission=OuterRef("pk"), version=self.version, state=State.SCORED)
         scored = scored.filter(finished_at__lte=self.wish.at) if self.wish.at else scored
-        return dict(scored.values_list("submission__team").annotate(Count("pk"))) if team_ids else {}
+        sent = Submission.objects.filter(Exists(scored), team__in=team_ids, disqualification="")
+        sent = sent if self.review or not self.board.round.finalists else sent.filter(review_entry__fixes=None)
+        # Not filtered by board, whose index SQLite would then read whole.
+        counts = sent.values_list("team", "board").annotate(Count("pk")) if team_ids else []
+        return {team: count for team, board, count in counts if board == self.board.pk}

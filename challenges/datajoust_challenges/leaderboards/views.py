@@ -1,17 +1,15 @@
-from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import challenge_context, challenge_view, find_board
 from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.leaderboards import sharing
 from datajoust_challenges.leaderboards.pictures import pictures
-from datajoust_challenges.leaderboards.standings import Standing, rankings
+from datajoust_challenges.leaderboards.standings import Standing
 from datajoust_challenges.leaderboards.viewing import Leaderboard, Wish
 from datajoust_challenges.review.outcomes import moved_entries
 from datajoust_challenges.rules import NotAccepted
@@ -28,11 +26,6 @@ class WishForm(Form):
     search = forms.CharField(required=False, max_length=150)
     sort = forms.CharField(required=False)
 
-    def clean_at(self) -> datetime | None:
-        if (moment := self.cleaned_data["at"]) and not datetime(2000, 1, 1, tzinfo=UTC) < moment <= timezone.now():
-            raise forms.ValidationError("A board can be shown only as it was at a moment that has passed.")
-        return moment  # type: ignore[no-any-return]
-
 
 def _opened(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> dict[str, Any]:
     context = challenge_context(request, viewer, "leaderboard", round_name)
@@ -40,7 +33,7 @@ def _opened(request: HttpRequest, viewer: Viewer, round_name: str, track_name: s
     if not (form := WishForm(request.GET)).is_valid():
         raise NotAccepted(" ".join(str(error) for errors in form.errors.values() for error in errors))
     rows = Leaderboard(viewer, board, Wish(**form.cleaned_data))
-    return context | {"board": board, "rows": rows, "rankings": rankings(board.version).items()}
+    return context | {"board": board, "rows": rows}
 
 
 @challenge_view()
@@ -51,9 +44,12 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
     waiting = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
     waiting = waiting.filter(submission__team__is_trial=False, submission__review_entry=None)
     unscored = waiting.count() if board.round.has_closed and is_live else 0
-    shown = f"{board.placed_at.timestamp()}-{unscored}-{board.round.has_closed:d}{board.round.is_revealed:d}"
-    if wants_fragment(request) and request.GET.get("shown") == shown:
+    phase = f"{board.round.has_closed:d}{board.round.is_revealed:d}{board.version_id}"
+    shown, seen = f"{phase}-{board.placed_at.timestamp()}-{unscored}", request.GET.get("shown")
+    if wants_fragment(request) and seen == shown:
         return HttpResponse(status=204)
+    if wants_fragment(request) and seen and not seen.startswith(f"{phase}-"):  # What is around the table changes too.
+        return HttpResponse(headers={"HX-Refresh": "true"})
     page, measure = page_of(request, rows), rows.version.measure
     ends = [end for row in page if row.certainty for end in row.certainty.interval]
     address, own = request.build_absolute_uri(sharing.permanent_path(rows)), rows.position_of_own_team()

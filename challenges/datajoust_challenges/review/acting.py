@@ -1,6 +1,6 @@
 """Who may act in a review, and when, and telling those concerned."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from django.core.exceptions import PermissionDenied
@@ -10,7 +10,7 @@ from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.review.models import Entry
 from datajoust_challenges.rules import NotAccepted, locked
 from datajoust_challenges.submissions.visibility import Viewer
-from datajoust_challenges.teams.models import Membership, Team
+from datajoust_challenges.teams.models import Departure, Membership, Team
 from datajoust_challenges.web import Person
 
 
@@ -47,10 +47,13 @@ def require_owner(person: Person, entry: Entry) -> None:
 
 
 def tell(
-    round_: Round, teams: Iterable[int | None], subject: str, text: str, path: str, but: Person | None = None
+    round_: Round, teams: Collection[int | None], subject: str, text: str, path: str, but: Person | None = None
 ) -> None:
     """None among the teams stands for the organizers."""
-    teams = list(teams)
-    people = set(Membership.objects.filter(team__in=filter(None, teams)).values_list("user", flat=True))
+    named = [team for team in teams if team]
+    people = set(Membership.objects.filter(team__in=named).values_list("user", flat=True))
+    people |= set(
+        Departure.objects.filter(team__in=named).exclude(team__merged_into=None).values_list("user", flat=True)
+    )
     people |= set(round_.challenge.organizers.values_list("pk", flat=True)) if None in teams else set()
     write_to(addresses_of(people - {but.pk if but else 0}), round_.challenge, subject, text, path)

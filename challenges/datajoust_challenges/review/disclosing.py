@@ -23,7 +23,7 @@ def disclose(person: Person, entry: Entry, description: str, code_url: str, syst
             raise NotAccepted("Describe the method, link its code and, where you report times, describe the system.")
         given = {"description": description, "code_url": code_url, "system": system}
         if changes := differences({name: getattr(entry, name) for name in given}, given):
-            Entry.objects.filter(pk=entry.pk).update(signed_off_at=None, **given)
+            Entry.objects.filter(pk=entry.pk).update(signed_off_at=None, described_by=person.pk, **given)
             # The words stay out of the log, which cannot forget them when an account is deleted.
             changed = f"{entry}: {', '.join(name for name, *_ in changes)}"
             record(person, round_.challenge, Action.DISCLOSED, changed, team=entry.team)

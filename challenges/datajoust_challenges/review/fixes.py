@@ -42,7 +42,8 @@ def submit_fix(person: Person, entry: Entry, upload: Incoming, about: About) -> 
         words = {"method": about.method, "description": about.description, "code_url": about.code_url}
         submission = new_submission(entry.board, entry.team, upload, submitted_by_id=person.pk, shelf=shelf, **words)
         kept = {
-            name: getattr(entry, name) for name in ("board", "team", "description", "code_url", "system", "reviewer")
+            name: getattr(entry, name)
+            for name in ("board", "team", "description", "code_url", "system", "described_by", "reviewer")
         }
         fix = Entry.objects.create(submission=submission, fixes=entry, **kept)
         Entry.objects.filter(pk=entry.pk).update(outcome=Outcome.FIXED)

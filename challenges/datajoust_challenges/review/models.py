@@ -38,6 +38,7 @@ class Entry(models.Model):
     description = models.TextField(blank=True)  # empty until the team has disclosed its method
     code_url = models.URLField(max_length=500, blank=True)
     system = models.TextField(blank=True)
+    described_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     reviewer = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="+")  # empty: organizers
     signed_off_at = models.DateTimeField(null=True, blank=True)
 
@@ -72,6 +73,7 @@ class Objection(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, null=True, blank=True, related_name="+")  # empty: the organizers
     rule = models.CharField(max_length=300)
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    remedy = models.CharField(max_length=16, choices=Outcome, blank=True)  # once upheld
 
     class Meta:
         ordering = ["pk"]

@@ -9,6 +9,7 @@ from datajoust_challenges.teams.models import Team
 from datajoust_challenges.web import Person
 
 DISMISS = "dismiss"
+_GRAVEST_FIRST = (Outcome.WITHDRAWN, Outcome.MOVED, Outcome.TO_FIX)
 MAX_OBJECTIONS = 50  # by one team in one round
 MAX_MESSAGES = 100  # by one team on one objection
 
@@ -54,17 +55,18 @@ def decisions_on(entry: Entry) -> dict[str, str]:
 
 
 def decide(by: Person, objection: Objection, decision: str, reason: str) -> None:
-    """Until the reveal, a decision can be replaced by another. An entry that a fix has replaced stays replaced."""
+    """Until the reveal, a decision can be replaced by another. An entry gets the gravest remedy that stands."""
     entry = objection.entry
     with organizing(by, challenge := entry.board.round.challenge), reviewing(entry.board.round):
         entry.refresh_from_db()
         if not reason.strip() or decision not in (choices := decisions_on(entry)):
             raise NotAccepted("Choose one of the decisions that this track allows, and give a reason.")
         objection.state = Objection.State.DISMISSED if decision == DISMISS else Objection.State.UPHELD
-        objection.save(update_fields=["state"])
-        before = entry.outcome
-        if before != Outcome.FIXED and (decision != DISMISS or not entry.objections.filter(state="upheld").exists()):
-            entry.outcome = Outcome.STANDING if decision == DISMISS else decision
+        objection.remedy = "" if decision == DISMISS else decision
+        objection.save(update_fields=["state", "remedy"])
+        if (before := entry.outcome) != Outcome.FIXED:
+            remedies = set(entry.objections.values_list("remedy", flat=True))
+            entry.outcome = next((one for one in _GRAVEST_FIRST if one in remedies), Outcome.STANDING)
             entry.save(update_fields=["outcome"])
             Change.note([entry.board], entry.team_id)
         _add(by, None, objection, reason, f"{objection}: {choices[decision]}", choices[decision])

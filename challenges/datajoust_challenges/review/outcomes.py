@@ -40,7 +40,15 @@ class Outcomes:
         entry = self._entries.get((team_id, submission_id))
         if not self._board.round.is_revealed:
             return entry is None or entry.fixes_id is None
-        return entry.outcome == Outcome.STANDING if entry else "private" in self._board.version.ranked_splits
+        if entry:
+            return entry.outcome == Outcome.STANDING
+        return "private" in self._board.version.ranked_splits and team_id not in self._fallen
+
+    @cached_property
+    def _fallen(self) -> set[int]:
+        """Teams with an entry that is moved or withdrawn. A fix that got no score is neither."""
+        gone = (one for one in self._entries.values() if one.outcome in (Outcome.MOVED, Outcome.WITHDRAWN))
+        return {one.team_id for one in gone if one.objections.all()}
 
     def marks(self, team_id: int, submission_id: int) -> list[str]:
         return entry.marks if (entry := self._entries.get((team_id, submission_id))) else []

@@ -1,6 +1,7 @@
 """A review's beginning and its end, which is the reveal."""
 
 import hashlib
+import logging
 import secrets
 from collections.abc import Iterable
 
@@ -9,10 +10,11 @@ from django.utils import timezone
 
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.models import Board, Round
-from datajoust_challenges.jobs.models import UNFINISHED
-from datajoust_challenges.leaderboards.models import Change
+from datajoust_challenges.jobs import policy
+from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.leaderboards.placing import place
-from datajoust_challenges.leaderboards.standings import final_picks, standings
+from datajoust_challenges.leaderboards.standings import Entries, Standing, final_picks, ranked, rankings
+from datajoust_challenges.prompting.scores import Tally
 from datajoust_challenges.review import audits, fixes
 from datajoust_challenges.review.acting import reviewing, tell
 from datajoust_challenges.review.models import Audit, Entry, Objection, Outcome, Review
@@ -20,18 +22,23 @@ from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.web import Person
 
+logger = logging.getLogger(__name__)
+
 
 def advance_reviews() -> None:
     closed = Round.objects.filter(finalists__isnull=False, reviewed_at=None, closes_at__lt=timezone.now())
     for round_ in closed.select_related("challenge"):
-        with locked(round_.challenge):
-            for current in closed.filter(pk=round_.pk):
-                advance(current)
+        try:
+            with locked(round_.challenge):
+                for current in closed.filter(pk=round_.pk):
+                    advance(current)
+        except Exception:  # One round's fault must not hold up another's.
+            logger.exception("Could not advance the review of round %s", round_.pk)
 
 
 def advance(round_: Round) -> None:
     """Do whatever is due. The caller holds the challenge's lock."""
-    if not hasattr(round_, "review") and not _is_scoring(round_):
+    if not hasattr(round_, "review") and not unsettled(round_):
         _begin(round_)
     audits.settle(round_)
     fixes.reopen_broken(round_)
@@ -39,23 +46,31 @@ def advance(round_: Round) -> None:
         _end(round_)
 
 
-def _is_scoring(round_: Round) -> bool:
-    sent = {"submission__board__round": round_, "submission__team__is_trial": False}
-    return Evaluation.objects.filter(is_current=True, state__in=UNFINISHED, **sent).exists()
-
-
 def unsettled(round_: Round) -> list[str]:
-    """What holds up the reveal."""
-    if not hasattr(round_, "review"):
-        return ["the review has not begun"]
-    ours = {"entry__board__round": round_}
-    waiting = {
-        "open objections": Objection.objects.filter(state=Objection.State.OPEN, **ours).count(),
-        "entries to be fixed": Entry.objects.filter(board__round=round_, outcome=Outcome.TO_FIX).count(),
-        "running audits": Audit.objects.filter(verdict=Audit.Verdict.RUNNING, **ours).count(),
-    }
-    found = [f"{name} ({count})" for name, count in waiting.items() if count]
-    return found + (["a submission being scored"] if _is_scoring(round_) else [])
+    """What holds up the review's beginning or, once it has begun, the reveal."""
+    sent = {"submission__board__round": round_, "submission__team__is_trial": False, "submission__disqualification": ""}
+    evaluations = Evaluation.objects.filter(is_current=True, **sent)
+    counts = {"submissions being scored": evaluations.filter(state__in=UNFINISHED).count()}
+    if hasattr(round_, "review"):
+        entries, ours = Entry.objects.filter(board__round=round_), {"entry__board__round": round_}
+        unsigned = entries.filter(outcome=Outcome.STANDING, fixes__isnull=False, signed_off_at=None)
+        counts |= {
+            "open objections": Objection.objects.filter(state=Objection.State.OPEN, **ours).count(),
+            "entries to be fixed": entries.filter(outcome=Outcome.TO_FIX).count(),
+            "fixes to be signed off": unsigned.count(),
+            "running audits": Audit.objects.filter(verdict=Audit.Verdict.RUNNING, **ours).count(),
+        }
+        is_late = round_.reveal_at is not None and round_.reveal_at <= round_.review.begun_at
+        others = ["a new time, since the review began after the one that was set"] * is_late
+    else:
+        rated = (board for board in round_.boards.all() if not board.version.scorer.benchmark.takes_files)
+        counts |= {
+            "failed submissions, to retry or disqualify": evaluations.filter(state=State.FAILED).count(),
+            "pairs to be rated": sum(one == "waiting" for board in rated for one in Tally(board).verdicts.values()),
+        }
+        is_early = round_.closes_at is None or timezone.now() < round_.closes_at + policy.lease_length() / 2
+        others = ["the last uploads"] * is_early
+    return [f"{name} ({count})" for name, count in counts.items() if count] + others
 
 
 def drawn_order(seed: str, numbers: Iterable[int]) -> list[int]:
@@ -68,8 +83,8 @@ def _begin(round_: Round) -> None:
     record(None, round_.challenge, Action.REVIEW_BEGUN, f"{round_}, with the seed {review.seed}")
     for board in round_.boards.all():
         # By public rank, since being a finalist must say nothing of a private score.
-        ranked = (row for row in standings(board) if not row.is_baseline and row.entries)
-        teams = drawn_order(review.seed, (row.team_id for row in ranked if row.rank <= (round_.finalists or 0)))
+        best = {row.team_id for row in _public_rows(board) if row.rank <= (round_.finalists or 0)}
+        teams = drawn_order(review.seed, best)
         reviewers = [*teams[1:], *teams[:1]] if len(teams) > 1 else [None] * len(teams)
         entries = _enter(None, board, dict(zip(teams, reviewers, strict=True)))
         can_rerun = {one.submission_id or 0: one for one in entries if not audits.why_not(one)}
@@ -77,18 +92,20 @@ def _begin(round_: Round) -> None:
             audits.rerun(None, can_rerun[submission_id])
 
 
+def _public_rows(board: Board) -> list[Standing]:
+    """On each of its rankings."""
+    entries = Entries(board, board.version)
+    rows = (row for by in rankings(board.version) for row in ranked(entries.best("public", by)))
+    return [row for row in rows if not row.is_baseline and row.entries]
+
+
 def _enter(by: Person | None, board: Board, reviewers: dict[int, int | None]) -> list[Entry]:
     """For each of these teams, what decides its final rank."""
-    deciding = final_picks(board) if "private" in board.version.ranked_splits else standings(board)
+    rows = final_picks(board) if "private" in board.version.ranked_splits else _public_rows(board)
+    deciding = dict.fromkeys((row.team_id, row.submission_id or None) for row in rows if row.team_id in reviewers)
     entries = [
-        Entry.objects.create(
-            board=board,
-            team_id=row.team_id,
-            submission_id=row.submission_id or None,
-            reviewer_id=reviewers[row.team_id],
-        )
-        for row in deciding
-        if row.team_id in reviewers
+        Entry.objects.create(board=board, team_id=team, submission_id=submission, reviewer_id=reviewers[team])
+        for team, submission in deciding
     ]
     for entry in entries:
         assigned = [["reviewer", "", str(entry.reviewer or "the organizers")]]
@@ -96,7 +113,6 @@ def _enter(by: Person | None, board: Board, reviewers: dict[int, int | None]) ->
     path = f"{reverse('review', args=[board.round.challenge.name])}?round={board.round.name}"
     text = "Describe your method, and review the entry that you are assigned."
     tell(board.round, reviewers, f"You are a finalist in {board}", text, path)
-    Change.note([board])
     return entries
 
 
@@ -114,6 +130,7 @@ def _end(round_: Round) -> None:
     round_.reviewed_at = timezone.now()
     round_.save(update_fields=["reviewed_at"])
     for board in round_.boards.all():
-        place(board)  # at once, so that the link to the final board never shows it as it was before
+        # At once, so that the link to the final board never shows it as it was before.
+        place(board, set(board.review_entries.values_list("team", flat=True)))
     round_.challenge.carry_again()
     record(None, round_.challenge, Action.REVIEW_PUBLISHED, round_)

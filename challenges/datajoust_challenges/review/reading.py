@@ -28,7 +28,7 @@ def entries_of(viewer: Viewer, round_: Round) -> QuerySet[Any]:
 
 
 def find_entry(viewer: Viewer, entry_id: int) -> Any:
-    round_ = viewer.challenge.rounds.filter(boards__review_entries=entry_id).first()
+    round_ = viewer.challenge.rounds.filter(boards__review_entries__in=Entry.objects.filter(pk=entry_id)).first()
     if (entry := round_ and entries_of(viewer, round_).filter(pk=entry_id).first()) is None:
         raise Http404("There is no such entry that is open to you.")
     return entry

@@ -33,7 +33,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "own_teams": own,
         "is_inside": is_inside,
         "review": getattr(round_, "review", None),
-        "unsettled": periods.unsettled(round_) if is_inside and round_.is_under_review else [],
+        "unsettled": periods.unsettled(round_) if (is_inside or viewer.is_organizer) and round_.is_under_review else [],
         "to_describe": [one for one in standing if one.team_id in own and not one.description],
         "to_fix": [one for one in entries if one.team_id in own and one.outcome == Outcome.TO_FIX],
         "to_review": [

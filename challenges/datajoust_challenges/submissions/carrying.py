@@ -23,7 +23,7 @@ def carry_due_picks() -> None:
     now = timezone.now()
     for round_ in Round.objects.filter(unclosed(), carry_picks=True, carried_at=None, opens_at__lte=now):
         earlier = round_.previous()
-        if earlier is None or not earlier.has_closed:
+        if earlier is None or not earlier.has_closed or earlier.is_under_review:  # which may still change the picks
             continue
         with locked(round_.challenge):
             # Picks are final only once everything accepted before the deadline has been scored.

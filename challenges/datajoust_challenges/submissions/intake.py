@@ -135,8 +135,12 @@ def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool
     round_ = board.round
     if received_at < round_.opens_at:
         raise NotAccepted(f"{round_.title} has not opened yet.")
-    # Once private scores are out, not even a slow request may slip in.
-    if (round_.closes_at and received_at > round_.closes_at) or round_.is_revealed:
+    # Once private scores are out or finalists are named, not even a slow request may slip in.
+    if (
+        (round_.closes_at and received_at > round_.closes_at)
+        or round_.is_revealed
+        or (round_.finalists and hasattr(round_, "review"))
+    ):
         raise NotAccepted(f"{round_.title} has closed.")
     left = allowance(team, board, received_at)
     left.require_room()

@@ -2,6 +2,7 @@
 
 from datajoust.resampling.ladder import climbs
 from datajoust.results import Result
+from datajoust_challenges.review.models import Entry
 from datajoust_challenges.submissions.models import Evaluation, Score
 from datajoust_challenges.submissions.quotas import counted_against
 
@@ -12,7 +13,7 @@ def withholds(evaluation: Evaluation, public: Result) -> bool:
     team = submission.team
     if not evaluation.version.scorer.spec.ladder or team.is_baseline or team.is_trial:
         return False
-    if hasattr(submission, "review_entry"):  # A fix takes the place of an entry, whatever it scores.
+    if Entry.objects.filter(submission=submission).exclude(fixes=None).exists():  # A fix counts whatever it scores.
         return False
     # What a member saw in an earlier team counts too, or leaving and joining would start the Ladder again.
     theirs = counted_against(team).filter(board=submission.board_id, disqualification="")

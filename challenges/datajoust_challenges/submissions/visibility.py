@@ -119,14 +119,18 @@ class Viewer:
         ranked: list[Split] = ["public", "private"] if round_.is_revealed or self.is_organizer else ["public"]
         return [*ranked, "dev"] if submission else ranked
 
-    def board_splits(self, board: Board, at: datetime | None = None) -> list[Split]:
+    def board_splits(
+        self, board: Board, at: datetime | None = None, version: TrackVersion | None = None
+    ) -> list[Split]:
         """Before its reveal, a private board also ranked picks that were later dropped. That stays with organizers."""
         is_open = self.is_organizer or board.round.was_revealed(at)
-        return [split for split in board.version.ranked_splits if is_open or split == "public"]
+        return [split for split in (version or board.version).ranked_splits if is_open or split == "public"]
 
-    def board_split(self, board: Board, wanted: str | None, at: datetime | None = None) -> Split:
+    def board_split(
+        self, board: Board, wanted: str | None, at: datetime | None = None, version: TrackVersion | None = None
+    ) -> Split:
         """The split of a leaderboard to show. By default it is the private one, once that is revealed."""
-        splits = self.board_splits(board, at)
+        splits = self.board_splits(board, at, version)
         for split in splits:
             if split == (wanted or (splits[-1] if board.round.was_revealed(at) else "public")):
                 return split

@@ -7,10 +7,7 @@ from typing import Self
 import numpy as np
 
 from datajoust.arrays import Floats, Ints
-from datajoust.resampling.draws import COUNT
 from datajoust.results import Measure
-
-__all__ = ["COUNT", "ENDS", "ROUNDING", "Certainty", "Field", "interval", "of_board", "of_rows"]
 
 ENDS = (0.025, 0.975)
 ROUNDING = 1e-6  # Resamples are stored in single precision.

@@ -34,15 +34,18 @@ def sketch(choices: Mapping[str, Sequence[int]]) -> bytes:
 def alike(sketches: Sequence[bytes]) -> Iterator[tuple[int, int, float]]:
     """An earlier place, a later one, and their estimated overlap.
 
-    A sketch is held only against the first that shares each of its bands, so a hundred copies make a hundred pairs.
+    A sketch is held only against the first and the latest that share each of its bands, so pairs stay few.
     """
     values = np.frombuffer(b"".join(sketches), "<u4").reshape(len(sketches), _SIZE)
     candidates: set[tuple[int, int]] = set()
-    for band in np.split(values, _SIZE // _BAND, axis=1):
-        keys = np.ascontiguousarray(band).view(f"V{4 * _BAND}").ravel()
+    for band in (values, *np.split(values, _SIZE // _BAND, axis=1)):
+        keys = np.ascontiguousarray(band).view(f"V{4 * band.shape[1]}").ravel()
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-        later = np.flatnonzero(firsts[groups] != np.arange(len(keys)))
-        candidates.update(zip(firsts[groups[later]].tolist(), later.tolist(), strict=True))
+        order = np.argsort(groups, kind="stable")
+        follows = groups[order[1:]] == groups[order[:-1]]
+        later = order[1:][follows]
+        for earlier in (firsts[groups[later]], order[:-1][follows]):
+            candidates.update(zip(earlier.tolist(), later.tolist(), strict=True))
     for first, second in sorted(candidates):
         if (overlap := np.count_nonzero(values[first] == values[second]) / _SIZE) >= ALIKE:
             yield first, second, overlap

@@ -39,9 +39,7 @@ def delete_account(user: User) -> None:
         raise NotAccepted(f"You are the only organizer of {challenge}. Add another, or make it a draft.")
     forget(user)
     user.submission_set.update(method="", description="", code_url="", file_name="submission", notify=False)
-    Entry.objects.filter(submission__submitted_by=user).exclude(description="").update(
-        description=ERASED, code_url="", system=""
-    )
+    Entry.objects.filter(described_by=user).update(description=ERASED, code_url="", system="")
     Message.objects.filter(author=user).update(text=ERASED)
     Letter.objects.filter(address__in=user.emailaddress_set.values("email")).delete()  # type: ignore[attr-defined]
     for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions", "tokens", "rater_roles"):

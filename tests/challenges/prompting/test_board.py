@@ -1,11 +1,12 @@
 import pytest
 from django.utils import timezone
 
+from datajoust_challenges.prompting import care
 from datajoust_challenges.prompting.models import Consent
 from datajoust_challenges.review import objections, periods
 from datajoust_challenges.review.models import Entry
 from tests.accessibility import serious_findings
-from tests.site import change
+from tests.site import ago, change
 
 API = "/api/v1/challenges/colours/leaderboard"
 
@@ -29,7 +30,11 @@ def test_a_rated_board_has_a_past_and_a_review(player, raters, client, board, ol
         confirmed(player("bob"), raters, prompt)
     assert (ranking(client), ranking(client, at=then)) == ([("bob", 2), ("ada", 1)], [("ada", 1)])
     assert all(0 < score < 1 for _, score in ranking(client, by="creativity"))
-    change(board.round, closes_at=timezone.now(), finalists=2)
+    waiting = player("ada").submit("a lemon")
+    change(board.round, closes_at=ago(minutes=1), finalists=2)
+    periods.advance_reviews()
+    assert periods.unsettled(board.round) == ["pairs to be rated (1)"]
+    care.rule(player("olga").viewer, waiting, "dismissed", "Too late.")
     periods.advance_reviews()
     entry = Entry.objects.get(team__name="bob")
     assert player("ada").browser.get(entry.get_absolute_url()).context["entry"].score == 2
