@@ -23,9 +23,9 @@ from datajoust_platform.demo.challenges import write_demo
 
 Rows = Iterator[list[str]]
 DEMO = "digit-detectors"
+ONE_OF_EACH_WORKER = "SELECT max(id) FROM submissions_evaluation WHERE state = 'scored' GROUP BY worker"
 TRACK_SECONDS = 0.2
 CROWD_TEAMS, CROWD_ENTRIES, CROWD_READERS, CROWD_SECONDS = 200, 1000, 50, 60
-BOARD_REFRESH = 3  # seconds, as an open leaderboard has it
 
 
 def _p95(values: Sequence[float]) -> float:
@@ -52,8 +52,9 @@ def _upload_in_browser(site: Site, entry: Submission) -> None:
     raise TimeoutError("No score appeared.")
 
 
-def _next_poll(page: str) -> tuple[str, float]:
-    [(address, pause, unit)] = re.findall(r'id="outcome"[^>]*hx-get="([^"]+)" hx-trigger="every (\d+)(m?s)', page)
+def _next_poll(page: str, element: str = "outcome") -> tuple[str, float]:
+    pattern = rf'id="{element}"[^>]*hx-get="([^"]+)"[^>]*hx-trigger="every (\d+)(m?s)'
+    [(address, pause, unit)] = re.findall(pattern, page)
     return address, int(pause) / (1000 if unit == "ms" else 1)
 
 
@@ -107,11 +108,13 @@ def rate(kind: str, scratch: Path) -> Rows:
 def workers(kind: str, scratch: Path) -> Rows:
     """Deployment | One worker | Two workers | Ratio"""
     folder, rates = track_that_takes(TRACK_SECONDS, scratch), []
-    entries = random_entries(folder, 340)
+    entries = random_entries(folder, 540)
     with running_site(kind, folder, teams=50, with_worker=False) as site:
-        for some in (entries[:120], entries[120:]):
+        for count, some in enumerate(([entries.pop() for _ in range(size)] for size in (120, 220)), 1):
             site.add_worker(processes=1)
-            time.sleep(8)  # for it to load its libraries
+            while site.count("evaluation", f"id IN ({ONE_OF_EACH_WORKER})") < count:  # until it has warmed up
+                site.submit(len(entries), entries.pop())
+                time.sleep(0.5)
             rates.append(_sustained(site, some))
     yield [kind, *(f"{one:.1f} a second" for one in rates), f"{rates[1] / rates[0]:.2f}"]
 
@@ -125,6 +128,7 @@ def crowd(kind: str, scratch: Path) -> Rows:
             site.submit(number, entry)
             site.read_board(number)
         site.await_scores()
+        _, pause = _next_poll(site.read_board(0), "leaderboard")
         start = time.perf_counter() + 1
 
         def in_turn(request: Callable[[int], object], clients: int, total: int, client: int) -> list[float]:
@@ -141,7 +145,7 @@ def crowd(kind: str, scratch: Path) -> Rows:
                 times.append(time.perf_counter() - due)
             return times
 
-        read = partial(in_turn, site.read_board, CROWD_READERS, CROWD_READERS * CROWD_SECONDS // BOARD_REFRESH)
+        read = partial(in_turn, site.read_board, CROWD_READERS, round(CROWD_READERS * CROWD_SECONDS / pause))
         send = partial(in_turn, lambda number: site.submit(number, entries[number]), CROWD_TEAMS, CROWD_ENTRIES)
         with ThreadPoolExecutor(CROWD_READERS + CROWD_TEAMS) as pool:
             running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))

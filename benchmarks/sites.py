@@ -74,10 +74,11 @@ class Site:
             raise RuntimeError(f"Entry {number} was not queued.")
         return int(taken["id"])
 
-    def read_board(self, number: int) -> None:
+    def read_board(self, number: int) -> str:
         """The whole page, as a team that is signed in."""
         team = self.teams[number % len(self.teams)]
-        self.http.get(f"/challenges/{self.challenge}/leaderboard/", headers=team.in_browser).raise_for_status()
+        page = self.http.get(f"/challenges/{self.challenge}/leaderboard/", headers=team.in_browser)
+        return page.raise_for_status().text
 
     def count(self, table: str, condition: str) -> int:
         """Straight from the database, which costs the site next to nothing."""
