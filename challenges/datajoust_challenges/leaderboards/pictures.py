@@ -66,6 +66,7 @@ def _public_against_private(board: Leaderboard, rows: list[Standing], measure: M
 
 
 def _fronts(board: Leaderboard, rows: list[Standing], measure: Measure) -> Iterator[Plot]:
+    rows = [row for row in rows if row.score != getattr(measure, "missed", None)]  # void, or short of its target
     timed = [(row.seconds, row.score, row.team) for row in rows if row.seconds is not None]
     priced = [(row.cost_usd, row.score, row.team) for row in rows if row.cost_usd is not None]
     if timed and measure.name != "seconds" and not board.layout.is_self_reported:

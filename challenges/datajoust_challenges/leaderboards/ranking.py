@@ -24,7 +24,7 @@ _MOST_REVISED = 200  # rows by which a field may differ from its sorted part, be
 class Ranking:
     """Best first. It holds no name and no text, which can change without a new placing."""
 
-    def __init__(self, placings: QuerySet[Placing], kept: "_Kept") -> None:
+    def __init__(self, placings: QuerySet[Placing], kept: "_Kept", earlier: "Ranking | None") -> None:
         self.placings, self._kept = placings, kept
         ordered = placings.order_by("-merit", "-tiebreak", "received_at", "submission_id", "team_id")
         rows = ordered.values_list("pk", "team_id", "is_baseline", "merit", "value", "resamples_id")
@@ -32,7 +32,7 @@ class Ranking:
             list(zip(*rows, strict=True)) or [()] * 6
         )
         self.ranks = list(ranks_of(zip(merits, self.is_baseline, strict=True)))
-        self._known: dict[int, Certainty] = {}
+        self._known: dict[int, Certainty] = earlier._known if earlier and earlier.ids == self.ids else {}
 
     @cached_property
     def place_of(self) -> dict[int, int]:
@@ -86,7 +86,7 @@ class _Kept:
     def at(self, moment: datetime, placings: QuerySet[Placing]) -> Ranking:
         with self._lock:
             if self.ranking is None or self.moment != moment:
-                self.moment, self.ranking = moment, Ranking(placings, self)
+                self.moment, self.ranking = moment, Ranking(placings, self, self.ranking)
             return self.ranking
 
     def field(self, members: set[int]) -> Field:

@@ -21,7 +21,8 @@ _PAIRS = {"interval": ("interval_low", "interval_high"), "rank_range": ("rank_be
 def as_record(board: Leaderboard, row: Standing) -> records.Standing:
     known = vars(row.certainty) if row.certainty else {}
     about = {"baseline": row.is_baseline, "split": board.split, "self_reported": board.layout.is_self_reported}
-    return records.Standing.model_validate(vars(row) | known | about)
+    shown = {"score_text": board.score_measure.format(row.score), "baseline_title": board.layout.baseline_title}
+    return records.Standing.model_validate(vars(row) | known | about | shown)
 
 
 def download(board: Leaderboard, kind: str) -> HttpResponse:

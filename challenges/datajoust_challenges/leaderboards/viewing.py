@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from datajoust.arrays import blocks
 from datajoust.benchmarks.base import BoardLayout
-from datajoust.results import Split
+from datajoust.results import Measure, Split
 from datajoust_challenges.api.errors import Invalid
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.models import State
@@ -69,6 +69,11 @@ class Leaderboard:
     @cached_property
     def layout(self) -> BoardLayout:
         return self.version.scorer.benchmark.board(self.version.scorer.spec)
+
+    @property
+    def score_measure(self) -> Measure:
+        """A prompting track's score is whichever figure ranks it."""
+        return self.rankings[self.by if self.is_rated else ""]
 
     @property
     def is_rated(self) -> bool:

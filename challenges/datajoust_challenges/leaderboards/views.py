@@ -9,7 +9,7 @@ from datajoust_challenges.hosting.context import challenge_context, challenge_vi
 from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.leaderboards import sharing
 from datajoust_challenges.leaderboards.pictures import pictures
-from datajoust_challenges.leaderboards.standings import Standing
+from datajoust_challenges.leaderboards.tabling import Table
 from datajoust_challenges.leaderboards.viewing import Leaderboard, Wish
 from datajoust_challenges.review.outcomes import moved_entries
 from datajoust_challenges.rules import NotAccepted
@@ -51,13 +51,11 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
     if wants_fragment(request) and seen and not seen.startswith(f"{phase}-"):  # What is around the table changes too.
         return HttpResponse(headers={"HX-Refresh": "true"})
     page, measure = page_of(request, rows), rows.version.measure
-    ends = [end for row in page if row.certainty for end in row.certainty.interval]
     address, own = request.build_absolute_uri(sharing.permanent_path(rows)), rows.position_of_own_team()
-    context |= _columns(rows, list(page)) | {
+    context |= {
         "page": page,
+        "table": Table(rows, list(page)),
         "measure": measure,
-        "scale": (min(ends), max(ends)) if ends else None,
-        "is_contested": bool(ends) and rows.ranking.is_lead_contested(measure),
         "shown": shown,
         "unscored": unscored,
         "own_page": None if own is None else own // PAGE_SIZE + 1,
@@ -66,22 +64,6 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
         "moved": moved_entries(board, rows.split) if rows.review and rows.review.has_moved else [],
     }
     return render(request, f"leaderboards/{'_live' if wants_fragment(request) else 'board'}.html", context)
-
-
-def _columns(rows: Leaderboard, shown: list[Standing]) -> dict[str, Any]:
-    scorer = rows.version.scorer
-    measures = scorer.benchmark.measures(scorer.spec)
-    names = set(rows.layout.columns) - {"seconds", "cost_usd"}
-    if rows.is_rated:
-        names = {one.name for one in measures if one.name != "provisional" or scorer.spec.judge}
-    ranked_by = rows.by if rows.is_rated and rows.by else measures[0].name
-    is_timed = measures[0].name != "seconds" and not rows.layout.is_self_reported
-    return {
-        "score": next(one for one in measures if one.name == ranked_by),
-        "others": [one for one in measures if one.name in names - {ranked_by}],
-        "has_time": is_timed and any(row.seconds is not None for row in shown),
-        "has_cost": bool(rows.layout.cost) or any(row.cost_usd is not None for row in shown),
-    }
 
 
 @challenge_view()

@@ -97,6 +97,7 @@ def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo
         problems_omitted=rejection.get("omitted", 0),
         metrics=public.metrics if public else {},
         tasks=public.tasks if public else {},
+        score_texts={split: evaluation.version.measure.format(result.score) for split, result in results.items()},
         results={str(split): result for split, result in results.items()},
     )
 

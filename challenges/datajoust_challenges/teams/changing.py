@@ -150,3 +150,4 @@ def forget(person: Person) -> None:
                 rf"(?<![^\W_]){re.escape(person.get_username())}(?![^\W_])", team.name, re.IGNORECASE
             ):
                 Team.objects.filter(pk=team.pk).update(name=free_name(team.challenge, f"Anonymous {team.pk}"))
+                Change.note(team.challenge.boards(), team.pk)  # so that open pages show it

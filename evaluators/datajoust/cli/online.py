@@ -200,7 +200,7 @@ def submit(
         warn(printable(note, 2000))
     if not as_json:
         scores = (
-            f"Score on the {split} split: {result.score:.4f} ({result.metric})"
+            f"Score on the {split} split: {sent.score_texts.get(split, result.score)} ({result.metric})"
             for split, result in sent.results.items()
         )
         took = [f"The container took {sent.usage}."] if sent.usage else []
@@ -310,10 +310,14 @@ def leaderboard(
             one.team
             + "".join(
                 f" ({mark})"
-                for mark in (*["baseline"] * one.baseline, *["self-reported"] * one.self_reported, *one.marks)
+                for mark in (
+                    *[one.baseline_title.lower()] * one.baseline,
+                    *["self-reported"] * one.self_reported,
+                    *one.marks,
+                )
             ),
             one.method,
-            one.score,
+            one.score_text or one.score,
             one.interval and "{:.4f} to {:.4f}".format(*one.interval),
             None if one.seconds is None else f"{one.seconds:,.2f} s",
             None if one.cost_usd is None else dollars(one.cost_usd),

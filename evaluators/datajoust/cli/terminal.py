@@ -93,6 +93,8 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]], if_em
     from rich.text import Text
 
     table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
     for row in rows:
         table.add_row(
             *(

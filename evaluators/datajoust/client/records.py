@@ -145,6 +145,7 @@ class SubmissionInfo(SubmissionSummary):
     metrics: Metrics  # `metrics` and `tasks` are of the public split
     tasks: dict[str, TaskResult]
     results: dict[str, Result]  # by split: those that this person may see
+    score_texts: dict[str, str] = {}  # by split, as pages show them
     repeat: bool = False  # These bytes were sent before, and this is that submission.
 
 
@@ -162,6 +163,8 @@ class Standing(BaseModel):
     cost_usd: float | None = None
     metrics: Metrics = {}  # the board's other columns, such as a prompting track's creativity
     system: dict[str, str] = {}  # what the team says it ran on
+    score_text: str = ""  # as the board shows it
+    baseline_title: str = "Baseline"
     self_reported: bool = False
     marks: list[str] = []  # after a review: `reviewed`, `reproduced` and `fixed`
     # These four are null on a board without resamples, such as a prompting track's.

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timeuntil
 from markdown_it import MarkdownIt
 
-from datajoust.results import Measure, Metrics, dollars
+from datajoust.results import Measure, dollars
 
 register = template.Library()
 
@@ -25,11 +25,6 @@ def markdown(text: str) -> SafeString:
 @register.filter
 def figure(value: float | None, measure: Measure) -> str:
     return "\N{EN DASH}" if value is None else measure.format(value)
-
-
-@register.filter
-def metric(metrics: Metrics, measure: Measure) -> str:
-    return figure(metrics.get(measure.name), measure)
 
 
 @register.filter

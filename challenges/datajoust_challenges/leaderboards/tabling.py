@@ -1,0 +1,137 @@
+"""A page of standings, as the columns and rows of its table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, lru_cache
+
+from django.template.loader import render_to_string
+
+from datajoust.results import Measure
+from datajoust_challenges.hosting.templatetags.challenge_tags import along, cost, figure, seconds
+from datajoust_challenges.leaderboards.standings import Standing
+from datajoust_challenges.leaderboards.viewing import Leaderboard
+
+
+class _Seconds(Measure):
+    def format(self, value: float | None) -> str:
+        return seconds(value)
+
+
+_TIME = _Seconds(name="seconds", title="Time")  # a container's, where the benchmark has no time of its own
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: str
+    high: str
+    # Places along the plot.
+    start: str
+    end: str
+    dot: str
+
+
+@dataclass(frozen=True)
+class Row:
+    """All that a row shows, as text."""
+
+    kind: str  # `baseline`, `own` or empty
+    rank: int
+    is_first: bool
+    rank_range: str
+    move: int | None
+    public_rank: int | None
+    team: str
+    submission_id: int  # 0 where the viewer may not open it
+    badges: tuple[tuple[str, str], ...]  # each a text and a style
+    method: str
+    code_url: str
+    system: str
+    score: str
+    interval: Interval | None
+    figures: tuple[tuple[str, str], ...]  # each a text and a style
+    entries: int
+    received_at: datetime
+
+
+@lru_cache(maxsize=4096)  # A new score changes few rows, and drawing them is most of a page's time.
+def _drawn(row: Row) -> str:
+    return render_to_string("leaderboards/_row.html", {"row": row})
+
+
+class Table:
+    def __init__(self, board: Leaderboard, standings: Sequence[Standing]) -> None:
+        self._board, self._standings = board, standings
+        scorer = board.version.scorer
+        measures = {one.name: one for one in scorer.benchmark.measures(scorer.spec)}
+        self.score = board.score_measure
+        reported = {name for row in standings for name, value in row.metrics.items() if value is not None}
+        reported -= {self.score.name, "seconds", "cost_usd"}
+        if board.is_rated and not scorer.spec.judge:
+            reported.discard("provisional")
+        self.others = [one for name, one in measures.items() if name in reported]
+        is_timed = self.score.name != "seconds" and any(row.seconds is not None for row in standings)
+        self.time = measures.get("seconds", _TIME) if is_timed else None
+        is_priced = any(row.cost_usd is not None for row in standings)
+        self.cost_title = board.layout.cost.title if board.layout.cost else "Cost" if is_priced else ""
+        ends = [end for row in standings if row.certainty for end in row.certainty.interval]
+        self.scale = (min(ends), max(ends)) if ends else None
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.others) + bool(self.time) + bool(self.cost_title) > 2
+
+    @cached_property
+    def _is_contested(self) -> bool:
+        return self._board.ranking.is_lead_contested(self.score)
+
+    def rows(self) -> list[str]:
+        return [_drawn(self._row(one)) for one in self._standings]
+
+    def _row(self, row: Standing) -> Row:
+        viewer, certainty = self._board.viewer, row.certainty
+        kind = "baseline" if row.is_baseline else "own" if row.team_id in self._board.own_teams else ""
+        may_open = viewer.is_organizer or kind == "own" or (row.is_baseline and viewer.may_take_data)
+        span = certainty.rank_range if certainty else None
+        return Row(
+            kind=kind,
+            rank=row.rank,
+            is_first=row.rank == 1 and not (self._board.is_rated and row.score == 0),
+            rank_range=f"{span[0]}\N{EN DASH}{span[1]}" if span and span[0] != span[1] else "",
+            move=row.move if self._board.split == "private" else None,
+            public_rank=row.public_rank,
+            team=row.team,
+            submission_id=row.submission_id if may_open else 0,
+            badges=self._badges(row, kind),
+            method=row.method,
+            code_url=row.code_url,
+            system=" · ".join(row.system.values()),
+            score=self.score.format(row.score),
+            interval=self._interval(*certainty.interval, row.score) if certainty else None,
+            figures=self._figures(row),
+            entries=row.entries,
+            received_at=row.received_at,
+        )
+
+    def _interval(self, low: float, high: float, score: float) -> Interval:
+        start, end, dot = (along(value, self.scale or (0, 0)) for value in (low, high, score))
+        return Interval(self.score.format(low), self.score.format(high), start, end, dot)
+
+    def _badges(self, row: Standing, kind: str) -> tuple[tuple[str, str], ...]:
+        badges = [(self._board.layout.baseline_title, "")] * (kind == "baseline") + [("You", "accent")] * (
+            kind == "own"
+        )
+        if row.certainty and row.certainty.may_lead and self._is_contested:
+            badges.append(("No clear lead" if row.rank == 1 else "Level with the leader", "waiting"))
+        if row.certainty and row.certainty.beats_baselines:
+            badges.append(("Beats the baselines", "good"))
+        return (*badges, *((mark.capitalize(), "" if mark == "fixed" else "good") for mark in row.marks))
+
+    def _figures(self, row: Standing) -> tuple[tuple[str, str], ...]:
+        shown = [(one, row.metrics.get(one.name)) for one in self.others] + (
+            [(self.time, row.seconds)] if self.time else []
+        )
+        figures = [(figure(value, measure), "muted") for measure, value in shown]
+        if self.cost_title:
+            figures.append((cost(row.cost_usd), "strong" if self._board.by == "cost_usd" else "muted"))
+        return tuple(figures)
