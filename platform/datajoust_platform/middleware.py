@@ -8,9 +8,10 @@ from django.utils.cache import patch_cache_control, patch_vary_headers
 
 from datajoust.formats.archives import MAX_BYTES
 from datajoust_challenges.api.errors import error
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.roles import has_organizer_role
 from datajoust_challenges.hosting.sources import MAX_FOLDER_BYTES
-from datajoust_challenges.submissions.incoming import largest_upload_to
+from datajoust_challenges.submissions.incoming import largest_upload, largest_upload_to
 
 View = Callable[[HttpRequest], HttpResponse]
 _FORM_OVERHEAD = 2**20
@@ -22,6 +23,9 @@ def _largest_body(request: HttpRequest) -> int:
     challenge = match.kwargs.get("challenge_name")
     if match.view_name == "submit":
         return max(MAX_BYTES, largest_upload_to(round__challenge__name=challenge))
+    if match.view_name == "review-fix":
+        boards = Board.objects.filter(round__challenge__name=challenge).select_related("round")
+        return max([MAX_BYTES, *(largest_upload(one.version.scorer) for one in boards if one.round.is_under_review)])
     if match.view_name == "console-tracks" and user.organized_challenges.filter(name=challenge).exists():
         return MAX_FOLDER_BYTES
     return MAX_FOLDER_BYTES if match.view_name == "new-challenge" and has_organizer_role(user) else MAX_BYTES
