@@ -39,6 +39,7 @@ x-datajoust: &datajoust
     DATAJOUST_GITHUB_CLIENT_ID:
     DATAJOUST_GITHUB_SECRET:
     DATAJOUST_HSTS_SECONDS:
+    DATAJOUST_HSTS_SUBDOMAINS:
     DATAJOUST_LEASE_SECONDS:
     DATAJOUST_METRICS_TOKEN:
     DATAJOUST_OIDC_CLIENT_ID:
@@ -129,6 +130,7 @@ services:
       - -s3.ip.bind=0.0.0.0
       - -s3.port.iceberg=0
       - -master.volumeSizeLimitMB=1024
+      - -master.volumePreallocate=false  # The image's entry point turns it on, which takes gigabytes while empty.
       - -volume.max=0
     environment:
       AWS_ACCESS_KEY_ID: datajoust

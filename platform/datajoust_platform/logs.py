@@ -16,6 +16,7 @@ from django.apps import apps
 from django.db import Error, transaction
 from django.db.models.signals import post_init, post_save
 from django.http import HttpRequest, HttpResponse
+from django.urls import is_valid_path
 
 logger = logging.getLogger(__name__)
 _about: ContextVar[Mapping[str, object]] = ContextVar("about", default=MappingProxyType({}))
@@ -39,18 +40,27 @@ def _fields(record: logging.LogRecord) -> dict[str, object]:
     return fields
 
 
+def _without_key(record: logging.LogRecord, text: str) -> str:
+    """Django names the path of a request that failed, which may hold the key that resets a password."""
+    path = getattr(getattr(record, "request", None), "path_info", None)
+    match = is_valid_path(path) if path else None
+    return text.replace(f"{key}/", "KEY/") if match and (key := match.kwargs.get("key")) else text
+
+
 class TextFormatter(logging.Formatter):
     def __init__(self) -> None:
         super().__init__("{asctime} {levelname} {name}: {message}", style="{")
 
     def formatMessage(self, record: logging.LogRecord) -> str:
-        return super().formatMessage(record) + "".join(f" {name}={value}" for name, value in _fields(record).items())
+        line = _without_key(record, super().formatMessage(record))
+        return line + "".join(f" {name}={value}" for name, value in _fields(record).items())
 
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        line = {"time": at, "level": record.levelname, "logger": record.name, "message": record.getMessage()}
+        message = _without_key(record, record.getMessage())
+        line = {"time": at, "level": record.levelname, "logger": record.name, "message": message}
         trace = {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
         return json.dumps(line | _fields(record) | trace, default=str)
 

@@ -10,7 +10,7 @@ from pydantic import Field, FiniteFloat
 
 from datajoust.containers.spec import Resources
 from datajoust_platform import environment as env
-from datajoust_platform.home import SECRET_KEY_FILE, home_folder, kept_secret
+from datajoust_platform.home import DATABASE_FILE, SECRET_KEY_FILE, home_folder, kept_secret
 from datajoust_platform.storage import s3_options
 
 HOME = home_folder()
@@ -24,7 +24,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
-_hsts_seconds = env.count("HSTS_SECONDS", 30 * 86_400, least=0)
+_hsts_seconds, _hsts_subdomains = env.count("HSTS_SECONDS", 30 * 86_400, least=0), env.flag("HSTS_SUBDOMAINS")
 if SITE_URL.startswith("https:"):
     # The server itself speaks no TLS, so such an address means that a proxy stands in front.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -33,7 +33,9 @@ if SITE_URL.startswith("https:"):
     SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(SITE_URL).netloc
     SECURE_REDIRECT_EXEMPT = ["^api/"]  # for the operator's scripts, on the server's own port
     SECURE_HSTS_SECONDS = _hsts_seconds
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _hsts_subdomains
+    # These two ask for that, but it binds hosts that are not this site, and browsers do not let it be taken back.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "datajoust_platform",
@@ -111,7 +113,7 @@ _database_url = env.url("DATABASE_URL", "postgres", "postgresql", "sqlite")
 DATABASES: dict[str, dict[str, Any]] = {
     "default": environ.Env.db_url_config(_database_url)
     if _database_url
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "datajoust.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / DATABASE_FILE}
 }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # IMMEDIATE takes the write lock at BEGIN, which gives SQLite what row locks give PostgreSQL.
@@ -159,6 +161,7 @@ WHITENOISE_USE_FINDERS = True
 
 WEB_PROCESSES = env.count("WEB_PROCESSES", 2)
 WORKER_PROCESSES = env.count("WORKER_PROCESSES", min(os.cpu_count() or 1, 4))
+NICENESS = env.count("NICENESS", 10, least=0)
 GENERATORS = env.generators("GENERATORS")
 ALLOWED_MODELS = env.names("ALLOWED_MODELS")
 LEASE_SECONDS = env.count("LEASE_SECONDS", 30)

@@ -83,4 +83,7 @@ def ensure_bucket(store: Any) -> None:
     except ClientError as error:
         if error.response["Error"]["Code"] not in ("404", "NoSuchBucket"):
             raise
-        client.create_bucket(Bucket=store.bucket_name)
+        # Amazon wants every region named but its first. Other stores have names of their own, or none.
+        is_named = not store.endpoint_url and (region := client.meta.region_name) not in ("us-east-1", "aws-global")
+        place = {"CreateBucketConfiguration": {"LocationConstraint": region}} if is_named else {}
+        client.create_bucket(Bucket=store.bucket_name, **place)

@@ -139,6 +139,7 @@ def test_what_cannot_be_restored_is_refused_before_anything_changes(person, tmp_
         "with the migration jobs.9999": ("backup.json", json.dumps(manifest | {"migrations": [["jobs", "9999"]]})),
         "its tables are not": ("backup.json", json.dumps(manifest | {"tables": {}})),
         "cannot hold the path": ("backup.json", json.dumps(manifest | {"sha256": manifest["sha256"] | {"../a": ""}})),
+        "cannot hold the path '/a'": ("backup.json", json.dumps(manifest | {"sha256": {"files//a": ""}})),
         f"{sha256} is missing, or does not match": (f"files/{name}", "other"),
         "accounts.user.jsonl.gz is missing": ("rows/accounts.user.jsonl.gz", None),
     }
@@ -156,3 +157,22 @@ def test_what_cannot_be_restored_is_refused_before_anything_changes(person, tmp_
     with (whole / "secret-key").open("rb") as other_content:
         storages["default"].save(name, other_content)
     assert folders.back_up(tmp_path / "of damage").damaged == [name]
+
+
+def test_a_backup_from_the_wrong_store_is_noticed(submit, tmp_path):
+    submit("ada")
+    assert not folders.back_up(tmp_path / "right").lacks_files
+    empty_store()
+    assert folders.back_up(tmp_path / "wrong").lacks_files
+
+
+@pytest.mark.any_database
+def test_an_embedded_site_in_the_same_home_keeps_its_key(settings, tmp_path, monkeypatch):
+    folders.back_up(tmp_path / "backup")
+    monkeypatch.delenv("DATAJOUST_SECRET_KEY", raising=False)
+    monkeypatch.setenv("DATAJOUST_HOME", str(tmp_path))
+    settings.HOME, settings.SECRET_KEY = tmp_path, "the other site's"
+    (tmp_path / "datajoust.sqlite3").touch()
+    with pytest.raises(Refused, match="holds another site"):
+        restore(tmp_path / "backup")
+    assert not (tmp_path / "secret-key").exists()

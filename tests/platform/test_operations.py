@@ -9,6 +9,7 @@ from unittest.mock import Mock
 
 import httpx
 import pytest
+from botocore.exceptions import ClientError
 from celery import current_app
 from django.core.files.storage import storages
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -26,7 +27,7 @@ from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Sub
 from datajoust_platform import health
 from datajoust_platform.logs import JsonFormatter, TextFormatter
 from datajoust_platform.outages import outage
-from datajoust_platform.storage import s3_options
+from datajoust_platform.storage import ensure_bucket, s3_options
 from datajoust_worker.tasks import evaluate
 from tests.site import ago, change
 from tests.support import id_list
@@ -179,6 +180,26 @@ def test_log_lines_carry_the_submission_in_web_and_worker(board, ada, logged, mo
     assert about[-1]["message"].endswith("ran out")
     record = logging.makeLogRecord({"msg": "Stored", "fields": {"submission": 7}})
     assert TextFormatter().format(record).endswith(": Stored submission=7")
+
+
+@pytest.mark.parametrize("formatter", [JsonFormatter, TextFormatter])
+def test_a_failed_request_is_logged_without_its_key(db, caplog, formatter):
+    caplog.handler.setFormatter(formatter())
+    assert Client(enforce_csrf_checks=True).post("/accounts/password/reset/key/1-hunter2/").status_code == 403
+    assert ("/reset/key/1-KEY/" in caplog.text, "hunter2" in caplog.text) == (True, False)
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize(
+    ("region", "endpoint", "is_named"),
+    [("eu-west-1", None, True), ("us-east-1", None, False), ("eu-west-1", "http://127.0.0.1:1", False)],
+)
+def test_a_bucket_at_amazon_is_created_in_its_region(region, endpoint, is_named):
+    client = (store := Mock(bucket_name="b", endpoint_url=endpoint)).connection.meta.client
+    client.meta.region_name, client.head_bucket.side_effect = region, ClientError({"Error": {"Code": "404"}}, "Head")
+    ensure_bucket(store)
+    place = {"CreateBucketConfiguration": {"LocationConstraint": region}} if is_named else {}
+    client.create_bucket.assert_called_once_with(Bucket="b", **place)
 
 
 def test_pages_allow_nothing_inline_and_an_upload_is_never_a_page(submit, ada, settings):

@@ -23,7 +23,7 @@ def test_the_table_lists_every_setting_and_no_other():
 
 def test_compose_passes_on_every_setting():
     passed = yaml.safe_load((ROOT / "compose.yaml").read_text())["x-datajoust"]["environment"]
-    assert NAMES - {name.removeprefix("DATAJOUST_") for name in passed} == {"HOME", "DEBUG"}
+    assert NAMES - {name.removeprefix("DATAJOUST_") for name in passed} == {"HOME", "DEBUG", "NICENESS"}
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,7 @@ def test_compose_passes_on_every_setting():
         ("S3_PUBLIC_URL", "store.example.org", "starts with http"),
         ("CACHE_MB", "20GB", "whole number"),
         ("HSTS_SECONDS", "-1", "0 or more"),
+        ("NICENESS", "low", "whole number"),
         ("LOG_FORMAT", "xml", "TEXT, JSON"),
     ],
 )
@@ -60,4 +61,12 @@ def test_a_likely_mistake_gets_a_hint(monkeypatch):
 def test_the_deployment_check_is_clean_with_an_https_address():
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--settings", "datajoust_platform.settings"]
     output = subprocess.check_output(command, env=os.environ | {"DATAJOUST_SITE_URL": "https://joust.example"})
-    assert output == b"System check identified no issues (0 silenced).\n"
+    assert output == b"System check identified no issues (2 silenced).\n"
+
+
+@pytest.mark.parametrize(("value", "extended"), [("", False), ("true", True)])
+def test_hsts_binds_other_hosts_only_when_asked(monkeypatch, value, extended):
+    monkeypatch.setenv("DATAJOUST_SITE_URL", "https://joust.example")
+    monkeypatch.setenv("DATAJOUST_HSTS_SUBDOMAINS", value)
+    found = runpy.run_path(SOURCE)
+    assert (found["SECURE_HSTS_INCLUDE_SUBDOMAINS"], found["SECURE_HSTS_PRELOAD"]) == (extended, extended)

@@ -27,7 +27,7 @@ from datajoust_challenges.blobs import chunks
 from datajoust_platform import environment as env
 from datajoust_platform.backups import rows
 from datajoust_platform.backups.holding import HOLD, holding_deleted_files
-from datajoust_platform.home import SECRET_KEY_FILE, keep_secret
+from datajoust_platform.home import DATABASE_FILE, SECRET_KEY_FILE, keep_secret
 
 MANIFEST = "backup.json"
 _FILES = "files/"
@@ -55,6 +55,11 @@ class Manifest(BaseModel):
         """Files that were already damaged in the store: each is named for another hash than it has."""
         named = ((name, re.search(r"/([0-9a-f]{64})$", name)) for name in self.stored)
         return [name for name, found in named if found and found[1] != self.sha256[_FILES + name]]
+
+    @property
+    def lacks_files(self) -> bool:
+        """As when the settings name the site's database, but not its store."""
+        return not self.stored and self.tables["submissions.submission"].rows > 0
 
     def __str__(self) -> str:
         count = sum(table.rows for table in self.tables.values())
@@ -145,10 +150,17 @@ def verified(folder: Path) -> Manifest:
         raise Refused(f"{folder} is no backup: it has no {MANIFEST}.") from None
     except ValidationError:
         raise Refused(f"{folder / MANIFEST} is damaged, or from a newer Datajoust.") from None
+    for name in manifest.stored:  # Without its prefix, `files//a` is absolute.
+        _within(folder, name)
     for path in _shown({SECRET_KEY_FILE, *map(_rows_path, manifest.tables), *manifest.sha256}, "Verifying"):
         if not (file := _within(folder, path)).is_file() or file_sha256(file) != manifest.sha256.get(path):
             raise Refused(f"The backup is damaged: {file} is missing, or does not match its hash.")
     return manifest
+
+
+def _home_has_another_site() -> bool:
+    embedded: Path = settings.HOME / DATABASE_FILE
+    return embedded.exists() and Path(settings.DATABASES["default"]["NAME"]).resolve() != embedded
 
 
 def restore(folder: Path, manifest: Manifest, *, with_new_key: bool) -> None:
@@ -163,11 +175,14 @@ def restore(folder: Path, manifest: Manifest, *, with_new_key: bool) -> None:
         )
     if name := rows.table_in_use():
         raise Refused(f"This site already has data, in {name}. Restore into a new DATAJOUST_HOME or database.")
+    takes_key = not env.text("SECRET_KEY") and not with_new_key
+    if takes_key and key != settings.SECRET_KEY and _home_has_another_site():
+        raise Refused(f"{settings.HOME} holds another site, which would lose its secret key. Set a new DATAJOUST_HOME.")
     rows.rebuild_at(manifest.migrations)
     for name in _shown(manifest.stored, "Copying files"):
         with (folder / _FILES / name).open("rb") as file:
             _store().save(name, file)
-    if not env.text("SECRET_KEY") and not with_new_key:
+    if takes_key:
         keep_secret(SECRET_KEY_FILE, key)
     with rows.replacing(tables.values()):
         for name, table in tables.items():

@@ -90,6 +90,10 @@ def back_up(folder: Path) -> None:
     with naming_what_fails():
         manifest = folders.back_up(folder)
     print(f"Backed up {manifest}, to {folder}. It holds hidden data and the secret key.")
+    if manifest.lacks_files:
+        raise Refused(
+            "The site has submissions, but its store has no file. Check DATAJOUST_HOME and DATAJOUST_S3_BUCKET."
+        )
     if manifest.damaged:
         raise Refused(f"These files were already damaged in the site's store: {', '.join(manifest.damaged)}.")
 

@@ -16,7 +16,6 @@ from django.db import Error, close_old_connections, connection
 from datajoust_challenges.jobs import policy, workers
 from datajoust_challenges.jobs.leases import unlocking_if_frozen
 from datajoust_challenges.upkeep import keep_up
-from datajoust_platform import environment
 from datajoust_platform.server.engine_watch import EngineWatch
 from datajoust_platform.server.supervisor import Service, Supervisor
 
@@ -73,7 +72,7 @@ def supervised(others: list[Service], queues: list[str]) -> Iterator[Supervisor]
     plain = {queue: _processes_for(queue) for queue in queues if not is_for_containers(queue)}
     pools = {queue: celery_worker(f"{queue} worker", [queue], processes) for queue, processes in plain.items()}
     if others and policy.QUEUE in pools:  # On shared cores a score can wait, where an upload or a page cannot.
-        pools[policy.QUEUE].niceness = environment.count("NICENESS", 10, least=0)
+        pools[policy.QUEUE].niceness = settings.NICENESS
     if for_containers := [queue for queue in queues if is_for_containers(queue)]:
         pools[",".join(for_containers)] = celery_worker(
             "container worker", for_containers, settings.CONTAINER_PROCESSES, lambda: engine.answers
