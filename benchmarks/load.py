@@ -150,11 +150,15 @@ def crowd(kind: str, scratch: Path) -> Rows:
         with ThreadPoolExecutor(CROWD_READERS + CROWD_TEAMS) as pool:
             running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))
             pages, uploads = ([seconds for times in clients for seconds in times] for clients in running)
-        site.await_scores()
+        try:
+            site.await_scores(seconds=90)
+            last = f"{time.perf_counter() - start:.0f} s"
+        except TimeoutError:
+            last = f"{site.count('evaluation', 'due_at IS NOT NULL')} wait at {time.perf_counter() - start:.0f} s"
         for error in errors[:5]:
             print(repr(error), file=sys.stderr)
         figures = [f"{1000 * measure(times):,.0f} ms" for times in (pages, uploads) for measure in (median, _p95)]
-        yield [kind, str(len(errors)), f"{len(pages):,}", *figures, f"{time.perf_counter() - start:.0f} s"]
+        yield [kind, str(len(errors)), f"{len(pages):,}", *figures, last]
 
 
 def costs(kind: str, scratch: Path) -> Rows:
