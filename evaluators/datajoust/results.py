@@ -81,7 +81,7 @@ class Curve(_Detail):
 class Axis(_Record):
     title: str
     decimals: int | None = None  # None keeps the digits that matter
-    scale: Literal["linear", "log", "time"] = "linear"  # A time is in seconds since 1970.
+    scale: Literal["linear", "log", "time"] = "linear"  # Log, if the values spread widely. Time: seconds since 1970.
 
 
 class Series(_Record):

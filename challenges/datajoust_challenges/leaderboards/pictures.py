@@ -34,8 +34,9 @@ def pictures(board: Leaderboard) -> Iterator[Plot]:
         yield over_time
 
 
-def _axis(measure: Measure, title: str = "") -> Axis:
-    return Axis(title=title or measure.title, decimals=measure.decimals)
+def _axis(measure: Measure, suffix: str = "") -> Axis:
+    title = measure.title + (" in seconds" if measure.name == "seconds" else "") + suffix
+    return Axis(title=title, decimals=measure.decimals, scale="log" if measure.bounds[1] == inf else "linear")
 
 
 def _points(title: str, points: Sequence[tuple[float, float, str]], **style: object) -> Series:
@@ -55,8 +56,8 @@ def _public_against_private(board: Leaderboard, rows: list[Standing], measure: M
     return Plot(
         title="Public against private",
         caption=f"A team that overfitted lies far {'below' if measure.higher_is_better else 'above'} the line.",
-        x=_axis(measure, f"{measure.title}, public"),
-        y=_axis(measure, f"{measure.title}, private"),
+        x=_axis(measure, ", public"),
+        y=_axis(measure, ", private"),
         series=[
             _points("Teams", teams, names_points=True),
             _points(f"{board.layout.baseline_title}s", baselines),
@@ -90,15 +91,11 @@ def pareto_front(
 
 def _front(title: str, x: Axis, measure: Measure, points: list[tuple[float, float, str]]) -> Plot:
     front = pareto_front(points, higher_is_better=measure.higher_is_better)
-    spent = [point[0] for point in points]
-    y_spread = max(point[1] for point in points) > 30 * min(point[1] for point in points) and measure.bounds[1] == inf
     return Plot(
         title=title,
-        caption="No other row is both better and cheaper than one on the front."
-        if x is _COST
-        else "No other row is both better and quicker than one on the front.",
-        x=x if max(spent) > 30 * min(spent) else x.model_copy(update={"scale": "linear"}),
-        y=_axis(measure).model_copy(update={"scale": "log" if y_spread else "linear"}),
+        caption=f"No other row is both better and {'cheaper' if x is _COST else 'quicker'} than one on the front.",
+        x=x,
+        y=_axis(measure),
         series=[
             _points("Pareto front", front, joined="steps", names_points=True),
             _points("Others", sorted(set(points).difference(front))),

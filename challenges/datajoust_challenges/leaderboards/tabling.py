@@ -79,7 +79,7 @@ class Table:
 
     @property
     def is_crowded(self) -> bool:
-        return len(self.others) + bool(self.time) + bool(self.cost_title) > 2
+        return len(self.others) + bool(self.time) + bool(self.cost_title) + bool(self.scale) > 2
 
     @cached_property
     def _is_contested(self) -> bool:

@@ -49,4 +49,22 @@ def overlaid(results: Mapping[str, Result]) -> list[Plot]:
 def _together(plots: Mapping[str, Plot]) -> Plot:
     first = next(iter(plots.values()))
     own = [one.model_copy(update={"title": name}) for name, plot in plots.items() for one in plot.series[:1]]
-    return first.model_copy(update={"caption": "", "series": [*own, *(one for one in first.series if one.is_guide)]})
+    series, ends = (
+        [*own, *(one for one in first.series if one.is_guide)],
+        [one.points[-1][0] for one in own if one.points],
+    )
+    if ends and 0 < min(ends) < max(ends) / 10:  # On a plain axis, the slowest would squeeze the others into a line.
+        start = min(x for one in own for x, _ in one.points if x > 0)
+        series = [
+            one.model_copy(update={"points": [(max(x, start), y) for x, y in one.points]})
+            if one.is_guide
+            else _without_zero(one)
+            for one in series
+        ]
+        first = first.model_copy(update={"x": first.x.model_copy(update={"scale": "log"})})
+    return first.model_copy(update={"caption": "", "series": series})
+
+
+def _without_zero(series: Series) -> Series:
+    first = sum(x <= 0 for x, _ in series.points)
+    return series.model_copy(update={"points": series.points[first:], "labels": series.labels[first:]})

@@ -17,6 +17,7 @@ STYLES = (
     8  # Each has a colour and a dash of its own, and four markers take turns, so that colour is never the only sign.
 )
 _MARKERS = ("M-4,0a4,4 0 1,0 8,0a4,4 0 1,0 -8,0", "M-4,-4h8v8h-8z", "M0,-5l5,9h-10z", "M0,-5l5,5l-5,5l-5,-5z")
+_WIDE = 30  # An axis that may be logarithmic is so only where its values differ by this factor.
 _DAY = 86_400
 _TIME_STEPS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, _DAY, 2 * _DAY)
 _MOST_LABELLED = 8  # Other points, and those too close to a named one, have only their tooltips.
@@ -26,7 +27,7 @@ class _Scale:
     """Round ticks that take in all the values."""
 
     def __init__(self, axis: Axis, values: Sequence[float]) -> None:
-        self._axis, self._is_log = axis, axis.scale == "log" and min(values) > 0
+        self._axis, self._is_log = axis, axis.scale == "log" and 0 < min(values) < max(values) / _WIDE
         low, high = (self._stretched(end(values)) for end in (min, max))
         self._step = self._round_step(high - low or (1 if axis.scale == "time" else abs(high) / 10 or 1))
         # In steps. A span of time is not rounded outwards, which would draw days that have not come.
@@ -56,7 +57,8 @@ class _Scale:
 
     def _tick_text(self, value: float) -> str:
         if self._axis.scale != "time":
-            return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 12):g}"
+            size, unit = next((pair for pair in ((1e6, "M"), (1e3, "k")) if abs(value) >= pair[0]), (1, ""))
+            return f"{round(value / size, 12):g}{unit}"
         moment = datetime.fromtimestamp(value, UTC)
         if self._step >= _DAY or value % _DAY == 0:
             return f"{moment.day} {moment:%b}"
