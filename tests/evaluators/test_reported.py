@@ -204,6 +204,34 @@ def test_a_bad_inference_entry_is_rejected_by_line(score, fields, line, rule):
     assert refusal(score, {"a.json": described(**fields)}, "imagenet-inference") == [("a.json", line, rule)]
 
 
+def test_an_inference_entry_may_state_a_fraction_in_percent(score):
+    assert score({"a.json": described(latency=8, f1Score=81.5)}, "squad-inference").metrics["quality"] == 0.815
+    for stated, rule in ((53.6, "target-not-reached"), (815, "out-of-range")):
+        assert refusal(score, {"a.json": described(latency=8, f1Score=stated)}, "squad-inference")[0][2] == rule
+
+
+def test_half_an_entry_is_told_how_to_send_the_whole(score):
+    for files in ({"a.json": described()}, {"a.tsv": LOG}):
+        with pytest.raises(Rejected, match="in one folder or zip"):
+            score(files)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Ada <ada@example.com>, Bo (mailto:bo@example.com)", "Ada, Bo"),
+        ("Lab {ada, bo}@cs.example.com", "Lab"),
+        ("Ada ada [at] example [dot] com", "Ada"),
+        ("Ada ada(AT)example.com", "Ada"),
+        ("ada@example.com_v2", "_v2"),
+        ("git@example.com:ada/net.git", "https://example.com/ada/net.git"),
+        ("Xeon E5@2.60GHz (at home)", "Xeon E5@2.60GHz (at home)"),
+    ],
+)
+def test_no_spelling_of_an_address_is_shown(score, text, shown):
+    assert score({"a.json": described(author=text), "a.tsv": LOG}).system["Author"] == shown
+
+
 SYSTEM = {"submitter": "Lab", "status": "cloud", "system_name": "box", "number_of_nodes": "2", "framework": "JAX"}
 SYSTEM |= {"accelerators_per_node": "8", "accelerator_model_name": "A100", "costPerHour": 36}
 

@@ -91,8 +91,10 @@ def read_inference(spec: ReportedSpec, fields: Fields) -> InferenceEntry:
     plain = ["accuracy"] if spec.quality.casefold() == "top1accuracy" else []
     if (stated := fields.figure(spec.quality) or fields.figure(*plain)) is None:
         raise fields.lacks(f'"{spec.quality}", the quality that the model reaches')
+    # Published entries state an F1 score as 82.5 too. Of an error rate, that guess could turn a miss into a pass.
+    is_percentage = spec.out_of == 1 and not spec.lower_is_better and 1 < stated.number() <= 100
     try:
-        quality = spec.quality_at(stated.number(), stated.key.line)
+        quality = spec.quality_at(stated.number() / (100 if is_percentage else 1), stated.key.line)
     except Malformed as fault:
         raise stated.rejection(fault.rule, str(fault)) from None
     if not spec.is_reached(quality):

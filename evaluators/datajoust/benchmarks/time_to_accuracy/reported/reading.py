@@ -32,6 +32,11 @@ class Report:
     def notes(self) -> list[str]:
         return [f"Not read, because the entry does not need it: {listed(self._unread)}."] if self._unread else []
 
+    @property
+    def _holdings(self) -> str:
+        advice = " alone, so put the entry's files in one folder or zip" if len(self._files) == 1 else ""
+        return f"the submission holds {listed(self._files)}{advice}"
+
     def training(self) -> TrainingEntry:
         fields = self._fields(self._named(".json"))
         if logs := [name for name in self._unread if mlperf.MARK.encode() in self._files[name]]:
@@ -66,7 +71,7 @@ class Report:
         systems = [name for name in names if "system" in name.casefold()]
         entries = [name for name in names if name not in systems]
         if not names:
-            message = f"there is no JSON file that describes the system; the submission holds {listed(self._files)}"
+            message = f"there is no JSON file that describes the system; {self._holdings}"
             self._problems.append(Problem("missing-file", message))
         elif len(entries) > 1 or len(names) > 2:
             self._problems.append(Problem("repeated-file", f"send one entry at a time; this holds {listed(names)}"))
@@ -88,7 +93,7 @@ class Report:
         if len(tables) != 1:
             wanted = f"a training entry has one TSV file of its progress, or logs with {mlperf.MARK} lines"
             rule = "repeated-file" if tables else "missing-file"
-            self._problems.append(Problem(rule, f"{wanted}; the submission holds {listed(self._files)}"))
+            self._problems.append(Problem(rule, f"{wanted}; {self._holdings}"))
             return []
         run = self._attempt(tables[0], lambda: dawnbench.read_log(self._spec, "Run", decode(self._files[tables[0]])))
         return [run] if run else []

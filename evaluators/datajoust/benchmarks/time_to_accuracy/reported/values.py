@@ -13,11 +13,18 @@ from datajoust.formats.text import Malformed
 
 _MOST_VALUES, _DEEPEST, _LARGEST = 100_000, 50, 10**15
 _NOTHING = {"", "null", "none", "n/a", "na", "-"}
-_ADDRESS = re.compile(r"(?:mailto:)?[<(]?[\w.%+'-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b[>)]?")
+_ADDRESS = re.compile(
+    r"""(?: mailto: | [<(] ){0,2}
+    (?: [\w.%+'-]{1,64} | \{ [^{}]{1,300} \} )  # Papers group several names in braces.
+    (?: @ | %40 | \N{FULLWIDTH COMMERCIAL AT} | \s? [\[(] at [\])] \s? )
+    (?: [\w-]{1,63} (?: \. | \s? [\[(] dot [\])] \s? ) ){1,8} [^\W\d_]{2,24} (?![^\W_]) [>)]?""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def without_addresses(text: str) -> str:
-    return " ".join(_ADDRESS.sub("", text).split()).strip(" ,;")
+    text = re.sub(r"^git@([\w.-]+):", r"https://\1/", text)  # A repository's address is nobody's.
+    return re.sub(r" (?=[,;])", "", " ".join(_ADDRESS.sub("", text).split())).strip(" ,;")
 
 
 def number_in(text: str, what: str, line: int) -> Decimal:
