@@ -22,10 +22,11 @@ _ADVICE = {
 def problem_with(run: Run, limits: Resources, *, may_quote: bool, needs_output: bool = True) -> Problem | None:
     """Without `may_quote`, nothing that the container printed or wrote has any part in the answer."""
     failed, output = run.exit_code != 0 and not run.is_stopped, run.output
+    printed = run.log.size - run.log_start
     too_many = f"the container left more than {counted(limits.output_files, 'file')} in /output"
     endings = [
         (run.start_error, "cannot-start", f"the image cannot be started: {printable(run.start_error, 300)}"),
-        (run.log.size > limits.log_mb * MB, "log-flood", f"the container printed more than {limits.log_mb:,} MB"),
+        (printed > limits.log_mb * MB, "log-flood", f"the container printed more than {limits.log_mb:,} MB"),
         (run.is_out_of_memory, "out-of-memory", f"the container ran out of its {limits.memory_mb:,} MB of memory"),
         (output.is_too_large, "output-too-large", f"the container wrote more than {limits.output_mb:,} MB to /output"),
         (output.has_too_many, "output-too-large", too_many),

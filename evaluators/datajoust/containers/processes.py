@@ -39,7 +39,8 @@ class Process:
         self._engine, self._name, self._log, self._max_log_bytes = engine, name, log, max_log_bytes
         self._socket: socket.socket | None = None
         self._answers: SimpleQueue[tuple[bytes, float] | None] = SimpleQueue()
-        self._unfinished_line, self._owes_answer, self._is_connected = bytearray(), False, Event()
+        self._unfinished_line, self._is_connected = bytearray(), Event()
+        self._asked = inf  # the moment of the request that has no answer yet
         self.started, self._ended = time.monotonic(), inf
         self.following = in_thread(lambda: self._follow(is_asked))
 
@@ -83,9 +84,10 @@ class Process:
         *ends, rest = content.split(b"\n")
         for end in ends:
             line, self._unfinished_line = bytes(self._unfinished_line + end), bytearray()
-            if self._owes_answer and _ANSWER.fullmatch(line):
-                self._owes_answer = False
-                self._answers.put((line, moment))
+            # What arrived before a request is no answer to it, and would have a latency below zero.
+            if moment > self._asked and _ANSWER.fullmatch(line):
+                seconds, self._asked = moment - self._asked, inf
+                self._answers.put((line, seconds))
             else:
                 self._log.write(line + b"\n")
         self._unfinished_line += rest
@@ -94,13 +96,12 @@ class Process:
         self._is_connected.wait()
         if self._socket is None:
             return None
-        self._owes_answer, asked = True, time.perf_counter()
+        self._asked = time.perf_counter()
         try:
             self._socket.sendall(line)
         except OSError:
             return None
-        answer = self._answers.get()
-        return answer and (answer[0], answer[1] - asked)
+        return self._answers.get()
 
     def hang_up(self) -> None:
         """Ends an `ask` that is waiting."""

@@ -48,11 +48,12 @@ class Run:
     usage: Usage = field(default_factory=lambda: Usage(wall_seconds=0, cpu_seconds=0, peak_memory_mb=0))
     exit_code: int | None = None  # None where it was stopped, or never started
     start_error: str = ""
-    is_stopped: bool = False  # by its trial, which had seen enough
     is_out_of_time: bool = False
     is_out_of_memory: bool = False
     is_out_of_processes: bool = False
     has_filled_tmp: bool = False
+    is_stopped: bool = False  # by its trial, which had seen enough
+    log_start: int = 0  # the size of a log that it shares with earlier runs, which have limits of their own
 
 
 class Sandbox:
@@ -71,7 +72,7 @@ class Sandbox:
         log: Log | None = None,
     ) -> Run:
         """`watch` is called a few times a second, and may raise to stop the run. With a `trial`, the run is timed."""
-        run, limits = Run(log or Log()), self.limits
+        run, limits = Run(log, log_start=log.size) if log else Run(), self.limits
         unsaid = [b"[Waiting, since a timed run shares the machine with no other]\n"]
 
         def waiting() -> None:
@@ -79,15 +80,11 @@ class Sandbox:
             watch(run.log)
 
         with self._volumes(program, inputs) as (holder, mounts, labels):
-            create = partial(
-                self._create, mounts, labels, self._turns.alone(limits, labels, waiting) if trial else None
-            )
+            cores = self._turns.alone(limits, labels, waiting) if trial else None
+            create = partial(self._create, mounts, labels, cores)
             try:
-                container = (
-                    create(program.image)
-                    if trial
-                    else self._turns.beside_others(partial(create, program.image), waiting)
-                )
+                method = partial(create, program.image)
+                container = method() if trial else self._turns.beside_others(method, waiting)
                 self._api.start(container)
             except APIError as error:
                 self._api.start(create(self._empty_image))  # If this fails too, the fault is not the image's.
@@ -177,7 +174,7 @@ class Sandbox:
     ) -> None:
         limits, peak, folder, asks = self.limits, 0, CODE if program.code else None, bool(trial and trial.asks)
         created = self._api.exec_create(container, program.command, user=METHOD_USER, workdir=folder, stdin=asks)
-        process = Process(self._engine, created["Id"], run.log, limits.log_mb * MB, is_asked=asks)
+        process = Process(self._engine, created["Id"], run.log, run.log_start + limits.log_mb * MB, is_asked=asks)
         live = LiveContainer(self._engine, holder, process, partial(self._read_output, holder), Event())
         threads = [process.following, *([in_thread(partial(trial.follow, live))] if trial else [])]
         try:

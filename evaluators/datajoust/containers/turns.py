@@ -19,6 +19,7 @@ from datajoust.errors import Refused
 
 LOCK, METHOD = "datajoust-timed-run", "datajoust.method"
 _PAUSE, _RENEWAL = 0.1, 60
+_HEAD_START = 10  # pauses
 _CONFLICT = 409
 
 
@@ -40,14 +41,15 @@ class Turns:
             if not self._is_locked():
                 return container
             self._api.remove_container(container, force=True)
-            while self._is_locked():
-                self._pause(waiting)
+            self._await_unlocking(waiting)
 
     def alone(self, limits: Resources, labels: Mapping[str, str], waiting: Callable[[], None]) -> str:
         """The cores to pin the run to. It has the engine until whatever has these labels is removed."""
         while True:
             while self._is_locked() or not (lock := self._lock(limits, labels)):
-                self._pause(waiting)
+                # Other runs that waited go first. Timed ones could otherwise pass the lock among themselves for ever.
+                for _ in range(_HEAD_START if self._await_unlocking(waiting) else 1):
+                    self._pause(waiting)
             # A lock expires, in case its runner dies, so one that has to wait for long is made anew.
             renew_at = time.monotonic() + _RENEWAL
             while time.monotonic() < renew_at:
@@ -55,6 +57,14 @@ class Turns:
                     return self._pinned(limits)
                 self._pause(waiting)
             self._api.remove_container(lock, force=True)
+
+    def _await_unlocking(self, waiting: Callable[[], None]) -> bool:
+        """Whether it had to wait."""
+        has_waited = False
+        while self._is_locked():
+            has_waited = True
+            self._pause(waiting)
+        return has_waited
 
     def _pinned(self, limits: Resources) -> str:
         """The last ones, since the first gets most of the machine's interrupts."""

@@ -22,7 +22,7 @@ from datajoust.containers.running import Host, evaluate_entry
 from datajoust.containers.sandbox import Sandbox
 from datajoust.containers.spec import Resources
 from datajoust.containers.timing import Trial
-from datajoust.containers.turns import LOCK
+from datajoust.containers.turns import LOCK, Turns
 from datajoust.formats.archives import LARGEST, pack
 from datajoust.kit.building import write_kit
 from datajoust.submission import Submission
@@ -245,6 +245,21 @@ def test_a_timed_run_shares_the_engine_with_no_other(engine, kinds):
     assert logs[kinds.index("timed")].split()[-1].isdigit()
 
 
+def test_a_timed_run_that_waited_leaves_others_time_to_go_first(engine):
+    image, labels = loaded(engine, "true"), {RUN: "next", OWNER: "test", EXPIRES: str(int(time.time()) + 600)}
+    held, freed = engine.api.create_container(image, name=LOCK, labels=labels), []
+
+    def waiting():
+        if not freed:
+            engine.api.remove_container(held)
+            freed.append(time.monotonic())
+
+    Turns(engine, image).alone(Resources(), labels, waiting)
+    waited = time.monotonic() - freed[0]
+    engine.remove(f"{RUN}=next")
+    assert waited > 1
+
+
 def test_the_lock_of_a_dead_runner_expires(engine):
     image, labels = loaded(engine, "true"), {RUN: "alive", OWNER: "test", EXPIRES: str(int(time.time()) + 600)}
     engine.api.create_container(image, name=LOCK, labels=labels | {RUN: "dead", EXPIRES: "1"})
@@ -285,6 +300,28 @@ def test_latency_is_of_single_items_and_throughput_of_the_others(scored):
 )
 def test_inference_is_valid_only_at_the_target_in_both_manners(scored, statement, rule):
     assert rules(lambda: scored(variant("inference", slowed(statement)), "inference", runs=1)) == ["void", rule]
+
+
+def test_answers_that_come_before_their_requests_have_no_latency_below_zero(engine):
+    latencies = []
+
+    class Asking(Waiting):
+        asks = True
+
+        def follow(self, live):
+            latencies.extend(live.ask(b"[[0]]\n")[1] for _ in range(30))
+
+    labels = {RUN: "early", OWNER: "test", EXPIRES: str(int(time.time()) + 600)}
+    program = Program(loaded(engine, "true"), ["sh", "-c", "yes [0]"])
+    Sandbox(engine, Resources(seconds=30, log_mb=1024), labels).run(program, [], lambda _: None, Asking(None))
+    engine.remove(f"{RUN}=early")
+    assert (len(latencies), min(latencies) > 0) == (30, True)
+
+
+def test_each_run_may_print_as_much_as_the_limit(engine, tmp_path):
+    track = datajoust.load(timed_digits(tmp_path / "c", "measured", container={"log_mb": 1})).track()
+    image = loaded(engine, "yes | head -c 700000")
+    assert rules(lambda: track.evaluate_image(image)) == ["void", "no-output", "no-output"]
 
 
 def test_a_container_that_never_answers_runs_out_of_time(engine, tmp_path):
