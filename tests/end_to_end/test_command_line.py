@@ -71,6 +71,28 @@ def test_the_commands_in_the_guides_work(site, deployment, tmp_path):
     assert [
         one.chosen_as_pick for one in with_client(site, "ada", lambda client: client.submissions("my-challenge"))
     ] == [True, False]
+    # And the three steps on the challenge's first page. The kit's libraries are installed already.
+    visitor, fresh = deployment.visitor(site), tmp_path / "first-page"
+    fresh.mkdir()
+    (fresh / "my-challenge-kit.zip").write_bytes(visitor.get("/challenges/my-challenge/kit/").content)
+    steps = re.findall(
+        r"<span>(.+?)\n?</span>", visitor.get("/challenges/my-challenge/").text.partition("first-score")[2]
+    )
+    script = (
+        "\n".join(step for step in steps if "pip install" not in step)
+        .replace("unzip", "python -m zipfile -e")
+        .replace(" -d ", " ")
+    )
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=fresh,
+        env=environment,
+        input=site.tokens["ada"],
+        text=True,
+        capture_output=True,
+        check=True,
+    )
+    assert "Score on the public split" in done.stdout
 
 
 def with_client(site, name, work, url=None):

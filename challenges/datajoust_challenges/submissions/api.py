@@ -16,12 +16,13 @@ from datajoust_challenges.api.errors import Invalid
 from datajoust_challenges.api.routing import BoardQuery, Id, Line, Name, PagedBoardQuery, Router, Text, viewer_for
 from datajoust_challenges.hosting.context import find_round, no_such_track
 from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.jobs.models import State
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.submissions import comparing, decisions, intake
 from datajoust_challenges.submissions.forms import too_large
 from datajoust_challenges.submissions.incoming import Incoming, largest_upload
 from datajoust_challenges.submissions.keeping import GONE
-from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.models import RELATED, Evaluation, Submission
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.transfers import uploads
@@ -82,6 +83,10 @@ def _summary(evaluation: Evaluation, score: float | None) -> dict[str, Any]:
 
 def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo:
     evaluation = Evaluation.objects.get(submission=submission, is_current=True)
+    evaluation.submission = submission  # with what has been read of its board
+    if evaluation.version_id == submission.board.version_id:
+        evaluation.version = submission.board.version
+    picks = final_picks(submission.board, submission.team) if evaluation.state == State.SCORED else []
     results, rejection = viewer.results(evaluation), evaluation.rejection or {}
     public = results.get("public")
     return records.SubmissionInfo(
@@ -92,7 +97,7 @@ def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo
         stage=cast(Any, evaluation.stage or None),
         runs=[records.RunInfo.model_validate(run, from_attributes=True) for run in viewer.runs(evaluation)],
         usage=public.usage if public else None,
-        final_pick=submission.pk in {pick.submission_id for pick in final_picks(submission.board, submission.team)},
+        final_pick=submission.pk in {pick.submission_id for pick in picks},
         problems=rejection.get("problems", []),
         problems_omitted=rejection.get("omitted", 0),
         metrics=public.metrics if public else {},
@@ -103,7 +108,7 @@ def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo
 
 
 def _find(request: HttpRequest, submission_id: int) -> tuple[Viewer, Submission]:
-    submission = Submission.objects.filter(pk=submission_id).first()
+    submission = Submission.objects.select_related(*RELATED).filter(pk=submission_id).first()
     if submission is None or not (viewer := Viewer(request.user, submission.challenge)).may_open(submission):
         raise Http404(f"There is no submission {submission_id} that is open to you.")
     return viewer, submission
@@ -148,11 +153,13 @@ def submit(
         if earlier := intake.made_by_request(viewer.person, board, key, incoming.sha256):
             return _described(viewer, earlier)
         receipt = intake.receive(viewer.person, board, incoming, about, received_at)
-    for used in Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload) if not receipt.is_repeat else []:
+    for used in (
+        Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload)
+        if fields.upload and not receipt.is_repeat
+        else []
+    ):
         uploads.discard(used)
-    return _described(viewer_for(request, challenge), receipt.submission).model_copy(
-        update={"repeat": receipt.is_repeat}
-    )
+    return _described(*_find(request, receipt.submission.pk)).model_copy(update={"repeat": receipt.is_repeat})
 
 
 @router.route("GET", "/challenges/{challenge}/submissions")

@@ -7,7 +7,7 @@ from django.db import transaction
 from datajoust import submission as scoring
 from datajoust_challenges.blobs import store_bytes
 from datajoust_challenges.hosting.models import Board, TrackVersion
-from datajoust_challenges.jobs.dispatch import enqueue, requeue
+from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background, requeue
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.incoming import Incoming
@@ -20,9 +20,13 @@ def request_baselines(board: Board, version: TrackVersion) -> None:
     runs = board.baseline_runs.filter(version=version)
     requeue(runs, [State.FAILED])
     requested = set(runs.values_list("name", flat=True))
-    for name in [*version.scorer.baselines, *board.consensus_baselines.values_list("name", flat=True)]:
-        if name not in requested:
-            enqueue(BaselineRun(board=board, version=version, name=name))
+    names = [*version.scorer.baselines, *board.consensus_baselines.values_list("name", flat=True)]
+    new = [BaselineRun(board=board, version=version, name=name) for name in names if name not in requested]
+    if version.pk != board.version_id and board.has_entries():  # A rescoring holds up nobody.
+        enqueue_in_background(new)
+    else:
+        for run in new:
+            enqueue(run)
 
 
 def record_baseline(lease: Lease, run: BaselineRun, output: scoring.Submission) -> None:

@@ -20,6 +20,7 @@ from datajoust_challenges.teams.models import Team
 
 # Equal scores can differ in their last bits by the order of a sum, and must still tie.
 RANKED_DECIMALS = 12
+RELATED = ("team", "board__round__challenge", "board__track", "board__version")  # what showing a submission reads
 
 
 class Submission(models.Model):

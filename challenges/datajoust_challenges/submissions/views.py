@@ -36,7 +36,7 @@ from datajoust_challenges.submissions import comparing, decisions, intake
 from datajoust_challenges.submissions.baselines import sample_submission
 from datajoust_challenges.submissions.forms import AboutForm, SubmitForm
 from datajoust_challenges.submissions.keeping import GONE
-from datajoust_challenges.submissions.models import Evaluation, Resamples, Submission, queue_of
+from datajoust_challenges.submissions.models import RELATED, Evaluation, Resamples, Submission, queue_of
 from datajoust_challenges.submissions.presenting import drawn, present
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
@@ -102,8 +102,7 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
         @require_http_methods(methods)
         @wraps(view)
         def guarded(request: HttpRequest, submission_id: int) -> HttpResponseBase:
-            related = ("team", "submitted_by", "board__round__challenge", "board__track", "board__version")
-            submission = get_object_or_404(Submission.objects.select_related(*related), pk=submission_id)
+            submission = get_object_or_404(Submission.objects.select_related(*RELATED), pk=submission_id)
             viewer = viewer_of(request, submission.challenge)
             if not viewer.may_open(submission):
                 return turn_away(request)
@@ -117,9 +116,9 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
 @submission_view()
 def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponse:
     evaluation = get_object_or_404(submission.evaluations, is_current=True)
-    board, scorer, place = submission.board, evaluation.version.scorer, evaluation.place_in_queue()
+    board, place, pause = submission.board, evaluation.place_in_queue(), _pause(evaluation)
     runs, is_unserved = viewer.runs(evaluation), bool(place and not evaluation.has_worker)
-    live = (evaluation.state, evaluation.stage, place, is_unserved, [run.log for run in runs])
+    live = (evaluation.state, evaluation.stage, place, is_unserved, pause, [run.log for run in runs])
     shown = f"{zlib.crc32(repr(live).encode()):x}"
     if wants_fragment(request) and request.GET.get("shown") == shown:
         return HttpResponse(status=204)
@@ -127,18 +126,32 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
     context = challenge_context(request, viewer, "my-submissions" if is_own else "leaderboard", board.round.name)
     context |= {"submission": submission, "evaluation": evaluation, "board": board, "splits": list(results)}
     context |= {"place": place, "shown": shown, "is_own": is_own, "runs": runs, "is_unserved": is_unserved}
+    context["pause"] = pause
     context["may_download"] = viewer.may_download(submission)
     context["is_withheld"] = evaluation.state == State.SCORED and "public" not in results
     if evaluation.state == State.SCORED:
         context["picks"] = {pick.submission_id for pick in final_picks(board, submission.team)} if is_own else set()
         context["rivals"] = _comparable(viewer, evaluation)
     if results:
+        scorer = evaluation.version.scorer
         chosen = next((split for split in results if split == request.GET.get("split")), next(iter(results)))
         task_order = [task.name for task in scorer.spec.tasks]
         context |= present(results[chosen], scorer.benchmark.measures(scorer.spec), task_order)
         context["private_is_hidden"] = "private" in scorer.splits and "private" not in results
         context["interval"] = _interval(evaluation, results[chosen])
     return render(request, f"submissions/{'_outcome' if wants_fragment(request) else 'detail'}.html", context)
+
+
+def _pause(evaluation: Evaluation) -> int:
+    """Milliseconds between a page's questions. Most scores come at once, and a long queue must not swamp the site."""
+    waited = (timezone.now() - evaluation.created_at).total_seconds()
+    return (
+        100
+        if waited < 1.5
+        else 500
+        if waited < 10 or (evaluation.stage and evaluation.state == State.RUNNING)
+        else 2000
+    )
 
 
 def _interval(evaluation: Evaluation, result: Result) -> tuple[float, float] | None:
