@@ -67,3 +67,9 @@ def _bucket():
 
     if settings.S3_BUCKET:
         ensure_bucket(default_storage)
+
+
+@pytest.fixture(autouse=True)
+def _no_shared_sheets(monkeypatch):
+    """Tests read a board sooner after a change than anyone could."""
+    monkeypatch.setattr("datajoust_challenges.leaderboards.sheets.SHARED_SECONDS", 0)

@@ -26,6 +26,7 @@ class Blob(TypedDict):
 
 KEPT = "blobs"  # the shelf of what is never deleted
 DOWNLOAD_LINK_SECONDS = 300
+_SENT_UNASKED = 2**18  # Asking S3 whether it has a smaller file takes as long as sending it.
 
 
 def _key(sha256: str, shelf: str = KEPT) -> str:
@@ -54,7 +55,9 @@ def store_stream(file: IO[bytes], shelf: str = KEPT) -> Blob:
 
 
 def store_measured(file: IO[bytes], sha256: str, shelf: str = KEPT) -> None:
-    if not default_storage.exists(key := _key(sha256, shelf)):
+    key = _key(sha256, shelf)
+    is_quicker_to_send = bool(settings.S3_BUCKET) and file.seek(0, io.SEEK_END) < _SENT_UNASKED
+    if is_quicker_to_send or not default_storage.exists(key):
         file.seek(0)
         default_storage.save(key, File(file))
 
@@ -73,8 +76,7 @@ def open_blob(sha256: str, shelf: str = KEPT) -> IO[bytes]:
 
 
 def read_blob(sha256: str, shelf: str = KEPT) -> bytes:
-    with open_blob(sha256, shelf) as file:
-        content = file.read()
+    content = b"".join(chunks(_key(sha256, shelf)))
     if hashlib.sha256(content).hexdigest() != sha256:
         raise OSError(f"The stored file {sha256} is damaged.")
     return content

@@ -221,7 +221,8 @@ class Result(_Record):
         return self._with_details(_unsealed)
 
     def score_only(self) -> "Result":
-        return self.model_copy(update={"metrics": {self.metric: self.score}, "tasks": {}, "details": {}})
+        """Without its notes too, since a benchmark's remarks can tell how a task went."""
+        return self.model_copy(update={"metrics": {self.metric: self.score}, "tasks": {}, "details": {}, "notes": []})
 
     def without_confidential(self) -> "Result":
         return self._with_details(lambda details: {key: one for key, one in details.items() if not one.confidential})

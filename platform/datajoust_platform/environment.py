@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -78,12 +79,13 @@ def choice(name: str, default: str, *others: str) -> str:
     return value
 
 
-def url(name: str, *schemes: str) -> str:
+def url(name: str, *schemes: str, parse: Callable[[str], object] = lambda address: urlsplit(address).port) -> str:
     starts = tuple(f"{scheme}://" for scheme in schemes)
     if text(name) and not text(name).startswith(starts):
         raise wrong(name, f"an address that starts with {' or '.join(starts)}")
     try:
-        _ = urlsplit(text(name)).port
+        if text(name):
+            parse(text(name))
     except ValueError:
         raise wrong(name, "an address with a port below 65536, and with any / ? # in a password %-encoded") from None
     return text(name)

@@ -7,11 +7,13 @@ from typing import Any
 from botocore.config import Config
 from botocore.exceptions import ClientError
 from django.conf import settings
+from django.core.files import File
 from storages.backends.s3 import S3Storage
 
 from datajoust_platform.backups.holding import HOLD, is_under_way
 
 _SESSION_LOCK = threading.Lock()
+_ONE_REQUEST = 2**20
 _IMPATIENT = Config(connect_timeout=2, read_timeout=2, retries={"total_max_attempts": 1})
 
 
@@ -49,9 +51,18 @@ class S3Store(S3Storage):  # type: ignore[misc]
         parameters |= {"Bucket": self.bucket_name, "Key": name}
         return str(self._client_at(settings.S3_PUBLIC_URL).generate_presigned_url(operation, parameters, seconds))
 
+    def _save(self, name: str, content: "File[bytes]") -> str:
+        if content.size >= _ONE_REQUEST:
+            return str(super()._save(name, content))
+        content.seek(0)  # boto3's resources and transfer manager would take longer than the request does.
+        place = {"Bucket": self.bucket_name, "Key": name}
+        self.connection.meta.client.put_object(**place, Body=content.read(), ContentType="application/octet-stream")
+        return name
+
     def body(self, name: str, start: int) -> Any:
         try:
-            return self.bucket.Object(name).get(**({"Range": f"bytes={start}-"} if start else {}))["Body"]
+            wanted = {"Bucket": self.bucket_name, "Key": name} | ({"Range": f"bytes={start}-"} if start else {})
+            return self.connection.meta.client.get_object(**wanted)["Body"]
         except ClientError as error:
             if _is_absent(error):
                 raise FileNotFoundError(f"The store has no file {name}.") from None

@@ -109,7 +109,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 12 * 2**20  # room for a folder's description, wit
 
 # Database
 
-_database_url = env.url("DATABASE_URL", "postgres", "postgresql", "sqlite")
+_database_url = env.url("DATABASE_URL", "postgres", "postgresql", "sqlite", parse=environ.Env.db_url_config)
 DATABASES: dict[str, dict[str, Any]] = {
     "default": environ.Env.db_url_config(_database_url)
     if _database_url

@@ -1,3 +1,4 @@
+import gc
 import os
 
 from django.core.wsgi import get_wsgi_application
@@ -7,3 +8,4 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "datajoust_platform.settings")
 application = get_wsgi_application()
 # Import every view before the server forks, and not during the first request of each process.
 get_resolver().check()
+gc.freeze()  # Or each full collection would walk all of that again, with every request waiting.

@@ -59,7 +59,7 @@ def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(db, client, pers
 def test_every_error_has_one_shape(board, as_user, monkeypatch):
     ada = as_user("ada")
     ada.raise_request_exception = False
-    monkeypatch.setattr("datajoust_challenges.leaderboards.api.standings", None)
+    monkeypatch.setattr("datajoust_challenges.leaderboards.api.Leaderboard", None)
     answers = {
         400: ada.post(f"{PETS}/join", "{", "application/json"),
         401: Client().get(f"{PETS}/quota"),

@@ -116,8 +116,8 @@ def test_the_export_needs_terms_and_credits_the_teams_as_they_are_now(consensus,
 
 def test_a_disqualified_answer_is_neither_exported_nor_entered(consensus, entries, console, olga, challenge):
     decisions.set_disqualified(olga, entries["bo"], "Copied", disqualified=True)
-    assert "disqualified submission" in console("harvest", *BOARD, **TERMS).text
-    assert "disqualified submission" in console("harvest-next-round", "round-1", go="yes").text
+    assert "disqualified or withdrawn submission" in console("harvest", *BOARD, **TERMS).text
+    assert "disqualified or withdrawn submission" in console("harvest-next-round", "round-1", go="yes").text
     assert (DatasetExport.objects.count(), challenge.rounds.count()) == (0, 1)
 
 

@@ -1,4 +1,5 @@
 import re
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from datajoust_challenges.api.models import Token
 from datajoust_challenges.hosting.publishing import publish_folder
 from datajoust_challenges.leaderboards.standings import final_picks, standings
 from datajoust_challenges.review.models import Entry
-from datajoust_challenges.submissions import intake, rescoring
+from datajoust_challenges.submissions import decisions, intake, rescoring
 from datajoust_challenges.submissions.models import Breakdown, Resamples, Score
 from datajoust_challenges.submissions.notifying import notify_finished
 from datajoust_challenges.teams import changing
@@ -101,16 +102,33 @@ def test_leaving_a_team_does_not_start_the_ladder_again(board, submit, team_up, 
     assert is_withheld(submit("bob", AS_GOOD, score=True))
 
 
-def test_a_finalists_withheld_pick_stays_withheld_when_it_is_rescored(board, folder, submit, olga):
+def test_a_new_members_earlier_team_does_not_hold_a_team_back(board, submit, team_up):
     submit("ada", GOOD, score=True)
-    pick = submit("ada", POOR, score=True).submission
+    team_up("ada", "bob")
+    submit("cy", POOR, score=True)
+    team_up("cy", "bob")
+    assert not is_withheld(submit("cy", AS_GOOD, score=True))
+
+
+def test_the_next_best_takes_the_place_of_a_disqualified_step(board, submit, olga):
+    sent = [submit("ada", rows, score=True) for rows in (GOOD, AS_GOOD, POOR)]
+    decisions.set_disqualified(olga, sent[0].submission, "Copied", disqualified=True)
+    assert [row.submission_id for row in standings(board)] == [sent[1].submission_id]
+    assert is_withheld(sent[2])
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3)))[::2])
+def test_a_rescoring_withholds_the_same_in_whatever_order_it_ends(board, folder, submit, olga, order):
+    pick = [submit("ada", rows, score=True) for rows in (GOOD, POOR, AS_GOOD)][1].submission
     Entry.objects.create(board=board, team=pick.team, submission=pick)
     with editing(folder) as document:
         document["tracks"][0]["cap"] = 31
     publish_folder(folder)
     rescoring.start(olga, board)
-    rescored = [worked(one) for one in board.pending_version.evaluations.order_by("submission")]
-    assert list(map(is_withheld, rescored)) == [False, True]
+    rescored = list(board.pending_version.evaluations.order_by("submission"))
+    for number in order:
+        worked(rescored[number])
+    assert list(map(is_withheld, rescored)) == [False, True, True]
 
 
 def test_a_ladder_that_hides_nothing_is_a_mistake(tmp_path):

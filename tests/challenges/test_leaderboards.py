@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from django.test import Client
 
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.rules import NotAccepted
@@ -61,6 +64,31 @@ def test_the_query_count_does_not_grow_with_the_board(board, submit, client, dja
         shown = client.get(board.get_absolute_url()).context["shown"]
     with django_assert_num_queries(4):
         assert client.get(board.get_absolute_url(), {"shown": shown}, headers={"HX-Request": "true"}).status_code == 204
+
+
+def test_a_shared_page_marks_each_viewers_own_row_and_says_how_old_it_is(
+    board, submit, person, console, monkeypatch, django_assert_num_queries
+):
+    monkeypatch.setattr("datajoust_challenges.leaderboards.sheets.SHARED_SECONDS", 600)
+    sent = {name: submit(name, score=True).submission_id for name in ("ada", "bob")}
+    url, visitors = board.get_absolute_url(), {name: Client() for name in sent}
+    for name, visitor in visitors.items():
+        visitor.force_login(person(name))
+        page = visitor.get(url)
+        assert (re.findall(r'id="entry-(\d+)"', page.text), page.text.count(">You<")) == ([str(sent[name])], 1)
+    submit("cyril", score=True)
+    with django_assert_num_queries(4):
+        stale = Client().get(url)
+    assert ("cyril" in stale.text, "entry-" in stale.text, "cyril" in console.client.get(url).text) == (
+        False,
+        False,
+        True,
+    )
+    assert "cyril" not in Client().get(stale.context["address"]).text
+    assert console.client.get(url, {"split": "private"}).status_code == 200
+    assert Client().get(url, {"split": "private"}).status_code == 404
+    monkeypatch.setattr("datajoust_challenges.leaderboards.sheets.SHARED_SECONDS", 0)
+    assert "cyril" in Client().get(url, {"shown": stale.context["shown"]}, headers={"HX-Request": "true"}).text
 
 
 def test_final_picks_are_filled_up_by_public_score_and_the_best_of_them_ranks(board, submit, person, client):

@@ -8,13 +8,14 @@ from datajoust.folder.writing import new_folder
 from datajoust.importers import IMPORTERS
 from datajoust.submission import Submission
 from datajoust_challenges.hosting.publishing import publish_folder
-from datajoust_challenges.review import disclosing, objections, periods
+from datajoust_challenges.review import audits, disclosing, objections, periods
 from datajoust_challenges.review.models import Entry
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions import intake
+from datajoust_challenges.submissions.models import Evaluation
 from datajoust_worker.tasks import run_queued_here
 from tests.images import HONEST, closed_selection, saved_image
-from tests.racing import LOG, described, put
+from tests.racing import LOG, described, put, timed_digits
 from tests.site import ago, change
 
 
@@ -46,6 +47,13 @@ def test_a_container_is_run_again_and_can_be_moved_to_the_open_division(engine, 
     final = entry.submission.evaluations.get().scores.get(split=page.context["rows"].split).value
     assert (list(page.context["page"]), [one.score for one in page.context["moved"]]) == ([], [final])
     assert "Moved to the open division" in page.text
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(12, "reproduced"), (8, "reproduced"), (14, "differs")])
+def test_an_audit_allows_a_measured_time_its_tolerance(db, sent, tmp_path, seconds, verdict):
+    board = publish_folder(timed_digits(tmp_path / "race", "measured")).challenge.boards().get()
+    rerun = Evaluation(version=board.version, state="scored")
+    assert audits._verdict(rerun, {"public": (10, 10), "private": (10, seconds)}) == verdict
 
 
 def test_reported_times_need_a_system_and_keep_both_rankings(db, sent, person, tmp_path):

@@ -146,13 +146,12 @@ def provider():
 @pytest.mark.parametrize("deployment", ["production"], indirect=True)
 @pytest.mark.parametrize("is_first_start", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_services_work_together_behind_tls(deployment, is_first_start, provider, request, tmp_path, monkeypatch):
-    """The slow form begins with an empty database, and adds the container worker and a browser."""
-    if is_first_start:
-        require(os.environ.get("TEST_DOCKER_HOST"), "a Docker engine; start it with .ci/services")
+    """The slow form begins with an empty database, and adds a browser."""
+    require(os.environ.get("TEST_DOCKER_HOST"), "a Docker engine; start it with .ci/services")
     settings = {"OIDC_URL": provider, "OIDC_CLIENT_ID": "joust", "OIDC_SECRET": "s", "METRICS_TOKEN": "m" * 16}
     settings |= {"WEB_PROCESSES": "1", "WORKER_PROCESSES": "1"}
     site = Composed(deployment, {f"DATAJOUST_{name}": value for name, value in settings.items()})
-    certificate, ours = site.start_proxy(), ["web", "worker", *["container-worker"] * is_first_start]
+    certificate, ours = site.start_proxy(), ["web", "worker", "container-worker"]
     assert not any(map(site.is_healthy, [*ours, "proxy"]))
     assert site.start("migrate").process.wait(180) == 0
     for name in ours:

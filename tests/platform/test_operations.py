@@ -96,7 +96,7 @@ def test_a_store_that_is_down_is_named_and_nothing_is_recorded(board, ada, stop_
 @pytest.mark.parametrize(
     ("where", "padding"),
     [
-        ("django.core.files.storage.Storage.save", 0),
+        ("django.core.files.storage.Storage.save", 17),  # so that the store does not have these bytes yet
         ("django.core.files.uploadhandler.TemporaryUploadedFile", 3 * 2**20),
     ],
     ids=["in the store", "while the request is read"],

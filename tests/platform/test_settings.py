@@ -47,6 +47,16 @@ def test_a_wrong_value_is_refused_with_a_hint_and_never_quoted(monkeypatch, name
     assert "hunter2" not in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("address", "password", "host"),
+    [("me:a#b@host", "a#b", "host"), ("me:a[b@host", "a[b", "host"), ("me:a@one:5432,two:5432", "a", "one,two")],
+)
+def test_a_database_address_need_not_be_a_strict_url(monkeypatch, address, password, host):
+    monkeypatch.setenv("DATAJOUST_DATABASE_URL", f"postgres://{address}/name")
+    database = runpy.run_path(SOURCE)["DATABASES"]["default"]
+    assert (database["PASSWORD"], database["HOST"]) == (password, host)
+
+
 def test_a_likely_mistake_gets_a_hint(monkeypatch):
     assert checks.doubtful_settings() == []
     for name in ("DATABSE_URL", "OIDC_SECRET", "METRICS_TOKEN", "TOKEN", "SOMETHING_OF_A_PLUGIN"):

@@ -49,7 +49,8 @@ class Challenge(models.Model):
         return ([one for one in begun if one.is_open] or begun or rounds[:1])[-1]
 
     def is_organized_by(self, visitor: Visitor) -> bool:
-        return visitor.is_authenticated and self.organizers.filter(pk=visitor.pk).exists()
+        organizing = Challenge.organizers.through.objects  # Every request asks, and this needs no join.
+        return visitor.is_authenticated and organizing.filter(challenge=self.pk, user=visitor.pk).exists()
 
     def chores(self) -> list[models.QuerySet[Any]]:
         """Its jobs that belong to no board."""

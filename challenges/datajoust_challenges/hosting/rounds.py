@@ -98,7 +98,7 @@ def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Rou
         )
     ):
         raise NotAccepted(f"{round_.title} cannot close before submissions that it has already accepted.")
-    if "final_picks" in changed and existing:
+    if {"final_picks", "closes"}.intersection(changed) and existing:  # The close decides which ratings count.
         Change.note(round_.boards.all())
     if changes:
         challenge.carry_again()

@@ -15,7 +15,7 @@ from datajoust_challenges.submissions.models import Resamples
 
 def read_resamples(ids: Iterable[int]) -> Floats:
     """A row for each."""
-    ids, stored = list(ids), dict[int, bytes]()
+    ids, stored = list(ids), dict[int, bytes | memoryview]()
     for part in blocks(len(ids), 900):  # SQLite limits the values in one query.
         stored.update(Resamples.objects.filter(pk__in=ids[part]).values_list("pk", "values"))
     return np.frombuffer(b"".join(stored[one] for one in ids), "<f4").reshape(len(ids), COUNT)

@@ -29,6 +29,11 @@ _MOST_TEAMS = 500  # Beyond this, one reading of the whole board is quicker.
 
 def place(board: Board, team_ids: Collection[int] | None = None) -> None:
     """For these teams, or for all. The caller holds the challenge's lock, and has read the board under it."""
+    # With every change that is noted, or the board would have a moment that mixes two track versions.
+    if changes := dict(board.changes.values_list("pk", "team")):
+        board.changes.filter(pk__lte=max(changes)).delete()
+        is_for_all = team_ids is None or None in changes.values()
+        team_ids = None if is_for_all else {*(team_ids or ()), *filter(None, changes.values())}
     if not board.version.scorer.benchmark.takes_files or len(team_ids or ()) > _MOST_TEAMS:
         team_ids = None  # One team's pair can make another's a repeat.
     # Machines' clocks differ, and a board's history must still run one way.
@@ -73,10 +78,8 @@ def catch_up(board: Board) -> None:
         return
     with locked(board.round.challenge):
         board.refresh_from_db()
-        if changes := dict(board.changes.values_list("pk", "team")):
-            teams = {team for team in changes.values() if team}
-            place(board, None if None in changes.values() else teams)
-            board.changes.filter(pk__lte=max(changes)).delete()
+        if board.changes.exists():
+            place(board, [])
 
 
 def catch_up_all() -> None:

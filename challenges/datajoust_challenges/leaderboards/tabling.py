@@ -1,7 +1,7 @@
 """A page of standings, as the columns and rows of its table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 
@@ -11,6 +11,7 @@ from datajoust.results import Measure
 from datajoust_challenges.hosting.templatetags.challenge_tags import along, cost, figure, seconds
 from datajoust_challenges.leaderboards.standings import Standing
 from datajoust_challenges.leaderboards.viewing import Leaderboard
+from datajoust_challenges.submissions.visibility import Viewer
 
 
 class _Seconds(Measure):
@@ -60,6 +61,8 @@ def _drawn(row: Row) -> str:
 
 
 class Table:
+    """Nothing in it depends on who looks, but for the provisional scores of a prompting track."""
+
     def __init__(self, board: Leaderboard, standings: Sequence[Standing]) -> None:
         self._board, self._standings = board, standings
         scorer = board.version.scorer
@@ -85,24 +88,34 @@ class Table:
     def _is_contested(self) -> bool:
         return self._board.ranking.is_lead_contested(self.score)
 
-    def rows(self) -> list[str]:
-        return [_drawn(self._row(one)) for one in self._standings]
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return list(map(self._row, self._standings))
+
+    def drawn_for(self, viewer: Viewer) -> list[str]:
+        own, drawn = {team.pk for team in viewer.teams}, []
+        for standing, row in zip(self._standings, self._rows, strict=True):
+            is_own = standing.team_id in own
+            if is_own:
+                row = replace(row, kind="own", badges=(("You", "accent"), *row.badges))
+            if is_own or viewer.is_organizer or (standing.is_baseline and viewer.may_take_data):
+                row = replace(row, submission_id=standing.submission_id)
+            drawn.append(_drawn(row))
+        return drawn
 
     def _row(self, row: Standing) -> Row:
-        viewer, certainty = self._board.viewer, row.certainty
-        kind = "baseline" if row.is_baseline else "own" if row.team_id in self._board.own_teams else ""
-        may_open = viewer.is_organizer or kind == "own" or (row.is_baseline and viewer.may_take_data)
+        certainty = row.certainty
         span = certainty.rank_range if certainty else None
         return Row(
-            kind=kind,
+            kind="baseline" if row.is_baseline else "",
             rank=row.rank,
             is_first=row.rank == 1 and not (self._board.is_rated and row.score == 0),
             rank_range=f"{span[0]}\N{EN DASH}{span[1]}" if span and span[0] != span[1] else "",
             move=row.move if self._board.split == "private" else None,
             public_rank=row.public_rank,
             team=row.team,
-            submission_id=row.submission_id if may_open else 0,
-            badges=self._badges(row, kind),
+            submission_id=0,
+            badges=self._badges(row),
             method=row.method,
             code_url=row.code_url,
             system=" · ".join(row.system.values()),
@@ -117,10 +130,8 @@ class Table:
         start, end, dot = (along(value, self.scale or (0, 0)) for value in (low, high, score))
         return Interval(self.score.format(low), self.score.format(high), start, end, dot)
 
-    def _badges(self, row: Standing, kind: str) -> tuple[tuple[str, str], ...]:
-        badges = [(self._board.layout.baseline_title, "")] * (kind == "baseline") + [("You", "accent")] * (
-            kind == "own"
-        )
+    def _badges(self, row: Standing) -> tuple[tuple[str, str], ...]:
+        badges = [(self._board.layout.baseline_title, "")] if row.is_baseline else []
         if row.certainty and row.certainty.may_lead and self._is_contested:
             badges.append(("No clear lead" if row.rank == 1 else "Level with the leader", "waiting"))
         if row.certainty and row.certainty.beats_baselines:

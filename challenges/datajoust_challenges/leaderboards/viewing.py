@@ -1,6 +1,6 @@
 """A leaderboard as one viewer sees it. Its page, the API and its downloads all read it from here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -57,7 +57,10 @@ class Leaderboard:
         self.rankings, self.by = rankings(self.version), "" if wish.by == self.version.measure.name else wish.by
         if self.by not in self.rankings:
             raise Http404(f"This board is ranked by {' or '.join(one.name for one in self.rankings.values())}.")
-        self.own_teams = {team.pk for team in viewer.teams}
+
+    @cached_property
+    def own_teams(self) -> set[int]:
+        return {team.pk for team in self.viewer.teams}
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -114,12 +117,14 @@ class Leaderboard:
         """Every row, without the ranks, counts and intervals that take the time."""
         return [row for part in blocks(len(self), _READ_AT_ONCE) for row in self._rows(self._places[part])]
 
-    def position_of_own_team(self) -> int | None:
+    def position_of(self, team_ids: Collection[int]) -> int | None:
         teams = self.ranking.teams
-        found = (number for number, place in enumerate(self._places) if teams[place] in self.own_teams)
-        return next(found, None) if self.own_teams else None
+        found = (number for number, place in enumerate(self._places) if teams[place] in team_ids)
+        return next(found, None) if team_ids else None
 
     def __getitem__(self, part: slice) -> list[Standing]:
+        if not isinstance(part, slice):  # A template tries each attribute's name here first.
+            raise TypeError("Rows are read by slices.")
         if not (places := self._places[part]):
             return []
         ranking, rows = self.ranking, self._rows(places)

@@ -9,14 +9,14 @@ from datajoust_challenges.hosting.context import challenge_context, challenge_vi
 from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.leaderboards import sharing
 from datajoust_challenges.leaderboards.pictures import pictures
-from datajoust_challenges.leaderboards.tabling import Table
+from datajoust_challenges.leaderboards.sheets import sheet_for
 from datajoust_challenges.leaderboards.viewing import Leaderboard, Wish
 from datajoust_challenges.review.outcomes import moved_entries
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.presenting import drawn
 from datajoust_challenges.submissions.visibility import Viewer
-from datajoust_challenges.web import PAGE_SIZE, page_of, wants_fragment
+from datajoust_challenges.web import PAGE_SIZE, wants_fragment
 
 
 class WishForm(Form):
@@ -44,23 +44,29 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
     waiting = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
     waiting = waiting.filter(submission__team__is_trial=False, submission__review_entry=None)
     unscored = waiting.count() if board.round.has_closed and is_live else 0
-    phase = f"{board.round.has_closed:d}{board.round.is_revealed:d}{board.version_id}"
-    shown, seen = f"{phase}-{board.placed_at.timestamp()}-{unscored}", request.GET.get("shown")
-    if wants_fragment(request) and seen == shown:
-        return HttpResponse(status=204)
-    if wants_fragment(request) and seen and not seen.startswith(f"{phase}-"):  # What is around the table changes too.
-        return HttpResponse(headers={"HX-Refresh": "true"})
-    page, measure = page_of(request, rows), rows.version.measure
-    address, own = request.build_absolute_uri(sharing.permanent_path(rows)), rows.position_of_own_team()
+    phase = f"{board.round.has_opened:d}{board.round.has_closed:d}{board.round.is_revealed:d}{board.version_id}"
+
+    def mark_of(rows: Leaderboard) -> str:
+        return f"{phase}-{rows.board.placed_at.timestamp()}-{unscored}"
+
+    if wants_fragment(request) and (seen := request.GET.get("shown")):
+        if seen == mark_of(rows):
+            return HttpResponse(status=204)
+        if not seen.startswith(f"{phase}-"):  # What is around the table changes too.
+            return HttpResponse(headers={"HX-Refresh": "true"})
+    sheet = sheet_for(request, rows, phase)
+    address = request.build_absolute_uri(sharing.permanent_path(sheet.rows))
+    own = None if wants_fragment(request) else sheet.rows.position_of(rows.own_teams)
     context |= {
-        "page": page,
-        "table": Table(rows, list(page)),
-        "measure": measure,
-        "shown": shown,
+        "page": sheet.page,
+        "table": sheet.table,
+        "drawn_rows": sheet.table.drawn_for(viewer),
+        "measure": rows.version.measure,
+        "shown": mark_of(sheet.rows),
         "unscored": unscored,
         "own_page": None if own is None else own // PAGE_SIZE + 1,
         "address": address,
-        "citation": sharing.citation(rows, address),
+        "citation": sharing.citation(sheet.rows, address),
         "moved": moved_entries(board, rows.split) if rows.review and rows.review.has_moved else [],
     }
     return render(request, f"leaderboards/{'_live' if wants_fragment(request) else 'board'}.html", context)

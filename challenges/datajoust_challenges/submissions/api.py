@@ -153,13 +153,12 @@ def submit(
         if earlier := intake.made_by_request(viewer.person, board, key, incoming.sha256):
             return _described(viewer, earlier)
         receipt = intake.receive(viewer.person, board, incoming, about, received_at)
-    for used in (
-        Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload)
-        if fields.upload and not receipt.is_repeat
-        else []
-    ):
+    if receipt.is_repeat:
+        return _described(*_find(request, receipt.submission.pk)).model_copy(update={"repeat": True})
+    for used in Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload) if fields.upload else []:
         uploads.discard(used)
-    return _described(*_find(request, receipt.submission.pk)).model_copy(update={"repeat": receipt.is_repeat})
+    receipt.submission.board = board  # with its round and track, which have been read
+    return _described(viewer, receipt.submission)
 
 
 @router.route("GET", "/challenges/{challenge}/submissions")

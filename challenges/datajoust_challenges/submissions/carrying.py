@@ -9,6 +9,7 @@ from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.leaderboards.standings import final_picks
 from datajoust_challenges.rules import locked
+from datajoust_challenges.submissions import ladder
 from datajoust_challenges.submissions.intake import queue_evaluations
 from datajoust_challenges.submissions.models import Evaluation, Submission
 
@@ -52,6 +53,7 @@ def _carry(source: Board, board: Board) -> int:
         wanted = "" if copy.carried_from_id in picks else WITHDRAWN
         if copy.disqualification in ("", WITHDRAWN) and copy.disqualification != wanted:
             count += Submission.objects.filter(pk=copy.pk).update(disqualification=wanted)
+            ladder.judge_again(copy)
             Change.note([board], copy.team_id)
         picks.discard(copy.carried_from_id or 0)
     for original in (Submission.objects.select_related("team").get(pk=pk) for pk in sorted(picks)):

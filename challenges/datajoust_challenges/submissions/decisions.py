@@ -10,6 +10,7 @@ from datajoust_challenges.jobs.models import State
 from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.mail.sending import addresses_of, write_to
 from datajoust_challenges.rules import NotAccepted, locked, organizing
+from datajoust_challenges.submissions import ladder
 from datajoust_challenges.submissions.keeping import GONE
 from datajoust_challenges.submissions.models import Evaluation, Grant, Submission
 from datajoust_challenges.teams.admission import Barred, Obstacle
@@ -139,6 +140,7 @@ def set_disqualified(by: Person, submission: Submission, reason: str, *, disqual
         while with_copies:
             Submission.objects.filter(pk__in=with_copies).update(disqualification=reason if disqualified else "")
             for one in Submission.objects.filter(pk__in=with_copies):
+                ladder.judge_again(one)
                 Change.note([one.board], one.team_id)
             with_copies = list(Submission.objects.filter(carried_from__in=with_copies).values_list("pk", flat=True))
         challenge.carry_again()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from datajoust import Rejected
 from datajoust import submission as scoring
 from datajoust_challenges.blobs import KEPT
-from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
 from datajoust_challenges.jobs.models import UNFINISHED, State
@@ -20,7 +20,7 @@ from datajoust_challenges.submissions.keeping import shelf_for, stored_ahead
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import OverQuota, allowance, counted_against
 from datajoust_challenges.submissions.recording import rejection_record
-from datajoust_challenges.teams.admission import require_no_obstacle
+from datajoust_challenges.teams.admission import Barred, Obstacle, obstacle_with
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.services import ensure_team, team_of, trial_team
 from datajoust_challenges.web import Person
@@ -60,8 +60,7 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
     challenge = board.round.challenge
     is_trial = challenge.is_organized_by(person)
     if not is_trial:  # A first look, without the lock, spares the work below when the answer is no.
-        require_no_obstacle(person, challenge)
-        team = team_of(person, challenge)
+        team = _admitted_team(person, challenge)
         if first := _first_of(team, board, upload):
             return Receipt(first, is_repeat=True)
         _check_rules(board, team, received_at)
@@ -73,9 +72,12 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
             board.version = validated_against  # Every upload to the challenge waits for what is read in here.
         else:
             rejection = None
-        if not is_trial:
-            require_no_obstacle(person, challenge)
-        team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
+        if is_trial:
+            team = trial_team(challenge)
+        elif challenge.is_organized_by(person):
+            raise Barred(Obstacle.ORGANIZER)
+        else:
+            team = _admitted_team(person, challenge) or ensure_team(person, challenge)
         if earlier := made_by_request(person, board, about.request_key, upload.sha256):
             return Receipt(earlier)
         if first := _first_of(team, board, upload, rejection):
@@ -93,6 +95,12 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
         else:
             queue_evaluations(submission, board)
     return Receipt(submission)
+
+
+def _admitted_team(person: Person, challenge: Challenge) -> Team | None:
+    if obstacle := obstacle_with(team := team_of(person, challenge), person, challenge):
+        raise Barred(obstacle)
+    return team
 
 
 def made_by_request(person: Person, board: Board, key: str, sha256: str) -> Submission | None:

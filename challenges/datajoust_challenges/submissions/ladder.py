@@ -1,26 +1,76 @@
-"""Whether the Ladder withholds a public score. It is decided once, as the score is recorded."""
+"""Which public scores the Ladder withholds. Every caller holds the challenge's lock."""
+
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Q, QuerySet
 
 from datajoust.resampling.ladder import climbs
-from datajoust.results import Result
+from datajoust.results import Measure, Result
+from datajoust_challenges.hosting.models import TrackVersion
 from datajoust_challenges.review.models import Entry
-from datajoust_challenges.submissions.models import Evaluation, Score
+from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.submissions.quotas import counted_against
 
 
 def withholds(evaluation: Evaluation, public: Result) -> bool:
-    """The caller holds the challenge's lock, so that two scores of one team are judged one after the other."""
-    submission, measure = evaluation.submission, evaluation.version.measure
-    team = submission.team
-    if not evaluation.version.scorer.spec.ladder or team.is_baseline or team.is_trial:
+    """As a score is recorded."""
+    submission, version = evaluation.submission, evaluation.version
+    if not _is_judged(submission, version) or _fixes().filter(submission=submission).exists():
         return False
-    if Entry.objects.filter(submission=submission).exclude(fixes=None).exists():  # A fix counts whatever it scores.
-        return False
-    # What a member saw in an earlier team counts too, or leaving and joining would start the Ladder again.
-    theirs = counted_against(team).filter(board=submission.board_id, disqualification="")
-    steps = Score.objects.filter(
-        evaluation__submission__in=theirs, evaluation__version=evaluation.version, split="public", is_withheld=False
-    )
-    best = steps.select_related("resamples").order_by("-value" if measure.higher_is_better else "value").first()
+    best = _best_step(submission, version, may_inherit=evaluation.is_current)
     return best is not None and not climbs(
-        public.score, public.resamples, best.value, best.resamples.as_array(), measure
+        public.score, public.resamples, best.value, best.resamples.as_array(), version.measure
     )
+
+
+def judge_in_order(evaluation: Evaluation) -> None:
+    """Once it is recorded. Workers finish a rescoring in any order, and no participant sees it before the switch."""
+    submission, version = evaluation.submission, evaluation.version
+    if evaluation.is_current or not _is_judged(submission, version):
+        return
+    scores = _scores(submission.team.submissions.filter(board=submission.board_id), version)
+    if scores.filter(evaluation__submission__gt=submission.pk).exists():
+        is_step = Q(pk__in=list(_steps(scores.order_by("evaluation__submission"), None, version.measure)))
+        scores.update(is_withheld=True)
+        scores.filter(is_step | Q(evaluation__submission__in=_fixes().values("submission"))).update(is_withheld=False)
+
+
+def judge_again(submission: Submission) -> None:
+    """When it leaves the board or comes back. What was withheld for not beating it may now be its team's best."""
+    if _is_judged(submission, version := submission.board.version):
+        scores = _scores(submission.team.submissions.filter(board=submission.board_id), version)
+        withheld = scores.filter(is_withheld=True).order_by("evaluation__submission")
+        steps = _steps(withheld, _best_step(submission, version, may_inherit=True), version.measure)
+        scores.filter(pk__in=list(steps)).update(is_withheld=False)
+
+
+def _is_judged(submission: Submission, version: TrackVersion) -> bool:
+    return version.scorer.spec.ladder and not submission.team.is_baseline and not submission.team.is_trial
+
+
+def _fixes() -> QuerySet[Entry]:
+    """A review's fix counts whatever it scores."""
+    return Entry.objects.exclude(fixes=None)
+
+
+def _scores(submissions: QuerySet[Submission], version: TrackVersion) -> QuerySet[Score]:
+    standing = submissions.filter(disqualification="")
+    scores = Score.objects.filter(evaluation__submission__in=standing, evaluation__version=version, split="public")
+    return scores.select_related("resamples").defer("result")
+
+
+def _best_step(submission: Submission, version: TrackVersion, *, may_inherit: bool) -> Score | None:
+    """A team without one has its members' earlier teams to beat, or leaving would start the Ladder again."""
+    team, best_first = submission.team, "-value" if version.measure.higher_is_better else "value"
+    for sent in [team.submissions.all(), *[counted_against(team)] * may_inherit]:
+        steps = _scores(sent.filter(board=submission.board_id), version).filter(is_withheld=False)
+        if best := steps.order_by(best_first).first():
+            return best
+    return None
+
+
+def _steps(scores: Iterable[Score], best: Score | None, measure: Measure) -> Iterator[int]:
+    for score in scores:
+        if not best or climbs(score.value, score.resamples.as_array(), best.value, best.resamples.as_array(), measure):
+            best = score
+            yield score.pk

@@ -44,6 +44,7 @@ def record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
         )
         Resamples.objects.bulk_create(Resamples.of(scores, results))
         Breakdown.objects.bulk_create(breakdown, ignore_conflicts=True)
+        ladder.judge_in_order(evaluation)
         if board.version_id == evaluation.version_id:
             board.version = evaluation.version
             place(board, [evaluation.submission.team_id])

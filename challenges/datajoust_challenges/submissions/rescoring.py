@@ -39,7 +39,7 @@ def start(by: Person | None, board: Board) -> None:
         board.pending_version = version
         board.save(update_fields=["pending_version"])
         dispatch.requeue(_pending(board), [State.CANCELLED, State.FAILED], background=True)
-        unscored = accepted(board).exclude(evaluations__version=version).only("container")
+        unscored = accepted(board).exclude(evaluations__version=version).only("container").order_by("pk")
         dispatch.enqueue_in_background([Evaluation.of(one, version, is_current=False) for one in unscored])
         request_baselines(board, version)
         record(by, board.round.challenge, Action.RESCORING_STARTED, board, changes=_change(board))

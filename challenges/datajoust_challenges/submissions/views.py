@@ -145,13 +145,10 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
 def _pause(evaluation: Evaluation) -> int:
     """Milliseconds between a page's questions. Most scores come at once, and a long queue must not swamp the site."""
     waited = (timezone.now() - evaluation.created_at).total_seconds()
-    return (
-        100
-        if waited < 1.5
-        else 500
-        if waited < 10 or (evaluation.stage and evaluation.state == State.RUNNING)
-        else 2000
-    )
+    if waited < 1.5:
+        return 100
+    has_live_log = evaluation.stage and evaluation.state == State.RUNNING
+    return 500 if waited < 10 or has_live_log else 2000
 
 
 def _interval(evaluation: Evaluation, result: Result) -> tuple[float, float] | None:

@@ -72,7 +72,7 @@ class Viewer:
 
     @cached_property
     def obstacle(self) -> admission.Obstacle | None:
-        return None if self.organizes else admission.obstacle(self.person, self.challenge)
+        return None if self.organizes else admission.obstacle_with(self.team, self.person, self.challenge)
 
     @property
     def may_see_challenge(self) -> bool:
@@ -146,6 +146,8 @@ class Viewer:
 
     def results(self, evaluation: Evaluation) -> dict[Split, Result]:
         """A split whose score the Ladder withholds is left out."""
+        if evaluation.state != State.SCORED:  # Most questions are about one that waits.
+            return {}
         return self._results(evaluation, self.splits(evaluation.submission.board.round, evaluation.submission))
 
     def ranked_result(self, evaluation: Evaluation, split: Split) -> Result | None:

@@ -55,10 +55,15 @@ def admission_state(person: Person, challenge: Challenge) -> str | None:
 
 def obstacle(person: Person, challenge: Challenge) -> Obstacle | None:
     """What keeps this person from the data and from submitting. Tighter entry rules do not eject a participant."""
-    team, state = team_of(person, challenge), admission_state(person, challenge)
-    is_in = team is not None or state == Admission.State.ADMITTED
     if challenge.is_organized_by(person):
         return Obstacle.ORGANIZER
+    return obstacle_with(team_of(person, challenge), person, challenge)
+
+
+def obstacle_with(team: Team | None, person: Person, challenge: Challenge) -> Obstacle | None:
+    """The same, for someone who is known to be no organizer, and whose team has been looked for."""
+    state = None if team else admission_state(person, challenge)
+    is_in = team is not None or state == Admission.State.ADMITTED
     if challenge.state == Challenge.State.DRAFT or (challenge.state == Challenge.State.INVITATION and not is_in):
         return Obstacle.NOT_INVITED
     if team.ban_reason if team else teams_of_deleted_account(person, challenge).exclude(ban_reason="").exists():

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 SpecT = TypeVar("SpecT", bound=TrackSpec)
 AnswerT = TypeVar("AnswerT")
 Method = Callable[[Any, np.random.Generator], Any]  # from what is visible of a task to an answer
-_ALWAYS_VISIBLE = {"name", "benchmark", "division", "container", "conventions", "ladder", "mode"}
+_ALWAYS_VISIBLE = {"name", "benchmark", "division", "container", "conventions", "ladder"}
 
 
 @dataclass(frozen=True)

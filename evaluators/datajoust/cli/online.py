@@ -286,9 +286,9 @@ def leaderboard(
     split: Annotated[
         str | None, typer.Option(metavar="S", help="Default: public, and private after the reveal.")
     ] = None,
+    as_json: AsJson = False,
     by: Annotated[str | None, typer.Option(metavar="METRIC", help="Rank by cost_usd or creativity.")] = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="As it stood then: 2030-01-31T18:00Z.")] = None,
-    as_json: AsJson = False,
 ) -> None:
     """Show a leaderboard.
 

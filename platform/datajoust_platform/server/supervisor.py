@@ -31,13 +31,13 @@ class Service:
     inherited_files: Sequence[int] = ()
     environment: Mapping[str, str] = field(default_factory=dict)  # Ours overrides it.
     is_wanted: Callable[[], bool] = lambda: True  # It is not started until then.
-    niceness: int = 0  # on top of ours
     process: "subprocess.Popen[bytes] | None" = None
     started_at: float = 0
     early_exits: int = 0
     family: set[psutil.Process] = field(default_factory=set)
     traced_at: float = 0
     is_stalled: bool = False  # Set it to have the service replaced.
+    niceness: int = 0  # on top of ours
 
     def start(self) -> None:
         # The pipe is never written to. Its end tells the child that we are gone, however we went.

@@ -136,7 +136,7 @@ def test_every_page_of_a_prompting_challenge_opens(player, olga, board):
     from datajoust_challenges.hosting.context import TABS
 
     player("ada").submit("the sky")
-    for name, routes in {"ada": set(TABS) - {"prompting:rating"}, "olga": SECTIONS}.items():
+    for name, routes in {"ada": set(TABS) - {"prompting:rating", "review"}, "olga": SECTIONS}.items():
         for route in routes:
             assert player(name).browser.get(reverse(route, args=["colours"]), follow=True).status_code == 200, route
     assert player("ada").api.get("/api/v1/challenges/colours/leaderboard").json()["items"][0]["team"] == "ada"

@@ -18,7 +18,7 @@ class Command(BaseCommand):
         lacking = Evaluation.objects.filter(
             Q(scores__resamples=None) | Q(breakdown=None), scores__isnull=False
         ).distinct()
-        done = 0
+        done, self._without_resamples = 0, set[int]()
         for number in list(lacking.values_list("pk", flat=True)):
             try:
                 done += self._fill(Evaluation.objects.select_related("submission__team", "version").get(pk=number))
@@ -27,11 +27,16 @@ class Command(BaseCommand):
         self.stdout.write(f"Resampled {counted(done, 'evaluation')}.")
 
     def _fill(self, evaluation: Evaluation) -> bool:
-        if not evaluation.version.scorer.benchmark.gives_resamples:
+        if evaluation.version_id in self._without_resamples:
+            return False
+        if evaluation.stage and not evaluation.version.scorer.benchmark.gives_resamples:
             return False
         if evaluation.stage:
             raise Refused("a container's answers are not kept.")
         results, scores = evaluate_files(evaluation), list(evaluation.scores.all())
+        if not any(result.resamples for result in results.values()):  # A plug-in need not say so beforehand.
+            self._without_resamples.add(evaluation.version_id)
+            return False
         now: dict[str, float] = {split: result.score for split, result in results.items()}
         if any(abs(now[one.split] - one.value) > 10 ** (2 - RANKED_DECIMALS) for one in scores):
             raise Refused("it scores differently now, so rescore its track.")

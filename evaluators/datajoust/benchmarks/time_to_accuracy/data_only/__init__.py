@@ -33,7 +33,7 @@ class DataOnly(ChoosesSubsets[DataOnlySpec]):
     title = TITLE
     track_spec = DataOnlySpec
     stand_ins = {"cap": 2, "target": 1, "max_examples": 1}
-    visible_settings = {"model", "seeds", "metric", "cap", "open_test"}
+    visible_settings = {"mode", "model", "seeds", "metric", "cap", "open_test"}
     visible_settings |= {"target", "max_examples", "batch", "check_every", "hourly_price"}
 
     def measures(self, spec: DataOnlySpec) -> list[Measure]:

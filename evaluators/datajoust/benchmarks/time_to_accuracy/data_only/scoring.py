@@ -92,7 +92,7 @@ class _Race:
         x, title = Axis(title="Examples consumed", decimals=0), METRICS.get(spec.metric).title
         return TaskResult(
             score=score,
-            resamples=self._resamples.tolist(),
+            resamples=self.draws.widened(self._resamples, score) if self.draws else [],
             metrics={
                 "examples": score,
                 "quality": max(quality for _, quality in self.points),

@@ -44,7 +44,7 @@ class _Reported(Benchmark[ReportedSpec, EntryT]):
     track_spec = ReportedSpec
     task_spec = ReportedTask
     stand_ins = {"quality": "quality", "target": 0}
-    visible_settings = {"quality", "target", "out_of", "lower_is_better", "runs"}
+    visible_settings = {"mode", "quality", "target", "out_of", "lower_is_better", "runs"}
     visible_task_settings = {"references"}
     baselines_are_methods = False
 

@@ -50,7 +50,7 @@ class Timed(WholeTaskBenchmark[SpecT, TimedTask, list[AttemptT]], TimesContainer
     title = figures.TITLE
     task_spec = TimedTask
     stand_ins = {"target": 1}
-    visible_settings = {"metric", "target", "runs", "permute_features", "tolerance"}
+    visible_settings = {"mode", "metric", "target", "runs", "permute_features", "tolerance"}
     visible_task_settings = set(TimedTask.model_fields)
     starter_name: ClassVar[str]  # of the kit's method, in `starters`
 
