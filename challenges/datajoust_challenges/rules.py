@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import connection, transaction
 
 from datajoust import Refused
 from datajoust_challenges.hosting.models import Challenge
@@ -34,8 +34,27 @@ def locked(challenge: Challenge) -> Iterator[None]:
     Rows read before it may be stale, so read again what a rule depends on. `challenge` itself is refreshed.
     """
     with transaction.atomic():
+        hold(f"challenge {challenge.pk}")
         challenge.refresh_from_db(from_queryset=Challenge.objects.select_for_update(no_key=True))
         yield
+
+
+@contextmanager
+def sharing_lock(challenge: Challenge) -> Iterator[None]:
+    """A transaction that keeps `locked` ones out, and runs beside its like: uploads, and the recording of scores.
+
+    Each must `hold` the team or board that it changes, and must not enter `locked`.
+    """
+    with transaction.atomic():
+        hold(f"challenge {challenge.pk}", is_shared=True)
+        yield
+
+
+def hold(name: str, *, is_shared: bool = False) -> None:
+    """Until the transaction ends. Unlike a shared lock on a row, this is given in turn, so that nobody starves."""
+    if connection.vendor == "postgresql":  # SQLite runs one transaction at a time.
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock{'_shared' * is_shared}(hashtextextended(%s, 0))", [name])
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from datajoust.submission import Submission as Upload
 from datajoust_challenges.jobs.leases import Lease
-from datajoust_challenges.rules import NotAccepted
+from datajoust_challenges.rules import NotAccepted, hold, locked, sharing_lock
 from datajoust_challenges.submissions import decisions, intake
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import OverQuota, allowance
@@ -169,3 +170,23 @@ def test_a_large_file_is_kept_once_scored_and_discarded_if_cancelled_for_free(bo
     Evaluation.objects.update(finished_at=ago(hours=25))
     keep_up()
     assert list(Submission.objects.filter(shelf="")) == [cancelled]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite runs one transaction at a time")
+@pytest.mark.django_db(transaction=True)
+def test_an_upload_waits_for_an_organizer_and_its_own_team_but_for_no_other(challenge, submit):
+    team = submit("ada").submission.team
+
+    def send(name):
+        with closing(connection):
+            return submit(name)
+
+    with ThreadPoolExecutor(2) as pool:
+        with sharing_lock(challenge):
+            hold(f"team {team.pk}")
+            own, other = pool.submit(send, "ada"), pool.submit(send, "bob")
+            assert (other.result(20).state, wait([own], 0.5).done) == ("queued", set())
+        own.result(20)
+        with locked(challenge):
+            assert not wait([late := pool.submit(send, "bob")], 0.5).done
+        assert late.result(20).state == "queued"

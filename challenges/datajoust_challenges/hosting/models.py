@@ -1,12 +1,12 @@
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from datajoust import track as scoring
 from datajoust.folder.hosting_spec import Quota, ReviewSpec, RoundSpec

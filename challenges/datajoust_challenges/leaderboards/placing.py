@@ -28,7 +28,7 @@ _MOST_TEAMS = 500  # Beyond this, one reading of the whole board is quicker.
 
 
 def place(board: Board, team_ids: Collection[int] | None = None) -> None:
-    """For these teams, or for all. The caller holds the challenge's lock, and has read the board under it."""
+    """For these teams, or for all. The caller has read the board under its lock, or the challenge's."""
     # With every change that is noted, or the board would have a moment that mixes two track versions.
     if changes := dict(board.changes.values_list("pk", "team")):
         board.changes.filter(pk__lte=max(changes)).delete()

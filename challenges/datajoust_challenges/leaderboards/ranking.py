@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from threading import Lock
 
 import numpy as np
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 
 from datajoust.resampling import certainty
 from datajoust.resampling.certainty import Certainty, Field

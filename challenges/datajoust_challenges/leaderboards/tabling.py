@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from django.template.loader import render_to_string
+from django.utils.functional import cached_property
 
 from datajoust.results import Measure
 from datajoust_challenges.hosting.templatetags.challenge_tags import along, cost, figure, seconds

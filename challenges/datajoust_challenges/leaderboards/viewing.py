@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q
 from django.db.models.functions import Lower
 from django.http import Http404
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from datajoust.arrays import blocks
 from datajoust.benchmarks.base import BoardLayout

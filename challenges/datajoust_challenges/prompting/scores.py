@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from django.utils.crypto import salted_hmac
+from django.utils.functional import cached_property
 
 from datajoust.benchmarks.prompting import pairs as records
 from datajoust.benchmarks.prompting import scoring

@@ -1,8 +1,7 @@
 """What a review means for a board. None of it shows in public before the reveal."""
 
-from functools import cached_property
-
 from django.db.models import F, QuerySet
+from django.utils.functional import cached_property
 
 from datajoust.results import Split
 from datajoust_challenges.hosting.models import Board

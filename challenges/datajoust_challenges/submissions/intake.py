@@ -14,7 +14,7 @@ from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
 from datajoust_challenges.jobs.models import UNFINISHED, State
-from datajoust_challenges.rules import NotAccepted, locked
+from datajoust_challenges.rules import NotAccepted, hold, sharing_lock
 from datajoust_challenges.submissions.incoming import Incoming
 from datajoust_challenges.submissions.keeping import shelf_for, stored_ahead
 from datajoust_challenges.submissions.models import Evaluation, Submission
@@ -66,18 +66,13 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
         _check_rules(board, team, received_at)
     validated_against, rejection = board.version, _validate(board, upload)
     first_shelf = shelf_for(challenge, upload, is_rejected=bool(rejection))
-    with stored_ahead(challenge, upload, first_shelf), locked(challenge):
-        board = Board.objects.select_related("round").get(pk=board.pk)
+    with stored_ahead(challenge, upload, first_shelf), sharing_lock(challenge):
+        board = Board.objects.select_related("round__challenge").get(pk=board.pk)
         if board.version_id == validated_against.pk:
-            board.version = validated_against  # Every upload to the challenge waits for what is read in here.
+            board.version = validated_against  # which is parsed already
         else:
             rejection = None
-        if is_trial:
-            team = trial_team(challenge)
-        elif challenge.is_organized_by(person):
-            raise Barred(Obstacle.ORGANIZER)
-        else:
-            team = _admitted_team(person, challenge) or ensure_team(person, challenge)
+        team = _held_team(person, board.round.challenge, is_trial=is_trial)
         if earlier := made_by_request(person, board, about.request_key, upload.sha256):
             return Receipt(earlier)
         if first := _first_of(team, board, upload, rejection):
@@ -100,6 +95,17 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
 def _admitted_team(person: Person, challenge: Challenge) -> Team | None:
     if obstacle := obstacle_with(team := team_of(person, challenge), person, challenge):
         raise Barred(obstacle)
+    return team
+
+
+def _held_team(person: Person, challenge: Challenge, *, is_trial: bool) -> Team:
+    """Made now if there is none. Its other uploads wait from here on."""
+    if not is_trial and challenge.is_organized_by(person):
+        raise Barred(Obstacle.ORGANIZER)
+    if is_trial or not (team := _admitted_team(person, challenge)):
+        hold(f"new teams of {challenge.pk}")
+        team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
+    hold(f"team {team.pk}")
     return team
 
 

@@ -1,4 +1,4 @@
-"""Which public scores the Ladder withholds. Every caller holds the challenge's lock."""
+"""Which public scores the Ladder withholds. Every caller holds the challenge's lock, or the board's."""
 
 from collections.abc import Iterable, Iterator
 

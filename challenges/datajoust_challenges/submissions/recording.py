@@ -9,7 +9,7 @@ from datajoust.results import Result, Split
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
-from datajoust_challenges.rules import locked
+from datajoust_challenges.rules import hold, sharing_lock
 from datajoust_challenges.submissions import ladder
 from datajoust_challenges.submissions.models import RANKED_DECIMALS, Breakdown, Evaluation, Resamples, Score
 
@@ -31,7 +31,8 @@ def record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
     evaluations = Evaluation.objects.filter(pk=lease.job_id)
     first_look = evaluations.select_related("submission__board__round__challenge", "version").get()
     breakdown = Breakdown.stored(first_look, results)  # before the lock, since the store may be slow
-    with locked(first_look.submission.challenge):
+    with sharing_lock(first_look.submission.challenge):
+        hold(f"board {first_look.submission.board_id}")
         if not lease.finish(State.SCORED):
             return
         evaluation = evaluations.select_related("submission__team").get()

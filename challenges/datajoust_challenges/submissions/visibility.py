@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404
+from django.utils.functional import cached_property
 
 from datajoust.results import Result, Split
 from datajoust_challenges.containers.models import TaskRun

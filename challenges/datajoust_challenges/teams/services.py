@@ -1,4 +1,4 @@
-"""Finding and founding teams. Callers that write hold the challenge's lock."""
+"""Finding and founding teams. Callers that write hold the challenge's lock, or its lock on new teams."""
 
 from datetime import datetime
 from itertools import count
