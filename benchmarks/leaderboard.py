@@ -63,8 +63,14 @@ def _spread(seconds: list[float]) -> str:
 
 
 def _pages(get: Callable[..., str], tokens: list[str], url: str, entry: Path) -> Iterator[tuple[str, list[float]]]:
+    from datajoust_challenges.leaderboards.sheets import SHARED_SECONDS
+
+    def anew(**query: object) -> float:
+        time.sleep(SHARED_SECONDS)
+        return timed(partial(get, **query), 1)[0]
+
     def times(**query: object) -> list[float]:
-        return [timed(partial(get, **query), 1)[0] for _ in range(TURNS)]
+        return [anew(**query) for _ in range(TURNS)]
 
     yield "The first page, when the process has not seen the board", [timed(get, 1)[0]]
     yield "The first page", times()
@@ -77,8 +83,8 @@ def _pages(get: Callable[..., str], tokens: list[str], url: str, entry: Path) ->
     for number, token in enumerate(tokens):
         with datajoust.Client(url, token) as client:
             sent = client.wait(client.submit("large", entry).id)
-        # At worst, the page last asked just before the score was recorded.
-        time.sleep(max(0, _recorded_at(sent.id) + POLLING_SECONDS - time.time()))
+        # At worst, the page last asked for one that was made just before the score was recorded, and still shared.
+        time.sleep(max(0, _recorded_at(sent.id) + SHARED_SECONDS + POLLING_SECONDS - time.time()))
         seconds, page = timed(get, 1)
         assert f"newcomer{number}" in page
         after.append(seconds)

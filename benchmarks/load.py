@@ -119,7 +119,7 @@ def workers(kind: str, scratch: Path) -> Rows:
     yield [kind, *(f"{one:.1f} a second" for one in rates), f"{rates[1] / rates[0]:.2f}"]
 
 
-def crowd(kind: str, scratch: Path) -> Rows:
+def crowd(kind: str, scratch: Path, slower: float = 1) -> Rows:
     """Deployment | Errors | Pages | Page, median | Page, 95% | Upload, median | Upload, 95% | Last score after"""
     folder = write_demo(DEMO, scratch)
     entries, errors = random_entries(folder, CROWD_ENTRIES + 10), list[Exception]()
@@ -145,7 +145,7 @@ def crowd(kind: str, scratch: Path) -> Rows:
                 times.append(time.perf_counter() - due)
             return times
 
-        read = partial(in_turn, site.read_board, CROWD_READERS, round(CROWD_READERS * CROWD_SECONDS / pause))
+        read = partial(in_turn, site.read_board, CROWD_READERS, round(CROWD_READERS * CROWD_SECONDS / pause / slower))
         send = partial(in_turn, lambda number: site.submit(number, entries[number]), CROWD_TEAMS, CROWD_ENTRIES)
         with ThreadPoolExecutor(CROWD_READERS + CROWD_TEAMS) as pool:
             running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))
@@ -159,6 +159,18 @@ def crowd(kind: str, scratch: Path) -> Rows:
             print(repr(error), file=sys.stderr)
         figures = [f"{1000 * measure(times):,.0f} ms" for times in (pages, uploads) for measure in (median, _p95)]
         yield [kind, str(len(errors)), f"{len(pages):,}", *figures, last]
+
+
+def _repeat(request: Callable[[], httpx.Response], times: int) -> None:
+    for _ in range(times):
+        request().raise_for_status()
+
+
+def calm(kind: str, scratch: Path) -> Rows:
+    return crowd(kind, scratch, slower=3)
+
+
+calm.__doc__ = crowd.__doc__
 
 
 def costs(kind: str, scratch: Path) -> Rows:
@@ -178,7 +190,7 @@ def costs(kind: str, scratch: Path) -> Rows:
         yield cost("An upload", lambda: [site.submit(*numbered) for numbered in enumerate(entries[:count])])
         address, _ = _next_poll(site.http.get(f"/submissions/{last}/", headers=headers).text)
         poll = partial(site.http.get, address, headers=headers | {"HX-Request": "true"})
-        yield cost("A waiting page's poll", lambda: [poll().raise_for_status() for _ in range(count)])
+        yield cost("A waiting page's poll", partial(_repeat, poll, count))
         site.add_worker(processes=1)
         for _ in range(600):
             if site.count("evaluation", "state = 'scored'") >= 10:
@@ -187,11 +199,16 @@ def costs(kind: str, scratch: Path) -> Rows:
         title = f"A job, {1000 * alone:.0f} ms of it scoring"
         yield cost(title, site.await_scores, site.count("evaluation", "due_at IS NOT NULL"))
         yield cost("A board of 200 teams", lambda: list(map(site.read_board, range(count))))
+        board, _ = _next_poll(page := site.read_board(0), "leaderboard")
+        [shown], headers = re.findall(r'"shown": "([^"]+)"', page), site.teams[0].in_browser | {"HX-Request": "true"}
+        for title, mark in (("finds no change", shown), ("finds a change", f"{shown}0")):
+            ask = partial(site.http.get, board, params={"shown": mark}, headers=headers)
+            yield cost(f"An open board's poll that {title}", partial(_repeat, ask, count))
         yield cost("An idle second", partial(time.sleep, 10), 10)
 
 
 def main() -> None:
-    benchmarks = {one.__name__: one for one in (latency, rate, workers, crowd, costs)}
+    benchmarks = {one.__name__: one for one in (latency, rate, workers, crowd, calm, costs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("--deployment", choices=["embedded", "production"], help="only this one")

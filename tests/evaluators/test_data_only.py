@@ -57,7 +57,12 @@ def test_the_interval_is_of_when_resampled_test_rows_reach_the_target(tmp_path):
     result = track.evaluate(ids(range(30)))
     low, high = track.interval(result)
     assert low <= result.score <= high != low
-    assert set(result.resamples) <= {*range(3, 61, 3), 120}
+    stretch = track.draws(track.rows(track.spec.tasks[0].public)).widened(np.ones(1), 0)[0]
+    assert stretch > 1
+    assert {round(result.score + (one - result.score) / stretch, 6) for one in result.resamples} <= {
+        *range(3, 61, 3),
+        120,
+    }
 
 
 def test_a_closed_track_scores_the_order_that_its_container_writes(engine, tmp_path):

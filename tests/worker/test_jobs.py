@@ -167,8 +167,8 @@ def test_a_store_that_is_down_costs_no_attempt(submit, monkeypatch):
 
     evaluation = submit("ada")
     with monkeypatch.context() as outage:
-        for method in ("open", "exists"):
-            outage.setattr(type(storages["default"]), method, refuse)
+        for method in ("open", "body", "exists"):
+            outage.setattr(type(storages["default"]), method, refuse, raising=False)
         for _ in range(policy.MAX_ATTEMPTS + 1):
             assert (worked(change(evaluation, not_before=ago(seconds=1))).state, evaluation.attempts) == ("queued", 0)
     assert worked(change(evaluation, not_before=ago(seconds=1))).state == "scored"

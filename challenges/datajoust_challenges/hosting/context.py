@@ -1,7 +1,7 @@
 """What every page of a challenge starts from."""
 
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Literal
 
 from django.contrib import messages
@@ -124,16 +124,20 @@ def no_such_track(name: str, names: Iterable[str]) -> Http404:
     return Http404(f"There is no track {quoted(name)}; {suggestion(name, names)}")
 
 
+def _tabs(viewer: Viewer, round_: Round) -> list[tuple[str, str]]:
+    hidden = {"team": viewer.is_organizer, "prompting:rating": not viewer.is_rater, "review": not round_.finalists}
+    return [(route, title) for route, title in TABS.items() if not hidden.get(route)]
+
+
 def challenge_context(request: HttpRequest, viewer: Viewer, tab: str, round_name: str = "") -> dict[str, Any]:
     challenge = viewer.challenge
     round_ = find_round(challenge, round_name or request.GET.get("round"))
-    hidden = {"team": viewer.is_organizer, "prompting:rating": not viewer.is_rater, "review": not round_.finalists}
     return {
         "viewer": viewer,
         "challenge": challenge,
         "round": round_,
         "round_query": "" if round_ == challenge.current_round() else f"?round={round_.name}",
         "boards": boards_of(round_),
-        "tabs": [(route, title) for route, title in TABS.items() if not hidden.get(route)],
+        "tabs": partial(_tabs, viewer, round_),  # A part of a page has none, and is spared their query.
         "tab": tab,
     }

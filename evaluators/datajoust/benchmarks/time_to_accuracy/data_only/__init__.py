@@ -37,8 +37,10 @@ class DataOnly(ChoosesSubsets[DataOnlySpec]):
     visible_settings |= {"target", "max_examples", "batch", "check_every", "hourly_price"}
 
     def measures(self, spec: DataOnlySpec) -> list[Measure]:
+        # An interval is stretched, and must still end at "Not reached".
+        limits: dict[str, Any] = {"missed": spec.missed, "bounds": (0, spec.missed)}
         return [
-            Amount(name="examples", title="Examples to target", decimals=int(len(spec.tasks) > 1), missed=spec.missed),
+            Amount(name="examples", title="Examples to target", decimals=int(len(spec.tasks) > 1), **limits),
             Measure(name="quality", title=f"{METRICS.get(spec.metric).title} reached"),
             Amount(name="seconds", title="Training time", unit="s", decimals=2, is_timed=True),
             Dollars(name="cost_usd", title="Cost", is_timed=True),
