@@ -119,7 +119,7 @@ def workers(kind: str, scratch: Path) -> Rows:
     yield [kind, *(f"{one:.1f} a second" for one in rates), f"{rates[1] / rates[0]:.2f}"]
 
 
-def crowd(kind: str, scratch: Path, slower: float = 1) -> Rows:
+def crowd(kind: str, scratch: Path) -> Rows:
     """Deployment | Errors | Pages | Page, median | Page, 95% | Upload, median | Upload, 95% | Last score after"""
     folder = write_demo(DEMO, scratch)
     entries, errors = random_entries(folder, CROWD_ENTRIES + 10), list[Exception]()
@@ -145,7 +145,7 @@ def crowd(kind: str, scratch: Path, slower: float = 1) -> Rows:
                 times.append(time.perf_counter() - due)
             return times
 
-        read = partial(in_turn, site.read_board, CROWD_READERS, round(CROWD_READERS * CROWD_SECONDS / pause / slower))
+        read = partial(in_turn, site.read_board, CROWD_READERS, round(CROWD_READERS * CROWD_SECONDS / pause))
         send = partial(in_turn, lambda number: site.submit(number, entries[number]), CROWD_TEAMS, CROWD_ENTRIES)
         with ThreadPoolExecutor(CROWD_READERS + CROWD_TEAMS) as pool:
             running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))
@@ -164,13 +164,6 @@ def crowd(kind: str, scratch: Path, slower: float = 1) -> Rows:
 def _repeat(request: Callable[[], httpx.Response], times: int) -> None:
     for _ in range(times):
         request().raise_for_status()
-
-
-def calm(kind: str, scratch: Path) -> Rows:
-    return crowd(kind, scratch, slower=3)
-
-
-calm.__doc__ = crowd.__doc__
 
 
 def costs(kind: str, scratch: Path) -> Rows:
@@ -208,7 +201,7 @@ def costs(kind: str, scratch: Path) -> Rows:
 
 
 def main() -> None:
-    benchmarks = {one.__name__: one for one in (latency, rate, workers, crowd, calm, costs)}
+    benchmarks = {one.__name__: one for one in (latency, rate, workers, crowd, costs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("--deployment", choices=["embedded", "production"], help="only this one")

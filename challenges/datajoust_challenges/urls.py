@@ -7,6 +7,7 @@ from datajoust_challenges.kits import views as kits
 from datajoust_challenges.leaderboards import views as leaderboards
 from datajoust_challenges.submissions import views as submissions
 from datajoust_challenges.teams import views as teams
+from datajoust_challenges.transfers import views as transfers
 
 board_patterns = [
     path("", leaderboards.leaderboard, name="board"),
@@ -53,5 +54,6 @@ urlpatterns = [
     path("accounts/tokens/", api.tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke/", api.revoke, name="revoke-token"),
     path("new-challenge/", folders.create, name="new-challenge"),
+    re_path(r"^uploads/(?P<key>[0-9a-f]{64})/$", transfers.held_upload, name="held-upload"),
     path("submissions/<int:submission_id>/", include(submission_patterns)),
 ]

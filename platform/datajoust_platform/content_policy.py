@@ -21,7 +21,8 @@ def _policy(request: HttpRequest, response: HttpResponse) -> str:
     policy = dict(_PAGES)
     # Browsers hold every redirect after a form to `form-action`, and signing in may lead on to a download.
     if settings.S3_PUBLIC_URL:
-        policy["form-action"] += " {0.scheme}://{0.netloc}".format(urlsplit(settings.S3_PUBLIC_URL))
+        for name in ("form-action", "connect-src"):  # Large files go to it in parts.
+            policy[name] += " {0.scheme}://{0.netloc}".format(urlsplit(settings.S3_PUBLIC_URL))
     if settings.SOCIALACCOUNT_PROVIDERS and request.path_info.startswith("/accounts/"):
         del policy["form-action"]  # A provider may pass the browser on to any host.
     if request.resolver_match and request.resolver_match.view_name == "api:openapi-view":

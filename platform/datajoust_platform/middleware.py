@@ -12,6 +12,8 @@ from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.roles import has_organizer_role
 from datajoust_challenges.hosting.sources import MAX_FOLDER_BYTES
 from datajoust_challenges.submissions.incoming import largest_upload, largest_upload_to
+from datajoust_challenges.transfers import uploads
+from datajoust_challenges.transfers.held import HeldFile
 
 View = Callable[[HttpRequest], HttpResponse]
 _FORM_OVERHEAD = 2**20
@@ -31,16 +33,33 @@ def _largest_body(request: HttpRequest) -> int:
     return MAX_FOLDER_BYTES if match.view_name == "new-challenge" and has_organizer_role(user) else MAX_BYTES
 
 
+def _too_large(request: HttpRequest, size: int) -> HttpResponse | None:
+    if size > MAX_BYTES + _FORM_OVERHEAD and size > (limit := _largest_body(request)) + _FORM_OVERHEAD:
+        return HttpResponse(render_to_string("413.html", {"limit": limit}), status=413)
+    return None
+
+
 def refuse_large_requests(view: View) -> View:
     """Answer from the declared length, before any of the body is read or written to disk."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or "0"
-        if length.isdecimal() and int(length) > MAX_BYTES + _FORM_OVERHEAD:
-            limit = _largest_body(request)
-            if int(length) > limit + _FORM_OVERHEAD:
-                return HttpResponse(render_to_string("413.html", {"limit": limit}), status=413)
-        return view(request)
+        return _too_large(request, int(length) if length.isdecimal() else 0) or view(request)
+
+    return middleware
+
+
+def take_held_files(view: View) -> View:
+    """To a view, a file that went straight to the store is one of its form's own."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.method != "POST" or not (held := HeldFile.named_by(request)):
+            return view(request)
+        request.FILES.appendlist(held.field_name, held)
+        response = _too_large(request, held.upload.size) or view(request)
+        if response.status_code < 500:
+            uploads.discard(held.upload)
+        return response
 
     return middleware
 

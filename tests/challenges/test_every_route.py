@@ -74,7 +74,7 @@ SITE_ROUTES = {
     "new-challenge": (ORGANIZER | {"other-organizer"},) * 2,
     "account": (SIGNED_IN, None),
     "tokens": (SIGNED_IN,) * 2,
-    "revoke-token": (None, SIGNED_IN),
+    **dict.fromkeys(["revoke-token", "held-upload"], (None, SIGNED_IN)),
     **dict.fromkeys(["account-delete", "account_email", "account_change_password"], (SIGNED_IN,) * 2),
     **dict.fromkeys(["account_set_password", "account_reauthenticate", "socialaccount_connections"], (SIGNED_IN,) * 2),
     **dict.fromkeys(["account_login", "account_signup", "account_logout", "account_reset_password"], (ANYONE,) * 2),
@@ -174,7 +174,7 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "page": "terms",
         "verb": "close",
         "kind": "json",
-        "key": "k",
+        "key": "0" * 64,
         "uidb36": "1",
         "token_id": 1,
     }

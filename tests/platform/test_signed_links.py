@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from functools import partial
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
@@ -110,3 +111,20 @@ def test_a_download_link_is_brief_and_only_ever_an_attachment(submit, ada, clien
     by_api = f"/api/v1/submissions/{sent.pk}/file"
     assert ada.get(by_api).getvalue() == file.content  # An older client follows no redirect.
     assert store.get(ada.get(by_api, headers={"Prefer": "signed-link"}).url).content == file.content
+
+
+def test_a_held_file_is_its_senders_alone_and_has_its_forms_limit(board, person, client, store, monkeypatch):
+    key, address = "0" * 64, "/challenges/pets/submit/"
+    named = {"Datajoust-Held": f"field=upload&key={key}&name=a.csv"}
+    client.force_login(person("ada"))
+    begin = partial(client.post, f"/uploads/{key}/", {"size": len(CONTENT)})
+    links = begin().json()["part_urls"]
+    assert "Choose a file" in client.post(address, headers=named).text  # It has not arrived.
+    send(store, links, 0, 1, 2)
+    assert begin().json()["received"] == len(CONTENT)
+    (eve := Client()).force_login(person("eve"))
+    assert "Choose a file" in eve.post(address, headers=named).text
+    monkeypatch.setattr("datajoust_platform.middleware.MAX_BYTES", PART)
+    assert client.post("/accounts/tokens/", headers=named).status_code == 413
+    assert not Upload.objects.exists()
+    assert client.post(f"/uploads/{key}/", {"size": 10**14}).status_code == 409

@@ -23,7 +23,7 @@ class UploadRequest(BaseModel):
     direct: bool = Field(False, description="Ask for `part_urls`, to send a large file straight to the store.")
 
 
-def _state(upload: Upload) -> records.UploadInfo:
+def state_of(upload: Upload) -> records.UploadInfo:
     state = records.UploadInfo(
         sha256=upload.sha256, size=upload.size, received=upload.received, part_size=uploads.PART_SIZE
     )
@@ -37,7 +37,7 @@ def begin_upload(
     request: HttpRequest, sha256: Annotated[str, Path(pattern=_HASH)], body: UploadRequest
 ) -> records.UploadInfo:
     """Begin the upload of the file with this hash, or learn how far it has come."""
-    return _state(uploads.begin(person_of(request), sha256, body.size, may_be_direct=body.direct))
+    return state_of(uploads.begin(person_of(request), sha256, body.size, may_be_direct=body.direct))
 
 
 @router.route("PUT", "/uploads/{sha256}/parts", openapi_extra=_RAW_BODY)
@@ -49,7 +49,7 @@ def upload_part(
 ) -> records.UploadInfo:
     """Send up to `part_size` bytes from `offset`. At any other offset than `received`, the part is ignored."""
     upload = get_object_or_404(Upload, user=person_of(request).pk, sha256=sha256)
-    return _state(uploads.add_part(upload, offset, request.read(), part_sha256))
+    return state_of(uploads.add_part(upload, offset, request.read(), part_sha256))
 
 
 @router.route("POST", "/publications/plan")

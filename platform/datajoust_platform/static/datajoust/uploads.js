@@ -37,7 +37,7 @@ function statusOf(form) {
 }
 
 // A browser shows no progress for a form that it sends itself.
-document.addEventListener("submit", (event) => {
+document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (event.defaultPrevented || ![...form.querySelectorAll("input[type=file]")].some((input) => input.files.length)) return;
   event.preventDefault();
@@ -47,7 +47,7 @@ document.addEventListener("submit", (event) => {
     bar.hidden = !isBusy;
     for (const button of form.querySelectorAll("button")) button.disabled = isBusy;
   };
-  request.upload.onprogress = ({ loaded, total }) => {
+  const showProgress = ({ loaded, total }) => {
     Object.assign(bar, { max: total, value: loaded });
     status.textContent = loaded < total ? `Uploading: ${Math.floor(100 * loaded / total)}%` : "Uploaded. Checking it…";
   };
@@ -77,5 +77,12 @@ document.addEventListener("submit", (event) => {
   request.open("POST", form.action);
   request.responseType = "document";
   setBusy(true);
+  try {
+    const held = await hold(form, content, showProgress);
+    if (held) request.setRequestHeader("Datajoust-Held", held);
+    else request.upload.onprogress = showProgress;
+  } catch {
+    return request.onerror();
+  }
   request.send(content);
 });
