@@ -32,3 +32,11 @@ def test_spend_and_accuracy_are_drawn_by_market(db, sent, tmp_path, client, pers
     page = client.get(address).text
     assert "Spend and accuracy by market" in page
     assert page.count("<rect") == 2 + 2 * 3
+
+
+def test_a_waiting_page_asks_less_often_as_it_waits(submit, person, client):
+    client.force_login(person("ada"))
+    evaluation = submit("ada")
+    for waited, pause in {-60: 100, 2: 500, 11: 2000}.items():
+        address = change(evaluation, created_at=ago(seconds=waited)).submission.get_absolute_url()
+        assert f'hx-trigger="every {pause}ms' in client.get(address).text

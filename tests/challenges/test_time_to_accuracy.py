@@ -45,6 +45,8 @@ def test_an_imported_board_has_reference_rows_and_takes_an_entry(ada, tmp_path):
     assert rows == [("ada", False, 360.09), ("old", True, 900)]
     page = ada.get(evaluation.submission.get_absolute_url()).text
     assert ("0:06:01" in page, "self-reported" in page, "&lt;b&gt;1 TPU" in page) == (True, True, True)
+    listed = ada.get(f"/api/v1/challenges/dawn/leaderboard?track={board.track.name}&by=cost_usd").json()["items"]
+    assert [(row["team"], row["self_reported"]) for row in listed] == [("old", True)]
     for tab in ("", "tracks/", "data/", "submit/", "leaderboard/", "submit/?track=squad-inference"):
         assert "ada@example" not in (shown := ada.get(f"/challenges/dawn/{tab}")).text
         assert shown.status_code == 200

@@ -103,6 +103,13 @@ def test_killing_the_command_leaves_nothing_running(deployment):
 
 
 @embedded_only
+@pytest.mark.parametrize("is_first_start", [True])
+def test_a_server_that_may_not_migrate_refuses_a_database_that_is_behind(deployment):
+    command = deployment.launch("serve", "--port", "0", "--no-migrate")
+    assert (command.process.wait(60), "Run `datajoust migrate` first" in command.output) == (1, True)
+
+
+@embedded_only
 @pytest.mark.parametrize("name", ["DATABASE_URL", "LEASE_SECONDS", "SITE_URL", "LOG_LEVEL", "EMAIL_URL"])
 def test_a_wrong_setting_is_refused_by_name(deployment, name):
     environment = deployment.environment | {f"DATAJOUST_{name}": "foo"}
