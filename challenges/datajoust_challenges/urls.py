@@ -54,6 +54,6 @@ urlpatterns = [
     path("accounts/tokens/", api.tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke/", api.revoke, name="revoke-token"),
     path("new-challenge/", folders.create, name="new-challenge"),
-    re_path(r"^uploads/(?P<key>[0-9a-f]{64})/$", transfers.held_upload, name="held-upload"),
+    re_path(r"^uploads/(?P<key>0{16}[0-9a-f]{48})/$", transfers.held_upload, name="held-upload"),
     path("submissions/<int:submission_id>/", include(submission_patterns)),
 ]

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse
@@ -58,7 +59,8 @@ def take_held_files(view: View) -> View:
         request.FILES.appendlist(held.field_name, held)
         response = _too_large(request, held.upload.size) or view(request)
         if response.status_code < 500:
-            uploads.discard(held.upload)
+            with suppress(Exception):  # What the view did stands, and the upkeep discards the file later.
+                uploads.discard(held.upload)
         return response
 
     return middleware

@@ -110,25 +110,37 @@ def test_a_new_members_earlier_team_does_not_hold_a_team_back(board, submit, tea
     assert not is_withheld(submit("cy", AS_GOOD, score=True))
 
 
-def test_the_next_best_takes_the_place_of_a_disqualified_step(board, submit, olga):
+def rescored(board, folder, olga):
+    with editing(folder) as document:
+        document["tracks"][0]["cap"] = 31
+    publish_folder(folder)
+    rescoring.start(olga, board)
+    return list(board.pending_version.evaluations.order_by("submission"))
+
+
+def test_the_next_best_takes_the_place_of_a_disqualified_step(board, folder, submit, olga, team_up, person, client):
     sent = [submit("ada", rows, score=True) for rows in (GOOD, AS_GOOD, POOR)]
+    team_up("ada", "bob")
+    changing.leave(person("bob"), board.round.challenge)
+    sent.append(submit("bob", GOOD, score=True))
+    again = list(map(worked, rescored(board, folder, olga)))
     decisions.set_disqualified(olga, sent[0].submission, "Copied", disqualified=True)
-    assert [row.submission_id for row in standings(board)] == [sent[1].submission_id]
-    assert is_withheld(sent[2])
+    assert [is_withheld(one) for one in (*sent[1:3], *again[1:3])] == [False, True] * 2
+    for one in sent[1:3]:
+        decisions.set_disqualified(olga, one.submission, "Copied", disqualified=True)
+    assert [row.submission_id for row in client.get(board.get_absolute_url()).context["page"]] == [
+        sent[3].submission_id
+    ]
 
 
 @pytest.mark.parametrize("order", list(permutations(range(3)))[::2])
 def test_a_rescoring_withholds_the_same_in_whatever_order_it_ends(board, folder, submit, olga, order):
     pick = [submit("ada", rows, score=True) for rows in (GOOD, POOR, AS_GOOD)][1].submission
     Entry.objects.create(board=board, team=pick.team, submission=pick)
-    with editing(folder) as document:
-        document["tracks"][0]["cap"] = 31
-    publish_folder(folder)
-    rescoring.start(olga, board)
-    rescored = list(board.pending_version.evaluations.order_by("submission"))
+    again = rescored(board, folder, olga)
     for number in order:
-        worked(rescored[number])
-    assert list(map(is_withheld, rescored)) == [False, True, True]
+        worked(again[number])
+    assert list(map(is_withheld, again)) == [False, True, True]
 
 
 def test_a_ladder_that_hides_nothing_is_a_mistake(tmp_path):

@@ -16,6 +16,7 @@ from datajoust_challenges.api.models import Token
 from datajoust_challenges.transfers import direct, uploads
 from datajoust_challenges.transfers.models import Upload
 from datajoust_platform.storage import ensure_bucket, s3_options
+from tests.site import ago
 from tests.support import require
 
 pytestmark = pytest.mark.any_database
@@ -128,3 +129,6 @@ def test_a_held_file_is_its_senders_alone_and_has_its_forms_limit(board, person,
     assert client.post("/accounts/tokens/", headers=named).status_code == 413
     assert not Upload.objects.exists()
     assert client.post(f"/uploads/{key}/", {"size": 10**14}).status_code == 409
+    begin()
+    Upload.objects.update(touched_at=ago(minutes=21))
+    assert [uploads.begin(person("ada"), SHA256, 1)] == list(Upload.objects.all())

@@ -20,8 +20,9 @@ SHARED_SECONDS = 0.5
 
 class Sheet:
     def __init__(self, request: HttpRequest, rows: Leaderboard) -> None:
-        self.made_at, self.rows, self.page = time.monotonic(), rows, page_of(request, rows)
+        self.rows, self.page = rows, page_of(request, rows)
         self.table = Table(rows, list(self.page))
+        self.made_at = time.monotonic()  # Last, or one that was slow to make would be made again by all who waited.
 
 
 @dataclass

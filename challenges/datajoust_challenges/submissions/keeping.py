@@ -41,7 +41,8 @@ def stored_ahead(challenge: Challenge, upload: Incoming, shelf: str) -> Iterator
     try:
         yield
     finally:
-        if shelf.startswith(_SHELVES):
+        # Looked at first without the lock, which would make every upload to the challenge wait.
+        if shelf.startswith(_SHELVES) and _unwanted(shelf, upload.sha256, upload.container):
             with locked(challenge):
                 _remove_unwanted(shelf, upload.sha256, upload.container)
 
@@ -69,7 +70,11 @@ def _discard(submission: Submission) -> None:
             _remove_unwanted(submission.shelf, submission.sha256, submission.container)
 
 
+def _unwanted(shelf: str, sha256: str, container: dict[str, str]) -> list[str]:
+    files, on_shelf = filter(None, [sha256, container.get("mlcube")]), Submission.objects.filter(shelf=shelf)
+    return [one for one in files if not on_shelf.filter(Q(sha256=one) | Q(container__mlcube=one)).exists()]
+
+
 def _remove_unwanted(shelf: str, sha256: str, container: dict[str, str]) -> None:
-    for one in filter(None, [sha256, container.get("mlcube")]):
-        if not Submission.objects.filter(Q(sha256=one) | Q(container__mlcube=one), shelf=shelf).exists():
-            blobs.remove(one, shelf)
+    for one in _unwanted(shelf, sha256, container):
+        blobs.remove(one, shelf)

@@ -7,17 +7,19 @@ from django.db.models import Q, QuerySet
 from datajoust.resampling.ladder import climbs
 from datajoust.results import Measure, Result
 from datajoust_challenges.hosting.models import TrackVersion
+from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.review.models import Entry
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.submissions.quotas import counted_against
+from datajoust_challenges.teams.models import Team
 
 
 def withholds(evaluation: Evaluation, public: Result) -> bool:
     """As a score is recorded."""
     submission, version = evaluation.submission, evaluation.version
-    if not _is_judged(submission, version) or _fixes().filter(submission=submission).exists():
+    if not _is_judged(submission.team, version) or _fixes().filter(submission=submission).exists():
         return False
-    best = _best_step(submission, version, may_inherit=evaluation.is_current)
+    best = _best_step(submission.team, submission.board_id, version, may_inherit=evaluation.is_current)
     return best is not None and not climbs(
         public.score, public.resamples, best.value, best.resamples.as_array(), version.measure
     )
@@ -26,7 +28,7 @@ def withholds(evaluation: Evaluation, public: Result) -> bool:
 def judge_in_order(evaluation: Evaluation) -> None:
     """Once it is recorded. Workers finish a rescoring in any order, and no participant sees it before the switch."""
     submission, version = evaluation.submission, evaluation.version
-    if evaluation.is_current or not _is_judged(submission, version):
+    if evaluation.is_current or not _is_judged(submission.team, version):
         return
     scores = _scores(submission.team.submissions.filter(board=submission.board_id), version)
     if scores.filter(evaluation__submission__gt=submission.pk).exists():
@@ -36,16 +38,21 @@ def judge_in_order(evaluation: Evaluation) -> None:
 
 
 def judge_again(submission: Submission) -> None:
-    """When it leaves the board or comes back. What was withheld for not beating it may now be its team's best."""
-    if _is_judged(submission, version := submission.board.version):
-        scores = _scores(submission.team.submissions.filter(board=submission.board_id), version)
-        withheld = scores.filter(is_withheld=True).order_by("evaluation__submission")
-        steps = _steps(withheld, _best_step(submission, version, may_inherit=True), version.measure)
-        scores.filter(pk__in=list(steps)).update(is_withheld=False)
+    """When it leaves the board or comes back. What was withheld for not beating it may now be a team's best."""
+    board = submission.board
+    for version in TrackVersion.objects.filter(evaluations__submission=submission):
+        for team in [submission.team, *Team.objects.filter(inherited=submission)]:
+            if not _is_judged(team, version):
+                continue
+            scores = _scores(team.submissions.filter(board=board), version)
+            withheld = scores.filter(is_withheld=True).order_by("evaluation__submission")
+            best = _best_step(team, board.pk, version, may_inherit=version.pk == board.version_id)
+            if scores.filter(pk__in=list(_steps(withheld, best, version.measure))).update(is_withheld=False):
+                Change.note([board], team.pk)
 
 
-def _is_judged(submission: Submission, version: TrackVersion) -> bool:
-    return version.scorer.spec.ladder and not submission.team.is_baseline and not submission.team.is_trial
+def _is_judged(team: Team, version: TrackVersion) -> bool:
+    return version.scorer.spec.ladder and not team.is_baseline and not team.is_trial
 
 
 def _fixes() -> QuerySet[Entry]:
@@ -59,11 +66,11 @@ def _scores(submissions: QuerySet[Submission], version: TrackVersion) -> QuerySe
     return scores.select_related("resamples").defer("result")
 
 
-def _best_step(submission: Submission, version: TrackVersion, *, may_inherit: bool) -> Score | None:
+def _best_step(team: Team, board_id: int, version: TrackVersion, *, may_inherit: bool) -> Score | None:
     """A team without one has its members' earlier teams to beat, or leaving would start the Ladder again."""
-    team, best_first = submission.team, "-value" if version.measure.higher_is_better else "value"
+    best_first = "-value" if version.measure.higher_is_better else "value"
     for sent in [team.submissions.all(), *[counted_against(team)] * may_inherit]:
-        steps = _scores(sent.filter(board=submission.board_id), version).filter(is_withheld=False)
+        steps = _scores(sent.filter(board=board_id), version).filter(is_withheld=False)
         if best := steps.order_by(best_first).first():
             return best
     return None

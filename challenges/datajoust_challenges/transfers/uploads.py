@@ -25,6 +25,7 @@ from datajoust_challenges.web import Person
 PART_SIZE = 8 * 2**20
 MIN_PART_SIZE = 2**16  # but for the last
 KEPT_FOR = timedelta(days=1)
+HELD_KEYS, HELD_FOR = "0" * 16, timedelta(minutes=20)  # A browser's keys start so, as no hash does.
 # Unused uploads, in bytes and in files.
 PARTICIPANT_ROOM, ORGANIZER_ROOM = (8 * MAX_BYTES, 100), (64 * 2**30, 20_000)
 
@@ -44,6 +45,10 @@ def begin(person: Person, sha256: str, size: int, *, may_be_direct: bool = False
     for earlier in theirs.filter(sha256=sha256):
         if earlier.size != size or (earlier.multipart_id and not (is_direct and direct.catch_up(earlier))):
             discard(earlier)
+    # A browser forgets its key when the page is left, so one that it gave up would hold its room for a day.
+    given_up = theirs.filter(sha256__startswith=HELD_KEYS).exclude(sha256=sha256)
+    for earlier in given_up.filter(touched_at__lt=timezone.now() - HELD_FOR):
+        discard(earlier)
     organizes = has_organizer_role(person) or Challenge.objects.filter(organizers=person.pk).exists()
     most_bytes, most_files = ORGANIZER_ROOM if organizes else PARTICIPANT_ROOM
     held = theirs.exclude(sha256=sha256).aggregate(size=Sum("size", default=0), files=Count("pk"))
