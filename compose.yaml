@@ -4,6 +4,7 @@ name: datajoust
 x-service: &service
   restart: unless-stopped
   logging: {driver: local}  # which rotates, so that logs cannot fill the disk
+  cpuset: ${SITE_CORES:-}  # to keep them off the cores of timed runs
 
 x-datajoust: &datajoust
   <<: *service

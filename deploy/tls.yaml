@@ -4,6 +4,7 @@ services:
     image: nginx:stable
     restart: unless-stopped
     logging: {driver: local}
+    cpuset: ${SITE_CORES:-}
     ports: ["443:443"]
     volumes:
       - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro

@@ -67,6 +67,12 @@ def test_the_files_are_valid_and_have_no_default_secrets():
     assert having(services, "10.0.0.1") == ["postgres", "redis", "s3"]
 
 
+def test_every_service_can_be_kept_off_the_cores_of_timed_runs():
+    assert having(services_of(SECRETS), "cpuset") == []
+    services = services_of(SECRETS | TLS | {"SITE_CORES": "0-2"}, "deploy/tls.yaml")
+    assert {service.get("cpuset") for service in services.values()} == {"0-2"}
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         return taken.getsockname()[1]

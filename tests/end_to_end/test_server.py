@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import socket
 import subprocess
 from importlib.util import find_spec
@@ -90,6 +91,17 @@ def test_a_port_in_use_is_a_plain_refusal(deployment):
         run = subprocess.run(command, env=deployment.environment, capture_output=True, text=True, timeout=60)
     assert run.returncode == 1
     assert run.stderr.endswith("Address already in use. Choose another with --port.\n")
+
+
+@embedded_only
+@pytest.mark.skipif(not shutil.which("taskset"), reason="taskset is not installed")
+def test_the_site_and_its_workers_keep_to_the_cores_they_are_given(deployment, folder):
+    core = min(os.sched_getaffinity(0))
+    site = deployment.start("serve", "--port", "0", program=["taskset", "-c", str(core), *DATAJOUST])
+    deployment.manage("publish", folder)
+    ada = deployment.visitor(site).sign_up("ada")
+    assert float(ada.score(ada.upload("pets", id_list(range(9))))) > 0
+    assert {tuple(one.cpu_affinity()) for one in site.family()} == {(core,)}
 
 
 @embedded_only
