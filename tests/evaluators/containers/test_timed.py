@@ -11,6 +11,7 @@ import pytest
 import datajoust
 from datajoust import Rejected
 from datajoust.benchmarks.time_to_accuracy.figures import counted_runs
+from datajoust.benchmarks.time_to_accuracy.timed.predictions import read_file
 from datajoust.benchmarks.time_to_accuracy.timed.shuffling import Shuffled
 from datajoust.benchmarks.time_to_accuracy.timed.training import TrainingRun
 from datajoust.containers.engine import EXPIRES, OWNER, RUN, Engine
@@ -24,6 +25,7 @@ from datajoust.containers.spec import Resources
 from datajoust.containers.timing import Trial
 from datajoust.containers.turns import LOCK, Turns
 from datajoust.formats.archives import LARGEST, pack
+from datajoust.formats.text import Malformed
 from datajoust.kit.building import write_kit
 from datajoust.submission import Submission
 from tests.images import built, loaded
@@ -183,6 +185,21 @@ def test_a_file_counts_once_and_from_the_first_copy_that_holds_it_whole(measured
     assert follow({"1.csv": "half"}) == follow({"1.csv": "class"}) == "invalid-output"
     assert follow({"best.csv": "right"}) == "no-output"
     assert follow(*[{}] * Resources().seconds, {"1.csv": "right"}) == "no-output"
+
+
+@pytest.mark.parametrize("good", ["1", '"1"', "1.000000000000000000e+00"])
+@pytest.mark.parametrize("bad", ["cat", "1,0", "0.5", "-1", "2", "nan"])
+def test_the_value_that_is_no_class_number_is_the_one_named(good, bad):
+    assert read_file(f"label\n{good}\n{good}\n0\n".encode(), 3, 2).tolist() == [1, 1, 0]
+    with pytest.raises(Malformed, match=f'value 3 is "{bad}"'):
+        read_file(f"label\n{good}\n{good}\n{bad}\n".encode(), 3, 2)
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_one_column_is_read_and_a_second_is_shown(end):
+    assert read_file(end.join([b"label", b"1", b"0"]), 2, 2).tolist() == [1, 0]
+    with pytest.raises(Malformed, match='3 values for 2 test rows, starting with "id,label"'):
+        read_file(end.join([b"id,label", b"0,1", b"1,0"]), 2, 2)
 
 
 @pytest.mark.parametrize(

@@ -10,19 +10,28 @@ from datajoust.errors import counted, quoted
 from datajoust.formats.text import Malformed
 
 _MOST_BYTES_A_ROW = 64
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[#\"A-Za-z][\"A-Za-z_ ]*\r?\n)?")
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:[#\"A-Za-z][\"A-Za-z_ ]*[\r\n])?")
+
+
+def _number(word: bytes) -> float:
+    try:
+        return float(word.strip(b'" '))
+    except ValueError:
+        return np.nan
+
+
+def _shown(word: bytes) -> str:
+    return quoted(word.decode(errors="replace"))
 
 
 def class_numbers(words: Sequence[bytes], count: int, class_count: int) -> Ints:
     """`3`, `"3"` and NumPy's `3.0e+00` are the same."""
     if len(words) != count:
-        raise Malformed("invalid-output", f"it has {counted(len(words), 'value')} for {counted(count, 'test row')}")
-    try:
-        numbers = np.array([float(word.strip(b'" ')) for word in words])
-    except ValueError:
-        numbers = np.array([float(word) if word.isdigit() else -1 for word in words])
+        message = f"it has {counted(len(words), 'value')} for {counted(count, 'test row')}"
+        raise Malformed("invalid-output", f"{message}, starting with {_shown(words[0])}" if words else message)
+    numbers = np.array([_number(word) for word in words])
     if len(wrong := np.flatnonzero(~np.isin(numbers, np.arange(class_count)))):
-        value = quoted(words[wrong[0]].decode(errors="replace"))
+        value = _shown(words[wrong[0]])
         message = f"value {wrong[0] + 1:,} is {value}, and must be a class number from 0 to {class_count - 1}"
         raise Malformed("invalid-output", message)
     return numbers.astype(np.intp)
