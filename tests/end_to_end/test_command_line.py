@@ -11,6 +11,7 @@ import sys
 import threading
 import zipfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,7 @@ def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, t
         offline = json.loads(
             subprocess.check_output([python, "-I", kit / "evaluate.py", kit / "mine", "--json"], cwd="/")
         )
+        before = datetime.now(UTC).isoformat()
         online = json.loads(output_of(cli("submit", name, kit / "mine", "--wait", "--json")))
         assert offline["split"] == split
         assert all(
@@ -51,6 +53,7 @@ def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, t
         )
         rows = json.loads(output_of(cli("leaderboard", name, "--json")))
         assert [row["score"] for row in rows if not row["baseline"]] == [pytest.approx(online["score"])]
+        assert all(row["baseline"] for row in json.loads(output_of(cli("leaderboard", name, "--at", before, "--json"))))
     by_uv = subprocess.check_output(
         [*uv, "run", "--python", sys.executable, kit / "evaluate.py", kit / "mine", "--json"], cwd=tmp_path
     )
@@ -127,6 +130,9 @@ def test_each_refusal_is_one_clear_sentence(site, cli, folder, tmp_path, monkeyp
     output_of(cli("join", "pets", "--accept-terms"))
     assert "not empty" in refusal("download", "pets", "--output", folder)
     assert 'did you mean "main"' in refusal("leaderboard", "pets", "--track", "mian")
+    assert "ranked by macro_f1" in refusal("leaderboard", "pets", "--by", "cost_usd")
+    undated = cli("leaderboard", "pets", "--at", "yesterday")
+    assert (undated.code, undated.out, "valid datetime" in undated.err) == (1, "", True)
     rejected = cli("submit", "pets", tmp_path / "bad", "--wait", "--json")
     assert (rejected.code, json.loads(rejected.out)["state"], "line 4" in rejected.err) == (1, "rejected", True)
     assert "Score on the public split" in output_of(cli("submit", "pets", tmp_path / "good", "--wait"))
