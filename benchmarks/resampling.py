@@ -10,6 +10,8 @@ import datajoust
 from benchmarks import cases
 from benchmarks.measuring import timed
 from benchmarks.plain_forms import PLAIN_FORMS
+from benchmarks.preparing import write_fashion
+from datajoust.prepare.images import prepare_images
 from datajoust.submission import Submission
 from datajoust.track import Track
 
@@ -20,8 +22,12 @@ def _score(track: Track[Any], entry: Submission) -> float:
     return track.evaluate(entry).score
 
 
+def _write_creation(folder: Path) -> None:
+    source = write_fashion(folder.with_name("fashion"))
+    prepare_images(source, folder, embedder="pixels", benchmark="creation", seed=1, assess=False)
+
+
 def _row(protocol: str, folder: Path) -> str:
-    cases.write_synthetic(protocol, folder)
     track = datajoust.load(folder).tracks[-1]
     entry, forms = track.baseline("random"), (track, track.resampling())
     forms[1].evaluate(entry)
@@ -31,9 +37,11 @@ def _row(protocol: str, folder: Path) -> str:
 
 
 def main() -> None:
-    for protocol in PLAIN_FORMS:
+    writers = {protocol: partial(cases.write_synthetic, protocol) for protocol in PLAIN_FORMS}
+    for protocol, write in (writers | {"creation": _write_creation}).items():
         with tempfile.TemporaryDirectory() as scratch:
-            print(_row(protocol, Path(scratch, "challenge")), flush=True)
+            write(folder := Path(scratch, "challenge"))
+            print(_row(protocol, folder), flush=True)
 
 
 if __name__ == "__main__":
