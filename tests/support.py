@@ -14,6 +14,7 @@ from datajoust.folder.writing import new_folder
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+PATIENCE = 90  # seconds for anything that is expected to happen, however busy the machine
 
 
 def require(present, what):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.end_to_end.templates import Templates
 from tests.services import absent_services
-from tests.support import require, require_program
+from tests.support import PATIENCE, require, require_program
 
 
 @pytest.fixture(scope="session")
@@ -29,13 +29,15 @@ def deployment(request, tmp_path, templates, is_first_start):
 @pytest.fixture
 def browser():
     """Opens pages that each have cookies of their own. A script error or a request to another host fails the test."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     executable = require_program("chromium", "chromium-browser", "google-chrome")
     faults = []
+    expect.set_options(timeout=PATIENCE * 1000)
 
     def new_page(site, **options):
         page = chromium.new_context(base_url=site.url, **options).new_page()
+        page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
         return page

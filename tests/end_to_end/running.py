@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.support import ROOT
+from tests.support import PATIENCE, ROOT
 
 DATAJOUST = [sys.executable, "-m", "datajoust"]
 embedded_only = pytest.mark.parametrize("deployment", ["embedded"], indirect=True)
@@ -23,7 +23,7 @@ def mainly(usual, other):
     return pytest.mark.parametrize("deployment", [usual, pytest.param(other, marks=pytest.mark.slow)], indirect=True)
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=PATIENCE):
     start = time.monotonic()
     while not (found := condition()):
         waited = time.monotonic() - start
@@ -66,7 +66,7 @@ class Command:
 
     def press_ctrl_c(self):
         os.killpg(self.process.pid, signal.SIGINT)
-        return self.process.wait(30)
+        return self.process.wait(PATIENCE)
 
     def kill(self):
         if not self.is_killed:  # Its number may be another's by now.
@@ -105,7 +105,7 @@ class Deployment:
         return subprocess.check_output([*DATAJOUST, *arguments], env=self.environment, text=True)
 
     def visitor(self, site):
-        self.clients.append(Visitor(base_url=site.url, follow_redirects=True, timeout=30, trust_env=False))
+        self.clients.append(Visitor(base_url=site.url, follow_redirects=True, timeout=PATIENCE, trust_env=False))
         return self.clients[-1]
 
     def close(self):

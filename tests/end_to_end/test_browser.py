@@ -29,10 +29,10 @@ def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser
     page.get_by_role("button", name="Upload and score").click()
 
     offline = f"{datajoust.load(folder).track('clips-25').evaluate(subset).score:.4f}"
-    expect(page.locator("#score")).to_have_text(offline, timeout=60_000)
+    expect(page.locator("#score")).to_have_text(offline)
     page.get_by_role("link", name="See the leaderboard").click()
     expect(page.get_by_role("row").filter(has_text="ada")).to_contain_text(offline)
-    expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline", timeout=60_000)
+    expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline")
 
 
 @embedded_only
@@ -46,4 +46,4 @@ def test_the_page_updates_by_itself_once_a_worker_starts(deployment, browser, fo
     page.goto(path)
     expect(page.get_by_text("waiting for a worker")).to_be_visible()
     deployment.start("worker")
-    expect(page.locator("#score")).to_be_visible(timeout=60_000)
+    expect(page.locator("#score")).to_be_visible()

@@ -77,7 +77,6 @@ def end_round(olga, title):
 
 @mainly("production", "embedded")
 def test_two_rounds_two_teams_and_a_rescoring(deployment, browser, tmp_path):
-    expect.set_options(timeout=60_000)
     with editing(folder := selection_folder(tmp_path / "pets")) as document:
         document["rounds"][0]["opens"] = "2020-01-01T00:00Z"
     password = deployment.run("adduser", "olga", "--organizer").split()[-1]

@@ -264,7 +264,7 @@ def check_pages(site, browser):
         {"name": "a.csv", "mimeType": "text/csv", "buffer": id_list(range(8))}
     )
     page.get_by_role("button", name="Upload and score").click()
-    expect(page.locator("#score")).to_be_visible(timeout=60_000)
+    expect(page.locator("#score")).to_be_visible()
     page.goto("/challenges/pets/leaderboard/")
     page.goto("/challenges/pets/data/")
     with page.expect_download() as download:
@@ -288,4 +288,4 @@ def check_pages(site, browser):
     assert complaints == []
     page.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))")
     assert page.evaluate("window.ran") is None
-    wait_for(lambda: page.title() and complaints, seconds=10)
+    wait_for(lambda: page.title() and complaints)

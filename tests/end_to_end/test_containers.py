@@ -93,7 +93,7 @@ def test_a_live_log_a_killed_worker_and_a_cancellation(engine, deployment, brows
         content = saved_image(f"echo hello; until [ -e /tmp/go ]; do sleep 0.1; done; {script}")
         page.get_by_label("Your submission").set_input_files({"name": "a.tar", "mimeType": "", "buffer": content})
         page.get_by_role("button", name="Upload and score").click()
-        expect(page.get_by_role("log")).to_contain_text("hello", timeout=90_000)
+        expect(page.get_by_role("log")).to_contain_text("hello")
         return {one["Id"] for one in engine.api.containers()}
 
     orphans = send(HONEST)
@@ -107,7 +107,7 @@ def test_a_live_log_a_killed_worker_and_a_cancellation(engine, deployment, brows
         )
         engine.api.exec_start(engine.api.exec_create(container, ["touch", "/tmp/go"]), detach=True)
         released.add(container)
-    expect(page.locator("#score")).to_be_visible(timeout=90_000)
+    expect(page.locator("#score")).to_be_visible()
     wait_for(lambda: things_on(engine) == before)
 
     [container] = send("seq 200; until [ -e /tmp/more ]; do sleep 0.1; done; seq 300; sleep 100")

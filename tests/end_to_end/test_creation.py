@@ -37,7 +37,7 @@ def test_a_large_training_set_gets_the_kits_score_by_command_and_in_the_browser(
     page.get_by_role("link", name="Submit", exact=True).click()
     page.get_by_label("Your submission").set_input_files(upload)
     page.get_by_role("button", name="Upload and score").click()
-    expect(page.locator("#score")).to_have_text(f"{online['score']:.4f}", timeout=90_000)
+    expect(page.locator("#score")).to_have_text(f"{online['score']:.4f}")
     assert "taken.png" not in page.content()
 
     with datajoust.Client(site.url, site.tokens["olga"]) as client:

@@ -39,14 +39,14 @@ def test_it_goes_in_parts_resumes_and_falls_back_on_the_site(site, deployment, b
     def send_and_compare(file):
         page.get_by_role("button", name="Upload and score").click()
         score = datajoust.load(folder).track().evaluate(file).score
-        expect(page.locator("#score")).to_have_text(f"{score:.4f}", timeout=60_000)
+        expect(page.locator("#score")).to_have_text(f"{score:.4f}")
         expect(page.locator("main")).to_contain_text(file.name)
 
     page.route("http://localhost:*/**", at_the_store)
     page.on("request", lambda one: one.method == "POST" and "/submit/" in one.url and forms.append(one.headers))
     file = choose(range(12))
     page.get_by_role("button", name="Upload and score").click()
-    expect(page.locator(".sending")).to_contain_text("did not get through", timeout=60_000)
+    expect(page.locator(".sending")).to_contain_text("did not get through")
     broken.clear()
     send_and_compare(file)
     assert parts == ["1", "2", "2"]

@@ -28,7 +28,7 @@ def test_from_a_dropped_file_through_an_objection_to_a_changed_final_board(site,
         page.locator(".drop").evaluate(DROP, id_list(rows).decode())
         page.locator(".sending p").evaluate(WATCH)
         page.get_by_role("button", name="Upload and score").click()
-        expect(page.locator("#score")).to_be_visible(timeout=60_000)
+        expect(page.locator("#score")).to_be_visible()
         assert (page.evaluate("told"), "/submissions/" in page.url) == ("Uploaded. Checking it…", True)
     teams = judge.locator("tbody tr:not(.baseline) th")
     expect(teams).to_contain_text(["cheat", "fair"])  # without a reload

@@ -192,7 +192,7 @@ def test_a_worker_has_stalled_only_if_someone_has_long_waited_and_it_has_done_no
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite cannot take a lock from a process")
 @pytest.mark.django_db(transaction=True)
 def test_a_worker_that_freezes_while_recording_gives_up_its_locks(challenge, settings):
-    settings.LEASE_SECONDS = 0.3
+    settings.LEASE_SECONDS = 2
     frozen, thawed, tries = threading.Event(), threading.Event(), []
 
     def record():

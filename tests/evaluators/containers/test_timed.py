@@ -30,7 +30,7 @@ from datajoust.kit.building import write_kit
 from datajoust.submission import Submission
 from tests.images import built, loaded
 from tests.racing import first, put, timed_digits, variant
-from tests.support import ROOT, editing
+from tests.support import PATIENCE, ROOT, editing
 
 DELAY = 1
 
@@ -245,16 +245,16 @@ def test_a_timed_run_shares_the_engine_with_no_other(engine, kinds):
                     may_end.set()
 
         labels = {RUN: f"turns-{number}", OWNER: "test", EXPIRES: str(int(time.time()) + 600)}
-        program = Program(image, ["sh", "-c", "grep Cpus_allowed_list /proc/self/status; sleep 60"])
+        program = Program(image, ["sh", "-c", "grep Cpus_allowed_list /proc/self/status; sleep 600"])
         with Engine() as own, pytest.raises(Done):  # noqa: PT012
             try:
                 trial = Waiting(threading.Event()) if kinds[number] == "timed" else None
-                Sandbox(own, Resources(cpus=1, seconds=30), labels).run(program, [], watch, trial)
+                Sandbox(own, Resources(cpus=1, seconds=PATIENCE), labels).run(program, [], watch, trial)
             finally:
                 own.remove(f"{RUN}={labels[RUN]}")
 
     (holder := threading.Thread(target=run, args=[0])).start()
-    assert has_started.wait(30)
+    assert has_started.wait(PATIENCE)
     run(1)
     holder.join()
     assert (may_end.is_set(), spans[0][-1] < spans[1][0]) == (True, True)
