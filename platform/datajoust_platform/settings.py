@@ -124,8 +124,11 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",  # What is erased must leave the file.
     }
 else:
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
-DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    # Only what `datajoust_challenges.queries` compiles is ever prepared.
+    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 1} | DATABASES["default"].get(
+        "OPTIONS", {}
+    )
+DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 # Limits on sign-in attempts are counted here, so all web processes must share it.
 CACHES = {
     "default": {

@@ -5,14 +5,18 @@ import signal
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from datajoust_challenges.jobs.leases import Lease, LeaseLost
 from datajoust_challenges.jobs.models import Job, TeamJob
 from datajoust_challenges.jobs.turns import in_order
+from datajoust_challenges.queries import compiled
 from datajoust_worker.app import app
 from datajoust_worker.outages import end_failed_attempt
 
@@ -40,14 +44,21 @@ def job_task(job_type: type[Job], is_ready: Callable[[int], bool] = lambda _: Tr
     return decorate
 
 
+@compiled
+def _candidates(job_type: type[Job], named: int, queue: str, now: datetime) -> QuerySet[Any, tuple[int, int | None]]:
+    jobs = in_order(job_type, queue, now) if issubclass(job_type, TeamJob) else job_type.objects.filter(pk=named)
+    return jobs.values_list("pk", "time_limit")
+
+
 def claim_next(
     job_type: type[Job], named: int, queue: str, is_ready: Callable[[int], bool]
 ) -> tuple[Lease, int | None] | None:
     """A lease, and its job's time limit. Where teams take turns, the job that the message names may not be next."""
-    jobs = in_order(job_type, queue) if issubclass(job_type, TeamJob) else job_type.objects.filter(pk=named)
     refused = None
     # When another worker is quicker the head changes, and this one takes the next.
-    while (head := jobs.values_list("pk", "time_limit").first()) and head != refused and is_ready(head[0]):
+    while (
+        (head := _candidates(job_type, named, queue, timezone.now()).first()) and head != refused and is_ready(head[0])
+    ):
         if lease := Lease.claim(job_type, head[0]):
             return lease, head[1]
         refused = head

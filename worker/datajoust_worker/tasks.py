@@ -1,5 +1,7 @@
 """What a worker does with each kind of job."""
 
+from django.db.models import QuerySet
+
 from datajoust import Rejected
 from datajoust_challenges.browsing import maps
 from datajoust_challenges.browsing.models import RowMap
@@ -14,6 +16,7 @@ from datajoust_challenges.kits import services as kits
 from datajoust_challenges.kits.models import FolderExport, Kit
 from datajoust_challenges.mail.models import Letter
 from datajoust_challenges.mail.sending import deliver
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.submissions.baselines import record_baseline
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation
 from datajoust_challenges.submissions.recording import record_rejection, record_scores
@@ -27,16 +30,23 @@ from datajoust_worker.outages import outlasting_the_database
 __all__ = ["app", "job_task", "run_queued_here"]
 
 
+@compiled
+def _queued_container(evaluation_id: int) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(pk=evaluation_id, state=State.QUEUED).exclude(stage="")
+
+
 def _has_what_it_needs(evaluation_id: int) -> bool:
-    return (
-        not Evaluation.objects.filter(pk=evaluation_id, state=State.QUEUED).exclude(stage="").exists()
-        or engine_answers()
-    )
+    return not _queued_container(evaluation_id).exists() or engine_answers()
+
+
+@compiled
+def _to_score(evaluation_id: int) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(pk=evaluation_id).select_related("submission__team", "version")
 
 
 @job_task(Evaluation, _has_what_it_needs)
 def evaluate(lease: Lease) -> None:
-    evaluation = Evaluation.objects.select_related("submission__team", "version").get(pk=lease.job_id)
+    evaluation = _to_score(lease.job_id).get()
     try:
         results = evaluate_container(lease, evaluation) if evaluation.stage else evaluate_files(evaluation)
     except Rejected as rejection:

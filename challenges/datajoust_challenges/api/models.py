@@ -1,12 +1,12 @@
 import hashlib
 import secrets
 from datetime import timedelta
-from typing import Self
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.web import Person
 
@@ -41,9 +41,14 @@ class Token(models.Model):
         return secret
 
     @classmethod
-    def find(cls, secret: str) -> Self | None:
-        token = cls.objects.select_related("user").filter(digest=_digest(secret), user__is_active=True).first()
+    def find(cls, secret: str) -> "Token | None":
+        token = _usable(_digest(secret)).first()
         # Not every time: polling must not be a write for each request.
         if token and (token.used_at is None or token.used_at < timezone.now() - timedelta(minutes=5)):
             cls.objects.filter(pk=token.pk).update(used_at=timezone.now())
         return token
+
+
+@compiled
+def _usable(digest: str) -> models.QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=digest, user__is_active=True)

@@ -16,8 +16,8 @@ from datajoust.client import records
 from datajoust.errors import listed
 from datajoust_challenges.api.errors import STATUSES, Invalid
 from datajoust_challenges.api.models import Token
-from datajoust_challenges.hosting.context import boards_of, find_board, find_round
-from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.hosting.context import boards_of, challenge_named, find_board, find_round
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.web import Person, signed_in
 
@@ -102,7 +102,7 @@ def person_of(request: HttpRequest) -> Person:
 
 
 def viewer_for(request: HttpRequest, challenge_name: str) -> Viewer:
-    challenge = Challenge.objects.prefetch_related("rounds").filter(name=challenge_name).first()
+    challenge = challenge_named(challenge_name)
     if challenge is None or not (viewer := Viewer(request.user, challenge)).may_see_challenge:
         if challenge and not request.user.is_authenticated:
             raise AuthenticationError

@@ -9,12 +9,13 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
 from datajoust.errors import quoted, suggestion
 from datajoust_challenges.hosting.models import Board, Challenge, Round
+from datajoust_challenges.queries import compiled, prefetched
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.admission import admissions_of
@@ -35,6 +36,28 @@ TABS = {
     "team": "My team",
     "prompting:rating": "Rate",
 }
+
+
+@compiled
+def _named(name: str) -> QuerySet[Challenge]:
+    return Challenge.objects.filter(name=name)
+
+
+@compiled
+def _rounds(challenge: Challenge) -> QuerySet[Round]:
+    return Round.objects.filter(challenge=challenge)
+
+
+@compiled
+def _boards(round_: Round) -> QuerySet[Board]:
+    return Board.objects.filter(round=round_).select_related("track", "version")
+
+
+def challenge_named(name: str) -> Challenge | None:
+    """With its rounds."""
+    if challenge := _named(name).first():
+        prefetched(challenge, "rounds", _rounds(challenge).all())
+    return challenge
 
 
 def viewer_of(request: HttpRequest, challenge: Challenge) -> Viewer:
@@ -72,9 +95,9 @@ def challenge_view(
         @require_http_methods(methods)
         @wraps(view)
         def guarded(request: HttpRequest, challenge_name: str, **arguments: Any) -> HttpResponseBase:
-            viewer = viewer_of(
-                request, get_object_or_404(Challenge.objects.prefetch_related("rounds"), name=challenge_name)
-            )
+            if (challenge := challenge_named(challenge_name)) is None:
+                raise Http404
+            viewer = viewer_of(request, challenge)
             if not viewer.may_see_challenge or (needs != "anyone" and not request.user.is_authenticated):
                 return turn_away(request)
             if needs == "organizer":
@@ -110,7 +133,9 @@ def find_round(challenge: Challenge, name: str | None) -> Round:
 
 
 def boards_of(round_: Round) -> list[Board]:
-    return list(round_.boards.select_related("track", "version"))
+    for board in (boards := _boards(round_).all()):
+        board.round = round_
+    return boards
 
 
 def find_board(boards: list[Board], track_name: str | None) -> Board:

@@ -1,5 +1,7 @@
+import json
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
@@ -10,8 +12,10 @@ from django.utils.functional import cached_property
 
 from datajoust import track as scoring
 from datajoust.folder.hosting_spec import Quota, ReviewSpec, RoundSpec
+from datajoust.folder.spec import TrackSpec
 from datajoust.results import Measure, Split
 from datajoust_challenges.blobs import Blob, StoredFiles
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.web import Visitor
 
 
@@ -49,8 +53,7 @@ class Challenge(models.Model):
         return ([one for one in begun if one.is_open] or begun or rounds[:1])[-1]
 
     def is_organized_by(self, visitor: Visitor) -> bool:
-        organizing = Challenge.organizers.through.objects  # Every request asks, and this needs no join.
-        return visitor.is_authenticated and organizing.filter(challenge=self.pk, user=visitor.pk).exists()
+        return visitor.is_authenticated and _organizing(self, visitor.pk).exists()
 
     def chores(self) -> list[models.QuerySet[Any]]:
         """Its jobs that belong to no board."""
@@ -74,7 +77,7 @@ class Challenge(models.Model):
         self.rounds.update(carried_at=None)
 
     def current_terms(self) -> "Terms | None":
-        latest = self.terms.last()
+        latest = _terms_newest_first(self).first()
         return latest if latest and latest.text else None
 
     def page(self, name: str) -> str:
@@ -104,6 +107,16 @@ class Terms(models.Model):
 
     def __str__(self) -> str:
         return f"version {self.number}"
+
+
+@compiled
+def _organizing(challenge: Challenge, user_id: int) -> models.QuerySet[Any]:
+    return Challenge.organizers.through.objects.filter(challenge=challenge, user=user_id)
+
+
+@compiled
+def _terms_newest_first(challenge: Challenge) -> models.QuerySet[Terms]:
+    return Terms.objects.filter(challenge=challenge).reverse()
 
 
 class Announcement(models.Model):
@@ -136,6 +149,11 @@ class Track(models.Model):
         return self.title
 
 
+@lru_cache(maxsize=64)
+def _parsed(definition: str) -> TrackSpec:
+    return scoring.parse_definition(json.loads(definition))
+
+
 class TrackVersion(models.Model):
     """A track's settings and data at one moment. Both include secrets; show only what the benchmark declares."""
 
@@ -163,7 +181,7 @@ class TrackVersion(models.Model):
     @cached_property
     def scorer(self) -> scoring.Track[Any]:
         """A scorer that has read nothing yet. To validate or score, use `warm.scorer_for`."""
-        scorer: scoring.Track[Any] = scoring.Track(scoring.parse_definition(self.definition), StoredFiles(self.files))
+        scorer: scoring.Track[Any] = scoring.Track(_parsed(json.dumps(self.definition)), StoredFiles(self.files))
         scorer.version = self.sha256
         return scorer
 
@@ -311,6 +329,11 @@ class Board(models.Model):
         if self.attempts.filter(team__is_trial=False).exists():
             return True
         return self.submissions.filter(team__is_baseline=False, team__is_trial=False).exists()
+
+
+@compiled
+def board_with_challenge(board_id: int) -> models.QuerySet[Board]:
+    return Board.objects.filter(pk=board_id).select_related("round__challenge")
 
 
 class SpentFile(models.Model):

@@ -1,4 +1,5 @@
 import re
+from datetime import datetime
 from typing import ClassVar
 
 from django.apps import apps
@@ -6,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from datajoust_challenges.jobs import policy
+from datajoust_challenges.queries import compiled
 
 
 class State(models.TextChoices):
@@ -89,9 +91,14 @@ class Worker(models.Model):
 
     @classmethod
     def serves(cls, queue: str) -> bool:
-        return any(worker.pool_of(queue)[1] for worker in cls.alive())
+        return any(worker.pool_of(queue)[1] for worker in _seen_since(timezone.now() - policy.lease_length()).all())
 
     def pool_of(self, queue: str) -> tuple[list[str], int]:
         """The queues that share processes with this one, and how many those are."""
         pools = ((queues.split(","), processes) for queues, processes in self.pools.items())
         return next((pool for pool in pools if queue in pool[0]), ([], 0))
+
+
+@compiled
+def _seen_since(moment: datetime) -> models.QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gte=moment)

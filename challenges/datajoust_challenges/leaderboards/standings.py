@@ -14,8 +14,9 @@ from datajoust.results import Measure, Metrics, Split
 from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.prompting.scores import Tally
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.review.outcomes import Outcomes
-from datajoust_challenges.submissions.models import RANKED_DECIMALS, Score
+from datajoust_challenges.submissions.models import RANKED_DECIMALS, Score, Submission
 from datajoust_challenges.submissions.rescoring import accepted
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.teams.models import Team
@@ -136,7 +137,12 @@ class Entries:
 
     def _read(self, split: Split, only: Container[int] | None = None) -> list[Standing]:
         sign = 1 if self._version.measure.higher_is_better else -1
-        rows = eligible_scores(self._board, self._version, split, self._team_ids).values_list(*_COLUMNS.values())
+        board, version, teams = self._board, self._version, self._team_ids
+        rows: Iterable[Any]
+        if teams and len(teams) == 1 and version.pk == board.version_id:  # as after every score
+            rows = _current_rows_of_team(board, version, split, *teams).all()
+        else:
+            rows = eligible_scores(board, version, split, teams).values_list(*_COLUMNS.values())
         fields = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
         found = (
             Standing(**one, merit=sign * one["score"]) for one in fields if only is None or one["submission_id"] in only
@@ -178,14 +184,23 @@ def _order(row: Standing) -> tuple[Any, ...]:
     return (False, -row.merit, -row.tiebreak, row.received_at, row.submission_id)
 
 
+def _scores(board: Board, version: TrackVersion, split: Split, teams: Q) -> QuerySet[Score]:
+    sent = Submission.objects.filter(teams, board=board, disqualification="", team__ban_reason="", team__is_trial=False)
+    return Score.objects.filter(
+        split=split, evaluation__state=State.SCORED, evaluation__version=version, evaluation__submission__in=sent
+    )
+
+
+@compiled
+def _current_rows_of_team(board: Board, version: TrackVersion, split: Split, team_id: int) -> QuerySet[Score, Any]:
+    scores = _scores(board, version, split, Q(team=team_id)).filter(evaluation__is_current=True)
+    return scores.values_list(*_COLUMNS.values())
+
+
 def eligible_scores(
     board: Board, version: TrackVersion, split: Split, team_ids: Collection[int] | None = None
 ) -> QuerySet[Score]:
-    sent = board.submissions.filter(disqualification="", team__ban_reason="", team__is_trial=False)
-    sent = sent if team_ids is None else sent.filter(team__in=team_ids)
-    scores = Score.objects.filter(
-        split=split, evaluation__state=State.SCORED, evaluation__version=version, evaluation__submission__in=sent
-    )
+    scores = _scores(board, version, split, Q() if team_ids is None else Q(team__in=team_ids))
     if version.pk == board.version_id:
         return scores.filter(evaluation__is_current=True)
     return scores.filter(

@@ -1,16 +1,19 @@
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from datajoust_challenges.forms import Form
 from datajoust_challenges.hosting.context import challenge_context, challenge_view, find_board
+from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.leaderboards import sharing
 from datajoust_challenges.leaderboards.pictures import pictures
 from datajoust_challenges.leaderboards.sheets import sheet_for
 from datajoust_challenges.leaderboards.viewing import Leaderboard, Wish
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.review.outcomes import moved_entries
 from datajoust_challenges.rules import NotAccepted
 from datajoust_challenges.submissions.models import Evaluation
@@ -27,6 +30,12 @@ class WishForm(Form):
     sort = forms.CharField(required=False)
 
 
+@compiled
+def _unscored(board: Board) -> QuerySet[Evaluation]:
+    waiting = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
+    return waiting.filter(submission__team__is_trial=False, submission__review_entry=None)
+
+
 def _opened(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> dict[str, Any]:
     context = challenge_context(request, viewer, "leaderboard", round_name)
     board = find_board(context["boards"], track_name or request.GET.get("track"))
@@ -41,9 +50,7 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
     context = _opened(request, viewer, round_name, track_name)
     rows: Leaderboard = context["rows"]
     board, is_live = rows.board, rows.wish.at is None
-    waiting = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
-    waiting = waiting.filter(submission__team__is_trial=False, submission__review_entry=None)
-    unscored = waiting.count() if board.round.has_closed and is_live else 0
+    unscored = _unscored(board).count() if board.round.has_closed and is_live else 0
     phase = f"{board.round.has_opened:d}{board.round.has_closed:d}{board.round.is_revealed:d}{board.version_id}"
 
     def mark_of(rows: Leaderboard) -> str:

@@ -22,7 +22,7 @@ from datajoust_challenges.submissions import comparing, decisions, intake
 from datajoust_challenges.submissions.forms import too_large
 from datajoust_challenges.submissions.incoming import Incoming, largest_upload
 from datajoust_challenges.submissions.keeping import GONE
-from datajoust_challenges.submissions.models import RELATED, Evaluation, Submission
+from datajoust_challenges.submissions.models import Evaluation, Submission, current_evaluation, submission_to_show
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
 from datajoust_challenges.transfers import uploads
@@ -82,7 +82,7 @@ def _summary(evaluation: Evaluation, score: float | None) -> dict[str, Any]:
 
 
 def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo:
-    evaluation = Evaluation.objects.get(submission=submission, is_current=True)
+    evaluation = current_evaluation(submission).get()
     evaluation.submission = submission  # with what has been read of its board
     if evaluation.version_id == submission.board.version_id:
         evaluation.version = submission.board.version
@@ -108,7 +108,7 @@ def _described(viewer: Viewer, submission: Submission) -> records.SubmissionInfo
 
 
 def _find(request: HttpRequest, submission_id: int) -> tuple[Viewer, Submission]:
-    submission = Submission.objects.select_related(*RELATED).filter(pk=submission_id).first()
+    submission = submission_to_show(submission_id).first()
     if submission is None or not (viewer := Viewer(request.user, submission.challenge)).may_open(submission):
         raise Http404(f"There is no submission {submission_id} that is open to you.")
     return viewer, submission

@@ -5,15 +5,17 @@ import logging
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from datajoust import Rejected
 from datajoust import submission as scoring
 from datajoust_challenges.blobs import KEPT
-from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.hosting.models import Board, Challenge, board_with_challenge
 from datajoust_challenges.hosting.warm import scorer_for
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
 from datajoust_challenges.jobs.models import UNFINISHED, State
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.rules import NotAccepted, hold, sharing_lock
 from datajoust_challenges.submissions.incoming import Incoming
 from datajoust_challenges.submissions.keeping import shelf_for, stored_ahead
@@ -67,7 +69,7 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
     validated_against, rejection = board.version, _validate(board, upload)
     first_shelf = shelf_for(challenge, upload, is_rejected=bool(rejection))
     with stored_ahead(challenge, upload, first_shelf), sharing_lock(challenge):
-        board = Board.objects.select_related("round__challenge").get(pk=board.pk)
+        board = board_with_challenge(board.pk).get()
         if board.version_id == validated_against.pk:
             board.version = validated_against  # which is parsed already
         else:
@@ -109,8 +111,13 @@ def _held_team(person: Person, challenge: Challenge, *, is_trial: bool) -> Team:
     return team
 
 
+@compiled
+def _requested(board: Board, user_id: int, key: str) -> QuerySet[Submission]:
+    return Submission.objects.filter(board=board, submitted_by=user_id, request_key=key)
+
+
 def made_by_request(person: Person, board: Board, key: str, sha256: str) -> Submission | None:
-    earlier = board.submissions.filter(submitted_by=person.pk, request_key=key).first() if key else None
+    earlier = _requested(board, person.pk, key).first() if key else None
     if earlier and earlier.sha256 != sha256:
         raise NotAccepted("That Idempotency-Key was already used for another file. Use a new one for each submission.")
     return earlier
@@ -129,14 +136,19 @@ def new_submission(board: Board, team: Team, upload: Incoming, **fields: object)
     return Submission.objects.create(board=board, team=team, **content, **fields)
 
 
+@compiled
+def _of_same_bytes(team: Team, board: Board, sha256: str) -> QuerySet[Evaluation]:
+    same = Evaluation.objects.filter(
+        is_current=True, submission__team=team, submission__board=board, submission__sha256=sha256
+    )
+    return same.exclude(state__in=[State.CANCELLED, State.FAILED]).order_by("submission")
+
+
 def _first_of(
     team: Team | None, board: Board, upload: Incoming, rejection: Rejected | None = None
 ) -> Submission | None:
     """An earlier submission of these bytes. A rejected one stands only while the same reasons do."""
-    same = Evaluation.objects.filter(
-        is_current=True, submission__team=team, submission__board=board, submission__sha256=upload.sha256
-    )
-    for evaluation in same.exclude(state__in=[State.CANCELLED, State.FAILED]).order_by("submission"):
+    for evaluation in _of_same_bytes(team, board, upload.sha256).all() if team else []:
         if evaluation.submission.container != upload.container:
             continue
         if evaluation.state != State.REJECTED or (rejection and evaluation.rejection == rejection_record(rejection)):
@@ -160,8 +172,7 @@ def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool
     left.require_room()
     if team:
         _check_rate(team, received_at)
-        waiting = Evaluation.objects.filter(submission__team=team, is_current=True, state__in=UNFINISHED)
-        if board.version.scorer.spec.is_closed and waiting.exclude(stage="").count() >= MAX_CONTAINERS_WAITING:
+        if board.version.scorer.spec.is_closed and _containers_waiting(team) >= MAX_CONTAINERS_WAITING:
             message = (
                 f"Your team has {MAX_CONTAINERS_WAITING} containers waiting or running; wait for one, or cancel it."
             )
@@ -169,12 +180,22 @@ def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool
     return left.needs_extra
 
 
+def _containers_waiting(team: Team) -> int:
+    waiting = Evaluation.objects.filter(submission__team=team, is_current=True, state__in=UNFINISHED)
+    return waiting.exclude(stage="").count()
+
+
+@compiled
+def _sent_since(team: Team, moment: datetime, only_rejected: bool) -> QuerySet[Submission]:
+    sent = counted_against(team).filter(received_at__gt=moment)
+    return sent.filter(evaluations__is_current=True, evaluations__state=State.REJECTED) if only_rejected else sent
+
+
 def _check_rate(team: Team, received_at: datetime) -> None:
     minute = timedelta(minutes=1)
-    recent = counted_against(team).filter(received_at__gt=received_at - minute)
-    if (count := recent.count()) < min(MAX_PER_MINUTE, MAX_REJECTED_PER_MINUTE):
+    if (count := _sent_since(team, received_at - minute, False).count()) < min(MAX_PER_MINUTE, MAX_REJECTED_PER_MINUTE):
         return
-    rejected = recent.filter(evaluations__is_current=True, evaluations__state=State.REJECTED).count()
+    rejected = _sent_since(team, received_at - minute, True).count()
     if rejected >= MAX_REJECTED_PER_MINUTE:
         raise OverQuota(
             f"Your team has had {rejected} uploads rejected in the last minute. Wait a moment.", received_at + minute

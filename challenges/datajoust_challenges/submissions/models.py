@@ -16,6 +16,7 @@ from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
 from datajoust_challenges.jobs.policy import QUEUE
 from datajoust_challenges.jobs.turns import place_of
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.teams.models import Team
 
 # Equal scores can differ in their last bits by the order of a sum, and must still tie.
@@ -123,6 +124,22 @@ class Evaluation(TeamJob):
 
     def place_in_queue(self) -> int | None:
         return place_of(self) if self.state == State.QUEUED else None
+
+
+@compiled
+def submission_to_show(submission_id: int) -> models.QuerySet[Submission]:
+    return Submission.objects.filter(pk=submission_id).select_related(*RELATED)
+
+
+@compiled
+def current_evaluation(submission: Submission) -> models.QuerySet[Evaluation]:
+    return Evaluation.objects.filter(submission=submission, is_current=True)
+
+
+@compiled
+def evaluation_in_full(evaluation_id: int) -> models.QuerySet[Evaluation]:
+    related = ("submission__team", "submission__board__round__challenge", "version")
+    return Evaluation.objects.filter(pk=evaluation_id).select_related(*related)
 
 
 class Score(models.Model):

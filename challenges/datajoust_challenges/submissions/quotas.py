@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Case, Count, Func, Q, QuerySet, When
 from django.utils import timezone
 
 from datajoust.errors import counted
@@ -12,8 +13,9 @@ from datajoust.folder.moments import day_around
 from datajoust_challenges.hosting.models import Board, Round
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.prompting.models import Attempt, Pair, spec_of
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.rules import NotAccepted
-from datajoust_challenges.submissions.models import Evaluation, Stage, Submission
+from datajoust_challenges.submissions.models import Evaluation, Grant, Stage, Submission
 from datajoust_challenges.teams.models import Team
 
 # A container costs nothing until it has seen a hidden task. From then on, even how it fails says something.
@@ -32,7 +34,8 @@ class OverQuota(NotAccepted):
 
 
 def counted_against(team: Team) -> QuerySet[Submission]:
-    return Submission.objects.filter(pk__in=team.submissions.values("pk").union(team.inherited.values("pk")))
+    own, inherited = Submission.objects.filter(team=team), Team.inherited.through.objects.filter(team=team)
+    return Submission.objects.filter(pk__in=own.values("pk").union(inherited.values("submission")))
 
 
 def attempts_counted_against(team: Team) -> QuerySet[Attempt]:
@@ -94,19 +97,24 @@ class Allowance:
             )
 
 
-def _submissions_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> dict[str, int]:
+@compiled
+def _slots_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> QuerySet[Evaluation, Any]:
     ordinary = Q(submission__uses_grant=False)
     that_day = Q(submission__received_at__gte=day_start, submission__received_at__lt=day_end)
-    return (
-        _current(team, board)
-        .filter(COSTS_A_SLOT)
-        .aggregate(
-            today=Count("pk", filter=ordinary & that_day),
-            this_round=Count("pk", filter=ordinary),
-            at_once=Count("pk", filter=Q(state__in=UNFINISHED)),
-            extra=Count("pk", filter=Q(submission__uses_grant=True, submission__team=team)),
-        )
-    )
+    granted = Q(submission__uses_grant=True, submission__team=team)
+    kinds = (ordinary & that_day, ordinary, Q(state__in=UNFINISHED), granted)
+    counts = (Func(Case(When(kind, then="pk")), function="COUNT") for kind in kinds)
+    return _current(team, board).filter(COSTS_A_SLOT).values_list(*counts)
+
+
+def _submissions_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> dict[str, int]:
+    counts = _slots_used(team, board, day_start, day_end).get()
+    return dict(zip(("today", "this_round", "at_once", "extra"), counts, strict=True))
+
+
+@compiled
+def _grants(team: Team, board: Board) -> QuerySet[Grant]:
+    return Grant.objects.filter(team=team, board=board)
 
 
 def _pairs_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> dict[str, int]:
@@ -125,7 +133,7 @@ def allowance(team: Team | None, board: Board, at: datetime) -> Allowance:
     running = round_.running or (SLOW_AT_ONCE if scorer.spec.is_closed or scorer.benchmark.rejects_late else None)
     if team and (round_.per_day or round_.per_round or running):
         used = (_submissions_used if scorer.benchmark.takes_files else _pairs_used)(team, board, day_start, renews_at)
-        granted = team.grants.filter(board=board).aggregate(total=Sum("count", default=0))["total"]
+        granted = sum(grant.count for grant in _grants(team, board).all())
 
     def left(limit: int | None, key: str) -> int | None:
         return None if limit is None else max(0, limit - used.get(key, 0))

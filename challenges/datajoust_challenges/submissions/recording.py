@@ -6,12 +6,11 @@ from typing import Any
 
 from datajoust import Rejected
 from datajoust.results import Result, Split
-from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.rules import hold, sharing_lock
 from datajoust_challenges.submissions import ladder
-from datajoust_challenges.submissions.models import RANKED_DECIMALS, Breakdown, Evaluation, Resamples, Score
+from datajoust_challenges.submissions.models import RANKED_DECIMALS, Breakdown, Resamples, Score, evaluation_in_full
 
 __all__ = ["RANKED_DECIMALS", "record_rejection", "record_scores", "rejection_record"]
 
@@ -28,21 +27,18 @@ def record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
     """With its team's placings, so that a score is on the board from the moment that it exists."""
     from datajoust_challenges.leaderboards.placing import place  # which ranks what this module records
 
-    evaluations = Evaluation.objects.filter(pk=lease.job_id)
-    first_look = evaluations.select_related("submission__board__round__challenge", "version").get()
+    first_look = evaluation_in_full(lease.job_id).get()
     breakdown = Breakdown.stored(first_look, results)  # before the lock, since the store may be slow
     with sharing_lock(first_look.submission.challenge):
         hold(f"board {first_look.submission.board_id}")
         if not lease.finish(State.SCORED):
             return
-        evaluation = evaluations.select_related("submission__team").get()
-        evaluation.version = first_look.version
-        board = Board.objects.select_related("round").get(pk=evaluation.submission.board_id)
+        evaluation = evaluation_in_full(lease.job_id).get()
+        board = evaluation.submission.board
         is_withheld = "public" in results and ladder.withholds(evaluation, results["public"])
-        scores = Score.objects.bulk_create(
-            Score.of(evaluation, result, is_withheld=is_withheld and split == "public")
-            for split, result in results.items()
-        )
+        scores = [Score.of(evaluation, one, is_withheld=is_withheld and at == "public") for at, one in results.items()]
+        # Several would go to PostgreSQL as an array, whose quoting takes longer than further statements do.
+        Score.objects.bulk_create(scores, batch_size=1)
         Resamples.objects.bulk_create(Resamples.of(scores, results))
         Breakdown.objects.bulk_create(breakdown, ignore_conflicts=True)
         ladder.judge_in_order(evaluation)

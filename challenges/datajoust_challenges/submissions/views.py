@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
@@ -36,7 +36,14 @@ from datajoust_challenges.submissions import comparing, decisions, intake
 from datajoust_challenges.submissions.baselines import sample_submission
 from datajoust_challenges.submissions.forms import AboutForm, SubmitForm
 from datajoust_challenges.submissions.keeping import GONE
-from datajoust_challenges.submissions.models import RELATED, Evaluation, Resamples, Submission, queue_of
+from datajoust_challenges.submissions.models import (
+    Evaluation,
+    Resamples,
+    Submission,
+    current_evaluation,
+    queue_of,
+    submission_to_show,
+)
 from datajoust_challenges.submissions.presenting import drawn, present
 from datajoust_challenges.submissions.quotas import allowance
 from datajoust_challenges.submissions.visibility import Viewer
@@ -102,7 +109,8 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
         @require_http_methods(methods)
         @wraps(view)
         def guarded(request: HttpRequest, submission_id: int) -> HttpResponseBase:
-            submission = get_object_or_404(Submission.objects.select_related(*RELATED), pk=submission_id)
+            if (submission := submission_to_show(submission_id).first()) is None:
+                raise Http404
             viewer = viewer_of(request, submission.challenge)
             if not viewer.may_open(submission):
                 return turn_away(request)
@@ -115,7 +123,9 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
 
 @submission_view()
 def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission) -> HttpResponse:
-    evaluation = get_object_or_404(submission.evaluations, is_current=True)
+    if (evaluation := current_evaluation(submission).first()) is None:
+        raise Http404
+    evaluation.submission = submission
     board, place, pause = submission.board, evaluation.place_in_queue(), _pause(evaluation)
     runs, is_unserved = viewer.runs(evaluation), bool(place and not evaluation.has_worker)
     live = (evaluation.state, evaluation.stage, place, is_unserved, pause, [run.log for run in runs])

@@ -13,11 +13,23 @@ from datajoust_challenges.containers.models import TaskRun
 from datajoust_challenges.hosting.models import Board, Challenge, Round, TrackVersion
 from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.jobs.models import State
+from datajoust_challenges.prompting.models import Rater
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.teams import admission
 from datajoust_challenges.teams.models import Admission, Team
 from datajoust_challenges.teams.services import team_of
 from datajoust_challenges.web import Person, Visitor, signed_in
+
+
+@compiled
+def _raters(challenge: Challenge, user_id: int) -> QuerySet[Rater]:
+    return Rater.objects.filter(challenge=challenge, user=user_id)
+
+
+@compiled
+def _ended_teams(challenge: Challenge, user_id: int) -> QuerySet[Team]:
+    return Team.objects.filter(challenge=challenge, merged_into__isnull=False, departures__user=user_id)
 
 
 @dataclass
@@ -47,7 +59,7 @@ class Viewer:
 
     @cached_property
     def is_rater(self) -> bool:
-        return self.visitor.is_authenticated and self.challenge.raters.filter(user=self.visitor.pk).exists()
+        return self.visitor.is_authenticated and _raters(self.challenge, self.visitor.pk).exists()
 
     def may_see_review(self, round_: Round) -> bool:
         """It stays among finalists until the reveal."""
@@ -68,7 +80,7 @@ class Viewer:
         """Their team, and any earlier one that ended when they joined another."""
         if self.team is None:
             return []
-        return [self.team, *self.challenge.teams.filter(merged_into__isnull=False, departures__user=self.visitor.pk)]
+        return [self.team, *_ended_teams(self.challenge, self.visitor.pk).all()]
 
     @cached_property
     def obstacle(self) -> admission.Obstacle | None:

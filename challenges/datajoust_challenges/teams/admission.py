@@ -10,9 +10,10 @@ from django.urls import reverse
 
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.hosting.managing import find_person
-from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.hosting.models import Challenge, Terms
 from datajoust_challenges.leaderboards.models import Change
 from datajoust_challenges.mail.sending import addresses_of, write_to
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.rules import NotAccepted, locked, organizing
 from datajoust_challenges.teams.models import Acceptance, Admission, Team
 from datajoust_challenges.teams.services import (
@@ -40,6 +41,11 @@ class Barred(NotAccepted):
     def __init__(self, obstacle: Obstacle, message: str = "") -> None:
         super().__init__(message or obstacle.value)
         self.obstacle = obstacle
+
+
+@compiled
+def _acceptances(terms: Terms, user_id: int) -> QuerySet[Acceptance]:
+    return Acceptance.objects.filter(terms=terms, user=user_id)
 
 
 def admissions_of(person: Person) -> QuerySet[Admission]:
@@ -72,7 +78,7 @@ def obstacle_with(team: Team | None, person: Person, challenge: Challenge) -> Ob
         return Obstacle.DECLINED
     if not is_in and challenge.email_domains and not _has_address_at(person, challenge.email_domains):
         return Obstacle.DOMAIN
-    if (terms := challenge.current_terms()) and not terms.acceptances.filter(user=person.pk).exists():
+    if (terms := challenge.current_terms()) and not _acceptances(terms, person.pk).exists():
         return Obstacle.TERMS
     if not is_in and challenge.needs_approval:
         return Obstacle.WAITING if state else Obstacle.UNASKED

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
 from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.queries import compiled
 from datajoust_challenges.submissions.quotas import attempts_counted_against, counted_against
 from datajoust_challenges.teams.models import Departure, Membership, Team
 from datajoust_challenges.web import Person, Visitor
@@ -15,10 +16,13 @@ from datajoust_challenges.web import Person, Visitor
 TRIAL_TEAM = "Organizers (trial)"
 
 
+@compiled
+def _with_member(challenge: Challenge, user_id: int) -> QuerySet[Team]:
+    return Team.objects.filter(challenge=challenge, memberships__user=user_id)
+
+
 def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
-    if not visitor.is_authenticated:
-        return None
-    return Team.objects.filter(challenge=challenge, memberships__user=visitor.pk).first()
+    return _with_member(challenge, visitor.pk).first() if visitor.is_authenticated else None
 
 
 def verified_addresses(person: Person) -> list[str]:

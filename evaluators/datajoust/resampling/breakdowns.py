@@ -1,6 +1,7 @@
 """The parts of results that no JSON holds, as one file: the resamples of each task and class, and what was picked."""
 
 import io
+import zipfile
 from collections.abc import Mapping
 
 import numpy as np
@@ -22,7 +23,11 @@ def packed(results: Mapping[Split, Result]) -> bytes:
                 arrays[f"{split}/{name}/classes"] = np.array(list(task.classes), str)
             if task.choices is not None:
                 arrays[f"{name}/choices"] = np.array(task.choices, np.int64)
-    np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **arrays)
+    # NumPy's own writer compresses harder, which takes a tenth as long as a small track's scoring.
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
     return file.getvalue()
 
 
