@@ -15,13 +15,17 @@ gc.set_threshold(20_000)
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Each of the two processes takes half of this list. Both start on long tests, so neither is left with one."""
-    long, short = [], []
+    """Each of the two processes takes half of this list, and the first to finish takes from the end of the other's.
+
+    Both start on long tests, so neither is left with one. One has all that use the engine, which take turns on it.
+    """
+    long, on_engine, short = [], [], []
     for item in items:
-        (long if {"deployment", "own_services"} & set(item.fixturenames) else short).append(item)
-    middle = len(items) // 2 - len(long[::2])
-    if middle > 0:
-        items[:] = [*long[::2], *short[:middle], *long[1::2], *short[middle:]]
+        uses = set(item.fixturenames)
+        (on_engine if "engine" in uses else long if {"deployment", "own_services"} & uses else short).append(item)
+    first, second = long[::3] + on_engine, [item for number, item in enumerate(long) if number % 3]
+    if (middle := len(items) // 2 - len(first)) > 0:
+        items[:] = [*first, *short[:middle], *second, *short[middle:]]
 
 
 def pytest_collection_finish():

@@ -61,6 +61,7 @@ def all_about(client, evaluation):
     return "".join(client.get(address).text for address in [*addresses, "/api/v1/challenges/pets"])
 
 
+@pytest.mark.any_database
 @pytest.mark.parametrize(
     ("on_hidden", "state", "said"),
     [
@@ -229,6 +230,7 @@ def test_an_upload_that_loses_the_last_place_while_it_is_stored_leaves_nothing(a
     assert ("wait for one" in page.text, is_stored(challenge, image)) == (True, False)
 
 
+@pytest.mark.any_database
 def test_a_container_stopped_from_outside_is_tried_again_a_few_times_at_no_cost(engine, ada, console, monkeypatch):
     def stop(_, step):
         if step.log.text():
@@ -254,6 +256,7 @@ def test_an_organizer_can_retry_a_container_that_was_rejected_in_its_run(ada, co
         decisions.retry(olga, send(ada, b"not an image").submission)
 
 
+@pytest.mark.any_database
 def test_a_missing_script_image_is_told_to_organizers_in_one_line(engine, ada, console, folder):
     publish_folder(close(folder, script_image="python:absent"))
     evaluation, reason = worked(send(ada, b"pass", "main.py")), "python:absent is not on the Docker engine"
@@ -325,6 +328,7 @@ def test_a_track_must_keep_within_what_the_operator_allows(db, sent, folder, set
     assert ("gives out 4 files of theirs" in notes[0], "plain has no practice task" in notes[1]) == (True, True)
 
 
+@pytest.mark.any_database
 def test_a_lowered_ceiling_holds_for_tracks_that_are_already_there(engine, ada, settings):
     settings.CONTAINER_CEILINGS = Resources(seconds=1)
     assert "after 1 second" in str(worked(send(ada, saved_image("sleep 100"))).rejection)

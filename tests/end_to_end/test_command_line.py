@@ -4,6 +4,7 @@ import json
 import os
 import re
 import select
+import shutil
 import socket
 import stat
 import subprocess
@@ -19,6 +20,7 @@ import pytest
 from playwright.sync_api import expect
 
 import datajoust
+from datajoust.kit.building import write_kit
 from datajoust.submission import Submission
 from tests.end_to_end.running import embedded_only, mainly, output_of, wait_for
 from tests.support import ROOT, editing, id_list, selection_folder, write_debugging, written
@@ -54,12 +56,21 @@ def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, t
         rows = json.loads(output_of(cli("leaderboard", name, "--json")))
         assert [row["score"] for row in rows if not row["baseline"]] == [pytest.approx(online["score"])]
         assert all(row["baseline"] for row in json.loads(output_of(cli("leaderboard", name, "--at", before, "--json"))))
-    by_uv = subprocess.check_output(
-        [*uv, "run", "--python", sys.executable, kit / "evaluate.py", kit / "mine", "--json"], cwd=tmp_path
-    )
-    assert json.loads(by_uv)["score"] == offline["score"]
 
 
+@pytest.mark.slow
+def test_uv_runs_a_kit_with_no_set_up(folder, tmp_path):
+    challenge = datajoust.load(folder)
+    with (tmp_path / "kit.zip").open("wb") as file:
+        write_kit(file, "pets", challenge.tracks)
+    shutil.unpack_archive(tmp_path / "kit.zip", tmp_path / "kit")
+    (entry := tmp_path / "entry.csv").write_bytes(id_list(range(9)))
+    command = [sys.executable, "-m", "uv", "--quiet", "run", "--python", sys.executable, "kit/evaluate.py", entry]
+    found = json.loads(subprocess.check_output([*command, "--json"], cwd=tmp_path))
+    assert found["score"] == challenge.track().evaluate(entry, split="dev").score
+
+
+@pytest.mark.slow
 @embedded_only
 def test_the_commands_in_the_guides_work(site, deployment, tmp_path):
     for guide, name in {"organizer": "olga", "participant": "ada"}.items():

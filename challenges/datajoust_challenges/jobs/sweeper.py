@@ -1,7 +1,9 @@
 """Finds jobs whose worker or message was lost. Any number of sweepers may run at once."""
 
 import logging
+from datetime import datetime
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from datajoust_challenges.jobs import policy
@@ -9,6 +11,7 @@ from datajoust_challenges.jobs.dispatch import send
 from datajoust_challenges.jobs.leases import end_attempt
 from datajoust_challenges.jobs.models import Job, State, Worker, job_types
 from datajoust_challenges.jobs.turns import has_room_for_background, in_order
+from datajoust_challenges.queries import compiled
 
 __all__ = ["job_types", "sweep"]
 
@@ -17,9 +20,14 @@ logger = logging.getLogger(__name__)
 BATCH = 50
 
 
+@compiled
+def _due(job_type: type[Job], now: datetime) -> QuerySet[Job, tuple[str, str]]:
+    return job_type.objects.filter(due_at__lte=now).order_by().values_list("state", "queue").distinct()
+
+
 def sweep() -> None:
     for job_type in job_types():
-        due = set(job_type.objects.filter(due_at__lte=timezone.now()).values_list("state", "queue").distinct())
+        due = set(_due(job_type, timezone.now()).all())
         if any(state == State.RUNNING for state, _ in due):
             _release_expired(job_type)
         for queue in sorted({queue for _, queue in due}):
