@@ -24,7 +24,7 @@ class _Slot(models.Expression):
         super().__init__(output_field)
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
     def value_in(self, arguments: Sequence[Any], connection: Any) -> Any:
@@ -66,10 +66,11 @@ class _Statement:
         self._sql, self._parameters = compiler.as_sql()
         columns = [column for column, *_ in compiler.select]
         self._converters = compiler.get_converters(columns)
-        self._model = queryset.model if queryset._fields is None else None
+        self._model: Any = queryset.model if queryset._fields is None else None
         if self._model:
             self._names = [columns[number].target.attname for number in compiler.klass_info["select_fields"]]
-            self._related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+            layout = (compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+            self._related = get_related_populators(*layout)  # type: ignore[call-arg]  # The stubs are ahead of 5.2.
 
     def rows(self, arguments: Sequence[Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]

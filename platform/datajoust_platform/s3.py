@@ -8,6 +8,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 from django.conf import settings
 from django.core.files import File
+from django.utils.functional import cached_property
 from storages.backends.s3 import S3Storage
 
 from datajoust_platform.backups.holding import HOLD, is_under_way
@@ -39,6 +40,11 @@ class S3Store(S3Storage):  # type: ignore[misc]
         with _SESSION_LOCK:  # A session is not thread-safe, though the clients that it makes are.
             return super().connection
 
+    @cached_property
+    def _client(self) -> Any:
+        """For all threads, since making one takes as long as many requests."""
+        return self.connection.meta.client
+
     def _client_at(self, address: str | None) -> Any:
         with _SESSION_LOCK:
             if address not in self._clients:
@@ -56,13 +62,13 @@ class S3Store(S3Storage):  # type: ignore[misc]
             return str(super()._save(name, content))
         content.seek(0)  # boto3's resources and transfer manager would take longer than the request does.
         place = {"Bucket": self.bucket_name, "Key": name}
-        self.connection.meta.client.put_object(**place, Body=content.read(), ContentType="application/octet-stream")
+        self._client.put_object(**place, Body=content.read(), ContentType="application/octet-stream")
         return name
 
     def body(self, name: str, start: int) -> Any:
         try:
             wanted = {"Bucket": self.bucket_name, "Key": name} | ({"Range": f"bytes={start}-"} if start else {})
-            return self.connection.meta.client.get_object(**wanted)["Body"]
+            return self._client.get_object(**wanted)["Body"]
         except ClientError as error:
             if _is_absent(error):
                 raise FileNotFoundError(f"The store has no file {name}.") from None

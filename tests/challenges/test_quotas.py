@@ -4,7 +4,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,7 +17,7 @@ from datajoust_challenges.submissions.quotas import OverQuota, allowance
 from datajoust_challenges.teams import changing
 from datajoust_challenges.upkeep import keep_up
 from tests.site import ago, change, worked
-from tests.support import id_list
+from tests.support import PATIENCE, id_list
 
 
 def left(person, board):
@@ -190,3 +190,19 @@ def test_an_upload_waits_for_an_organizer_and_its_own_team_but_for_no_other(chal
         with locked(challenge):
             assert not wait([late := pool.submit(send, "bob")], 0.5).done
         assert late.result(20).state == "queued"
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite runs one transaction at a time")
+@pytest.mark.django_db(transaction=True)
+def test_a_first_upload_waits_for_the_same_persons_and_for_no_other(challenge, submit, person):
+    def send(name):
+        with closing(connection):
+            return submit(name).submission.team
+
+    person("Ada"), person("bob")
+    with ThreadPoolExecutor(2) as pool:
+        with transaction.atomic():
+            team = submit("Ada").submission.team
+            own, other = pool.submit(send, "Ada"), pool.submit(send, "bob")
+            assert (other.result(PATIENCE).name, wait([own], 0.5).done) == ("bob", set())
+        assert own.result(PATIENCE) == team

@@ -39,13 +39,8 @@ TABS = {
 
 
 @compiled
-def _named(name: str) -> QuerySet[Challenge]:
-    return Challenge.objects.filter(name=name)
-
-
-@compiled
-def _rounds(challenge: Challenge) -> QuerySet[Round]:
-    return Round.objects.filter(challenge=challenge)
+def _rounds(challenge_name: str) -> QuerySet[Round]:
+    return Round.objects.filter(challenge__name=challenge_name).select_related("challenge")
 
 
 @compiled
@@ -55,8 +50,9 @@ def _boards(round_: Round) -> QuerySet[Board]:
 
 def challenge_named(name: str) -> Challenge | None:
     """With its rounds."""
-    if challenge := _named(name).first():
-        prefetched(challenge, "rounds", _rounds(challenge).all())
+    if not (rounds := _rounds(name).all()):
+        return Challenge.objects.filter(name=name).first()
+    prefetched(challenge := rounds[0].challenge, "rounds", rounds)
     return challenge
 
 

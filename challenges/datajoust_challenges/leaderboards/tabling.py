@@ -93,15 +93,20 @@ class Table:
     def _rows(self) -> list[Row]:
         return list(map(self._row, self._standings))
 
+    @cached_property
+    def _drawn_for_strangers(self) -> list[str]:
+        return list(map(_drawn, self._rows))
+
     def drawn_for(self, viewer: Viewer) -> list[str]:
-        own, drawn = {team.pk for team in viewer.teams}, []
-        for standing, row in zip(self._standings, self._rows, strict=True):
+        own, is_organizer, drawn = {team.pk for team in viewer.teams}, viewer.is_organizer, []
+        for number, (standing, row) in enumerate(zip(self._standings, self._rows, strict=True)):
             is_own = standing.team_id in own
             if is_own:
                 row = replace(row, kind="own", badges=(("You", "accent"), *row.badges))
-            if is_own or viewer.is_organizer or (standing.is_baseline and viewer.may_take_data):
-                row = replace(row, submission_id=standing.submission_id)
-            drawn.append(_drawn(row))
+            if is_own or is_organizer or (standing.is_baseline and viewer.may_take_data):
+                drawn.append(_drawn(replace(row, submission_id=standing.submission_id)))
+            else:
+                drawn.append(self._drawn_for_strangers[number])
         return drawn
 
     def _row(self, row: Standing) -> Row:

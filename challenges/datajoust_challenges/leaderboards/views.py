@@ -63,20 +63,20 @@ def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", trac
             return HttpResponse(headers={"HX-Refresh": "true"})
     sheet = sheet_for(request, rows, phase)
     address = request.build_absolute_uri(sharing.permanent_path(sheet.rows))
-    own = None if wants_fragment(request) else sheet.rows.position_of(rows.own_teams)
     context |= {
-        "page": sheet.page,
-        "table": sheet.table,
-        "drawn_rows": sheet.table.drawn_for(viewer),
         "measure": rows.version.measure,
         "shown": mark_of(sheet.rows),
         "unscored": unscored,
-        "own_page": None if own is None else own // PAGE_SIZE + 1,
         "address": address,
         "citation": sharing.citation(sheet.rows, address),
         "moved": moved_entries(board, rows.split) if rows.review and rows.review.has_moved else [],
     }
-    return render(request, f"leaderboards/{'_live' if wants_fragment(request) else 'board'}.html", context)
+    live = sheet.drawn(request, viewer, context)
+    if wants_fragment(request):
+        return HttpResponse(live)
+    own = sheet.rows.position_of(rows.own_teams)
+    context |= {"live": live, "page": sheet.page, "own_page": None if own is None else own // PAGE_SIZE + 1}
+    return render(request, "leaderboards/board.html", context)
 
 
 @challenge_view()

@@ -24,7 +24,7 @@ from datajoust_challenges.submissions.quotas import OverQuota, allowance, counte
 from datajoust_challenges.submissions.recording import rejection_record
 from datajoust_challenges.teams.admission import Barred, Obstacle, obstacle_with
 from datajoust_challenges.teams.models import Team
-from datajoust_challenges.teams.services import ensure_team, team_of, trial_team
+from datajoust_challenges.teams.services import TRIAL_TEAM, ensure_team, team_of, trial_team
 from datajoust_challenges.web import Person
 
 logger = logging.getLogger(__name__)
@@ -105,7 +105,8 @@ def _held_team(person: Person, challenge: Challenge, *, is_trial: bool) -> Team:
     if not is_trial and challenge.is_organized_by(person):
         raise Barred(Obstacle.ORGANIZER)
     if is_trial or not (team := _admitted_team(person, challenge)):
-        hold(f"new teams of {challenge.pk}")
+        # A username has no space, so no two that differ can be given one team name by `free_name`.
+        hold(f"founding {TRIAL_TEAM if is_trial else person.get_username().lower()} in {challenge.pk}")
         team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
     hold(f"team {team.pk}")
     return team

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.http import Http404
 from django.utils.functional import cached_property
 
@@ -23,13 +23,22 @@ from datajoust_challenges.web import Person, Visitor, signed_in
 
 
 @compiled
-def _raters(challenge: Challenge, user_id: int) -> QuerySet[Rater]:
-    return Rater.objects.filter(challenge=challenge, user=user_id)
+def _ties_to(challenge_id: int, user_id: int) -> QuerySet[Challenge, Any]:
+    organizing = Challenge.organizers.through.objects.filter(challenge=challenge_id, user=user_id)
+    ties = (organizing, Rater.objects.filter(challenge=challenge_id, user=user_id), _ended_teams(challenge_id, user_id))
+    return Challenge.objects.filter(pk=challenge_id).values_list(*map(Exists, ties))
 
 
-@compiled
-def _ended_teams(challenge: Challenge, user_id: int) -> QuerySet[Team]:
-    return Team.objects.filter(challenge=challenge, merged_into__isnull=False, departures__user=user_id)
+def _ended_teams(challenge_id: int, user_id: int) -> QuerySet[Team]:
+    return Team.objects.filter(challenge=challenge_id, merged_into__isnull=False, departures__user=user_id)
+
+
+class _Ties(NamedTuple):
+    """Every page asks about all of these, so one query answers."""
+
+    organizes: bool = False
+    rates: bool = False
+    has_ended_teams: bool = False
 
 
 @dataclass
@@ -45,8 +54,13 @@ class Viewer:
         return signed_in(self.visitor)
 
     @cached_property
+    def _ties(self) -> _Ties:
+        found = _ties_to(self.challenge.pk, self.visitor.pk).first() if self.visitor.is_authenticated else None
+        return _Ties(*found or ())
+
+    @cached_property
     def organizes(self) -> bool:
-        return self.challenge.is_organized_by(self.visitor)
+        return self._ties.organizes
 
     @property
     def is_previewing(self) -> bool:
@@ -59,7 +73,7 @@ class Viewer:
 
     @cached_property
     def is_rater(self) -> bool:
-        return self.visitor.is_authenticated and _raters(self.challenge, self.visitor.pk).exists()
+        return self._ties.rates
 
     def may_see_review(self, round_: Round) -> bool:
         """It stays among finalists until the reveal."""
@@ -80,7 +94,7 @@ class Viewer:
         """Their team, and any earlier one that ended when they joined another."""
         if self.team is None:
             return []
-        return [self.team, *_ended_teams(self.challenge, self.visitor.pk).all()]
+        return [self.team, *(_ended_teams(self.challenge.pk, self.person.pk) if self._ties.has_ended_teams else ())]
 
     @cached_property
     def obstacle(self) -> admission.Obstacle | None:

@@ -52,11 +52,23 @@ def admissions_of(person: Person) -> QuerySet[Admission]:
     return Admission.objects.filter(Q(user=person.pk) | Q(user=None, email__in=verified_addresses(person)))
 
 
+@compiled
+def _of_person(challenge: Challenge, user_id: int) -> QuerySet[Admission]:
+    return Admission.objects.filter(challenge=challenge, user=user_id)
+
+
+@compiled
+def _of_address(challenge: Challenge, address: str) -> QuerySet[Admission]:
+    return Admission.objects.filter(challenge=challenge, user=None, email=address)
+
+
 def admission_state(person: Person, challenge: Challenge) -> str | None:
     """A decision about the person outranks one about their address."""
-    states: dict[int | None, str] = dict(admissions_of(person).filter(challenge=challenge).values_list("user", "state"))
-    own = states.get(person.pk)
-    return states.get(None, own) if own in (None, Admission.State.WAITING) else own
+    own = decided.state if (decided := _of_person(challenge, person.pk).first()) else None
+    if own not in (None, Admission.State.WAITING):
+        return own
+    found = [one for address in verified_addresses(person) for one in _of_address(challenge, address).all()]
+    return max(found, key=lambda one: one.pk).state if found else own
 
 
 def obstacle(person: Person, challenge: Challenge) -> Obstacle | None:
@@ -72,7 +84,7 @@ def obstacle_with(team: Team | None, person: Person, challenge: Challenge) -> Ob
     is_in = team is not None or state == Admission.State.ADMITTED
     if challenge.state == Challenge.State.DRAFT or (challenge.state == Challenge.State.INVITATION and not is_in):
         return Obstacle.NOT_INVITED
-    if team.ban_reason if team else teams_of_deleted_account(person, challenge).exclude(ban_reason="").exists():
+    if team.ban_reason if team else any(one.ban_reason for one in teams_of_deleted_account(person, challenge)):
         return Obstacle.BANNED
     if not is_in and state == Admission.State.DECLINED:
         return Obstacle.DECLINED

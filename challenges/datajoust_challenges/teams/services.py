@@ -1,4 +1,4 @@
-"""Finding and founding teams. Callers that write hold the challenge's lock, or its lock on new teams."""
+"""Finding and founding teams. Callers that write hold the challenge's lock, or one on the new team's name."""
 
 from datetime import datetime
 from itertools import count
@@ -25,11 +25,14 @@ def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
     return _with_member(challenge, visitor.pk).first() if visitor.is_authenticated else None
 
 
+@compiled
+def _verified(user_id: int) -> QuerySet[EmailAddress, tuple[str]]:
+    addresses: QuerySet[EmailAddress] = EmailAddress.objects.filter(user=user_id, verified=True)
+    return addresses.values_list("email")
+
+
 def verified_addresses(person: Person) -> list[str]:
-    return [
-        one.lower()
-        for one in EmailAddress.objects.filter(user=person.pk, verified=True).values_list("email", flat=True)
-    ]
+    return [address.lower() for (address,) in _verified(person.pk).all()]
 
 
 def address_digests(person: Person) -> list[str]:
@@ -37,7 +40,8 @@ def address_digests(person: Person) -> list[str]:
 
 
 def teams_of_deleted_account(person: Person, challenge: Challenge) -> QuerySet[Team]:
-    return Team.objects.filter(challenge=challenge, traces__digest__in=address_digests(person))
+    digests = address_digests(person)
+    return Team.objects.filter(challenge=challenge, traces__digest__in=digests) if digests else Team.objects.none()
 
 
 def inherit(heir: Team, team: Team) -> None:
