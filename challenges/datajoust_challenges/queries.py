@@ -28,16 +28,19 @@ class _Slot(models.Expression):
         return "%s", [self]
 
     def value_in(self, arguments: Sequence[Any], connection: Any) -> Any:
-        value = self.output_field.get_db_prep_value(_value_of(arguments[self.position]), connection)
-        # An address can hold any number, and SQLite refuses a whole one beyond 64 bits.
-        return (inf if value > 0 else -inf) if isinstance(value, int) and abs(value) >= 2**63 else value
+        value = _value_of(arguments[self.position])
+        if isinstance(value, int) and abs(value) >= 2**63:  # An address can hold a number that no column could.
+            return inf if value > 0 else -inf
+        return self.output_field.get_db_prep_value(value, connection)
 
 
 class _StandIn:
     """Takes an argument's place while the query is written. It has no value, so no caller's is kept for the next."""
 
     def __init__(self, position: int, argument: Any) -> None:
-        self._slot = _Slot(position, models.Value(_value_of(argument)).output_field)
+        value = _value_of(argument)
+        field = models.BigIntegerField() if isinstance(value, int) else models.Value(value).output_field
+        self._slot = _Slot(position, field)
 
     def resolve_expression(self, *_: object, **__: object) -> _Slot:
         return self._slot

@@ -111,6 +111,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 12 * 2**20  # room for a folder's description, wit
 # Database
 
 _database_url = env.url("DATABASE_URL", "postgres", "postgresql", "sqlite", parse=environ.Env.db_url_config)
+_is_pooled = env.flag("DATABASE_POOLER")
 DATABASES: dict[str, dict[str, Any]] = {
     "default": environ.Env.db_url_config(_database_url)
     if _database_url
@@ -124,10 +125,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",  # What is erased must leave the file.
     }
 else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
     # Only what `datajoust_challenges.queries` compiles is ever prepared.
-    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 1} | DATABASES["default"].get(
-        "OPTIONS", {}
-    )
+    DATABASES["default"]["OPTIONS"]["prepare_threshold"] = None if _is_pooled else 1
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 # Limits on sign-in attempts are counted here, so all web processes must share it.
 CACHES = {

@@ -2,12 +2,22 @@ import gc
 import os
 
 import pyarrow
+from celery import current_app
 from django.core.wsgi import get_wsgi_application
-from django.urls import get_resolver
+from django.template.loader import get_template
+from django.urls import get_resolver, reverse
+
+
+def _warm_up() -> None:
+    """Before the server forks, and not in each process while its first requests wait. It must open no connection."""
+    get_resolver().check()  # which imports every view
+    reverse("home")
+    get_template("base.html")
+    current_app.connection_for_write().get_transport_cls()
+    pyarrow.array([])  # The first array imports pandas, where that is installed.
+
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "datajoust_platform.settings")
 application = get_wsgi_application()
-# Import every view before the server forks, and not during the first request of each process.
-get_resolver().check()
-pyarrow.array([])  # Where pandas is installed, the first array imports it, which would hold up the first uploads.
+_warm_up()
 gc.freeze()  # Or each full collection would walk all of that again, with every request waiting.

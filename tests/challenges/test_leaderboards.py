@@ -87,9 +87,9 @@ def test_a_shared_page_marks_each_viewers_own_row_and_says_how_old_it_is(
         True,
     )
     assert "cyril" not in Client().get(stale.context["address"]).text
-    for host in ("localhost", "127.0.0.1"):
-        links = Client().get(url, {"note": host}, headers={"Host": host}).text
-        assert (f'id="permanent" href="http://{host}/' in links, links.count(f"?note={host}") > 2) == (True, True)
+    for host, note in [("localhost", "a"), ("127.0.0.1", "a"), ("127.0.0.1", "b")]:
+        links = Client().get(url, {"note": note}, headers={"Host": host}).text
+        assert (f'id="permanent" href="http://{host}/' in links, f'.csv?note={note}"' in links) == (True, True)
     assert console.client.get(url, {"split": "private"}).status_code == 200
     assert Client().get(url, {"split": "private"}).status_code == 404
     monkeypatch.setattr("datajoust_challenges.leaderboards.sheets.SHARED_SECONDS", 0)

@@ -58,7 +58,8 @@ def test_it_is_written_once_and_read_afresh(submit):
     change(evaluation, attempts=2)
     again = numbered(evaluation.pk).get()
     assert (again.attempts, again.log, len(calls)) == (2, "", 1)
-    assert numbered(2**70).all() == []
+    for beyond in (2**31, 2**32, 2**62, 2**64, -(2**70)):
+        assert numbered(beyond + evaluation.pk).all() == []
     with pytest.raises(Evaluation.DoesNotExist):
         numbered(evaluation.pk + 1).get()
     with pytest.raises(TypeError, match="None"):
@@ -69,6 +70,18 @@ def test_it_is_written_once_and_read_afresh(submit):
 def test_an_argument_cannot_be_written_into_the_query(db, use):
     with pytest.raises(TypeError, match="no other argument"):
         compiled(lambda name: Submission.objects.filter(file_name=use(name)))("entry").all()
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite lists no prepared statements")
+def test_postgresql_keeps_the_plans_of_compiled_queries_alone(db):
+    quick = compiled(lambda size: Submission.objects.filter(size=size).values_list("notify"))
+    for size in range(3):
+        quick(size).all()
+        list(Submission.objects.filter(size=size).values_list("is_pick"))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT statement FROM pg_prepared_statements")
+        kept = " ".join(statement for (statement,) in cursor.fetchall())
+    assert ('AS "notify" FROM' in kept, 'AS "is_pick" FROM' in kept) == (True, False)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,4 +1,4 @@
-"""One page of a board, which a process makes once for all who ask within half a second.
+"""One page of a board, which a process makes once for all who ask within half a second, or until the next is made.
 
 On a busy night the board changes more often than that, and making its pages would take more than scoring does.
 """

@@ -105,6 +105,7 @@ def _held_team(person: Person, challenge: Challenge, *, is_trial: bool) -> Team:
     if not is_trial and challenge.is_organized_by(person):
         raise Barred(Obstacle.ORGANIZER)
     if is_trial or not (team := _admitted_team(person, challenge)):
+        hold(f"person {person.pk}")
         # A username has no space, so no two that differ can be given one team name by `free_name`.
         hold(f"founding {TRIAL_TEAM if is_trial else person.get_username().lower()} in {challenge.pk}")
         team = trial_team(challenge) if is_trial else ensure_team(person, challenge)
