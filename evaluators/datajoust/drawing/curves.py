@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from datajoust.drawing.plots import draw_plot
 from datajoust.results import Axis, Curve, Detail, Plot, Result, Series
 
+LEFT, RIGHT, TOP, BOTTOM = 56, 544, 12, 236  # Unused here, and kept for programs that import them.
+
 
 def as_plot(curve: Curve) -> Plot:
     values, last = [curve.start, *curve.values], len(curve.values)

@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from datajoust.benchmarks.base import Method
 from datajoust.benchmarks.selection import baselines, building, consensus, wording
+from datajoust.benchmarks.selection.answers import write_selection as write_selection
+from datajoust.benchmarks.selection.checking import check_track as check_track
 from datajoust.benchmarks.selection.choosing import ChoosesSubsets
+from datajoust.benchmarks.selection.reading import read_subsets as read_subsets
 from datajoust.benchmarks.selection.scoring import reported_metrics, score_task
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
+from datajoust.benchmarks.selection.visible import VisibleTask as VisibleTask
 from datajoust.compute import side_by_side
 from datajoust.folder.writing import FolderWriter
 from datajoust.harvest.contract import Merged, MergesAnswers
