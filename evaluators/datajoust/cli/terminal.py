@@ -66,6 +66,16 @@ def print_result(result: Result, measures: Sequence[Measure], interval: tuple[fl
     if result.usage:
         print(f"The container took {result.usage}, on {result.machine}.")
     print_table(*result.task_table(measures), of_figures=True)
+    print_subgroups(result)
+
+
+def print_subgroups(result: Result) -> None:
+    from datajoust.results.subgroups import DETAIL
+
+    for name, task in result.tasks.items():
+        if task.subgroups:
+            print(task.details[DETAIL].title + (f": {printable(name)}" if len(result.tasks) > 1 else ""))
+            print_detail(task.details[DETAIL])
 
 
 def print_detail(detail: Detail) -> None:

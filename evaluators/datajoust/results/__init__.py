@@ -14,6 +14,7 @@ from pydantic import Field
 from datajoust.core.version import VERSION
 from datajoust.results.details import Detail, Record, Sealed
 from datajoust.results.html import report
+from datajoust.results.subgroups import DETAIL, Subgroup, subgroup_table
 
 Split = Literal["dev", "public", "private"]
 SPLITS: tuple[Split, ...] = ("dev", "public", "private")
@@ -105,8 +106,14 @@ class TaskResult(Record):
     classes: Annotated[dict[str, Resampled], Field(exclude=True, repr=False)] = {}
     choices: Annotated[list[int] | None, Field(exclude=True, repr=False)] = None
     metrics: Metrics
+    subgroups: Annotated[dict[str, Subgroup], Field(exclude_if=lambda found: not found)] = {}
     details: dict[str, Detail] = {}
     usage: Usage | None = None
+
+    def all_details(self, measure: Measure) -> dict[str, Detail]:
+        """With a table of any subgroups, unless the benchmark has made its own."""
+        table = {DETAIL: subgroup_table(self.subgroups, measure.format)} if self.subgroups else {}
+        return table | self.details
 
 
 def sealed(details: Mapping[str, Detail]) -> dict[str, Detail]:
@@ -159,12 +166,14 @@ class Result(Record):
     def without_sealed(self) -> "Result":
         """The result with a `Sealed` note in the place of each sealed detail, and no metric that tells as much."""
         hidden = set() if self.split == "dev" else _SEALED_METRICS.get(self.metric, set())
-        return self._with_parts(
-            lambda part: {
-                "metrics": {name: value for name, value in part.metrics.items() if name not in hidden},
-                "details": {key: Sealed(title=one.title) if one.sealed else one for key, one in part.details.items()},
-            }
-        )
+
+        def changes(part: Result | TaskResult) -> dict[str, object]:
+            details = {key: Sealed(title=one.title) if one.sealed else one for key, one in part.details.items()}
+            metrics = {name: value for name, value in part.metrics.items() if name not in hidden}
+            subgroups = {"subgroups": {}} if isinstance(details.get(DETAIL), Sealed) else {}
+            return {"metrics": metrics, "details": details, **subgroups}
+
+        return self._with_parts(changes)
 
     def task_measures(self, measures: Sequence[Measure]) -> list[Measure]:
         """The columns of a table of its tasks. A target that all of them missed is said once, by the score."""
