@@ -205,20 +205,20 @@ class Track(Generic[SpecT]):
             scored = self.benchmark.score(self, answers, splits) if splits else {}
         overlap = self.benchmark.role(Overlap) if self._resamples else None
         choices = {name: list(overlap.choices(answer)) for name, answer in answers.items()} if overlap else {}
-        results = {}
+        results, measure = {}, self.measure
         for split, scores in scored.items():
             # A container could spell out a hidden task's input in its details.
             shown = sealed if self.spec.hides_tasks and split != "dev" else dict
             tasks = {
                 name: one.model_copy(
-                    update={"details": shown(one.all_details(self.measure)), "choices": choices.get(name)}
+                    update={"details": shown(one.all_details(measure)), "choices": choices.get(name)}
                 )
                 for name, one in scores.tasks.items()
             }
             results[split] = Result(
                 score=fmean(task.score for task in tasks.values()),
                 resamples=mean_resamples(tasks.values()),
-                metric=self.measure.name,
+                metric=measure.name,
                 metrics=mean_metrics(tasks),
                 tasks=tasks,
                 details=shown(scores.details),
