@@ -5,18 +5,24 @@ whole, `public` tasks, and `private` tasks that give no feedback before the reve
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import BeforeValidator
 
-from datajoust.core.errors import listed
-from datajoust.folder.row_checks import RowChecker
-from datajoust.folder.spec import AnyCase, Classes, ModelTrackSpec, TaskSpec
+from datajoust.arrays import Ints
+from datajoust.core.errors import InvalidChallenge, Problem, listed
+from datajoust.data.located_yaml import Location
+from datajoust.data.rows import RowSet
+from datajoust.folder.row_checks import RowChecker, check_ids, findings_of
+from datajoust.folder.spec import AnyCase, Classes, ModelTrackSpec, RowFiles, TaskSpec
 from datajoust.folder.validation import Finding
-from datajoust.results import Split
-from datajoust.scoring.benchmark import AnswerT, Benchmark, FileGroup
+from datajoust.prepare.datasets import Dataset
+from datajoust.prepare.writer import FolderWriter
+from datajoust.results import Split, TaskResult
+from datajoust.scoring.benchmark import AnswerT, Benchmark, FileGroup, Scores
 from datajoust.scoring.track import Track
 
 TASK_SPLITS: dict[str, Split] = {"practice": "dev", "task-1": "public", "task-2": "private"}
@@ -56,6 +62,79 @@ class WholeTaskSpec(ModelTrackSpec):
         )
         extra = f" Add {practice} to have the practice split scored too." if practice else ""
         return f"Upload a file for each task ({scored}), together or in a zip.{extra}"
+
+
+def labels_by_id(truth: RowSet, rows: RowSet, classes: Sequence[str]) -> Ints:
+    """From a hidden table of ids and labels, in the order of `rows`."""
+    ids = rows.table["id"].to_pylist()
+    found = truth.find(ids)
+    if absent := [one for one in ids if one not in found]:
+        message = f"there is no true label for {len(absent):,} rows of {rows.names.rows}, such as {absent[0]}"
+        raise InvalidChallenge(Problem("missing-truth", message, truth.names.rows))
+    return truth.labels(classes)[[found[one] for one in ids]]
+
+
+def check_truth(
+    track: Track[Any], task: Any, rows: RowFiles, checker: RowChecker
+) -> Generator[Finding, None, Ints | None]:
+    """Of the task's `truth`, which labels these rows. It returns those labels, if they can be read."""
+    if task.truth == rows.rows and not task.is_practice:
+        yield Finding(("truth",), "exposed-file", "participants get this file, as the table of those rows")
+        return None
+    try:
+        table = track.rows(RowFiles(rows=task.truth, vectors=rows.vectors))
+        yield from (Finding(("truth",), finding.rule, finding.message) for finding in check_ids(table))
+        table.labels(task.classes)
+        if not checker.is_readable(track.rows(rows)):
+            return None
+        truth = labels_by_id(table, track.rows(rows), task.classes)
+    except InvalidChallenge as error:
+        if all(problem.file == task.truth for problem in error.problems):
+            yield from findings_of(error, "truth")
+        return None
+    runs = np.count_nonzero(np.diff(truth)) + 1
+    if runs == len(np.unique(truth)) and len(truth) >= 8 * runs and track.spec.conventions is None:
+        message = f"the rows of {rows.rows} are sorted by their true label, which gives it away; shuffle them"
+        yield Finding(("truth",), "sorted-by-truth", message)
+    return truth
+
+
+def check_row_sets(
+    track: Track[Any], task: WholeTask, checker: RowChecker, unlabelled: Container[str] = ()
+) -> Iterator[Finding]:
+    """No two of the task's sets share a row, and each has labels unless its key is among `unlabelled`."""
+    earlier: dict[Location, RowSet] = {}
+    for location, rows in track.row_sets(task).items():
+        if location[0] not in unlabelled:
+            yield from checker.check_labels(location, rows, task.classes)
+        elif checker.is_readable(rows) and rows.has_labels:
+            message = f"{rows.names.rows} has a label column, which participants would see"
+            yield Finding((*location, "rows"), "pool-labels", message)
+        for (name, *_), other in earlier.items():
+            yield from checker.check_apart(location, rows, str(name), other)
+        earlier[location] = rows
+
+
+def score_tasks(
+    track: Track[Any],
+    answers: Mapping[str, AnswerT],
+    splits: Sequence[Split],
+    score_task: Callable[[Any, Any, AnswerT], TaskResult],
+) -> dict[Split, Scores]:
+    """Call `score_task(track, task, answer)` for each task of these splits."""
+    return {
+        split: Scores({task.name: score_task(track, task, answers[task.name]) for task in track.spec.tasks_of(split)})
+        for split in splits
+    }
+
+
+def task_parts(writer: FolderWriter, rows: Dataset, training_rows: int, validation: float) -> dict[str, Dataset]:
+    """At most that many rows for `train`, `validation` times as many for that, and the rest for `test`."""
+    share, shown = min(0.35, training_rows / len(rows)), 1 + validation
+    few = rows.with_few_shown(round(shown * training_rows), writer.rng)
+    parts = few.split({"test": 1 - shown * share, "train": share, "validation": validation * share}, writer.rng, "test")
+    parts["train"] = parts["train"].take(np.arange(min(len(parts["train"]), training_rows)))
+    return writer.encoded(parts, "train")
 
 
 SpecT = TypeVar("SpecT", bound=WholeTaskSpec)

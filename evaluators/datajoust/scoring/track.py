@@ -210,9 +210,7 @@ class Track(Generic[SpecT]):
             # A container could spell out a hidden task's input in its details.
             shown = sealed if self.spec.hides_tasks and split != "dev" else dict
             tasks = {
-                name: one.model_copy(
-                    update={"details": shown(one.all_details(measure)), "choices": choices.get(name)}
-                )
+                name: one.model_copy(update={"details": shown(one.all_details(measure)), "choices": choices.get(name)})
                 for name, one in scores.tasks.items()
             }
             results[split] = Result(

@@ -1,24 +1,21 @@
 """Debugging: order the training rows so that repairing few labels restores the model's accuracy."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
-
-import numpy as np
 
 from datajoust.arrays import Ints
 from datajoust.benchmarks.debugging.baselines import suited_to
 from datajoust.benchmarks.debugging.reading import read_order
 from datajoust.benchmarks.debugging.recipe import DebuggingRecipe
 from datajoust.benchmarks.debugging.roles import ROLES
-from datajoust.benchmarks.debugging.scoring import MEASURES, score_task, true_labels
+from datajoust.benchmarks.debugging.scoring import MEASURES, score_task
 from datajoust.benchmarks.debugging.spec import ANSWER_FORMAT, SUFFIX, DebuggingSpec, DebuggingTask
 from datajoust.benchmarks.debugging.visible import VisibleTask
-from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark
+from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark, check_row_sets, check_truth, score_tasks
 from datajoust.core.errors import InvalidChallenge, listed
-from datajoust.data.located_yaml import Location
-from datajoust.data.rows import RowSet
 from datajoust.data.submission import Submission
-from datajoust.folder.row_checks import RowChecker, check_ids, findings_of
+from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.validation import Finding
 from datajoust.results import Split
 from datajoust.scoring.benchmark import Baselines, Description, Reading, Scores, in_order, read_tasks
@@ -37,19 +34,16 @@ def _write_order(track: Track[DebuggingSpec], task: DebuggingTask, answer: Any) 
     return task.name + SUFFIX, "".join(f"{row}\n" for row in order).encode()
 
 
-def _check_truth(track: Track[DebuggingSpec], task: DebuggingTask, checker: RowChecker) -> Iterator[Finding]:
-    truth_rows, train = track.rows(task.true_rows), track.rows(task.train)
-    yield from (Finding(("truth",), finding.rule, finding.message) for finding in check_ids(truth_rows))
-    truth_rows.labels(task.classes)
-    if not checker.is_readable(train):
-        return
-    truth = true_labels(track, task)
-    if (truth == train.labels(task.classes)).all():
-        yield Finding(("truth",), "no-noise", "every training label is already true, so there is nothing to repair")
-    runs = np.count_nonzero(np.diff(truth)) + 1
-    if runs == len(np.unique(truth)) and len(truth) >= 8 * runs and track.spec.conventions is None:
-        message = "the training rows are sorted by their true label, which gives it away; shuffle them"
-        yield Finding(("truth",), "sorted-by-truth", message)
+def check_noisy_task(track: Track[Any], task: DebuggingTask, checker: RowChecker) -> Iterator[Finding]:
+    yield from check_row_sets(track, task, checker)
+    if task.noise and (unknown := task.noise.unknown_classes(task.classes)):
+        yield Finding(("noise", "flips"), "unknown-label", f"these are not among the classes: {listed(unknown)}")
+    if task.noise and not track.files.has(task.train.rows):
+        yield Finding(("noise",), "not-derived", f"run `datajoust derive` to write {task.train.rows}")
+    truth = yield from check_truth(track, task, task.train, checker)
+    with suppress(InvalidChallenge):  # Labels that cannot be read have been reported.
+        if truth is not None and (truth == track.rows(task.train).labels(task.classes)).all():
+            yield Finding(("truth",), "no-noise", "every training label is already true, so there is nothing to find")
 
 
 class Debugging(WholeTaskBenchmark[DebuggingSpec, Ints]):
@@ -69,25 +63,7 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, Ints]):
         )
 
     def check_task(self, track: Track[DebuggingSpec], task: DebuggingTask, checker: RowChecker) -> Iterator[Finding]:
-        earlier: dict[Location, RowSet] = {}
-        for location, rows in track.row_sets(task).items():
-            yield from checker.check_labels(location, rows, task.classes)
-            for (name, *_), other in earlier.items():
-                yield from checker.check_apart(location, rows, str(name), other)
-            earlier[location] = rows
-        if task.noise and (unknown := task.noise.unknown_classes(task.classes)):
-            yield Finding(("noise", "flips"), "unknown-label", f"these are not among the classes: {listed(unknown)}")
-        if task.noise and not track.files.has(task.train.rows):
-            yield Finding(("noise",), "not-derived", f"run `datajoust derive` to write {task.train.rows}")
-        if task.truth == task.train.rows and not task.is_practice:
-            message = "this is also the file of training labels, which participants get"
-            yield Finding(("truth",), "exposed-file", message)
-            return
-        try:
-            yield from _check_truth(track, task, checker)
-        except InvalidChallenge as error:
-            if all(problem.file == task.truth for problem in error.problems):
-                yield from findings_of(error, "truth")
+        return check_noisy_task(track, task, checker)
 
     def read(self, track: Track[DebuggingSpec], submission: Submission, splits: Sequence[Split]) -> Reading[Ints]:
         def read_task(task: DebuggingTask, file_name: str, text: str) -> Ints:
@@ -98,10 +74,7 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, Ints]):
     def score(
         self, track: Track[DebuggingSpec], answers: dict[str, Ints], splits: Sequence[Split]
     ) -> dict[Split, Scores]:
-        return {
-            split: Scores({one.name: score_task(track, one, answers[one.name]) for one in track.spec.tasks_of(split)})
-            for split in splits
-        }
+        return score_tasks(track, answers, splits, score_task)
 
     def baselines(self, spec: DebuggingSpec) -> Baselines:
         return Baselines(suited_to(spec), VisibleTask.of, _write_order, _STARTER)

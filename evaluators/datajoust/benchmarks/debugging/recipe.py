@@ -7,7 +7,7 @@ import numpy as np
 
 from datajoust.arrays import Ints
 from datajoust.benchmarks.debugging.scoring import score_task, true_labels
-from datajoust.benchmarks.whole_tasks import TASK_SPLITS
+from datajoust.benchmarks.whole_tasks import TASK_SPLITS, task_parts
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.noise import DEFAULT_RATE, Noise
 from datajoust.prepare.options import Options
@@ -73,25 +73,25 @@ class DebuggingRecipe(Recipe):
     example_summary = "Some labels of handwritten digits are wrong. Say which to check first."
 
     def write_track(self, writer: FolderWriter, dataset: Dataset, options: Options) -> dict[str, Any]:
-        """Three tasks that share no row."""
-        tasks, noise = [], options.noise or Noise(rate=DEFAULT_RATE)
-        for name, rows in dataset.tasks(TASK_SPLITS, writer.rng).items():
-            share = min(0.35, MAX_TRAINING_ROWS / len(rows))
-            few = rows.with_few_shown(round(1.3 * MAX_TRAINING_ROWS), writer.rng)
-            parts = few.split({"test": 1 - 1.3 * share, "train": share, "validation": 0.3 * share}, writer.rng, "test")
-            parts["train"] = parts["train"].take(np.arange(min(len(parts["train"]), MAX_TRAINING_ROWS)))
-            parts = writer.encoded(parts, "train")
-            train = parts["train"]
-            task: dict[str, Any] = {"name": name, "split": TASK_SPLITS[name], "classes": list(dataset.classes)}
-            vectors = writer.add_vectors(f"data/{name}/train.npy", train.vectors)
-            task["train"] = {"rows": f"data/{name}/train.csv", "vectors": vectors}
-            task["train"] |= writer.add_media(f"{name}/train", train)
-            task["truth"] = writer.add_table(f"data/{name}/truth.csv", train.ids, train.label_names)
-            task["noise"] = noise.model_dump(exclude_none=True)
-            writer.place(train.ids, f"{name}/train")
-            task["validation"] = writer.add_dataset(f"{name}/validation", parts["validation"], "shown")
-            is_practice = task["split"] == "dev"
-            task["test"] = writer.add_dataset(f"{name}/test", parts["test"], None if is_practice else "scored")
-            tasks.append(task)
-        track = {"title": "Repair order", "benchmark": "debugging", "model": "logistic_regression"}
-        return track | {"target": 0.95, "tasks": tasks}
+        track = {"title": "Repair order", "benchmark": "debugging", "model": "logistic_regression", "target": 0.95}
+        return track | {"tasks": write_noisy_tasks(writer, dataset, options, MAX_TRAINING_ROWS)}
+
+
+def write_noisy_tasks(writer: FolderWriter, dataset: Dataset, options: Options, training_rows: int) -> list[Any]:
+    """Three tasks that share no row."""
+    tasks, noise = [], options.noise or Noise(rate=DEFAULT_RATE)
+    for name, rows in dataset.tasks(TASK_SPLITS, writer.rng).items():
+        parts = task_parts(writer, rows, training_rows, validation=0.3)
+        train = parts["train"]
+        task: dict[str, Any] = {"name": name, "split": TASK_SPLITS[name], "classes": list(dataset.classes)}
+        vectors = writer.add_vectors(f"data/{name}/train.npy", train.vectors)
+        task["train"] = {"rows": f"data/{name}/train.csv", "vectors": vectors}
+        task["train"] |= writer.add_media(f"{name}/train", train)
+        task["truth"] = writer.add_table(f"data/{name}/truth.csv", train.ids, train.label_names)
+        task["noise"] = noise.model_dump(exclude_none=True)
+        writer.place(train.ids, f"{name}/train")
+        task["validation"] = writer.add_dataset(f"{name}/validation", parts["validation"], "shown")
+        is_practice = task["split"] == "dev"
+        task["test"] = writer.add_dataset(f"{name}/test", parts["test"], None if is_practice else "scored")
+        tasks.append(task)
+    return tasks

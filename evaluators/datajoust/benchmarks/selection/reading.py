@@ -1,24 +1,21 @@
 """The rules that a selection must keep."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
 
-from datajoust.benchmarks.selection.picks import Pick, PickList, header_advice, read_picks
+from datajoust.benchmarks.id_tables import Pick, PickList
+from datajoust.benchmarks.selection.picks import read_picks, table_form
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
-from datajoust.core.errors import Rejected, listed, printable, quoted
+from datajoust.core.errors import Rejected, listed, quoted
 from datajoust.data.labels import ClassNumbers
 from datajoust.data.rows import RowSet
 from datajoust.data.submission import Submission, assign_files
-from datajoust.data.tables.delimited import Line
 from datajoust.data.text import Malformed, decode
 from datajoust.results import Split
 from datajoust.scoring.benchmark import Reading, read_answers
 from datajoust.scoring.track import Track
-
-_NUMBER_LIKE = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def read_subsets(track: Track[SelectionSpec], submission: Submission, splits: Sequence[Split]) -> Reading[Subset]:
@@ -44,8 +41,7 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission, splits: Se
         reader = _SubsetReader(spec, task, pool, found, rows[pool])
         if faults := sorted(reader.faults(), key=lambda fault: fault.line or 0):
             raise Rejected(*(fault.in_file(file_name) for fault in faults))
-        if skipped := [str(line.number) for line in reader.found.above_header]:
-            assignment.notes.append(f"{printable(file_name)}: taken as a title and not read: line {listed(skipped)}.")
+        assignment.notes.extend(found.notes(file_name))
         return reader.subset()
 
     return read_answers(submission, assignment, read_one)
@@ -69,18 +65,12 @@ class _SubsetReader:
         picks = self.found.picks
         yield from self.found.faults
         if picks and not self.found.has_header and picks[0].id not in self.rows and self._looks_headed():
-            yield Malformed("header", header_advice(self.spec), picks[0].line)
-        yield from self._rows_outside_table()
-        yield from self._id_faults()
+            yield Malformed("header", table_form(self.spec).header_advice, picks[0].line)
+        yield from self.found.id_faults(self.pool, self.rows, f"the pool of task {self.task.name}")
         yield from self._label_faults()
-        if len(picks) > self.spec.cap:
-            count = f"more than {len(picks) - 1:,}" if self.found.cut_short else f"{len(picks):,}"
-            message = f"{count} rows are listed, and the cap is {self.spec.cap:,}; the excess starts here"
-            yield Malformed("over-cap", message, picks[self.spec.cap].line)
+        yield from self.found.count_faults(self.spec.cap)
         classes = {self.class_of(pick) for pick in picks}
-        if not picks and not self.found.faults:
-            yield Malformed("no-rows", "the file lists no rows", 1)
-        elif len(known := classes - {None}) == 1 and (self.given is not None or None not in classes):
+        if len(known := classes - {None}) == 1 and (self.given is not None or None not in classes):
             only = quoted(self.task.classes[known.pop() or 0])
             message = f"every row is of class {only}; the model needs at least two classes"
             yield Malformed("single-class", message, picks[0].line)
@@ -89,35 +79,6 @@ class _SubsetReader:
         """Whether an unknown first id is likelier a header or title of another wording than a slip."""
         first = self.found.picks[0]
         return not self.numbers.get(first.label or "") and not any(map(str.isdigit, first.id))
-
-    def _rows_outside_table(self) -> Iterator[Malformed]:
-        for line in filter(self._names_a_row, self.found.above_header):
-            yield Malformed("header", "this row stands above the header; move the header up", line.number)
-        for number in {line.number for line in filter(self._names_a_row, self.found.within_quotes)}:
-            yield Malformed("syntax", "a quotation mark here takes the rows below into its cell; remove it", number)
-
-    def _names_a_row(self, line: Line) -> bool:
-        # A title may hold a number that is also an id, but does not begin with it.
-        return any(cell in self.rows for position, cell in enumerate(line.cells) if not position or not cell.isdigit())
-
-    def _id_faults(self) -> Iterator[Malformed]:
-        unknown = [pick.id for pick in self.found.picks if pick.id not in self.rows]
-        in_other_case = self.pool.find_in_any_case(unknown) if unknown else {}
-        first_lines: dict[str, int] = {}
-        for pick in self.found.picks:
-            if not pick.id:
-                yield Malformed("unknown-id", "the id is empty", pick.line)
-            elif pick.id not in self.rows:
-                message = f"id {quoted(pick.id)} is not in the pool of task {self.task.name}"
-                if pick.id.lower() in in_other_case:
-                    message += "; it differs from a pool id in letter case, and ids must match exactly"
-                elif _NUMBER_LIKE.fullmatch(pick.id):
-                    message += "; ids are text, so check that it was not saved as a number"
-                yield Malformed("unknown-id", message, pick.line)
-            elif pick.id in first_lines:
-                message = f"id {quoted(pick.id)} is already listed on line {first_lines[pick.id]}"
-                yield Malformed("repeated-id", message, pick.line)
-            first_lines.setdefault(pick.id, pick.line)
 
     def _label_faults(self) -> Iterator[Malformed]:
         classes = self.task.classes

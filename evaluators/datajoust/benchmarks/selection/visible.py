@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from datajoust.arrays import Floats, Ints
+from datajoust.benchmarks.id_tables import frame_columns
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
-from datajoust.core.errors import Refused
 from datajoust.data.labels import NONTARGET
 from datajoust.data.tables.delimited import write_table
 from datajoust.models import FixedModel
@@ -59,10 +59,7 @@ def write_selection(track: Track[SelectionSpec], task: SelectionTask, answer: An
     if isinstance(answer, Subset):
         ids, labels = pool.ids(answer.rows), [task.classes[label] for label in answer.labels]
     elif hasattr(answer, "columns"):
-        answer = answer.reset_index() if "id" not in answer.columns else answer
-        if "id" not in answer.columns:
-            raise Refused(f'The data frame for task {task.name} needs a column or an index named "id".')
-        ids, labels = list(answer["id"]), list(answer["label"]) if "label" in answer.columns else None
+        ids, labels = frame_columns(answer, task.name, "label")
     elif isinstance(answer, Mapping) or (hasattr(answer, "items") and spec.labels == "supplied"):
         ids, labels = [one for one, _ in answer.items()], [label for _, label in answer.items()]
     else:

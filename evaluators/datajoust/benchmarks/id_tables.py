@@ -1,0 +1,149 @@
+"""A submitted table that names rows by id, perhaps with one more cell for each: a label, or a number."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from datajoust.core.errors import Refused, counted, listed, printable, quoted
+from datajoust.data.rows import ID_COLUMNS, RowSet
+from datajoust.data.tables.delimited import Line, TextTable, loose_line
+from datajoust.data.text import Malformed
+
+_NUMBER_LIKE = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Pick:
+    line: int
+    id: str
+    label: str | None  # the cell beside the id; None where the file has no such column
+
+
+@dataclass
+class PickList:
+    picks: list[Pick] = field(default_factory=list)
+    faults: list[Malformed] = field(default_factory=list)
+    above_header: list[Line] = field(default_factory=list)
+    within_quotes: list[Line] = field(default_factory=list)  # later lines of cells that span several
+    has_header: bool = True
+    cut_short: bool = False
+    separator: str = ","
+
+    def possible_ids(self) -> list[str]:
+        outside = (cell for line in (*self.above_header, *self.within_quotes) for cell in line.cells)
+        return [*(pick.id for pick in self.picks), *outside]
+
+    def notes(self, file_name: str) -> list[str]:
+        skipped = [str(line.number) for line in self.above_header]
+        return [f"{printable(file_name)}: taken as a title and not read: line {listed(skipped)}."] if skipped else []
+
+    def id_faults(self, source: RowSet, rows: Mapping[str, int], where: str) -> Iterator[Malformed]:
+        """`rows` is what `source.find` gave for the possible ids. `where` names the source, as in "the pool"."""
+        yield from self._rows_outside_table(rows)
+        unknown = [pick.id for pick in self.picks if pick.id not in rows]
+        in_other_case = source.find_in_any_case(unknown) if unknown else {}
+        first_lines: dict[str, int] = {}
+        for pick in self.picks:
+            if not pick.id:
+                yield Malformed("unknown-id", "the id is empty", pick.line)
+            elif pick.id not in rows:
+                message = f"id {quoted(pick.id)} is not in {where}"
+                if pick.id.lower() in in_other_case:
+                    message += "; it differs from an id there in letter case, and ids must match exactly"
+                elif _NUMBER_LIKE.fullmatch(pick.id):
+                    message += "; ids are text, so check that it was not saved as a number"
+                yield Malformed("unknown-id", message, pick.line)
+            elif pick.id in first_lines:
+                message = f"id {quoted(pick.id)} is already listed on line {first_lines[pick.id]}"
+                yield Malformed("repeated-id", message, pick.line)
+            first_lines.setdefault(pick.id, pick.line)
+
+    def count_faults(self, cap: int) -> Iterator[Malformed]:
+        if len(self.picks) > cap:
+            count = f"more than {len(self.picks) - 1:,}" if self.cut_short else f"{len(self.picks):,}"
+            message = f"{count} rows are listed, and the cap is {cap:,}; the excess starts here"
+            yield Malformed("over-cap", message, self.picks[cap].line)
+        if not self.picks and not self.faults:
+            yield Malformed("no-rows", "the file lists no rows", 1)
+
+    def _rows_outside_table(self, rows: Mapping[str, int]) -> Iterator[Malformed]:
+        def names_a_row(line: Line) -> bool:
+            # A title may hold a number that is also an id, but does not begin with it.
+            return any(cell in rows for position, cell in enumerate(line.cells) if not position or not cell.isdigit())
+
+        for line in filter(names_a_row, self.above_header):
+            yield Malformed("header", "this row stands above the header; move the header up", line.number)
+        for number in {line.number for line in filter(names_a_row, self.within_quotes)}:
+            yield Malformed("syntax", "a quotation mark here takes the rows below into its cell; remove it", number)
+
+
+@dataclass(frozen=True)
+class IdTable:
+    """The form of such a table. Of each column's headings, messages name the first."""
+
+    label_names: Sequence[str]
+    needs_labels: bool = True
+    id_names: Sequence[str] = ID_COLUMNS
+
+    @property
+    def header_advice(self) -> str:
+        header = f"{self.id_names[0]},{self.label_names[0]}" if self.needs_labels else self.id_names[0]
+        return f'no line names the columns; begin the file with the header "{header}"'
+
+    def read(self, text: str, limit: int) -> PickList:
+        """Reading stops just past `limit` rows."""
+        table = TextTable(text, self.id_names, cells_are="words" if self.needs_labels else "phrases")
+        lines = list(islice(table.body(), limit + 1))
+        found = PickList(above_header=table.above_header(), has_header=bool(table.header), separator=table.separator)
+        found.within_quotes, found.cut_short = list(islice(_within_quotes(lines), limit)), len(lines) > limit
+        if table.header:
+            width, id_column = len(table.header.cells), table.column(self.id_names) or 0
+            label_column = table.column(self.label_names)
+            if label_column is None and self.needs_labels:
+                message = f'there is no "{self.label_names[0]}" column among {listed(table.header.cells)}'
+                raise Malformed("header", message, table.header.number)
+        else:
+            if lines and lines[0].cells in (["", "0"], ["", "0", "1"]):  # pandas, given no names
+                lines = [Line(line.number, line.cells[1:]) for line in lines[1:]]
+            width = len(lines[0].cells) if lines else 2
+            if width > 2 or (width == 1 and self.needs_labels):
+                raise Malformed("header", self.header_advice, lines[0].number)
+            id_column, label_column = 0, 1 if width == 2 else None
+        for line in lines:
+            if len(line.cells) > width:
+                message = f"this line has {len(line.cells)} cells, and the table has {counted(width, 'column')}"
+                found.faults.append(Malformed("columns", message, line.number))
+            else:
+                label = None if label_column is None else line.cell(label_column)
+                found.picks.append(Pick(line.number, line.cell(id_column), label))
+        return found
+
+
+def _within_quotes(lines: list[Line]) -> Iterator[Line]:
+    for line in lines:
+        for cell in line.cells:
+            if "\n" in cell:
+                yield from (loose_line(line.number, part[:1000]) for part in cell.split("\n")[1:])
+
+
+def frame_columns(frame: Any, task_name: str, column: str) -> tuple[list[Any], list[Any] | None]:
+    """Of an answer that is a data frame: its ids, and that column if it has it."""
+    frame = frame.reset_index() if "id" not in frame.columns else frame
+    if "id" not in frame.columns:
+        raise Refused(f'The data frame for task {task_name} needs a column or an index named "id".')
+    return list(frame["id"]), list(frame[column]) if column in frame.columns else None
+
+
+def pairs_by_id(answer: Any, task_name: str, column: str) -> list[tuple[Any, Any]]:
+    """Of an answer that is a mapping or a pandas Series by id, or a data frame with `id` and that column."""
+    if not hasattr(answer, "items"):
+        found = type(answer).__name__
+        raise Refused(f"The answer to task {task_name} must give a {column} for each of its ids, and is a {found}.")
+    if not hasattr(answer, "columns"):
+        return list(answer.items())
+    ids, cells = frame_columns(answer, task_name, column)
+    if cells is None:
+        raise Refused(f'The data frame for task {task_name} needs a column named "{column}".')
+    return list(zip(ids, cells, strict=True))
