@@ -3,19 +3,20 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from tokenize import TokenError
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from datajoust.arrays import Floats, Ints, blocks, rows_per_block
 from datajoust.core.errors import InvalidChallenge, Problem, Refused, listed
 from datajoust.data.files import Files
 from datajoust.data.labels import ClassNumbers
 from datajoust.data.media.zips import Media, MediaArchive
+from datajoust.data.raw import Raw, as_raw, open_array
 from datajoust.data.tables.delimited import TextTable, fold_heading, write_table
 from datajoust.data.tables.parquet import ParquetTable, is_parquet
 from datajoust.data.text import Malformed, decode, faults_in
@@ -35,6 +36,10 @@ class RowFileNames(Hashable, Protocol):
     def vectors(self) -> str: ...
     @property
     def media(self) -> str | None: ...
+    @property
+    def raw(self) -> str | None: ...
+    @property
+    def offsets(self) -> str | None: ...
 
 
 class RowSet:
@@ -75,6 +80,17 @@ class RowSet:
         whole = self.open_vectors()
         for block in blocks(max(1, len(whole)), rows_per_block(whole)):
             yield self.open_vectors()[block]
+
+    @cached_property
+    def raw(self) -> Raw | None:
+        """The decoded images, recordings or documents, where the set has them."""
+        if not (name := self.names.raw):
+            return None
+        offsets = self._read(self.names.offsets, open_array) if self.names.offsets else None
+        if len(raw := self._read(name, lambda path: as_raw(open_array(path), offsets))) != len(self):
+            message = f"there are {len(raw):,} raw rows for the {len(self):,} rows of {self.names.rows}"
+            raise InvalidChallenge(Problem("row-count", message, name))
+        return raw
 
     @cached_property
     def media_archive(self) -> MediaArchive | None:
@@ -180,15 +196,11 @@ def _read_text(path: Path, whole: bool) -> dict[str, pa.Array]:
 
 
 def open_vectors(path: Path) -> Floats:
-    """Memory-mapped, so that only the rows in use are read, and processes share them."""
-    try:
-        vectors = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, EOFError, OSError, SyntaxError, TokenError, TypeError, OverflowError):
-        raise Malformed("file-type", "this is not a complete .npy file of numbers; use numpy.save") from None
+    vectors = open_array(path)
     if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or not vectors.shape[1]:
         found = f"{vectors.dtype} of shape {vectors.shape}"
         raise Malformed("vectors", f"expected numbers of shape (rows, dimensions), but this is {found}")
-    return np.asarray(vectors)
+    return vectors
 
 
 def encode_rows(
@@ -207,12 +219,12 @@ def write_rows(
     path.write_bytes(encode_rows(path.name, ids, labels, groups))
 
 
-def write_vectors(target: Path, count: int, batches: Iterator[Floats]) -> None:
+def write_vectors(target: Path, count: int, batches: Iterator[NDArray[Any]]) -> None:
     """Stream batches into one .npy file, holding a single batch in memory."""
     first = next(batches)
     header = np.lib.format.header_data_from_array_1_0(np.ascontiguousarray(first))
     with target.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header | {"shape": (count, first.shape[1])})
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (count, *first.shape[1:])})
         first.tofile(file)
         for batch in batches:
             if batch.shape[1] != first.shape[1]:

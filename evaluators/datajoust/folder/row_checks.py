@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from datajoust.arrays import Ints, fingerprint
 from datajoust.core.errors import InvalidChallenge, counted, listed
 from datajoust.data.located_yaml import Location
+from datajoust.data.raw import form_of
 from datajoust.data.rows import RowSet
 from datajoust.folder.validation import Finding
 
@@ -23,6 +24,7 @@ class RowChecker:
         self._readable: set[RowSet] = set()
         self._fingerprints: dict[RowSet, Ints] = {}
         self._widths: dict[RowSet, int] = {}
+        self._forms: dict[RowSet, str] = {}  # of raw rows
 
     def is_readable(self, rows: RowSet) -> bool:
         """Whether its table could be read, once `check_sets` has tried."""
@@ -32,7 +34,7 @@ class RowChecker:
         return self._findings.get(rows) == []
 
     def check_sets(self, sets: Mapping[Location, RowSet]) -> Iterator[Finding]:
-        """Faults within each of one task's row sets, and vectors of unequal length."""
+        """Faults within each of one task's row sets, and vectors or raw rows of unequal size."""
         for location, rows in sets.items():
             if rows not in self._findings:
                 self._findings[rows] = list(self._check(rows))
@@ -43,6 +45,11 @@ class RowChecker:
             if (width := self._widths[rows]) != (expected := self._widths[first]):
                 message = f"the vectors have {width:,} dimensions, but {first.names.vectors} has {expected:,}"
                 yield Finding((*location, "vectors"), "dimensions", message)
+        with_raw = [(location, rows) for location, rows in sets.items() if rows in self._forms]
+        for location, rows in with_raw:
+            if self._forms[rows] != self._forms[first := with_raw[0][1]]:
+                message = f"these are {self._forms[rows]}, but {first.names.raw} holds {self._forms[first]}"
+                yield Finding((*location, "raw"), "dimensions", message)
 
     def check_apart(
         self, location: Location, rows: RowSet, other_name: str, other: RowSet, *, by_id: bool = True
@@ -80,6 +87,11 @@ class RowChecker:
             yield from self._check_vectors(rows)
         except InvalidChallenge as error:
             yield from findings_of(error, "vectors")
+        try:
+            if rows in self._readable and rows.raw is not None:
+                self._forms[rows] = form_of(rows.raw)
+        except InvalidChallenge as error:
+            yield from findings_of(error, "raw")
         try:
             if rows.media_archive and rows in self._readable:
                 for fault in rows.media_archive.faults(rows.table["id"].to_pylist()):

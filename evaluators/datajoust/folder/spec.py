@@ -93,10 +93,14 @@ class RowFiles(Spec):
     rows: DataFile  # A CSV or Parquet table with an `id` column and, if the rows are labelled, a `label` column.
     vectors: DataFile  # A two-dimensional array from `numpy.save`, with a vector for each row.
     media: DataFile | None = None  # A zip with a thumbnail or a clip for each row, named for its id.
+    # For a network: an array with each row's pixels (uint8: rows, height, width, 1 or 3), its samples at 16 kHz
+    # (int16: rows, samples), or the UTF-8 of all documents, end to end (uint8).
+    raw: DataFile | None = None
+    offsets: DataFile | None = None  # For documents: an array of where each starts in `raw`, then its length (int64).
 
     @property
     def names(self) -> list[str]:
-        return [self.rows, self.vectors, *([self.media] if self.media else [])]
+        return [name for name in (self.rows, self.vectors, self.media, self.raw, self.offsets) if name]
 
 
 class RegisteredSpec(Spec):

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from datajoust.arrays import Floats, Ints, blocks
 from datajoust.core.errors import InvalidChallenge, Problem
 from datajoust.core.registry import Registry
+from datajoust.data.raw import Medium, Raw
+from datajoust.models.context import NO_CONTEXT, Context, Needs
 
 if TYPE_CHECKING:  # PyArrow is slow to import.
     from datajoust.data.media.zips import Media
@@ -26,19 +28,39 @@ class Rows:
 
     vectors: Floats
     source: "RowSet | None" = None  # None where they are not rows of one file
-    numbers: Ints | range = range(0)  # in the source
+    numbers: Ints | range = range(0)  # in the source; they may repeat
+    decoded: Raw | None = None  # the raw rows, where there is no source
 
     @classmethod
     def of(cls, source: "RowSet", dtype: Any = None) -> Self:
         return cls(np.asarray(source.vectors, dtype), source, range(len(source)))
 
-    def __getitem__(self, block: slice) -> "Rows":
-        return Rows(self.vectors[block], self.source, self.numbers[block])
+    @classmethod
+    def at(cls, source: "RowSet", numbers: Ints) -> Self:
+        return cls(source.vectors[numbers], source, numbers)
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: Ints | slice) -> "Rows":
+        if self.source is None:
+            return Rows(self.vectors[rows], decoded=None if self.decoded is None else self.decoded[rows])
+        numbers = self.numbers[rows] if isinstance(rows, slice) else np.asarray(self.numbers)[rows]
+        return Rows(self.vectors[rows], self.source, numbers)
 
     def _source(self) -> "RowSet":
         if self.source is None:
             raise InvalidChallenge(Problem("model", "the fixed model needs more than vectors, and gets no more here"))
         return self.source
+
+    def raw(self) -> Raw:
+        """Their images, recordings or documents, as `datajoust.data.raw` describes them."""
+        if self.decoded is not None:
+            return self.decoded
+        if (raw := (source := self._source()).raw) is None:
+            message = "the fixed model learns from raw rows, and these have no `raw` file"
+            raise InvalidChallenge(Problem("model", message, source.names.rows))
+        return raw[np.asarray(self.numbers)]
 
     def columns(self) -> dict[str, list[str]]:
         """`id` and the file's other columns, as text. Never its labels, which may be hidden or have been changed."""
@@ -67,10 +89,14 @@ class FixedModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     title: ClassVar[str]
+    inputs: ClassVar[tuple[Literal["vectors"] | Medium, ...]] = ("vectors",)  # It learns from any one of these.
+    fewest_runs: ClassVar[int] = 5  # A track with fewer seeds gets spare ones, which only measure the spread.
     requirements: ClassVar[tuple[str, ...]] = ()  # distributions that a kit needs for this model alone
     dtype: ClassVar[type[np.floating[Any]]] = np.float64  # what it computes in
 
-    def train(self, rows: Rows, labels: Ints, seeds: Sequence[int]) -> Callable[[Rows, bool], Prediction]:
+    def train(
+        self, rows: Rows, labels: Ints, seeds: Sequence[int], context: Context = NO_CONTEXT
+    ) -> Callable[[Rows, bool], Prediction]:
         """What benchmarks call, with at least two classes. The result takes test rows and whether scores are wanted."""
         predict = self.fit(rows.vectors, labels, seeds)
         return lambda test, with_scores: predict(test.vectors, with_scores=with_scores)
@@ -78,6 +104,14 @@ class FixedModel(BaseModel):
     def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
         """For a model that needs vectors alone. Either kind of predictor may be called from several threads."""
         raise NotImplementedError(f"{type(self).__name__} must define `fit` or `train`.")
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    def device_used(self, context: Context) -> str:
+        """For a result to record."""
+        return "CPU"
 
     @property
     def uses_seed(self) -> bool:
@@ -88,11 +122,13 @@ class FixedModel(BaseModel):
         """Whether fits on this many numbers are quicker side by side. Small ones only fight over the interpreter."""
         return value_count >= _LARGE_FIT
 
-    def predicted(self, rows: Rows, labels: Ints, seeds: Sequence[int], test: Rows) -> Ints:
+    def predicted(
+        self, rows: Rows, labels: Ints, seeds: Sequence[int], test: Rows, context: Context = NO_CONTEXT
+    ) -> Ints:
         """Train, and give each run's class for each test row. Rows of one class teach it to answer that class."""
         if (labels == labels[0]).all():
-            return np.full((1, len(test.vectors)), labels[0])
-        predict, parts = self.train(rows, labels, seeds), blocks(len(test.vectors), PREDICTION_BLOCK)
+            return np.full((1, len(test)), labels[0])
+        predict, parts = self.train(rows, labels, seeds, context), blocks(len(test), PREDICTION_BLOCK)
         return np.concatenate([predict(test[block], False).labels for block in parts], axis=1)
 
     def accuracy(self, vectors: Floats, labels: Ints, seeds: Sequence[int], test: Floats, truth: Ints) -> float:

@@ -18,7 +18,6 @@ from datajoust.resampling.draws import COUNT, Draws
 # Up to the first, the method above is used alone, and from the second, plain resampling.
 FEW, ENOUGH = 10, 30
 _BIAS_NOISE = 0.1  # of a standard deviation: what 1,000 resamples can show by chance
-FEWEST_RUNS = 5  # A track with fewer seeds gets spare ones, which only measure the spread.
 _MARGIN = 1.15  # on the variance. Student's t is for normal errors, and a model's bad seeds make them skewed.
 
 
@@ -79,8 +78,8 @@ def accuracy_spread(draws: Draws, hits_by_unit: Floats, scored: int, rng: np.ran
     return spread_of(draws, lambda drawn: drawn.means(hits_by_unit)[:, None], observed, moves, scored, rng)
 
 
-def spare_seeds(seeds: Sequence[int]) -> list[int]:
-    drawn = np.random.RandomState(list(seeds)).randint(2**31, size=max(0, FEWEST_RUNS - len(set(seeds))))
+def spare_seeds(seeds: Sequence[int], fewest_runs: int) -> list[int]:
+    drawn = np.random.RandomState(list(seeds)).randint(2**31, size=max(0, fewest_runs - len(set(seeds))))
     return list(drawn.tolist())
 
 

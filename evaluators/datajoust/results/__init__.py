@@ -134,6 +134,7 @@ class Result(Record):
     track_version: str
     submission_sha256: str
     versions: dict[str, str]
+    device: str = ""  # that the fixed model was trained on
     notes: list[str] = []
     usage: Usage | None = None  # of a container, over these tasks
     machine: Machine | None = None

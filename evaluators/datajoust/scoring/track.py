@@ -20,6 +20,7 @@ from datajoust.data.rows import RowSet
 from datajoust.data.submission import Submission, match_files
 from datajoust.folder.hosting_spec import KitSpec
 from datajoust.folder.spec import ModelTrackSpec, RowFiles, TaskSpec, TrackSpec, row_files_in
+from datajoust.models.context import NO_CONTEXT, Context
 from datajoust.resampling import certainty
 from datajoust.resampling.comparison import Comparison, compare
 from datajoust.resampling.draws import Draws
@@ -54,6 +55,7 @@ class Track(Generic[SpecT]):
         self.benchmark = benchmark_for(spec.benchmark, getattr(spec, "mode", None))
         self.files = TrackFiles(files, spec, self.benchmark.files(spec), in_kit=kit is not None)
         self.hourly_price: float | None = None  # of the machine that does the work, in US dollars
+        self.context = NO_CONTEXT  # for the fixed model to train with
         self._memory: dict[Hashable, Any] = {}
         self._resamples = False
 
@@ -125,8 +127,9 @@ class Track(Generic[SpecT]):
     @property
     def spare_seeds(self) -> list[int]:
         """Seeds to fit beside the track's own, only to see how far its score depends on them. Empty unless needed."""
-        if self._resamples and isinstance(spec := self.spec, ModelTrackSpec) and spec.model.build().uses_seed:
-            return spare_seeds(spec.seeds)
+        if self._resamples and isinstance(spec := self.spec, ModelTrackSpec):
+            model = spec.model.build()
+            return spare_seeds(spec.seeds, model.fewest_runs) if model.uses_seed else []
         return []
 
     # The same track, with a difference
@@ -142,13 +145,18 @@ class Track(Generic[SpecT]):
         twin.hourly_price = hourly_price
         return twin
 
+    def with_context(self, context: Context) -> "Track[SpecT]":
+        twin = copy(self)
+        twin.context = context
+        return twin
+
     def with_files(self, names: Sequence[str]) -> "Track[SpecT]":
         """It can open no other file. Give it `files.visible` or `files.inputs`."""
         return Track(self.spec, OnlyFiles(self.files, {name: name for name in names}), self.kit)
 
     def with_tasks(self, tasks: Sequence[Any]) -> "Track[SpecT]":
         narrowed = Track(self.spec.only(tasks), self.files.source, self.kit)
-        narrowed._memory = self._memory
+        narrowed._memory, narrowed.context = self._memory, self.context
         return narrowed
 
     # Scoring
@@ -225,6 +233,9 @@ class Track(Generic[SpecT]):
                 track_version=self.version,
                 submission_sha256=sha256,
                 versions=library_versions(),
+                device=self.spec.model.build().device_used(self.context)
+                if isinstance(self.spec, ModelTrackSpec)
+                else "",
                 notes=[*notes, *scores.notes, *self._kit_warnings()],
                 system=scores.system,
             )

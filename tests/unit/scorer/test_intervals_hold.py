@@ -78,7 +78,7 @@ def test_spare_seeds_widen_the_spread_and_change_no_score(tmp_path, monkeypatch,
     entries = [track.baseline("random", seed) for seed in range(3)]
     results = list(map(track.resampling().evaluate, entries))
     assert results[0].model_dump() == track.evaluate(entries[0]).model_dump()
-    monkeypatch.setattr("datajoust.resampling.spread.FEWEST_RUNS", 1)
+    monkeypatch.setattr("datajoust.models.FixedModel.fewest_runs", 1)
     without = map(track.resampling().evaluate, entries)
     assert sum(np.std(one.resamples) for one in results) > sum(np.std(one.resamples) for one in without)
 

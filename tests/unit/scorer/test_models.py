@@ -13,7 +13,7 @@ class ByColumn(FixedModel):
 
     title = "By column"
 
-    def train(self, rows, labels, seeds):
+    def train(self, rows, labels, seeds, context=None):
         seen = dict(zip(rows.columns()["hint"], labels, strict=True))
 
         def predict(test, with_scores):

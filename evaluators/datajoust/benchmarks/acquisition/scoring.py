@@ -68,7 +68,10 @@ def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) 
         labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
         bought = Rows(buffers.vectors)
         return hits_by_seed(
-            lambda seeds: model.predicted(bought, labels, seeds, testing) == truth, spec.seeds, spare, draws
+            lambda seeds: model.predicted(bought, labels, seeds, testing, track.context) == truth,
+            spec.seeds,
+            spare,
+            draws,
         )
 
     purchases = draw_rows(spec, market, stocks(track, market), counts)

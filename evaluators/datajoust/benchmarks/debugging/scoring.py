@@ -50,7 +50,10 @@ def repair_curves(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints)
         labels = given.copy()
         labels[repairs[:count]] = truth[repairs[:count]]
         accuracy, hits = hits_by_seed(
-            lambda seeds: model.predicted(training, labels, seeds, testing) == expected, spec.seeds, spare, draws
+            lambda seeds: model.predicted(training, labels, seeds, testing, track.context) == expected,
+            spec.seeds,
+            spare,
+            draws,
         )
         return accuracy, hits[: len(spec.seeds)].mean(axis=0), hits.sum(axis=1) / len(test)
 

@@ -31,7 +31,7 @@ def score_task(
     track: Track[SelectionSpec], task: SelectionTask, subset: Subset, splits: Sequence[Split]
 ) -> dict[Split, TaskResult]:
     pool, tests = track.rows(task.pool), track.spec.scored_rows(task)
-    model = TrainedModel(track, task, Rows(pool.vectors[subset.rows], pool, subset.rows), subset.labels)
+    model = TrainedModel(track, task, Rows.at(pool, subset.rows), subset.labels)
     answer = (subset.rows, subset.labels)
     return {split: model.result(track.rows(tests[split]), subset.labels, answer) for split in splits if split in tests}
 
@@ -46,9 +46,9 @@ class TrainedModel:
             raise InvalidChallenge(Problem("metric", f"{spec.metric} needs two classes; task {task.name} has more"))
         self._predict, self._spare = _always(labels[0]), None
         if (labels != labels[0]).any():
-            self._predict = spec.model.build().train(rows, labels, spec.seeds)
-            # Spare seeds are fitted apart, so that they change no score.
-            self._spare = spec.model.build().train(rows, labels, seeds) if (seeds := track.spare_seeds) else None
+            self._predict = spec.model.build().train(rows, labels, spec.seeds, track.context)
+            spare = track.spare_seeds  # They are fitted apart, so that they change no score.
+            self._spare = spec.model.build().train(rows, labels, spare, track.context) if spare else None
 
     def result(self, test: RowSet, sent: Ints, answer: Sequence[Ints], sent_title: str = "Rows selected") -> TaskResult:
         """`sent` are the labels that the team sent. `answer` tells apart two submissions that predict alike."""

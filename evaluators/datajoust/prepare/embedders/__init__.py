@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Literal, Self
 from datajoust.arrays import Floats
 from datajoust.core.registry import Registry
 from datajoust.data.media.zips import Unreadable
+from datajoust.data.raw import Medium
 from datajoust.folder.spec import Spec
 
 __all__ = ["BATCH", "EMBEDDERS", "Embedder", "Medium", "Unreadable"]
 
-Medium = Literal["audio", "images", "text"]
 BATCH = 32
 
 
