@@ -4,8 +4,9 @@ from django.conf import settings
 from django.core.checks import register
 from django.core.signals import request_finished, request_started
 
+from datajoust.data import file_cache
 from datajoust.data.pretrained import allow_only
-from datajoust_challenges.base import cache, extensions
+from datajoust_challenges.base import extensions
 from datajoust_platform import checks, logs
 
 
@@ -21,5 +22,5 @@ class PlatformConfig(AppConfig):
         register(checks.doubtful_settings, checks.TAG)
         logs.follow_submissions()
         for begun, ended in ((request_started, request_finished), (task_prerun, task_postrun)):
-            begun.connect(cache.begin_work)
-            ended.connect(cache.end_work)
+            begun.connect(file_cache.begin_work)
+            ended.connect(file_cache.end_work)

@@ -15,7 +15,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from datajoust_challenges.base import cache
+from datajoust.data.file_cache import FileCache
 
 
 class Blob(TypedDict):
@@ -87,7 +87,14 @@ def local_path(sha256: str) -> Path:
     key = _key(sha256)
     if isinstance(store, FileSystemStorage):
         return Path(store.path(key))
-    return cache.copy_of(sha256, lambda: (store.size(key), chunks(key)))
+    cache = FileCache(settings.CACHE_FOLDER, settings.CACHE_MB)
+    return cache.copy_of(sha256, lambda: (size := store.size(key), partial(_append_rest, key, size)))
+
+
+def _append_rest(key: str, size: int, copy: Path) -> None:
+    with copy.open("ab") as file:
+        if file.tell() < size:
+            file.writelines(chunks(key, file.tell()))
 
 
 def chunks(key: str, start: int = 0) -> Iterator[bytes]:
@@ -107,11 +114,17 @@ def _follows_links(request: HttpRequest) -> bool:
     return bool(settings.S3_PUBLIC_URL) and (not is_program or "signed-link" in request.headers.get("Prefer", ""))
 
 
-def download(request: HttpRequest, sha256: str, name: str, folder: str = KEPT) -> HttpResponseBase:
+def size_of(sha256: str, folder: str = KEPT) -> int:
+    return int(store.size(_key(sha256, folder)))
+
+
+def download(
+    request: HttpRequest, sha256: str, name: str, folder: str = KEPT, *, may_link: bool = True
+) -> HttpResponseBase:
     """Always an attachment of no particular type, so that a browser never runs what a user uploaded."""
     size, tag = store.size(key := _key(sha256, folder)), f'"{sha256}"'
     is_same_file, attachment = request.headers.get("If-Range", tag) == tag, content_disposition_header(True, name)
-    if _follows_links(request) and is_same_file:
+    if may_link and _follows_links(request) and is_same_file:
         inert = {"ResponseContentDisposition": attachment, "ResponseContentType": "application/octet-stream"}
         link = store.signed("get_object", key, DOWNLOAD_LINK_SECONDS, **inert)
         return HttpResponseRedirect(link, headers={"Cache-Control": "no-store"})

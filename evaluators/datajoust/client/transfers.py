@@ -92,7 +92,16 @@ def _opened(
 def download(
     connection: Connection, path: str, params: dict[str, Any], target: Path, sha256: str, size: int, progress: Progress
 ) -> None:
-    """Whatever `target` already holds is taken as the file's beginning."""
+    download_rest(connection, path, params, target, sha256, size, progress)
+    if file_sha256(target) != sha256:
+        target.unlink()
+        raise Refused(_DAMAGED)
+
+
+def download_rest(
+    connection: Connection, path: str, params: dict[str, Any], target: Path, sha256: str, size: int, progress: Progress
+) -> None:
+    """Whatever `target` already holds is taken as the file's beginning. The caller verifies the whole."""
 
     def fetch_more() -> None:
         start = target.stat().st_size
@@ -113,9 +122,6 @@ def download(
         connection.persistently(fetch_more)
         if target.stat().st_size <= held:
             break
-    if file_sha256(target) != sha256:
-        target.unlink()
-        raise Refused(_DAMAGED)
 
 
 def fetch(connection: Connection, path: str) -> bytes:

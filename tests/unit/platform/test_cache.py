@@ -6,23 +6,23 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from django.conf import settings
 
-from datajoust_challenges.base import cache
+from datajoust.data import file_cache as cache
 
 pytestmark = pytest.mark.any_database
 SIZE = 400_000  # Two fit in the cache, and three do not.
 OTHER_PROCESS = """
 import hashlib, random, sys
-from django.conf import settings
-settings.configure(CACHE_FOLDER=sys.argv[1], CACHE_MB=1)
-from datajoust_challenges.base import cache
+from pathlib import Path
+from datajoust.data import file_cache as cache
 
 def copy_of(number):
     content = bytes([number]) * 400_000
-    def fetch():
+    def source():
         print("fetched", number, flush=True)
-        return len(content), [content[:1000], content[1000:]]
-    return cache.copy_of(hashlib.sha256(content).hexdigest(), fetch), content
+        return len(content), lambda path: path.write_bytes(content)
+    return cache.FileCache(Path(sys.argv[1]), 1).copy_of(hashlib.sha256(content).hexdigest(), source), content
 
 print("ready", flush=True)
 exec(sys.stdin.readline())
@@ -32,14 +32,21 @@ exec(sys.stdin.readline())
 @pytest.fixture(autouse=True)
 def folder(settings, tmp_path):
     cache.end_work()
-    settings.CACHE_FOLDER, settings.CACHE_MB = tmp_path, 1
+    settings.CACHE_FOLDER = tmp_path
     yield tmp_path
     cache.end_work()
 
 
 def copy_of(number, served=None):
     content = bytes([number]) * SIZE
-    return cache.copy_of(hashlib.sha256(content).hexdigest(), lambda: (SIZE, [content] if served is None else served))
+
+    def append(path):
+        with path.open("ab") as file:
+            file.writelines([content[file.tell() :]] if served is None else served)
+
+    return cache.FileCache(settings.CACHE_FOLDER, 1).copy_of(
+        hashlib.sha256(content).hexdigest(), lambda: (SIZE, append)
+    )
 
 
 def used_once(number):
@@ -88,7 +95,7 @@ def test_another_process_keeps_its_files_until_it_dies(folder):
     assert held(folder) == [1, 3]
     other.kill()
     other.communicate()
-    (folder / f"{'a' * 64}.partial").write_bytes(b"half")
+    (folder / f"{'a' * 64}.{SIZE}").write_bytes(b"half")
     used_once(4)
     assert (held(folder), list((folder / "claims").iterdir())) == ([3, 4], [])
 
@@ -120,6 +127,19 @@ def test_a_damaged_or_broken_download_leaves_nothing(folder):
         with pytest.raises(OSError, match=message):
             copy_of(1, served)
         assert held(folder) == []
+
+
+@pytest.mark.parametrize(
+    ("beginning", "rest"), [(b"\1" * 1000, [b"\1" * (SIZE - 1000)]), (b"damaged", None)], ids=["sound", "damaged"]
+)
+def test_a_download_that_was_cut_off_goes_on_unless_its_beginning_is_damaged(folder, beginning, rest):
+    def cut_off():
+        yield beginning
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        copy_of(1, cut_off())
+    assert (copy_of(1, rest).read_bytes(), held(folder)) == (b"\1" * SIZE, [1])
 
 
 def test_a_copy_that_was_written_to_is_fetched_again_and_one_that_was_touched_is_not(folder):
