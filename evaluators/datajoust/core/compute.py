@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+import platform
+import re
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -69,3 +72,11 @@ def named_seed(*names: str) -> int:
 
 def named_generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng([seed, named_seed(name)])
+
+
+@cache
+def processor_name() -> str:
+    with suppress(OSError):
+        if found := re.search(r"(?m)^model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return found[1].strip()
+    return platform.processor() or platform.machine()

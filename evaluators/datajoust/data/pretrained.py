@@ -67,7 +67,7 @@ def require_allowed(name: str, revision: str) -> None:
 
 def _unusable(name: str, reason: object) -> Refused:
     first_line = printable(str(reason).strip().partition("\n")[0], 300)
-    return InvalidChallenge(Problem("embedder", f"the model {quoted(name)} cannot be loaded: {first_line}"))
+    return InvalidChallenge(Problem("pretrained-model", f"the model {quoted(name)} cannot be loaded: {first_line}"))
 
 
 def _folder_revision(folder: Path) -> str:
@@ -88,8 +88,8 @@ def _download(name: str, revision: str | None) -> Path:
         raise _unusable(name, error) from None
 
 
-def load(name: str, revision: str, reader: str) -> tuple[Any, Any, Path]:
-    """The network, what prepares its input (`reader` names a class of transformers), and their folder."""
+def load(name: str, revision: str, reader: str, kind: str = "AutoModel") -> tuple[Any, Any, Path]:
+    """The network, what prepares its input, and their folder. `reader` and `kind` name classes of transformers."""
     folder = files_of(name, revision)
     import transformers
 
@@ -97,7 +97,7 @@ def load(name: str, revision: str, reader: str) -> tuple[Any, Any, Path]:
     transformers.logging.disable_progress_bar()
     safely = {"trust_remote_code": False, "local_files_only": True}
     try:
-        network, found = transformers.AutoModel.from_pretrained(
+        network, found = getattr(transformers, kind).from_pretrained(
             folder, use_safetensors=True, dtype="float32", output_loading_info=True, **safely
         )
         prepare = getattr(transformers, reader).from_pretrained(folder, **safely)

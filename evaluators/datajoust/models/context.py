@@ -37,7 +37,7 @@ class Context:
     """The default one does nothing."""
 
     device: str = ""  # PyTorch's name for it, such as `cuda:1`. Without one, the model chooses by its needs.
-    report: Callable[[TrainingStep], None] = lambda _: None  # It is called after every step, and may raise to cancel.
+    report: Callable[[TrainingStep], None] = lambda _: None  # It is called every few steps, and may raise to cancel.
     checkpoints: Checkpoints | None = None
     checkpoint_seconds: float = 60  # between two checkpoints of a fit. The last is saved when the fit ends.
 

@@ -13,6 +13,7 @@ from typing import Any
 import docker
 from docker.errors import APIError, DockerException
 
+from datajoust.core.compute import processor_name
 from datajoust.results import Machine
 from datajoust.sandbox.keeper import ARCHITECTURES
 from datajoust.sandbox.spec import HostFault
@@ -78,7 +79,7 @@ class Engine:
         is_here = self.api.base_url == "http+docker://localhost"
         cards = sorted(Path("/proc/driver/nvidia/gpus").glob("*/information")) if is_here else []
         return Machine(
-            processor=(is_here and _field(Path("/proc/cpuinfo"), "model name")) or self.info["Architecture"],
+            processor=processor_name() if is_here else self.info["Architecture"],
             cores=self.info["NCPU"],
             memory_mb=self.info["MemTotal"] // 2**20,
             accelerators=[_field(card, "Model") for card in cards],

@@ -20,6 +20,7 @@ from datajoust.data.rows import RowSet
 from datajoust.data.submission import Submission, match_files
 from datajoust.folder.hosting_spec import KitSpec
 from datajoust.folder.spec import ModelTrackSpec, RowFiles, TaskSpec, TrackSpec, row_files_in
+from datajoust.models import FixedModel
 from datajoust.models.context import NO_CONTEXT, Context
 from datajoust.resampling import certainty
 from datajoust.resampling.comparison import Comparison, compare
@@ -69,6 +70,10 @@ class Track(Generic[SpecT]):
             found = replace(self.benchmark.describe(self.spec.shown()), measures=found.measures, seals_details=True)
         facts = {**found.facts, **({"The Ladder": certainty.LADDER_RULE} if self.spec.ladder else {})}
         return replace(found, facts=facts | closed_texts.facts(self) if self.spec.is_closed else facts)
+
+    @cached_property
+    def model(self) -> FixedModel | None:
+        return self.spec.model.build() if isinstance(self.spec, ModelTrackSpec) else None
 
     @property
     def measure(self) -> Measure:
@@ -127,9 +132,8 @@ class Track(Generic[SpecT]):
     @property
     def spare_seeds(self) -> list[int]:
         """Seeds to fit beside the track's own, only to see how far its score depends on them. Empty unless needed."""
-        if self._resamples and isinstance(spec := self.spec, ModelTrackSpec):
-            model = spec.model.build()
-            return spare_seeds(spec.seeds, model.fewest_runs) if model.uses_seed else []
+        if self._resamples and isinstance(spec := self.spec, ModelTrackSpec) and self.model and self.model.uses_seed:
+            return spare_seeds(spec.seeds, self.model.fewest_runs)
         return []
 
     # The same track, with a difference
@@ -233,9 +237,7 @@ class Track(Generic[SpecT]):
                 track_version=self.version,
                 submission_sha256=sha256,
                 versions=library_versions(),
-                device=self.spec.model.build().device_used(self.context)
-                if isinstance(self.spec, ModelTrackSpec)
-                else "",
+                device=self.model.device_used(self.context) if self.model else "",
                 notes=[*notes, *scores.notes, *self._kit_warnings()],
                 system=scores.system,
             )

@@ -79,7 +79,7 @@ def test_a_track_may_name_only_a_model_that_the_operator_allows(db, sent, folder
             publish_folder(folder)
         except datajoust.InvalidChallenge as error:
             # Without the "models" extra, the embedder is refused as well.
-            return [problem.rule for problem in error.problems if problem.rule != "embedder"]
+            return [problem.rule for problem in error.problems if problem.rule not in ("embedder", "pretrained-model")]
         return []
 
     assert rules_broken([]) == ["model-not-allowed"]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 from datajoust.arrays import Floats
 from datajoust.core.registry import Registry

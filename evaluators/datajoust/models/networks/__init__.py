@@ -1,0 +1,61 @@
+"""Fixed models that train a network with PyTorch, for a fixed number of steps.
+
+The site reads these classes without training, so only the modules that do the work import PyTorch.
+"""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, model_validator
+
+from datajoust.core.errors import quoted, suggestion
+from datajoust.models import FixedModel
+from datajoust.models.context import Context, Needs
+
+PRESETS = ("tiny", "small", "medium")
+# Operations a second that training reaches, on the low side. They only decide the estimate of its time.
+_THREAD_SPEED, _GPU_SPEED = 25e9, 10e12
+_STEP_SECONDS = 0.005  # whatever its size
+
+
+class NetworkModel(FixedModel):
+    """A subclass gives `steps`, `batch` and `rate` its own defaults, which are those of its `tiny` preset."""
+
+    presets: ClassVar[dict[str, dict[str, Any]]]  # for each of `PRESETS`: what differs from the defaults
+    requirements = ("safetensors", "torch")
+    fewest_runs = 3
+
+    steps: int = Field(ge=1, le=10**8)  # Training steps. More rows buy no more of them.
+    batch: int = Field(ge=2, le=65_536)  # Examples in each step.
+    rate: float = Field(gt=0)  # The highest learning rate.
+    device: Literal["cpu", "gpu"] = "cpu"  # What the site trains on. Without a GPU, a kit uses the CPU.
+    threads: int = Field(default=1, ge=1, le=256)  # Threads of a fit on a CPU. Another number rounds differently.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, given: Any) -> Any:
+        """`preset` stands for values, which other parameters override. A track version hashes the values."""
+        if not isinstance(given, dict) or "preset" not in given:
+            return given
+        if (name := str(given["preset"]).strip().casefold()) not in cls.presets:
+            raise ValueError(f"there is no preset {quoted(name)}; {suggestion(name, cls.presets)}")
+        return cls.presets[name] | {key: value for key, value in given.items() if key != "preset"}
+
+    @abstractmethod
+    def step_cost(self) -> tuple[float, float]:
+        """About how many operations a step takes, forward and backward, and how many bytes it holds."""
+
+    @property
+    def needs(self) -> Needs:
+        operations, held = self.step_cost()
+        speed = _GPU_SPEED if self.device == "gpu" else _THREAD_SPEED * self.threads**0.7
+        return Needs(self.device, 1024 + round(held / 2**20), self.steps * (_STEP_SECONDS + operations / speed))
+
+    def device_used(self, context: Context) -> str:
+        from datajoust.models.networks.devices import describe_device
+
+        return describe_device(self, context)
+
+    def gains_from_threads(self, value_count: int) -> bool:
+        """Its needs are those of one fit at a time."""
+        return False
