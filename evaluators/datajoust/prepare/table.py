@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from datajoust.core.errors import Refused, listed, printable, quoted
+from datajoust.data.folder_names import splits_among
 from datajoust.data.labels import class_name
 from datajoust.data.rows import LABEL_COLUMNS
 from datajoust.data.tables.delimited import find_heading
@@ -59,9 +60,10 @@ def _read_rows(table: JoinedTable, options: Options) -> tuple[SourceRows, dict[s
     stated |= dict.fromkeys(map(table.heading, options.text), "text")
     stated |= dict.fromkeys(map(table.heading, options.ignore), Ignored("as asked"))
     others = [name for name in headings if name not in (label, group or None)]
-    for name in others:
-        if name not in stated and (splits := table.column_splits(name)):
-            rows.splits, stated[name] = rows.splits if any(rows.splits or ()) else splits, Ignored("the split")
+    dividing = [name for name in others if name not in stated and table.names_splits(name)]
+    stated |= dict.fromkeys(dividing, Ignored("the split"))
+    if not any(rows.splits or ()):
+        rows.splits = splits_among((name, table.texts(name)) for name in dividing)
     table.keep(rows.settle(options))
     return rows, {name: stated.get(name) for name in others}
 

@@ -24,6 +24,8 @@ MAX_PIXELS = 50_000_000
 LONGEST_SIDE = 1024  # No embedder looks closer, and a batch of photographs would fill the memory.
 THUMBNAIL_SIDE = 256
 _LOSSLESS_SIDE = 64
+_HOT_VALUES = 3  # the channels of one hot pixel
+_MOST_BITS = 32
 _MOST_SCANS, _MOST_CHUNKS = 500, 100_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF")  # Some of Pillow's others start a program.
 
@@ -88,8 +90,8 @@ def read_image(file: IO[bytes], bit_depth: int | None = None) -> Image:
             values = _deep_values(stored, file)
             whole = 65535 if stored.mode.startswith("I;16") else max(values.max(), 1)
             white = 2**bit_depth - 1 if bit_depth else whole
-            # Noise that was added may overshoot white, but not by this much.
-            if np.mean(values > 2 * white) > 0.01:
+            # Added noise and hot pixels may overshoot white, but not by this much.
+            if np.sum(values > 2 * white) > max(_HOT_VALUES, values.size / 100):
                 raise Unreadable(f"far brighter than this dataset's white of {white:,}; scale it to that, or to 8 bits")
             image = Image.fromarray(in_eight_bits(values, white))
             if stored.mode == "RGBA":
@@ -111,18 +113,33 @@ def may_be_deep(opening: bytes) -> bool:
 
 
 def bit_depth_of(contents: Iterable[bytes]) -> int | None:
-    """How many bits the brightest value takes, of those images that are stored in more than 8."""
-    highest = None
-    for file in map(io.BytesIO, contents):
-        with suppress(Unreadable), _opened(file) as stored:
-            if stored.mode.startswith(("I", "F")) or _has_low_bytes(stored):
-                highest = max(highest or 0, float(_deep_values(stored, file).max()))
-    return None if highest is None else bits_for(highest)
+    """Of those images that are stored in more than 8 bits."""
+
+    def deep() -> Iterator[Floats]:
+        for file in map(io.BytesIO, contents):
+            values = None
+            with suppress(Unreadable), _opened(file) as stored:
+                if stored.mode.startswith(("I", "F")) or _has_low_bytes(stored):
+                    values = _deep_values(stored, file)
+            if values is not None:
+                yield values
+
+    return bits_used(deep())
 
 
-def bits_for(highest: float) -> int:
-    """Floats from 0 to 1 take one bit, and a 12-bit sensor's values take 12."""
-    return min(32, max(1, round(highest).bit_length()))
+def bits_used(images: Iterable[NDArray[Any]]) -> int | None:
+    """Floats from 0 to 1 take one bit, and a 12-bit sensor's values take 12, even if a few of its pixels are hot."""
+    bits, count, totals = 1, 0, np.zeros(_MOST_BITS + 2, dtype=np.int64)
+    for values in images:
+        lengths = np.frexp(np.rint(values.clip(0).astype(np.float64)))[1].clip(max=_MOST_BITS)
+        by_length = np.bincount(lengths.ravel(), minlength=len(totals))
+        longer = lengths.size - by_length.cumsum()  # how many values take more than 0 bits, more than 1, and so on
+        hot = min(longer[0] // 10, _HOT_VALUES + longer[0] // 1000)
+        bits, count, totals = max(bits, int(np.sum(longer > hot))), count + 1, totals + by_length
+    # Small bright things, such as stars, fill the lengths between, where hot pixels leave a gap.
+    while totals[bits + 1] > count:
+        bits += 1
+    return bits if count else None
 
 
 def _layouts(image: Any) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from datajoust.core.errors import Problem, quoted
-from datajoust.data.folder_names import CONTAINERS, are_splits, is_container, is_part, split_of, splits_in
+from datajoust.data.folder_names import CONTAINERS, are_splits, is_container, is_part, split_of, splits_among
 from datajoust.data.media.kinds import FileKind
 from datajoust.data.rows import LABEL_COLUMNS
 from datajoust.data.tables.columns import ColumnTable, read_table
@@ -159,8 +159,8 @@ def _entries(
     has_groups = group or table.has("client_id")
     groups: Sequence[str | None] = table.column(group or "client_id") if has_groups else [None] * count
     columns = zip(table.headings, table.columns, strict=True)
-    others = (splits_in(name, cells) for name, cells in columns if not any(cells is one for one in (labels, groups)))
-    splits = next(filter(None, others), [""] * count)
+    others = ((name, cells) for name, cells in columns if cells is not labels and cells is not groups)
+    splits = splits_among(others) or [""] * count
     return list(map(LabelledFile, paths, labels, groups, [listing] * count, table.lines, splits))
 
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from datajoust.core.errors import Refused, listed, printable
 from datajoust.data.array_files import StoredArray, arrays_in
-from datajoust.data.folder_names import split_of, splits_in
-from datajoust.data.media.images import MAX_PIXELS, bits_for, in_eight_bits
+from datajoust.data.folder_names import split_of, splits_among
+from datajoust.data.media.images import MAX_PIXELS, bits_used, in_eight_bits
 from datajoust.data.text import faults_in
 from datajoust.prepare.options import Options
 from datajoust.prepare.sources.contents import Contents
@@ -59,7 +59,7 @@ class _Array:
 
 
 def _words(name: str) -> list[str]:
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\b[xXyY])(?=train|test|val)", " ", _FORMAT_WORDS.sub(" ", name))
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\b[xXyY])(?=train|test|val|t[re]\b)", " ", _FORMAT_WORDS.sub(" ", name))
     return re.findall(r"[^\W_]+", parted.casefold())
 
 
@@ -153,7 +153,7 @@ def _labelled(images: _Array, others: list[_Array], is_alone: bool, options: Opt
             raise Refused(f"No array named {options.group} goes with {images}.")
         rows.groups = groups.texts()
     columns = (one for one in others if one.file == images.file and one != labels and one.array.shape == (count,))
-    rows.splits = next(filter(None, (splits_in(one.key, one.texts()) for one in columns)), None)
+    rows.splits = splits_among((one.key, one.texts()) for one in columns)
     return rows
 
 
@@ -167,9 +167,11 @@ def _range_of(arrays: list[_Array], contents: Contents) -> tuple[float, float]:
             if not np.isfinite(block).all():
                 raise Refused(f"{one} holds NaN or infinity.")
             lowest, highest = min(lowest, float(block.min())), max(highest, float(block.max()))
+    deep = (one for one in arrays if one.array.dtype != np.uint8)
+    bits = bits_used(image for one in deep for block in one.blocks() for image in block) or 8
     if lowest < 0:
-        return lowest, max(highest, lowest + 1e-6)
-    contents.bit_depth = bits if (bits := bits_for(highest)) > 8 else None
+        return lowest, max(min(highest, 2**bits), lowest + 1e-6)
+    contents.bit_depth = bits if bits > 8 else None
     return 0, 2**bits - 1
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from datajoust.arrays import Floats, blocks, rows_per_block
 from datajoust.core.errors import Refused, listed, printable, quoted
-from datajoust.data.folder_names import TRAIN, split_of, splits_in
+from datajoust.data.folder_names import TRAIN, splits_in, splits_of
 from datajoust.data.rows import LABEL_COLUMNS
 from datajoust.data.tables.columns import require_heading
 from datajoust.data.tables.delimited import find_heading
@@ -52,9 +52,10 @@ def _table_names(source: Path, left_out: dict[str, str]) -> list[str]:
         raise Refused(f"There is no folder or file {source}.")
     everything = names_below(source, left_out)
     found = [name for name in everything if is_parquet(name) or name.casefold().endswith((".csv", ".tsv"))]
-    named = [name for name in found if any(map(split_of, name.split("/")))]
+    splits = splits_of(part for name in found for part in name.split("/"))
+    named = [name for name in found if any(splits[part] for part in name.split("/"))]
     names = list(filter(is_parquet, named)) or named or found
-    if not any(split_of(part) == TRAIN for name in named for part in name.split("/")) and 0 < len(named) < len(found):
+    if TRAIN not in splits.values() and 0 < len(named) < len(found):
         others = listed(name for name in found if name not in named)
         advice = "Give one file, or name the training rows train."
         raise Refused(f"{source} holds {others} beside {listed(named)}. {advice}")
@@ -126,11 +127,10 @@ class JoinedTable:
         rows.splits, rows.declared = [self._splits[name] for name, _ in places], set(self.class_names(label))
         return rows
 
-    def column_splits(self, heading: str) -> list[str] | None:
-        """Where this column says which rows are for training."""
+    def names_splits(self, heading: str) -> bool:
+        """Whether this column says which rows are for training."""
         may_name = all(part.may_name_splits(heading) for part in self._parts.values())
-        splits = splits_in(heading, self.texts(heading)) if may_name else None
-        return splits if splits and is_division(splits) else None
+        return may_name and is_division(splits_in(heading, self.texts(heading)) or ())
 
     def keep(self, rows: list[int]) -> None:
         """Forget the other rows."""

@@ -3,19 +3,20 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from datajoust.core.errors import Refused, listed, printable
 from datajoust.data.archives import is_litter
-from datajoust.data.folder_names import OTHER, TRAIN, is_part, split_of
+from datajoust.data.folder_names import OTHER, TRAIN, is_part, split_of, splits_of, words_of
 from datajoust.data.text import Malformed, decode
 from datajoust.prepare.sources.labelled import SourceRows
 
 _DEEPEST = 8
 _LARGEST_LIST = 2**28
+_MOST_LISTS = 20  # More are notes on single files.
+_LIST_SUFFIXES = (".txt", ".tsv", ".csv", ".lst", ".list", ".json", ".jsonl", ".mat")
 
 
 def require_one_dataset(names: Sequence[str]) -> None:
@@ -69,16 +70,18 @@ def names_below(root: Path, left_out: dict[str, str]) -> list[str]:
 
 def splits_by_paths(paths: Sequence[str]) -> list[str]:
     """By the level of folders, or the files' names, that tells splits apart for most of the paths."""
-    best, known = [""] * len(paths), cache(split_of)
+    best = [""] * len(paths)
     folders = [path.rpartition("/")[0] for path in paths]
     parts = {folder: folder.split("/") for folder in set(folders)}
     for depth in range(min(_DEEPEST, max(map(len, parts.values()), default=0))):
-        at_depth = {folder: known(one[depth]) if depth < len(one) else "" for folder, one in parts.items()}
+        at_depth = {folder: one[depth] if depth < len(one) else "" for folder, one in parts.items()}
         best = _better(best, [at_depth[folder] for folder in folders])
-    return best if any(best) else _better(best, [known(re.sub(r"^.*/|\d{3,}", "", path)) for path in paths])
+    return best if any(best) else _better(best, [re.sub(r"^.*/|\d{3,}", "", path) for path in paths])
 
 
-def _better(best: list[str], found: list[str]) -> list[str]:
+def _better(best: list[str], names: list[str]) -> list[str]:
+    splits = splits_of(names)
+    found = [splits[name] for name in names]
     return found if is_division(found) and found.count("") < min(len(found) / 2, best.count("")) else best
 
 
@@ -87,26 +90,48 @@ def is_division(splits: Iterable[str]) -> bool:
 
 
 def splits_by_lists(root: Path, everything: Iterable[str], names: Sequence[str]) -> dict[str, str]:
-    """Of these images or clips, those that a file such as `testing_list.txt` or `test.tsv` names."""
-    lists = [
-        (name, split)
-        for name in everything
-        if name.casefold().endswith((".txt", ".tsv", ".csv")) and (split := split_of(posixpath.basename(name)))
-    ]
-    splits: dict[str, str] = {}
-    if not 0 < len(lists) <= 20:  # More are notes on single files.
-        return splits
-    rows = _rows_by_ending(names)
+    """Of these images or clips, those that a file such as `testing_list.txt`, `test.tsv` or `splits.csv` names."""
+    lists = _split_lists(everything)
+    rows, splits = _rows_by_ending(names) if lists else {}, {}
     # Training comes first, so that a `trainval` list yields to the list that is held out.
-    for name, split in sorted(lists, key=lambda pair: pair[1] != TRAIN):
-        with suppress(Malformed, OSError):
-            if (path := root / name).is_file() and path.stat().st_size <= _LARGEST_LIST:
-                for line in decode(path.read_bytes()).split("\n"):
-                    cells = [line, *re.split(r"[\t,; ]", line, maxsplit=3)[:3]]
-                    endings = (_ending(cell.strip(' "')) for cell in cells if "." in cell or "/" in cell)
-                    if (row := next((rows[one] for one in endings if one in rows), None)) is not None:
-                        splits[names[row]] = split
+    for name in sorted(lists, key=lambda name: lists[name] != TRAIN):
+        for row, others in _listed_rows(root / name, rows):
+            splits[names[row]] = lists[name] or next(filter(None, map(split_of, others)), "")
     return splits
+
+
+def require_lists_read(everything: Iterable[str], splits: Iterable[str]) -> None:
+    """Rows that a dataset's authors kept apart must not meet because their lists have an unknown form."""
+    lists = _split_lists(everything)
+    if ("" in lists.values() or is_division(lists.values())) and not any(splits):
+        advice = "List the test files by name in a test.txt, one a line, or give --resplit to split all rows anew."
+        raise Refused(f"The data seems to have splits of its own in {listed(lists)}, which cannot be read. {advice}")
+
+
+def _split_lists(everything: Iterable[str]) -> dict[str, str]:
+    """Each with its split. That is empty for a file which gives the split of each row."""
+    lists = {}
+    for name in everything:
+        if (base := posixpath.basename(name)).casefold().endswith(_LIST_SUFFIXES):
+            words = set(words_of(base))
+            is_of_all = words & {"splits", "partition"} or ("split" in words and not split_of(base))
+            if is_of_all or split_of(base):
+                lists[name] = "" if is_of_all else split_of(base)
+    return lists if len(lists) <= _MOST_LISTS else {}
+
+
+def _listed_rows(path: Path, rows: dict[str, int | None]) -> Iterator[tuple[int, list[str]]]:
+    """The row that each line names, and the line's other cells."""
+    with suppress(Malformed, OSError):
+        if path.is_file() and path.stat().st_size <= _LARGEST_LIST:
+            for line in decode(path.read_bytes()).split("\n"):
+                cells = [cell.strip(' "') for cell in (line, *re.split(r"[\t,; ]", line))]
+                # A bare name comes first on its line, and a short number is more likely a label or a position.
+                bare = cells[1:2] if not re.fullmatch(r"\d{0,4}", cells[1]) else []
+                named = [*(cell for cell in cells[:4] if "." in cell or "/" in cell), *bare]
+                cell = next((cell for cell in named if _ending(cell) in rows), None)
+                if cell is not None and (row := rows[_ending(cell)]) is not None:
+                    yield row, [other for other in cells[1:] if len(words_of(other)) == 1 and other != cell]
 
 
 def _ending(path: str) -> str:

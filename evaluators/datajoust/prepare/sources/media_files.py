@@ -19,7 +19,13 @@ from datajoust.prepare.options import Options
 from datajoust.prepare.sources.contents import Contents
 from datajoust.prepare.sources.image_arrays import read_image_arrays
 from datajoust.prepare.sources.labelled import SourceRows
-from datajoust.prepare.sources.layouts import is_division, names_below, splits_by_lists, splits_by_paths
+from datajoust.prepare.sources.layouts import (
+    is_division,
+    names_below,
+    require_lists_read,
+    splits_by_lists,
+    splits_by_paths,
+)
 from datajoust.prepare.sources.parquet_files import ParquetFile, as_refusal
 from datajoust.prepare.sources.parquet_shards import read_parquet_shards
 from datajoust.prepare.sources.tar_shards import CLASS_NAMES, TAR_SUFFIXES, read_tars
@@ -116,8 +122,10 @@ def _from_loose_files(
         rows = _from_paths(source, files, kind, options.names)
         others = sorted({*everything} - {*names, *annotations})
         rows.left_out |= {_shown(name): f"not a known kind of {kind.noun}" for name in others}
-    if not any(rows.splits or ()):
-        splits = splits_by_lists(root, set(everything).difference(listings), names)
+    if not any(rows.splits or ()) and not options.resplit:
+        others = sorted(set(everything).difference(listings))
+        splits = splits_by_lists(root, others, names)
+        require_lists_read(others, splits.values())
         rows.splits = [splits.get(name, "") for name in rows.origins]
     return rows
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from datajoust.arrays import Floats
 from datajoust.core.errors import Refused, listed, printable, quoted
-from datajoust.data.folder_names import is_split_flag, splits_in
+from datajoust.data.folder_names import is_split_flag, is_split_heading, splits_among
 from datajoust.data.labels import distinct_names
 from datajoust.data.located_yaml import parse_yaml
 from datajoust.data.rows import LABEL_COLUMNS
@@ -89,12 +89,12 @@ class ParquetFile(ParquetTable, TableFile):
         return [text(value) for batch in self.batches(heading, 4096) for value in batch.to_pylist()]
 
     def may_name_splits(self, heading: str) -> bool:
-        is_named = heading.casefold() == "split" or is_split_flag(heading) or bool(self.class_names(heading))
+        is_named = is_split_heading(heading) or is_split_flag(heading) or bool(self.class_names(heading))
         return self.is_plain(heading) and ("string" in str(self.type_of(heading)) or is_named)
 
     def splits(self, label: str | None) -> list[str] | None:
         headings = (one for one in self.headings if one != label and self.may_name_splits(one))
-        return next(filter(None, (splits_in(heading, self.labels(heading)) for heading in headings)), None)
+        return splits_among((heading, self.labels(heading)) for heading in headings)
 
     def _kept(self, heading: str) -> pa.ChunkedArray:
         return self.column(heading).take(np.array(self.lines, dtype=np.intp) - 1)

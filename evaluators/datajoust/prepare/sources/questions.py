@@ -14,8 +14,12 @@ from datajoust.data.labels import class_name, fold_label, parse_number
 _MISSING = re.compile(r"(?i:n[./]?a\.?|#n/a|#\w+(/0)?[!?]|nan|null|<na>|<?nil>?|\\n)|None|[?.]|--|[\u2013\u2014]")
 _NO_NUMBER = re.compile(r"(?i)none|missing|unknown|-|\?+")  # Among words, these are ordinary classes.
 _UNLABELLED = re.compile(r"(?i)_*(unlabell?ed|unsup|no[ _-]?label)_*")
+_HIGH_SENTINELS = (99, 255, 999, 9999, 65535)
 _LIST = re.compile(r"\[(.*)\]|\{(.*)\}|c?\((.*[,'\"].*)\)")
 _ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;'"][^,;]*)""")
+_MARKS = re.compile(r"[^\w\s]+|_+| and ")
+_FOR_LISTS = re.compile(r"[|;\u3001\uff0c\uff1b]|([|;:#@~^])\1+")  # These are rare within a name.
+_MOST_MARKS = 8
 _MOST_SHOWN = 12
 
 
@@ -38,6 +42,8 @@ def read_relabelling(given: Mapping[str, str] | Sequence[str], labels: Collectio
 
 def items_of(label: str) -> list[str] | None:
     """Of a label that is written as a list, such as `['joy', 'fear']`."""
+    if re.fullmatch(r"(<[^<>]+>){2,}|\|([^|]+\|)+", label):  # as Stack Exchange writes tags
+        return re.findall(r"[^<>|]+", label)
     if (found := _LIST.fullmatch(label)) is None:
         return None
     inside = "".join(filter(None, found.groups()))
@@ -60,26 +66,33 @@ def several_labels(counts: Counter[str]) -> Iterator[str]:
 
 
 def _combinations(labels: Collection[str]) -> list[str]:
-    """Labels that are made of other labels, such as `joy|fear`."""
-    for separator in "|;,/+& ":
-        parts = {label: {part.strip() for part in label.split(separator)} for label in labels}
-        joined = [label for label, found in parts.items() if len(found) > 1 and "" not in found]
-        uses = Counter(part for found in parts.values() for part in found)
-        if made := [label for label in joined if all(part in labels for part in parts[label])]:
-            return made
-        shared = [label for label in joined if all(uses[part] > 1 for part in parts[label])]
-        if separator in "|;" and (found := shared or [one for one in joined if not parts[one].isdisjoint(labels)]):
-            return found
-        is_terse = separator in "|;" or (separator == "," and not any(", " in label for label in joined))
-        lists = [label for label in joined if not re.search(r"\d,\d", label)]
-        if is_terse and lists and len(set(map(len, parts.values()))) > 1:
-            return lists
-        if separator == "," and (found := [label for label in shared if parse_number(label) is None]):
-            return found
-        # Names such as `tomato early blight` share words too, but tags make far more combinations.
-        if len(uses) * (2 if separator == " " else 1) < len(labels) and len({len(parts[one]) for one in shared}) > 1:
-            return shared
-    return []
+    """Labels that are made of other labels, such as `joy|fear` or `joy::fear`."""
+    words = [label for label in labels if parse_number(label) is None]
+    marks = Counter(mark for label in words for mark in _MARKS.findall(label))
+    separators = dict.fromkeys([*(mark for mark, _ in marks.most_common(_MOST_MARKS)), *"|;,/+& "])
+    return next(filter(None, (_joined_by(separator, labels) for separator in separators)), [])
+
+
+def _joined_by(separator: str, labels: Collection[str]) -> list[str]:
+    is_for_lists = bool(_FOR_LISTS.fullmatch(separator))
+    bare = {label: label.strip(separator) if is_for_lists else label for label in labels}
+    parts = {label: {part.strip() for part in bare[label].split(separator)} for label in labels}
+    joined = [label for label, found in parts.items() if len(found) > 1 and "" not in found]
+    if made := [label for label in joined if all(part in labels for part in parts[label])]:
+        return made
+    uses = Counter(part for found in parts.values() for part in found)
+    shared = [label for label in joined if all(uses[part] > 1 for part in parts[label])]
+    if is_for_lists and (found := shared or [one for one in joined if not parts[one].isdisjoint(labels)]):
+        return found
+    is_terse = is_for_lists or (separator == "," and not any(", " in label for label in joined))
+    lists = [label for label in joined if not re.search(r"\d,\d", label)]
+    if is_terse and lists and len(set(map(len, parts.values()))) > 1:
+        return lists
+    if separator == "," and (found := [label for label in shared if parse_number(label) is None]):
+        return found
+    # Names such as `tomato early blight` share words too, but tags make far more combinations.
+    is_varied = len(uses) * (1 if is_for_lists or separator in ",/+&" else 2) < len(labels)
+    return shared if is_varied and len({len(parts[one]) for one in shared}) > 1 else []
 
 
 def perhaps_missing(counts: Counter[str], settled: Collection[str], *, are_folders: bool) -> Iterator[str]:
@@ -92,6 +105,9 @@ def perhaps_missing(counts: Counter[str], settled: Collection[str], *, are_folde
     words = [one for one in counts if _UNLABELLED.fullmatch(one) or (not are_folders and _MISSING.fullmatch(one))]
     if len(numbers) > 1:
         words += [one for one in counts if _NO_NUMBER.fullmatch(one) and one not in words]
+    highest = sorted(values)[-2:]
+    if len(values) > 2 and highest[1] in _HIGH_SENTINELS and 0 < 4 * highest[0] < highest[1]:
+        words += [label for label, number in numbers.items() if number == highest[1]]
     for label in [*words, *(negative if len(negative) == 1 else filter(_is_sentinel, negative))]:
         if label not in settled:
             yield (
@@ -160,7 +176,8 @@ def doubtful_folders(subfolders: Mapping[str, set[str]]) -> Iterator[str]:
     elif len(shared := set.intersection(*map(_plain, subfolders.values()))) > 1 and len(subfolders) > 1:
         yield (
             f"Each of the folders {listed(sorted(subfolders), 5)} holds {listed(sorted(shared), 5)}, so either may be "
-            "the labels. Give --names '{label}/*' for the inner ones, or --keep-labels for the outer ones."
+            "the labels. Give --names '{label}/*' for the inner ones, or --keep-labels for the outer ones. "
+            "If the outer ones are splits, name them train and test."
         )
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 import datajoust
 from datajoust.core.errors import Refused
-from datajoust.data.media.images import read_image
+from datajoust.data.media.images import bits_used, read_image
 from datajoust.data.media.zips import Unreadable
 from datajoust.prepare.audio import prepare_audio
 from datajoust.prepare.images import prepare_images
@@ -288,6 +288,30 @@ def test_deep_images_are_scaled_by_the_datasets_depth_also_in_previews_and_uploa
     sent = track.submission([(path, path.parent.name) for path in paths[:2]])
     upload = track.benchmark.read(track, sent, []).answers["images"]
     assert embed_upload(track, track.spec.task, upload)[np.argsort(upload.labels)] == pytest.approx(vectors[:2])
+
+
+@pytest.mark.parametrize("form", ["files", "array"])
+@pytest.mark.parametrize(("hot", "value"), [(1, 65535), (1, 5000), (24, 65535)])
+def test_hot_pixels_do_not_darken_a_dataset(tmp_path, form, hot, value):
+    pixels, labels = pictures(24)
+    deep = pixels.astype(np.uint16) * 16
+    deep[:hot, 7, 7] = value
+    (source := tmp_path / "s").mkdir()
+    if form == "array":
+        np.savez(source / "set.npz", x=deep, y=labels)
+    for number, image in enumerate(deep if form == "files" else ()):
+        (source / NAMES[labels[number]]).mkdir(exist_ok=True)
+        (source / NAMES[labels[number]] / f"{number}.png").write_bytes(encoded(image))
+    report = prepare_images(source, tmp_path / "c", **QUICKLY)
+    assert (report.notes, report.left_out) == (["The images use 12 bits: 4,095 is white."], {})
+    mean = np.mean([vector for _, _, vector in placed(tmp_path / "c").values()])
+    assert mean == pytest.approx(deep.clip(max=4095).mean() / 4095, abs=0.005)
+
+
+def test_small_bright_things_are_no_hot_pixels():
+    sky = np.random.default_rng(0).integers(100, 200, size=(5, 100, 100))
+    sky[:, 0, :12] = [300, 400, 600, 900, 1100, 2000, 2100, 4000, 5000, 6000, 9000, 9900]
+    assert bits_used(sky) == 14
 
 
 def test_without_a_depth_sixteen_bits_are_whole_and_with_one_a_far_brighter_image_is_refused():

@@ -32,6 +32,9 @@ def prepared(tmp_path, layouts, **options):
     [
         ("train/{}", "test/{}", []),
         ("trn/{}", "tst/{}", []),
+        ("tr/{}", "te/{}", []),
+        ("imagesTr/{}", "imagesTs/{}", []),
+        ("{}/tr", "{}/va", []),
         ("train2017/{}", "val2017/{}", ["test2017"]),
         ("set/TrainingSet/{}", "set/TestSet/{}", []),
         ("seg_train/seg_train/{}", "seg_test/seg_test/{}", ["seg_pred/seg_pred"]),
@@ -63,6 +66,7 @@ def test_validation_rows_make_dev_and_resplit_mixes_all(tmp_path):
         (["bullet_train", "test_tube", "{}"], [*NAMES, "bullet_train", "test_tube"]),
         (["fold1/{}", "fold2/{}"], NAMES),
         (["masks", "faces"], ["faces", "masks"]),
+        (["tr", "te", "en", "de", "fr"], ["tr", "te", "en", "de", "fr"]),
     ],
 )
 def test_other_folders_divide_nothing(tmp_path, layouts, classes):
@@ -102,7 +106,7 @@ def test_annotations_label_a_split_without_class_folders(tmp_path):
     assert {name.rpartition("/")[2]: label for name, (split, label, _) in rows.items() if split in HIDDEN} == labels
 
 
-@pytest.mark.parametrize("way", ["column", "list"])
+@pytest.mark.parametrize("way", ["column", "flag", "list", "bare names", "table of splits"])
 def test_a_column_or_a_list_of_files_may_say_which_rows_are_held_out(tmp_path, way):
     source = write_folders(tmp_path / "s", [f"images/{name}" for name in NAMES])
     names = [path.relative_to(source).as_posix() for path in source.rglob("*.png")]
@@ -110,10 +114,35 @@ def test_a_column_or_a_list_of_files_may_say_which_rows_are_held_out(tmp_path, w
     if way == "column":
         rows = [f"{name},{name.split('/')[1]},{'PublicTest' if name in held else 'Training'}" for name in names]
         (source / "metadata.csv").write_text("\n".join(["file_name,label,Usage", *rows]))
+    elif way == "flag":
+        rows = [f"{name},{name.split('/')[1]},{name in held}" for name in names]
+        (source / "metadata.csv").write_text("\n".join(["path,label,is_valid", *rows]))
+    elif way == "bare names":
+        (source / "test.txt").write_text("".join(f"{name.rpartition('/')[2][:-4]} 1 2\n" for name in held))
+    elif way == "table of splits":
+        rows = [f"{name},{'te' if name in held else 'tr'}" for name in names]
+        (source / "train_test_split.csv").write_text("\n".join(["file,part", *rows]))
     else:
         (source / "testing_list.txt").write_text("\n".join(name[7:-4] for name in held))
     prepare_images(source, tmp_path / "c", **QUICKLY)
     assert fed(tmp_path / "c", held.__contains__) == {True: HIDDEN, False: SHOWN}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"train_test_split.txt": "1 0\n2 1\n"},
+        {"list_eval_partition.txt": "0-0.png 0\n0-1.png 2\n"},
+        {"train.json": '{"ant": [1, 2]}', "test.json": '{"ant": [3]}'},
+    ],
+)
+def test_lists_of_splits_that_cannot_be_read_are_not_passed_over(tmp_path, files):
+    source = write_folders(tmp_path / "s", NAMES)
+    for name, text in files.items():
+        (source / name).write_text(text)
+    with pytest.raises(Refused, match=f"splits of its own in {min(files)}"):
+        prepare_images(source, tmp_path / "c", **QUICKLY)
+    assert prepare_images(source, tmp_path / "c", resplit=True, **QUICKLY).classes == NAMES
 
 
 @pytest.mark.parametrize("has_test_labels", [True, False])
@@ -141,7 +170,10 @@ def test_each_split_may_have_a_listing(tmp_path, folder, listing, heading, part,
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
-@pytest.mark.parametrize(("heading", "training", "test"), [("is_train", 1, 0), ("isTest", False, True)])
+@pytest.mark.parametrize(
+    ("heading", "training", "test"),
+    [("is_train", 1, 0), ("isTest", False, True), ("is_valid", False, True), ("train", "T", "F"), ("set", "tr", "te")],
+)
 def test_a_flag_may_say_which_rows_are_held_out(tmp_path, suffix, heading, training, test):
     path = write_table(tmp_path / "t.csv", NAMES, 20, **{heading: [training] * 39 + [test] * 21})
     pd.read_csv(path).to_parquet(tmp_path / "t.parquet")
@@ -150,9 +182,25 @@ def test_a_flag_may_say_which_rows_are_held_out(tmp_path, suffix, heading, train
     assert fed(tmp_path / "c", lambda origin: int(origin.split()[-1]) > last) == {True: HIDDEN, False: SHOWN}
 
 
-def test_a_category_that_is_named_training_divides_nothing(tmp_path):
-    path = write_table(tmp_path / "t.csv", NAMES, usage=["training", "gaming"] * 18)
-    assert "Categories: usage" in prepare_table(path, tmp_path / "c", assess=False).notes
+def test_a_flag_for_each_split_keeps_all_three_apart(tmp_path):
+    flags = {"is_val": [0] * 36 + [1] * 12 + [0] * 12, "test_mask": [0] * 48 + [1] * 12}
+    prepare_table(write_table(tmp_path / "t.csv", NAMES, 20, **flags), tmp_path / "c", assess=False)
+    found = fed(tmp_path / "c", lambda origin: max(2, (int(origin.split()[-1]) - 2) // 12))
+    assert found == {2: {"pool"}, 3: {"dev"}, 4: HIDDEN}
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("usage", ["training", "gaming"]),
+        ("language", ["tr", "te", "en"]),
+        ("is_valid", ["yes", "yes", "no"]),
+        ("test", ["yes", "no"]),
+    ],
+)
+def test_a_category_that_only_sounds_like_a_split_divides_nothing(tmp_path, heading, cells):
+    path = write_table(tmp_path / "t.csv", NAMES, **{heading: cells * 18})
+    assert f"Categories: {heading}" in prepare_table(path, tmp_path / "c", assess=False).notes
 
 
 def test_no_table_of_labelled_rows_is_passed_over(tmp_path):
@@ -203,12 +251,15 @@ def test_a_tables_split_column_is_no_feature_and_must_not_divide_a_group(tmp_pat
         prepare_table(table, tmp_path / "d", group="owner")
 
 
-@pytest.mark.parametrize("values", [["learn", "test"], ["0", "1"]])
-def test_a_split_column_of_unknown_words_is_asked_about(tmp_path, values):
-    table = write_table(tmp_path / "t.csv", NAMES, split=values * 18)
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [("split", ["learn", "test"]), ("partition", ["0", "1"]), ("phase", ["spare", "train", "test", "train"])],
+)
+def test_a_split_column_of_unknown_words_is_asked_about(tmp_path, heading, values):
+    table = write_table(tmp_path / "t.csv", NAMES, **{heading: values * 18})
     with pytest.raises(Refused, match=f"column of splits holds {values[0]}"):
         prepare_table(table, tmp_path / "c")
-    assert "Not used (the split): split" in prepare_table(table, tmp_path / "c", resplit=True, assess=False).notes
+    assert f"Not used (the split): {heading}" in prepare_table(table, tmp_path / "c", resplit=True, assess=False).notes
 
 
 def test_a_list_of_other_files_with_the_same_names_divides_nothing(tmp_path):
