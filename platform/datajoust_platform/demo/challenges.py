@@ -97,6 +97,7 @@ CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
     "digit-workshop": partial(CreationRecipe().write_example, title="Digit workshop"),
     "digit-sprint": partial(data_only.write_digits, title="Digit sprint", media=True),
 }
+READY_AT_ONCE = list(CHALLENGES)[:2]  # The others get their baselines while the site runs.
 PROMPTING = "never-name-a-colour"  # only where there is a generator of text
 
 

@@ -7,8 +7,9 @@ from django.conf import settings
 from datajoust_challenges.hosting.folders import publish_folder, scratch_folder
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.services import set_organizer_role
+from datajoust_challenges.submissions.models import BaselineRun
 from datajoust_platform.accounts.models import User
-from datajoust_platform.demo.challenges import CHALLENGES, PROMPTING, write_demo
+from datajoust_platform.demo.challenges import CHALLENGES, PROMPTING, READY_AT_ONCE, write_demo
 from datajoust_platform.demo.generator import HOW_TO_ENABLE
 from datajoust_platform.home import kept_secret
 from datajoust_worker.tasks import run_queued_here
@@ -35,7 +36,10 @@ def install_demo() -> list[str]:
                 from datajoust_challenges.prompting.ratings import appoint  # A site need not have this feature.
 
                 appoint(None, challenge, ours[RATER])
-        run_queued_here()
+            if name in READY_AT_ONCE:
+                run_queued_here()
+            else:  # Baselines take most of the time. These fill their boards whenever no visitor waits for the worker.
+                BaselineRun.objects.filter(board__round__challenge=challenge).update(in_background=True)
     return [
         "Sign up there, or sign in as",
         *(f"  {role:<15} Username: {name:<10} Password: {accounts[name][1]}" for role, name in roles.items()),
