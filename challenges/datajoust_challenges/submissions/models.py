@@ -145,6 +145,7 @@ class Score(models.Model):
     seconds = models.FloatField(null=True, blank=True)  # of a container
     cost_usd = models.FloatField(null=True, blank=True)
     result = models.JSONField()
+    found = models.JSONField(default=dict, blank=True)  # for shared credit, and never shown
     is_withheld = models.BooleanField(default=False)  # It did not move its team up the Ladder.
     stands_in_for = models.BigIntegerField(null=True, blank=True)  # the submission in whose place it is not withheld
 
@@ -165,6 +166,7 @@ class Score(models.Model):
             seconds=result.metrics.get("seconds", usage.wall_seconds if usage else None),
             cost_usd=result.metrics.get("cost_usd", usage.cost_usd if usage else None),
             result=result.model_dump(mode="json"),
+            found=result.found,
             is_withheld=is_withheld,
         )
 

@@ -12,6 +12,7 @@ from datajoust_challenges.hosting.models import Board, TrackVersion, unclosed
 from datajoust_challenges.jobs.policy import QUEUE
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import Allowance, Quota
+from datajoust_challenges.submissions.ranking.credit import SharingEntries
 from datajoust_challenges.submissions.ranking.entries import Entries
 from datajoust_challenges.submissions.uploads import Incoming, SizeLimit, UploadField
 from datajoust_challenges.teams.models import Team
@@ -27,6 +28,8 @@ class EntrySource:
 
     def __init__(self, version: TrackVersion) -> None:
         self.version, self.track = version, version.scorer
+        if self.track.description.board.shared_credit:
+            self.entries = SharingEntries
 
     @property
     def largest(self) -> SizeLimit:

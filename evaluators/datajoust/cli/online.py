@@ -268,7 +268,7 @@ def leaderboard(
     round_name: RoundName = None,
     split: BoardSplit = None,
     as_json: AsJson = False,
-    by: Annotated[str | None, typer.Option(metavar="METRIC", help="Rank by cost_usd or creativity.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="METRIC", help="Another ranking, such as cost_usd.")] = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="As it stood then: 2030-01-31T18:00Z.")] = None,
 ) -> None:
     """Show a leaderboard.

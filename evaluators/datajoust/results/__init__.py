@@ -18,7 +18,7 @@ from datajoust.results.subgroups import DETAIL, Subgroup, subgroup_table
 
 Split = Literal["dev", "public", "private"]
 SPLITS: tuple[Split, ...] = ("dev", "public", "private")
-# What is sealed with a scored task's details, by the name of the score, so that it holds for results already stored.
+# The sealed metrics of results that were stored before they named their own, by the name of the score.
 # Swapping two rows of an order moves the area under a repair curve only if one of their labels is wrong.
 _SEALED_METRICS = {"fraction_repaired": {"area_under_curve"}}
 
@@ -33,6 +33,7 @@ class Measure:
     bounds: tuple[float, float] = (0.0, 1.0)
     decimals: int = 4
     is_timed: bool = False  # It is read from a clock, so two evaluations of one submission differ in it.
+    is_sealed: bool = False  # It tells of a scored task's secret, so it is shown only with the sealed details.
 
     def format(self, value: float | None) -> str:
         return "\N{EN DASH}" if value is None else f"{value:,.{self.decimals}f}"
@@ -105,6 +106,8 @@ class TaskResult(Record):
     # These two come with resamples too, for comparisons: each class's F1, and a number for each thing picked.
     classes: Annotated[dict[str, Resampled], Field(exclude=True, repr=False)] = {}
     choices: Annotated[list[int] | None, Field(exclude=True, repr=False)] = None
+    # For shared credit: the name of each thing that it found, and what that adds to the score. It is in no JSON either.
+    found: Annotated[dict[str, float], Field(exclude=True, repr=False)] = {}
     metrics: Metrics
     subgroups: Annotated[dict[str, Subgroup], Field(exclude_if=lambda found: not found)] = {}
     details: dict[str, Detail] = {}
@@ -127,6 +130,7 @@ class Result(Record):
     resamples: _Resamples = []
     metric: str
     metrics: Metrics
+    sealed_metrics: Annotated[list[str], Field(exclude_if=lambda names: not names)] = []
     tasks: dict[str, TaskResult]
     details: dict[str, Detail] = {}  # those that span the tasks
     split: Split
@@ -155,6 +159,12 @@ class Result(Record):
             {"": self.details} | {f"{name}: ": task.details for name, task in self.tasks.items()},
         )
 
+    @property
+    def found(self) -> dict[str, float]:
+        """What its tasks found. The credits add up to the score, which is the mean over tasks."""
+        by_task = ((name, *item) for name, task in self.tasks.items() for item in task.found.items())
+        return {f"{task}/{name}": credit / len(self.tasks) for task, name, credit in by_task}
+
     def html_page(self, measures: Sequence[Measure]) -> str:
         return report.page(self.track, self._repr_html_(measures))
 
@@ -166,7 +176,7 @@ class Result(Record):
 
     def without_sealed(self) -> "Result":
         """The result with a `Sealed` note in the place of each sealed detail, and no metric that tells as much."""
-        hidden = set() if self.split == "dev" else _SEALED_METRICS.get(self.metric, set())
+        hidden = set() if self.split == "dev" else {*self.sealed_metrics, *_SEALED_METRICS.get(self.metric, ())}
 
         def changes(part: Result | TaskResult) -> dict[str, object]:
             details = {key: Sealed(title=one.title) if one.sealed else one for key, one in part.details.items()}

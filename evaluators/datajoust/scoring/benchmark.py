@@ -40,6 +40,7 @@ class BoardLayout:
 
     columns: tuple[str, ...] = ()  # The names of measures to show. `seconds` and `cost_usd` are always shown.
     cost: Measure | None = None  # of the metric `cost_usd`, where the board can also be ranked by that
+    shared_credit: Measure | None = None  # where it can also be ranked by each team's share of what results `found`
     is_self_reported: bool = False  # Teams state their figures, and the site cannot measure them.
     baseline_title: str = "Baseline"
 

@@ -230,6 +230,7 @@ class Track(Generic[SpecT]):
                 resamples=mean_resamples(tasks.values()),
                 metric=measure.name,
                 metrics=mean_metrics(tasks),
+                sealed_metrics=[one.name for one in self.description.measures if one.is_sealed],
                 tasks=tasks,
                 details=shown(scores.details),
                 split=split,
