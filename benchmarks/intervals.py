@@ -17,9 +17,10 @@ import pyarrow as pa
 
 import datajoust
 from datajoust.arrays import Floats, Ints
-from datajoust.benchmarks.selection.scoring import task_result
 from datajoust.metrics import METRICS, Outcome
 from datajoust.models.standard import LogisticRegression
+from datajoust.objectives.classification import Classification
+from datajoust.objectives.measurement import Measurement
 from datajoust.resampling.certainty import interval
 from datajoust.resampling.comparison import compare
 from datajoust.resampling.draws import Draws
@@ -65,7 +66,7 @@ def one_score(name: str, sizes: Sequence[int], recalls: Any, trials: int, group_
     for trial in range(trials):
         luck = rng.uniform(-0.25, 0.25, len(truth))[np.arange(len(truth)) // group_size] * (group_size > 1)
         outcome = _answers(rng, truth, rng.random(len(truth)) < recalls[truth] + luck, sizes)
-        result = task_result([metric], [outcome], {}, _draws(len(truth), group_size, trial % 5))
+        result = Measurement(Classification(), [metric], [outcome], _draws(len(truth), group_size, trial % 5)).result()
         intervals.append(interval(result.resamples, result.score, metric))
     return _found(intervals, true_score)
 
@@ -90,7 +91,9 @@ def difference(name: str, sizes: Sequence[int], recalls: Sequence[Any], trials: 
     for trial in range(trials):
         draws = _draws(len(truth), 1, trial % 5)
         one, other = (
-            _whole(task_result([metric], [one], {}, draws, names, (), [rng.integers(2**31, size=1)]))
+            _whole(
+                Measurement(Classification(names), [metric], [one], draws, (), [rng.integers(2**31, size=1)]).result()
+            )
             for one in pair(truth)
         )
         found = compare(one, other, metric)

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+# One entry for each row, in the objective's form: a class number, a float, a row of booleans, or an empty row.
+Labels = NDArray[Any]
 
 
 def blocks(count: int, size: int) -> Iterator[slice]:

@@ -1,12 +1,13 @@
-"""Classification metrics. Each agrees with its scikit-learn namesake, with 0 for 0/0."""
+"""What a metric is, and those of classification. Each agrees with its scikit-learn namesake, with 0 for 0/0."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, Labels
 from datajoust.core.registry import Registry
 from datajoust.results import Measure
 
@@ -14,11 +15,21 @@ POSITIVE = 1  # In a task with two classes, the second is the one to find.
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One fitted model's answers on one test set. Classes are numbered from 0."""
+class Answers:
+    """One fitted model's answers on one test set. Each array has an entry for each test row."""
 
-    truth: Ints
-    predicted: Ints
+    truth: Labels
+    predicted: Labels
+
+    def take(self, rows: Ints) -> Self:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: one[rows] for name, one in values.items() if isinstance(one, np.ndarray)})
+
+
+@dataclass(frozen=True)
+class Outcome(Answers):
+    """The answers of a classifier. Classes are numbered from 0."""
+
     class_count: int
     scores: Floats | None = None  # rows x classes; present where the metric sets `needs_scores`
 
@@ -50,9 +61,35 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(Measure):
-    compute: Callable[[Outcome], float]
+    compute: Callable[[Any], float]  # from the objective's `Answers`; for classification, an `Outcome`
     binary_only: bool = False
     needs_scores: bool = False
+    sums: "Sums | None" = None  # With these, resamples take one product of matrices, and not 1,000 calls of `compute`.
+
+
+@dataclass(frozen=True)
+class Sums:
+    """A metric that is a function of sums over the test rows."""
+
+    terms: Callable[[Any], Floats]  # from the answers to rows x terms
+    figure: Callable[[Floats], Floats]  # from their sums, along the last axis, to the metric
+
+    def __call__(self, answers: Any) -> float:
+        return float(self.figure(self.terms(answers).sum(axis=0)))
+
+
+def summed(terms: Callable[[Any], Floats], figure: Callable[[Floats], Floats], **measure: Any) -> Metric:
+    return Metric(compute=Sums(terms, figure), sums=Sums(terms, figure), **measure)
+
+
+def share(part: Floats, whole: Floats) -> Floats:
+    """0 for 0/0."""
+    return np.asarray(part / np.where(whole > 0, whole, 1))
+
+
+def ratio(sums: Floats) -> Floats:
+    """The first sum over the second. Where every row's second term is 1, that is a mean."""
+    return share(sums[..., 0], sums[..., 1])
 
 
 def _average_precision(outcome: Outcome) -> float:

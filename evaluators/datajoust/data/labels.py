@@ -6,6 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
+import numpy as np
+
+from datajoust.arrays import Ints
+from datajoust.core.errors import listed
+
 NONTARGET = "nontarget"  # the class of all rows that are not of a keyword
 # A comma before exactly three digits may group thousands, so it is not read as a decimal comma.
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30}|,(?!\d{3}$)\d{1,30})?(e[+-]?\d{1,3})?", re.ASCII)
@@ -48,3 +53,19 @@ class ClassNumbers:
     def find(self, label: str) -> int | None:
         number = self._exact.get(class_name(label))
         return self._folded.get(fold_label(label)) if number is None else number
+
+
+class BadLabels(ValueError):
+    """Texts that are no labels of a task."""
+
+    def __init__(self, texts: Sequence[str], fault: str) -> None:
+        """`fault` follows "labels that", such as "are not numbers"."""
+        super().__init__(f"labels that {fault}: {listed([text or '(empty)' for text in texts], 5)}")
+
+
+def class_numbers(classes: Sequence[str], texts: Sequence[str]) -> Ints:
+    known = ClassNumbers(classes)
+    numbers = {text: known.find(text) for text in dict.fromkeys(texts)}
+    if unknown := [text for text, number in numbers.items() if number is None]:
+        raise BadLabels(unknown, "are not among the task's classes")
+    return np.array([numbers[text] for text in texts], dtype=np.intp)

@@ -1,7 +1,7 @@
 """A challenge's data: a table of ids and labels, and beside it one vector for each row."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from datajoust.arrays import Floats, Ints, blocks, rows_per_block
+from datajoust.arrays import Floats, Ints, Labels, blocks, rows_per_block
 from datajoust.core.errors import InvalidChallenge, Problem, Refused, listed
 from datajoust.data.files import Files
-from datajoust.data.labels import ClassNumbers
+from datajoust.data.labels import BadLabels, class_numbers
 from datajoust.data.media.zips import Media, MediaArchive
 from datajoust.data.raw import Raw, as_raw, open_array
 from datajoust.data.tables.delimited import TextTable, fold_heading, write_table
@@ -48,7 +48,7 @@ class RowSet:
     def __init__(self, files: Files, names: RowFileNames) -> None:
         self._files = files
         self.names = names
-        self._labels: dict[tuple[str, ...], Ints] = {}
+        self._labels: dict[Hashable, Labels] = {}
 
     def _read(self, name: str, reader: Callable[..., T], **options: bool) -> T:
         with faults_in(name, InvalidChallenge):
@@ -121,18 +121,20 @@ class RowSet:
 
     def labels(self, classes: Sequence[str]) -> Ints:
         """Each row's class, as its position in `classes`."""
-        if (kept := self._labels.get(tuple(classes))) is not None:
+        return self.parsed_labels(("classification", *classes), partial(class_numbers, classes))
+
+    def parsed_labels(self, key: Hashable, parse: Callable[[Sequence[str]], Labels]) -> Labels:
+        """The `label` column as `parse` reads it, which is kept under this key."""
+        if (kept := self._labels.get(key)) is not None:
             return kept
         if not self.has_labels:
             raise InvalidChallenge(Problem("header", 'there is no "label" column', self.names.rows))
         encoded = self.table["label"].combine_chunks().dictionary_encode()
-        known = ClassNumbers(classes)
-        numbers = {label: known.find(label) for label in encoded.dictionary.to_pylist()}
-        if unknown := [label or "(empty)" for label, number in numbers.items() if number is None]:
-            message = f"labels that are not among the task's classes: {listed(unknown, 5)}"
-            raise InvalidChallenge(Problem("unknown-label", message, self.names.rows))
-        labels = np.array(list(numbers.values()), dtype=np.intp).take(np.asarray(encoded.indices, dtype=np.intp))
-        return self._labels.setdefault(tuple(classes), labels)
+        try:
+            distinct = parse(encoded.dictionary.to_pylist())
+        except BadLabels as error:
+            raise InvalidChallenge(Problem("unknown-label", str(error), self.names.rows)) from None
+        return self._labels.setdefault(key, distinct.take(np.asarray(encoded.indices, dtype=np.intp), axis=0))
 
     def find(self, ids: Sequence[str]) -> dict[str, int]:
         """The row number of each of these ids that the set holds."""

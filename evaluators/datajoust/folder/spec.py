@@ -21,12 +21,12 @@ from pydantic import (
     model_validator,
 )
 
-from datajoust.core.errors import quoted
-from datajoust.core.registry import Registry
+from datajoust.core.errors import listed, quoted
+from datajoust.core.registry import Registry, UnknownName
 from datajoust.data.labels import class_name
 from datajoust.data.located_yaml import Location
-from datajoust.metrics import METRICS
 from datajoust.models import MODELS, FixedModel
+from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
 from datajoust.results import Split
 from datajoust.sandbox.spec import ContainerSpec
 
@@ -78,6 +78,11 @@ def _choice(value: object) -> object:
     return value.strip().casefold() if isinstance(value, str) else value
 
 
+def _metric(name: str, info: ValidationInfo) -> str:
+    objective = OBJECTIVES.get(info.data.get("objective", DEFAULT_OBJECTIVE))
+    return objective.metric_named(name)
+
+
 AnyCase = BeforeValidator(_choice)
 DataFile = Annotated[str, AfterValidator(_file_name)]
 Slug = Annotated[str, AfterValidator(_slug)]
@@ -85,7 +90,7 @@ TaskName = Annotated[str, AfterValidator(_task_name)]
 Title = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
 Classes = Annotated[list[Title], Field(min_length=2, max_length=1000), AfterValidator(_classes)]
-MetricName = Annotated[str, AfterValidator(METRICS.canonical)]
+MetricName = Annotated[str, AfterValidator(_metric)]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1, max_length=100)]
 
 
@@ -223,8 +228,62 @@ class TrackSpec(Spec):
 class ModelTrackSpec(TrackSpec):
     """A track that trains a fixed model."""
 
+    # What the fixed model predicts. With another, `model` and `metric` default to that objective's own.
+    objective: Annotated[str, AfterValidator(OBJECTIVES.canonical)] = DEFAULT_OBJECTIVE
     model: ModelSpec = ModelSpec(name="logistic_regression")  # The fixed model.
     seeds: Seeds = [0]  # The model is fitted once for each seed, and the figures are averaged.
+
+    @classmethod
+    def takes(cls, objective: type[Objective]) -> bool:
+        """Whether its benchmark works with this objective."""
+        return objective.name == DEFAULT_OBJECTIVE
+
+    @classmethod
+    def defaults_for(cls, objective: type[Objective]) -> dict[str, Any]:
+        defaults = {"model": objective.default_model, "metric": objective.default_metric}
+        return {key: value for key, value in defaults.items() if key in cls.model_fields}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults(cls, data: Any) -> Any:
+        with suppress(UnknownName):  # The key's own check reports it.
+            if isinstance(data, dict) and isinstance(name := data.get("objective"), str):
+                objective = OBJECTIVES.get(name)
+                if objective.name != DEFAULT_OBJECTIVE and cls.takes(objective):
+                    return cls.defaults_for(objective) | data
+        return data
+
+    @field_validator("objective")
+    @classmethod
+    def _taken(cls, name: str) -> str:
+        if not cls.takes(OBJECTIVES.get(name)):
+            taken = [one for one in OBJECTIVES.names() if cls.takes(OBJECTIVES.get(one))]
+            raise ValueError(f"this benchmark does not work with {name}; it takes {listed(taken)}")
+        return name
+
+    @field_validator("model")
+    @classmethod
+    def _learns_objective(cls, model: ModelSpec, info: ValidationInfo) -> ModelSpec:
+        if (objective := info.data.get("objective")) and objective not in (own := MODELS.get(model.name).objectives):
+            able = [name for name in MODELS.names() if objective in MODELS.get(name).objectives]
+            raise ValueError(f"{model.name} is a model for {listed(own)}; those for {objective} are {listed(able, 20)}")
+        return model
+
+    @property
+    def objective_type(self) -> type[Objective]:
+        return OBJECTIVES.get(self.objective)
+
+    def objective_of(self, task: TaskSpec) -> Objective:
+        return self.objective_type(getattr(task, "classes", ()))
+
+    def providers(self, metric: str) -> list[str]:
+        """The plug-ins that its objective and this metric come from."""
+        return [*OBJECTIVES.provider(self.objective), *self.objective_type.metrics.provider(metric)]
+
+    def definition(self) -> dict[str, Any]:
+        """Another objective has other defaults, so a value that is classification's default must be kept."""
+        keys = set(self.defaults_for(self.objective_type)) if self.objective != DEFAULT_OBJECTIVE else set()
+        return self.model_dump(mode="json", include=keys) | super().definition()
 
 
 def named_files(value: object, location: Location = ()) -> Iterator[tuple[Location, str]]:

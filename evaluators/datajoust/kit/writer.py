@@ -20,7 +20,7 @@ from datajoust.scoring.containers.texts import example
 from datajoust.scoring.track import Track, parse_definition
 
 _PACKAGE = Path(__file__).parents[1]
-_ALWAYS_VISIBLE = {"name", "benchmark", "division", "container", "conventions", "ladder"}
+_ALWAYS_VISIBLE = {"objective", "name", "benchmark", "division", "container", "conventions", "ladder"}
 _COMPRESSED_BELOW = 2**26  # Large vectors hardly shrink, and would take minutes to.
 
 

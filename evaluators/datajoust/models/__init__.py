@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from datajoust.arrays import Floats, Ints, blocks
+from datajoust.arrays import Floats, Ints, Labels, blocks
 from datajoust.core.errors import InvalidChallenge, Problem
 from datajoust.core.registry import Registry
 from datajoust.data.raw import Medium, Raw
@@ -75,8 +75,16 @@ class Rows:
 class Prediction:
     """One run per seed, or a single run where the seed changes nothing."""
 
-    labels: Ints  # runs x rows
-    scores: Floats | None = None  # runs x rows x the classes seen in training, in ascending order
+    labels: Labels  # runs x rows, each in the form of a training label
+    # Runs x rows x classes, in ascending order. For classification, only the classes seen in training.
+    scores: Floats | None = None
+
+
+def objective_of(labels: Labels) -> str:
+    """What a model is to learn from labels of this form."""
+    if labels.ndim == 2:
+        return "multilabel" if labels.shape[1] else "language"
+    return "regression" if labels.dtype.kind == "f" else "classification"
 
 
 class Predictor(Protocol):
@@ -91,13 +99,14 @@ class FixedModel(BaseModel):
     title: ClassVar[str]
     inputs: ClassVar[tuple[Literal["vectors"] | Medium, ...]] = ("vectors",)  # It learns from any one of these.
     fewest_runs: ClassVar[int] = 5  # A track with fewer seeds gets spare ones, which only measure the spread.
+    objectives: ClassVar[tuple[str, ...]] = ("classification",)  # With several, it asks `objective_of(labels)`.
     requirements: ClassVar[tuple[str, ...]] = ()  # distributions that a kit needs for this model alone
     dtype: ClassVar[type[np.floating[Any]]] = np.float64  # what it computes in
 
     def train(
-        self, rows: Rows, labels: Ints, seeds: Sequence[int], context: Context = NO_CONTEXT
+        self, rows: Rows, labels: Labels, seeds: Sequence[int], context: Context = NO_CONTEXT
     ) -> Callable[[Rows, bool], Prediction]:
-        """What benchmarks call, with at least two classes. The result takes test rows and whether scores are wanted."""
+        """What benchmarks call, with labels that differ. The result takes test rows and whether scores are wanted."""
         predict = self.fit(rows.vectors, labels, seeds)
         return lambda test, with_scores: predict(test.vectors, with_scores=with_scores)
 

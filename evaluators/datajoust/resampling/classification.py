@@ -1,14 +1,14 @@
 """A classification metric under every resample at once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from datajoust import metrics
 from datajoust.arrays import Floats, Ints, blocks
-from datajoust.metrics import POSITIVE, Metric, Outcome
+from datajoust.metrics import POSITIVE, Metric, Outcome, share
+from datajoust.resampling.any_metric import under_draws
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import Spread, spread_of
 
@@ -16,12 +16,8 @@ from datajoust.resampling.spread import Spread, spread_of
 _HIT, _MISS, _CLAIM = np.array([[1, 1, 1], [0, 1, 0], [0, 0, 1]])[:, :, None]
 
 
-def _share(part: Floats, whole: Floats) -> Floats:
-    return np.asarray(part / np.where(whole > 0, whole, 1))
-
-
 def _f1(right: Floats, support: Floats, claimed: Floats) -> Floats:
-    return _share(2 * right, support + claimed)
+    return share(2 * right, support + claimed)
 
 
 def _mean_where(values: Floats, present: Floats) -> Floats:
@@ -31,11 +27,11 @@ def _mean_where(values: Floats, present: Floats) -> Floats:
 # From the rows that are right, that are of each class and that are claimed for it: each resamples x classes.
 _FROM_COUNTS: dict[Metric, Callable[[Floats, Floats, Floats], Floats]] = {
     metrics.accuracy: lambda right, support, _: right.sum(axis=1) / support.sum(axis=1),
-    metrics.balanced_accuracy: lambda right, support, _: _mean_where(_share(right, support), support),
+    metrics.balanced_accuracy: lambda right, support, _: _mean_where(share(right, support), support),
     metrics.macro_f1: lambda right, support, claimed: _mean_where(_f1(right, support, claimed), support + claimed),
     metrics.f1: lambda right, support, claimed: _f1(right, support, claimed)[:, POSITIVE],
-    metrics.precision: lambda right, _, claimed: _share(right, claimed)[:, POSITIVE],
-    metrics.recall: lambda right, support, _: _share(right, support)[:, POSITIVE],
+    metrics.precision: lambda right, _, claimed: share(right, claimed)[:, POSITIVE],
+    metrics.recall: lambda right, support, _: share(right, support)[:, POSITIVE],
 }
 
 
@@ -55,7 +51,7 @@ def by_run(metric: Metric, outcomes: Sequence[Outcome], draws: Draws, classes_ke
         if metric in _FROM_COUNTS:
             own = _FROM_COUNTS[metric](*counts)
         elif metric is not metrics.average_precision:
-            own = one_by_one(metric, outcome, draws)
+            own = under_draws(metric, outcome, draws)
         elif classes == 2:
             own = _average_precision(outcome, POSITIVE, draws)
         else:
@@ -117,8 +113,8 @@ def _moves_of_counts(figure: Callable[[Floats, Floats, Floats], Floats], counts:
 def _moves_of_ranking(score: float, support: Ints) -> tuple[float, float]:
     """A row of the rarest class, ranked last or first."""
     present = support[[POSITIVE]] if len(support) == 2 else support[support > 0]
-    share = 1 / (len(present) * (present.min() + 1))
-    return score * share, (1 - score) * share
+    weight = 1 / (len(present) * (present.min() + 1))
+    return score * weight, (1 - score) * weight
 
 
 def _moves_by_trial(metric: Metric, outcome: Outcome) -> tuple[float, float]:
@@ -136,16 +132,6 @@ def _moves_by_trial(metric: Metric, outcome: Outcome) -> tuple[float, float]:
     return -changes.min(), changes.max()
 
 
-def one_by_one(metric: Metric, outcome: Outcome, draws: Draws) -> Floats:
-    """The plain form, which a plug-in's metric gets."""
-    values = []
-    for rows in map(draws.rows_of, range(COUNT)):
-        scores = None if outcome.scores is None else outcome.scores[rows]
-        drawn = replace(outcome, truth=outcome.truth[rows], predicted=outcome.predicted[rows], scores=scores)
-        values.append(metric.compute(drawn))
-    return np.array(values)
-
-
 def _average_precision(outcome: Outcome, wanted: int, draws: Draws) -> Floats:
     """Precision matters only at the scores of the class's own rows, so all rows are counted between those."""
     from scipy.sparse import csr_array
@@ -160,6 +146,6 @@ def _average_precision(outcome: Outcome, wanted: int, draws: Draws) -> Floats:
     for block in blocks(COUNT, max(1, 2**18 // shape[0])):
         times = draws.times[block].T.astype(np.float32, order="C")
         found = own @ times
-        precision = _share(found.cumsum(axis=0), (every @ times).cumsum(axis=0))
-        parts.append(_share((found * precision).sum(axis=0, dtype=np.float64), found.sum(axis=0)))
+        precision = share(found.cumsum(axis=0), (every @ times).cumsum(axis=0))
+        parts.append(share((found * precision).sum(axis=0, dtype=np.float64), found.sum(axis=0)))
     return np.concatenate(parts)

@@ -57,7 +57,9 @@ class Draws:
 
     def noise(self, *answer: ArrayLike) -> np.random.RandomState:
         """For luck that is an answer's own. Equal answers get the same, and it is as hidden as the draws are."""
-        content = b"".join(np.asarray(part).astype("<i8").tobytes() for part in (self.times[:16], *answer))
+        # A float counts by whether it is above the one before, since its last bits differ between machines.
+        parts = [np.diff(one) > 0 if one.dtype.kind == "f" else one for one in map(np.asarray, answer)]
+        content = b"".join(part.astype("<i8").tobytes() for part in (self.times[:16], *parts))
         return np.random.RandomState(np.frombuffer(hashlib.sha256(content).digest(), "<u4"))
 
     def by_unit(self, values: Floats | NDArray[np.bool]) -> Floats:

@@ -9,9 +9,10 @@ from scipy.stats import binom
 
 import datajoust
 from benchmarks.intervals import CASES, TRIALS
-from datajoust.benchmarks.selection.scoring import task_result
 from datajoust.benchmarks.time_to_accuracy.figures import Amount
 from datajoust.metrics import Outcome, accuracy, macro_f1
+from datajoust.objectives.classification import Classification
+from datajoust.objectives.measurement import Measurement
 from datajoust.resampling.certainty import interval
 from datajoust.resampling.classification import resampled
 from datajoust.resampling.draws import Draws
@@ -33,7 +34,7 @@ def with_errors(errors, rows):
 def test_few_errors_are_held_as_often_as_promised(rows, rate, metric):
     draws, held = Draws.of(rows, None, 0), 0
     for errors in range(10):
-        result = task_result([metric], [with_errors(errors, rows)], {}, draws)
+        result = Measurement(Classification(), [metric], [with_errors(errors, rows)], draws).result()
         low, high = interval(result.resamples, result.score, metric)
         held += binom.pmf(errors, rows, rate) * (low <= 1 - rate <= high)
     assert 0.94 <= held <= (0.995 if metric is accuracy else 1)
@@ -42,7 +43,7 @@ def test_few_errors_are_held_as_often_as_promised(rows, rate, metric):
 @pytest.mark.parametrize("metric", [accuracy, macro_f1])
 def test_a_score_with_many_errors_is_resampled_plainly(metric):
     outcomes, draws = [with_errors(60, 300)], Draws.of(300, None, 0)
-    result = task_result([metric], outcomes, {}, draws)
+    result = Measurement(Classification(), [metric], outcomes, draws).result()
     assert result.resamples == pytest.approx(draws.widened(resampled(metric, outcomes, draws), result.score))
 
 

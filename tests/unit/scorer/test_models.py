@@ -30,7 +30,7 @@ def test_a_model_gets_the_columns_of_the_chosen_rows_and_of_each_block_of_test_r
         at = header.split(",").index("label")
         path.write_text("\n".join([f"{header},hint", *(f"{line},a {line.split(',')[at]}" for line in lines)]))
     monkeypatch.setattr(MODELS, "get", lambda name: ByColumn)
-    monkeypatch.setattr("datajoust.benchmarks.selection.scoring.PREDICTION_BLOCK", 7)
+    monkeypatch.setattr("datajoust.scoring.training.PREDICTION_BLOCK", 7)
     assert datajoust.load(folder).track().evaluate([f"p{row}" for row in (10, 5, 3, 8, 1, 12)]).score == 1
 
 

@@ -8,7 +8,8 @@ import datajoust
 from datajoust.benchmarks.debugging import scoring as debugging
 from datajoust.data.rows import RowSet
 from datajoust.metrics import METRICS, Outcome
-from datajoust.resampling.classification import one_by_one, resampled
+from datajoust.resampling.any_metric import one_by_one
+from datajoust.resampling.classification import resampled
 from datajoust.resampling.draws import Draws
 from datajoust.results import Measure
 from tests.support import id_list, selection_folder, write_acquisition, write_debugging, written
@@ -26,6 +27,7 @@ def noisy(rng, count, classes=3, right=0.7):
 )
 def test_each_metric_is_resampled_as_its_plain_form_is(name, classes, monkeypatch):
     monkeypatch.setattr("datajoust.resampling.classification.COUNT", 25)
+    monkeypatch.setattr("datajoust.resampling.any_metric.COUNT", 25)
     rng = np.random.default_rng(classes)  # So few rows that resamples miss classes, and with tied scores.
     outcome = replace(noisy(rng, 9, classes), scores=rng.integers(4, size=(9, classes)).astype(float))
     draws = Draws.of(9, np.array([0, 0, 1, 2, 3, 4, 5, 5, 6]), seed=1)

@@ -10,12 +10,10 @@ from datajoust.benchmarks.creation.recipe import CreationRecipe
 from datajoust.benchmarks.creation.scoring import score_upload
 from datajoust.benchmarks.creation.spec import CreationSpec
 from datajoust.benchmarks.creation.visible import VisibleTask, write_upload
-from datajoust.benchmarks.selection.scoring import reported_metrics
 from datajoust.data.archives import LARGEST, ORDINARY
 from datajoust.data.submission import Submission
 from datajoust.folder.spec import named_files
 from datajoust.folder.validation import Finding
-from datajoust.metrics import METRICS
 from datajoust.prepare.embedders import EMBEDDERS
 from datajoust.results import Split
 from datajoust.scoring.benchmark import Baselines, Benchmark, Description, FileGroup, Reading, Scores
@@ -30,12 +28,12 @@ class Creation(Benchmark[CreationSpec, Upload]):
 
     def describe(self, spec: CreationSpec) -> Description:
         limits = ORDINARY if spec.medium == "table" else LARGEST
-        needed = METRICS.provider(spec.metric)
+        needed = spec.providers(spec.metric)
         needed += {"images": ["pillow"], "audio": ["soundfile", "torch", "torchaudio"]}.get(spec.medium, [])
         if spec.embedder:
             needed += [*EMBEDDERS.provider(spec.embedder.name), *EMBEDDERS.get(spec.embedder.name).requirements]
         return Description(
-            reported_metrics(spec.metric),
+            spec.objective_type.measures(spec.metric),
             texts.instructions(spec, limits),
             texts.facts(spec),
             limits,

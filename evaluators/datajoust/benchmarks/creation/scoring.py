@@ -10,13 +10,13 @@ from datajoust.arrays import Floats, blocks
 from datajoust.benchmarks.creation.copies import CopyFinder
 from datajoust.benchmarks.creation.reading import Upload, encoding_of, unreadable
 from datajoust.benchmarks.creation.spec import CreationSpec, CreationTask
-from datajoust.benchmarks.selection.scoring import TrainedModel
 from datajoust.core.errors import InvalidChallenge, Problem, Refused, Rejected, counted, printable
 from datajoust.data.media.zips import Unreadable
 from datajoust.models import Rows
 from datajoust.prepare.embedders import BATCH
 from datajoust.results import Split, TaskResult
 from datajoust.scoring.track import Track
+from datajoust.scoring.training import TrainedModel
 
 
 def score_upload(track: Track[CreationSpec], upload: Upload, splits: Sequence[Split]) -> dict[Split, TaskResult]:

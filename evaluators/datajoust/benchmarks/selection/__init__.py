@@ -8,13 +8,12 @@ from datajoust.benchmarks.selection.checks import check_track
 from datajoust.benchmarks.selection.reading import read_subsets
 from datajoust.benchmarks.selection.recipe import SelectionRecipe
 from datajoust.benchmarks.selection.roles import FORM, MERGER, OVERLAP, PICKER
-from datajoust.benchmarks.selection.scoring import reported_metrics, score_task
+from datajoust.benchmarks.selection.scoring import score_task
 from datajoust.benchmarks.selection.spec import SelectionSpec, Subset
 from datajoust.benchmarks.selection.visible import VisibleTask, write_selection
 from datajoust.core.compute import side_by_side
 from datajoust.data.submission import Submission
 from datajoust.folder.validation import Finding
-from datajoust.metrics import METRICS
 from datajoust.results import SPLITS, Split, TaskResult
 from datajoust.scoring.benchmark import Baselines, Benchmark, Description, FileGroup, Reading, Scores
 from datajoust.scoring.track import Track
@@ -49,7 +48,7 @@ class Selection(SubsetBenchmark[SelectionSpec]):
     roles = (SelectionRecipe(), FORM, MERGER, OVERLAP, PICKER)
 
     def describe(self, spec: SelectionSpec) -> Description:
-        measures, needed = reported_metrics(spec.metric), METRICS.provider(spec.metric)
+        measures, needed = spec.objective_type.measures(spec.metric), spec.providers(spec.metric)
         instructions = texts.instructions(spec)
         return Description(measures, instructions, texts.facts(spec), requirements=needed, gives_resamples=True)
 

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from datajoust.arrays import Ints
-from datajoust.benchmarks.selection.scoring import TrainedModel
-from datajoust.metrics import METRICS
 from datajoust.models import Rows
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.embedders.disk_vectors import unmapped
@@ -16,6 +14,7 @@ from datajoust.prepare.recipe import Assessor, Recipe
 from datajoust.prepare.writer import FolderWriter, RowUse
 from datajoust.results import TaskResult
 from datajoust.scoring.benchmark import Method
+from datajoust.scoring.training import TrainedModel
 
 SHARES = {"pool": 0.5, "dev": 0.1, "public": 0.2, "private": 0.2}
 USES: dict[str, RowUse] = {"pool": "shown", "dev": "shown", "public": "scored", "private": "scored"}
@@ -42,7 +41,7 @@ class PoolAssessor(Assessor):
     def suits(cls, spec: Any) -> bool:
         """The whole pool has a score only where it has labels, and a constant answer only by a metric of classes."""
         has_labels = getattr(spec, "labels", "given") == "given"
-        return super().suits(spec) and has_labels and not METRICS.get(spec.metric).needs_scores
+        return super().suits(spec) and has_labels and not spec.objective_type.metrics.get(spec.metric).needs_scores
 
     def trained(self, rows: Rows, labels: Ints) -> TaskResult:
         return TrainedModel(self.track, self.task, rows, labels).result(self.test, labels, [labels])
