@@ -177,12 +177,16 @@ WHITENOISE_USE_FINDERS = True
 WEB_PROCESSES = env.count("WEB_PROCESSES", 2)  # Web server processes, of eight threads each.
 # How many submissions are scored at once. Default: one for each core, up to 4
 WORKER_PROCESSES = env.count("WORKER_PROCESSES", min(os.cpu_count() or 1, 4))
+# How many long jobs, such as trainings, a worker runs at once beside those. 0 leaves them to other workers.
+LONG_PROCESSES = env.count("LONG_PROCESSES", 1, least=0)
+# A worker's GPUs, by index or UUID, or `none`. Two jobs may share one that is listed twice. Default: all
+GPUS = env.names("GPUS")
 NICENESS = env.count("NICENESS", 10, least=0)  # How far scoring gives way to pages. 0 gives equal shares.
 GENERATORS = env.generators("GENERATORS")  # JSON with the generators that prompting tracks may name.
 # Pretrained models that tracks may load: hub names, `NAME@REVISION` or folders, separated by commas.
 ALLOWED_MODELS = env.names("ALLOWED_MODELS")
 LEASE_SECONDS = env.count("LEASE_SECONDS", 30)  # How soon a dead worker's job is queued again.
-# The time limit of one attempt at a job. A container gets its track's time on top.
+# The time limit of one attempt at a job. A training or a container gets its track's time on top.
 CELERY_TASK_TIME_LIMIT = env.count("SCORING_SECONDS", 1800)
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

@@ -3,57 +3,36 @@
 A database or file store that is down is no fault of a job's, and costs it neither its result nor an attempt.
 """
 
+import io
 import logging
+import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import Error, connection
-from django.db.models import QuerySet
-from django.utils import timezone
 
-from datajoust.sandbox.engine import engine_answers
-from datajoust.scoring.work import Progress, Report
-from datajoust_challenges.base.queries import compiled
+from datajoust.scoring.matching import Capabilities, JobNeeds
+from datajoust.scoring.progress import Training
+from datajoust.scoring.work import LeaseLost, Progress, Report
 from datajoust_challenges.jobs import leases, policy
-from datajoust_challenges.jobs.models import Job, State, TeamJob
-from datajoust_challenges.jobs.turns import in_order
-from datajoust_challenges.submissions import scoring
+from datajoust_challenges.jobs.claims import claim_next
+from datajoust_challenges.jobs.models import Job
+from datajoust_challenges.submissions import scoring, trainings
 from datajoust_challenges.submissions.models import Evaluation
+from datajoust_worker.capabilities import this_machine
 from datajoust_worker.loop import Lease, reporting_errors
 
 logger = logging.getLogger(__name__)
 
 
-@compiled
-def _candidates(job_type: type[Job], named: int, queue: str, in_turn: bool, now: datetime) -> QuerySet[Any, Any]:
-    jobs = in_order(job_type, queue, now) if in_turn else job_type.objects.filter(pk=named)
-    return jobs.values_list("pk", "time_limit")
-
-
-@compiled
-def _queued_container(evaluation_id: int) -> QuerySet[Evaluation]:
-    return Evaluation.objects.filter(pk=evaluation_id, state=State.QUEUED).exclude(stage="")
-
-
-def claim_next(job_type: type[Job], named: int, queue: str) -> tuple[leases.Lease, int | None] | None:
-    """A lease, and its job's time limit. Where teams take turns, the job that the message names may not be next."""
-    refused, in_turn = None, bool(queue) and issubclass(job_type, TeamJob)
-    # When another worker is quicker the head changes, and this one takes the next.
-    while (head := _candidates(job_type, named, queue, in_turn, timezone.now()).first()) and head != refused:
-        if job_type is Evaluation and _queued_container(head[0]).exists() and not engine_answers():
-            break  # It stays queued, and loses no attempt.
-        if lease := leases.Lease.claim(job_type, head[0]):
-            return lease, head[1]
-        refused = head
-    return None
+def _capabilities(needs: JobNeeds) -> Capabilities:
+    return this_machine(with_engine=needs.engine)
 
 
 class Database:
@@ -63,11 +42,13 @@ class Database:
 
     def __init__(self, job_type: type[Job], named: int, queue: str = "") -> None:
         self._job_type, self._named, self._queue = job_type, named, queue
-        self._has_claimed = False
+        self._has_claimed, self._thread = False, threading.current_thread()
         self._recorded: Progress | None = None
 
     def claim(self) -> Lease | None:
-        if self._has_claimed or not (found := claim_next(self._job_type, self._named, self._queue)):
+        if self._has_claimed:
+            return None
+        if not (found := claim_next(self._job_type, self._queue, _capabilities, named=self._named)):
             return None
         self._has_claimed, (self.held, seconds) = True, found
         lease = Lease(
@@ -75,7 +56,7 @@ class Database:
             job_id=self.held.job_id,
             token=str(self.held.token),
             renewal_seconds=policy.renewal_interval().total_seconds(),
-            time_limit=(seconds or settings.CELERY_TASK_TIME_LIMIT) if self._queue else 0,
+            time_limit=seconds if self._queue else 0,
         )
         if self._job_type is not Evaluation:
             return lease
@@ -84,10 +65,12 @@ class Database:
             return replace(lease, order=order)
         return None
 
-    def renew(self, lease: Lease, progress: Progress | None = None) -> bool:
+    def renew(self, lease: Lease, progress: Progress | Training | None = None) -> bool:
         if progress is None:
             with closing(connection):
                 return self.held.renew()
+        if isinstance(progress, Training):
+            return self._while_training(partial(scoring.record_progress, self.held, progress))
         try:
             if progress == self._recorded:
                 return self.held.is_held()
@@ -99,6 +82,21 @@ class Database:
             # A long run should outlast a short outage.
             logger.warning("Could not update the log of evaluation %s: %s", lease.job_id, error)
             connection.close()
+        return True
+
+    def keep(self, lease: Lease, fit: str, checkpoint: bytes) -> bool:
+        return self._while_training(partial(trainings.keep_checkpoint, self.held, fit, io.BytesIO(checkpoint)))
+
+    def _while_training(self, write: Callable[[], None]) -> bool:
+        """Whether the lease may still be held. The next write makes up for one that fails."""
+        with nullcontext() if threading.current_thread() is self._thread else closing(connection):
+            try:
+                write()
+            except LeaseLost:
+                return False
+            except Exception as error:
+                logger.warning("Could not record the training of evaluation %s: %s", self.held.job_id, error)
+                _drop_broken_connection()
         return True
 
     def fetch(self, lease: Lease, sha256: str) -> Path | IO[bytes]:

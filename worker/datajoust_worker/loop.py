@@ -1,11 +1,13 @@
 """Claim, fetch, run, report. This imports neither Django nor Celery, so it works with any source of jobs."""
 
 import logging
+import os
+import re
 import signal
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,9 +15,11 @@ from typing import IO, Protocol
 
 from datajoust.sandbox.spec import HostFault
 from datajoust.scoring.containers.runner import Host
+from datajoust.scoring.progress import Training
 from datajoust.scoring.work import LeaseLost, Progress, Report, WorkOrder, run
 
 logger = logging.getLogger(__name__)
+_VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,11 @@ class JobSource(Protocol):
     def claim(self) -> Lease | None:
         """None when there is no more to do."""
 
-    def renew(self, lease: Lease, progress: Progress | None = None) -> bool:
-        """Whether it is still held. Without `progress`, this is called from a thread of its own."""
+    def renew(self, lease: Lease, progress: Progress | Training | None = None) -> bool:
+        """Whether it is still held. Any thread may call this. An outage must not end a training."""
+
+    def keep(self, lease: Lease, fit: str, checkpoint: bytes) -> bool:
+        """Store it for the next attempt, in place of that fit's last. Otherwise as `renew`."""
 
     def fetch(self, lease: Lease, sha256: str) -> Path | IO[bytes]:
         """A file that the order names. One of the track's must be a path."""
@@ -43,12 +50,35 @@ class JobSource(Protocol):
 
 
 def evaluate(source: JobSource, lease: Lease, host: Host | None = None) -> None:
-    def watch(progress: Progress) -> None:
+    def watch(progress: Progress | Training) -> None:
         if not source.renew(lease, progress):
             raise LeaseLost
 
+    def keep(fit: str, checkpoint: bytes) -> None:
+        if not source.keep(lease, fit, checkpoint):
+            raise LeaseLost
+
     assert lease.order is not None
-    _finish(source, lease, run(lease.order, partial(source.fetch, lease), watch, host))
+    with seeing_only(lease.order.gpus):
+        report = run(lease.order, partial(source.fetch, lease), watch, host, keep)
+    _finish(source, lease, report)
+
+
+@contextmanager
+def seeing_only(gpus: list[str]) -> Iterator[None]:
+    """CUDA reads this once, and holds memory until its process ends. So a job with GPUs needs a process of its own."""
+    before, os.environ[_VISIBLE_GPUS] = os.environ.get(_VISIBLE_GPUS), ",".join(gpus)
+    try:
+        yield
+    finally:
+        del os.environ[_VISIBLE_GPUS]
+        os.environ.update({} if before is None else {_VISIBLE_GPUS: before})
+
+
+def volunteer_for_oom_killer() -> None:
+    """When the machine runs out of memory, Linux then ends this process, and not the site or its database."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def _finish(source: JobSource, lease: Lease, report: Report) -> None:
@@ -71,9 +101,12 @@ def reporting_errors(source: JobSource, lease: Lease) -> Iterator[None]:
         logger.info("%s %s was taken from this worker", lease.kind, lease.job_id)
     except HostFault as fault:
         _finish(source, lease, Report.of_fault(fault))
-    except Exception:
+    except Exception as error:
         logger.exception("%s %s failed", lease.kind, lease.job_id)
-        source.finish(lease, Report(ending="failed", reason=traceback.format_exc()))
+        # PyTorch's are plain runtime errors.
+        is_memory = isinstance(error, MemoryError) or re.search("out of memory|can't allocate memory", str(error))
+        reason = traceback.format_exc() + ("The worker ran out of memory." if is_memory else "")
+        source.finish(lease, Report(ending="failed", reason=reason))
 
 
 @contextmanager

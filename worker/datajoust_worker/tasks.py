@@ -1,5 +1,6 @@
 """A Celery task for each kind of job. Each goes through the loop."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.db import close_old_connections
@@ -18,7 +19,8 @@ def work_on(job_type: type[Job], job_id: int, queue: str = "") -> None:
         if lease.order:
             loop.evaluate(source, lease, this_host(lease.token) if lease.order.container else None)
         else:
-            HANDLERS[job_type](source.held)
+            with nullcontext() if policy.is_for_generation(queue) else loop.seeing_only([]):
+                HANDLERS[job_type](source.held)
 
     loop.work(source := Database(job_type, job_id, queue), perform)
 
@@ -26,7 +28,9 @@ def work_on(job_type: type[Job], job_id: int, queue: str = "") -> None:
 def _register(job_type: type[Job]) -> None:
     def receive(task: Any, job_id: int) -> None:
         close_old_connections()
-        work_on(job_type, job_id, task.request.delivery_info["routing_key"])
+        if (queue := task.request.delivery_info["routing_key"]) == policy.LONG_QUEUE:
+            loop.volunteer_for_oom_killer()
+        work_on(job_type, job_id, queue)
 
     app.task(receive, name=job_type.task_name, bind=True, ignore_result=True)
 

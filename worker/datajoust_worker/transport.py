@@ -25,6 +25,8 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
 
     def _get(self, queue: str) -> Any:
         for message in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
+            if message.name.partition(".")[2] != f"{queue}.msg":  # One queue's name may end in another's.
+                continue
             try:
                 content = message.read_text()
                 message.unlink()  # Of several workers, only one succeeds.

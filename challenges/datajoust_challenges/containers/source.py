@@ -13,13 +13,15 @@ from datajoust import Rejected
 from datajoust.core.errors import listed, printable
 from datajoust.sandbox.images.entries import Entry, largest_archive, pinned
 from datajoust.sandbox.images.mlcube import FILE_NAME, MAX_BYTES
+from datajoust.scoring.matching import parse_needs
 from datajoust.scoring.track import Track
 from datajoust_challenges.base import blobs
 from datajoust_challenges.base.forms import title_field
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import UNFINISHED
-from datajoust_challenges.submissions.models import Evaluation, Stage, Submission
+from datajoust_challenges.submissions.models import Evaluation, Stage
 from datajoust_challenges.submissions.quotas import SLOW_AT_ONCE, OverQuota, Quota
 from datajoust_challenges.submissions.sources import EntrySource
 from datajoust_challenges.submissions.uploads import Incoming, SizeLimit, UploadField
@@ -103,15 +105,12 @@ class ImageSource(EntrySource):
         file = io.BytesIO(name.encode())
         return IncomingImage(name[:255], file, entry=Entry("reference", name, file, mlcube), **blobs.measured(file))
 
-    @property
-    def queue(self) -> str:
-        return str(self.track.spec.container.queue)
-
-    def evaluation(self, submission: Submission, **fields: Any) -> Evaluation:
-        if submission.container:  # A baseline's is a file.
-            time_limit = self.track.spec.container_seconds + settings.CELERY_TASK_TIME_LIMIT
-            fields |= {"queue": self.queue, "time_limit": min(time_limit, 2**31 - 1), "stage": Stage.PRACTICE}
-        return super().evaluation(submission, **fields)
+    def job(self, *, is_container: bool) -> dict[str, Any]:
+        job, spec = super().job(is_container=is_container), self.track.spec
+        if not is_container:  # A baseline's is a file.
+            return job
+        time_limit = policy.time_limit(parse_needs(job["needs"]).seconds, spec.container_seconds)
+        return job | {"queue": spec.container.queue, "time_limit": time_limit, "stage": Stage.PRACTICE}
 
     def runs(self, evaluation: Evaluation, *, with_hidden: bool) -> list[Any]:
         return list(evaluation.runs.all() if with_hidden else evaluation.runs.filter(is_practice=True))

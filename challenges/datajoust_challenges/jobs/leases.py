@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -29,11 +29,20 @@ class Lease:
     token: uuid.UUID
 
     @classmethod
-    def claim(cls, job_type: type[Job], job_id: int) -> Self | None:
-        now, token, worker = timezone.now(), uuid.uuid4(), os.environ.get(policy.WORKER_NAME_VARIABLE, "")
+    def claim(
+        cls,
+        job_type: type[Job],
+        job_id: int,
+        worker: str = "",
+        token: uuid.UUID | None = None,
+        gpus: Sequence[str] = (),
+    ) -> Self | None:
+        """Without a name, the worker is the one that this process belongs to."""
+        now, token = timezone.now(), token or uuid.uuid4()
+        worker = worker or os.environ.get(policy.WORKER_NAME_VARIABLE, "")
         ready = job_type.objects.filter(pk=job_id, state=State.QUEUED, not_before__lte=now)
         fields = {"state": State.RUNNING, "lease": token, "worker": worker, "attempts": F("attempts") + 1}
-        fields |= {"started_at": now, "due_at": now + policy.lease_length()}
+        fields |= {"started_at": now, "due_at": now + policy.lease_length(), "gpus": ",".join(gpus)}
         claimed = ready.filter(in_background=False).update(**fields) or (
             not gives_way(job_type, job_id, worker) and ready.update(**fields)
         )

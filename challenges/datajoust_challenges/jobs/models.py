@@ -5,7 +5,9 @@ from typing import Any, ClassVar
 from django.apps import apps
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
+from datajoust.scoring.matching import Capabilities, JobNeeds, lacks
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.jobs import policy
 
@@ -31,6 +33,8 @@ class Job(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     queue = models.CharField(max_length=64, default=policy.QUEUE)
     time_limit = models.PositiveIntegerField(null=True, blank=True)  # seconds for an attempt; empty is the site's own
+    needs = models.TextField(blank=True, default="", db_default="")  # a `JobNeeds` as text; empty if any worker will do
+    gpus = models.TextField(blank=True, default="", db_default="")  # the ids of its last attempt's, which commas join
     attempts = models.PositiveSmallIntegerField(default=0)
     in_background = models.BooleanField(default=False)  # Nobody is watching it, so it gives way to other jobs.
     worker = models.CharField(max_length=200, blank=True)  # the last to claim it
@@ -86,18 +90,41 @@ class Worker(models.Model):
 
     name = models.CharField(max_length=200, unique=True)
     pools = models.JSONField(default=dict)  # How many processes serve each set of queues, which commas join.
+    capabilities = models.JSONField(default=dict)
+    is_own = models.BooleanField(default=False, db_default=False)  # It asks the site for jobs, and gets no messages.
+    # The only one that it works for, if any.
+    challenge = models.ForeignKey("hosting.Challenge", models.CASCADE, null=True, blank=True, related_name="workers")
     seen_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.name
+
+    @cached_property
+    def has(self) -> Capabilities:
+        return Capabilities.model_validate(self.capabilities)
 
     @classmethod
     def alive(cls) -> models.QuerySet["Worker"]:
         return cls.objects.filter(seen_at__gte=timezone.now() - policy.lease_length())
 
     @classmethod
+    def serving(cls, queue: str) -> list["Worker"]:
+        return [one for one in _seen_since(timezone.now() - policy.lease_length()).all() if one.pool_of(queue)[1]]
+
+    @classmethod
     def serves(cls, queue: str) -> bool:
-        return any(worker.pool_of(queue)[1] for worker in _seen_since(timezone.now() - policy.lease_length()).all())
+        return bool(cls.serving(queue))
+
+    @classmethod
+    def why_unserved(cls, queue: str, needs: JobNeeds, challenge_id: int) -> str:
+        """A sentence for teams and organizers. Empty where a live worker could take such a job, once it is free."""
+        shortfalls = []
+        for worker in (one for one in cls.serving(queue) if one.challenge_id in (None, challenge_id)):
+            if not (lacking := lacks(needs, worker.has)):
+                return ""
+            shortfalls.append(lacking)
+        lacking = min(shortfalls, key=len, default=["a Docker engine"] if needs.engine else [])
+        return f"No worker{' with ' * bool(lacking)}{' and '.join(lacking)} is running for this track now."
 
     def pool_of(self, queue: str) -> tuple[list[str], int]:
         """The queues that share processes with this one, and how many those are."""

@@ -1,4 +1,4 @@
-"""Every waiting time of a job, derived from the length of its lease."""
+"""The queues, and every waiting time of a job. Most derive from the length of its lease."""
 
 from datetime import timedelta
 
@@ -6,6 +6,7 @@ from django.conf import settings
 
 MAX_ATTEMPTS = 3
 QUEUE = "scoring"
+LONG_QUEUE = "scoring.long"  # It has processes of its own, so that a short job never waits for a long one.
 GENERATION = "generation"
 WORKER_NAME_VARIABLE = "DATAJOUST_WORKER_NAME"  # The command that starts a worker sets it.
 
@@ -39,6 +40,16 @@ def stall_limit() -> timedelta:
 def retry_delay(attempts: int) -> timedelta:
     """Long enough over all attempts to outlast a file store that answers, but is still starting."""
     return lease_length() * attempts**3 / 6
+
+
+def checkpoint_interval() -> timedelta:
+    return lease_length() * 2
+
+
+def time_limit(planned_seconds: int, more_seconds: int = 0) -> int | None:
+    """Of an attempt; None is the site's own. It allows for a machine that is slower or busier than was planned."""
+    extra = 3 * planned_seconds + more_seconds
+    return int(min(settings.CELERY_TASK_TIME_LIMIT + extra, 2**31 - 1)) if extra else None
 
 
 def generation_queue(generator: str) -> str:

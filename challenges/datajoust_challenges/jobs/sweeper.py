@@ -6,16 +6,19 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from datajoust.scoring.matching import Capabilities
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.jobs import policy
+from datajoust_challenges.jobs.capacity import can_start, has_free_process, someone_waits
 from datajoust_challenges.jobs.dispatch import send
 from datajoust_challenges.jobs.leases import end_attempt
 from datajoust_challenges.jobs.models import Job, State, Worker, job_types
-from datajoust_challenges.jobs.turns import has_room_for_background, in_order
+from datajoust_challenges.jobs.turns import in_order
 
 logger = logging.getLogger(__name__)
 # Only the head of a long queue is sent, so that neither waiting nor a rescoring floods the broker.
 BATCH = 50
+_LOST = "The worker stopped, or ran out of time or memory."
 
 
 @compiled
@@ -36,15 +39,20 @@ def _release_expired(job_type: type[Job]) -> None:
     expired = job_type.objects.filter(state=State.RUNNING, due_at__lte=timezone.now())
     for job_id, lease in expired.values_list("pk", "lease"):
         logger.warning("The lease of %s %s ran out", job_type.__name__, job_id)
-        end_attempt(expired.filter(pk=job_id, lease=lease), "The worker stopped or ran out of time.", wait=False)
+        end_attempt(expired.filter(pk=job_id, lease=lease), _LOST, wait=False)
 
 
 def _resend_overdue(job_type: type[Job], queue: str) -> None:
-    now = timezone.now()
-    if queue != policy.QUEUE and not Worker.serves(queue):  # Messages would pile up for as long as nobody does.
+    """Only what a worker could start. Other messages would pile up for as long as none can."""
+    now, is_short = timezone.now(), queue == policy.QUEUE  # Its workers would stand idle between sweeps.
+    workers = [one for one in Worker.serving(queue) if not one.is_own and (is_short or has_free_process(one, queue))]
+    pools = [(one.pool_of(queue)[0], one.has) for one in workers] + [([queue], Capabilities())] * is_short
+    if not pools:
         return
     ready = in_order(job_type, queue, now)
-    if not has_room_for_background(queue):
+    wanted = ready.order_by().values_list("needs", flat=True).distinct()
+    ready = ready.filter(needs__in=[needs for needs in wanted if any(can_start(needs, has) for _, has in pools)])
+    if all(someone_waits(*pool) for pool in pools):
         ready = ready.filter(in_background=False)
     for job_id, due_at in ready.values_list("pk", "due_at")[:BATCH]:
         if due_at and due_at <= now:

@@ -12,8 +12,8 @@ from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
 from datajoust_challenges.base.queries import compiled
-from datajoust_challenges.jobs import policy
-from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker, job_types
+from datajoust_challenges.jobs.capacity import someone_waits
+from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
 
 
 def in_order(job_type: type[Job], queue: str, now: datetime) -> QuerySet[Any]:
@@ -77,22 +77,5 @@ def gives_way(job_type: type[Job], job_id: int, worker_name: str) -> bool:
     job = job_type.objects.filter(pk=job_id, state=State.QUEUED, in_background=True)
     if (queue := job.values_list("queue", flat=True).first()) is None:
         return False
-    worker = Worker.objects.filter(name=worker_name).first()
-    return bool(worker and _someone_waits(worker.pool_of(queue)[0]) and job.update(due_at=timezone.now()))
-
-
-def has_room_for_background(queue: str) -> bool:
-    if queue == policy.QUEUE:  # Its jobs are short, and it would stand idle between sweeps.
-        return not _someone_waits([queue])
-    return any(_is_idle(worker, queue) for worker in Worker.alive())
-
-
-def _is_idle(worker: Worker, queue: str) -> bool:
-    queues, processes = worker.pool_of(queue)
-    held = {"state": State.RUNNING, "due_at__isnull": False, "worker": worker.name, "queue__in": queues}
-    return sum(kind.objects.filter(**held).count() for kind in job_types()) < processes and not _someone_waits(queues)
-
-
-def _someone_waits(queues: list[str]) -> bool:
-    ready = {"state": State.QUEUED, "due_at__isnull": False, "not_before__lte": timezone.now()}
-    return any(kind.objects.filter(queue__in=queues, in_background=False, **ready).exists() for kind in job_types())
+    worker = Worker.objects.filter(name=worker_name, is_own=False).first()  # An own one takes only what is next.
+    return bool(worker and someone_waits(worker.pool_of(queue)[0], worker.has) and job.update(due_at=timezone.now()))

@@ -1,28 +1,43 @@
 """Which workers are alive."""
 
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from datajoust.scoring.matching import Capabilities
+from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.jobs import policy
-from datajoust_challenges.jobs.models import State, Worker, job_types
+from datajoust_challenges.jobs.capacity import someone_waits
+from datajoust_challenges.jobs.models import Job, State, Worker, job_types
 
 
-def report_alive(name: str, pools: dict[str, int]) -> None:
+def report_alive(name: str, pools: dict[str, int], has: Capabilities | None = None, **fields: Any) -> None:
+    """`fields` are others of a `Worker`."""
     now = timezone.now()
-    if not Worker.objects.filter(name=name).update(seen_at=now, pools=pools):
+    fields |= {"seen_at": now, "pools": pools, "capabilities": (has or Capabilities()).model_dump(mode="json")}
+    if not Worker.objects.filter(name=name).update(**fields):
         Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
-        Worker.objects.create(name=name, pools=pools)
+        Worker.objects.update_or_create(name=name, defaults=fields)
+
+
+def has_waiting(queue: str) -> bool:
+    return any(_waiting(job_type, queue).exists() for job_type in job_types())
+
+
+@compiled
+def _waiting(job_type: type[Job], queue: str) -> QuerySet[Job]:
+    return job_type.objects.filter(queue=queue, state=State.QUEUED, due_at__isnull=False)
 
 
 def is_stalled(name: str, queues: list[str]) -> bool:
     """Whether someone has long waited on these queues, while this worker has neither held nor started a job."""
+    worker = Worker.objects.filter(name=name).first()
+    if not someone_waits(queues, worker.has if worker else Capabilities(), policy.stall_limit()):
+        return False
     since = timezone.now() - policy.stall_limit()
     kinds = [job_type.objects.filter(queue__in=queues) for job_type in job_types()]
-    waiting = Q(state=State.QUEUED, due_at__isnull=False, in_background=False, not_before__lt=since)
-    if not any(jobs.filter(waiting).exists() for jobs in kinds):
-        return False
     at_work = (Q(state=State.RUNNING, due_at__isnull=False), Q(started_at__gte=since) | Q(finished_at__gte=since))
     return not any(jobs.filter(sign, worker=name).exists() for sign in at_work for jobs in kinds)
 

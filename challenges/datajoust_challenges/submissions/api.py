@@ -80,12 +80,14 @@ def _described(viewer: Viewer, submission: Submission) -> SubmissionInfo:
     evaluation = submission.current_evaluation()
     picks = final_picks(submission.board, submission.team) if evaluation.state == State.SCORED else []
     results, rejection = visibility.results(viewer, evaluation), evaluation.rejection or {}
-    public = results.get("public")
+    public, unserved = results.get("public"), evaluation.why_unserved()
     return SubmissionInfo(
         **_summary(evaluation, public.score if public else None),
         place_in_queue=evaluation.place_in_queue(),
         has_file=bool(submission.stored_in),
-        has_worker=evaluation.has_worker,
+        has_worker=not unserved,
+        why_no_worker=unserved,
+        training=visibility.training(viewer, evaluation),
         stage=cast(Any, evaluation.stage or None),
         runs=[RunInfo.model_validate(run, from_attributes=True) for run in visibility.runs(viewer, evaluation)],
         usage=public.usage if public else None,

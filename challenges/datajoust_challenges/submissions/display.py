@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from django.utils.safestring import mark_safe
 
+from datajoust.client.records import TrainingInfo
 from datajoust.resampling import comparison as paired
 from datajoust.resampling.breakdowns import restored
 from datajoust.resampling.certainty import interval
 from datajoust.results import Result, Split
-from datajoust.results.details import Detail
+from datajoust.results.details import Axis, Detail, Plot, Series
 from datajoust.results.html.report import draw
 from datajoust_challenges.base.blobs import read_blob
 from datajoust_challenges.base.rules import NotAccepted
@@ -34,6 +35,17 @@ def present(evaluation: Evaluation, result: Result) -> dict[str, Any]:
         "details": _details(result.details),
         "tasks": [{"name": name, "figures": figures[name], "details": _details(task.details)} for name, task in tasks],
     }
+
+
+def present_training(training: TrainingInfo | None) -> dict[str, Any]:
+    """For `submissions/_training.html`."""
+    if training is None:
+        return {}
+    curves = [(number, points) for number, points in enumerate(training.losses, 1) if points]
+    series = [Series(title=f"Fit {number}", points=list(points)) for number, points in curves]
+    caption = "On the submitted rows. There is a fit for each task and seed."
+    x, y = Axis(title="Step", decimals=0), Axis(title="Loss", decimals=3)
+    return {"training": training, "loss_plot": drawn([Plot(title="Loss", caption=caption, x=x, y=y, series=series)])}
 
 
 def _resamples(evaluation: Evaluation, result: Result) -> Resamples | None:

@@ -11,6 +11,7 @@ from datajoust.arrays import Floats
 from datajoust.resampling.breakdowns import packed
 from datajoust.resampling.similarity import sketch
 from datajoust.results import SPLITS, Result
+from datajoust.scoring.matching import parse_needs
 from datajoust_challenges.base.blobs import KEPT, store_bytes
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
@@ -112,9 +113,11 @@ class Evaluation(TeamJob):
         is_stopped = self.state in (State.FAILED, State.CANCELLED)
         return bool(self.submission.stored_in) and (is_stopped or (self.state == State.REJECTED and bool(self.stage)))
 
-    @property
-    def has_worker(self) -> bool:
-        return Worker.serves(self.queue)
+    def why_unserved(self) -> str:
+        """Empty unless it waits for a worker that is not there."""
+        if self.state != State.QUEUED:
+            return ""
+        return Worker.why_unserved(self.queue, parse_needs(self.needs), self.submission.board.round.challenge_id)
 
     def place_in_queue(self) -> int | None:
         return place_of(self) if self.state == State.QUEUED else None
@@ -134,6 +137,30 @@ def _current_evaluation(submission: Submission) -> models.QuerySet[Evaluation]:
 def evaluation_in_full(evaluation_id: int) -> models.QuerySet[Evaluation]:
     related = ("submission__team", "submission__board__round__challenge", "version")
     return Evaluation.objects.filter(pk=evaluation_id).select_related(*related)
+
+
+class TrainingRecord(models.Model):
+    """How far an evaluation's fits have come. Read it through `visibility` alone: a loss can tell of hidden rows."""
+
+    evaluation = models.OneToOneField(Evaluation, models.CASCADE, related_name="training")
+    data = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"The training of evaluation {self.evaluation_id}"
+
+
+class Checkpoint(models.Model):
+    """The latest of one fit. It outlives its evaluation, so that upkeep can find its file and remove it."""
+
+    evaluation = models.ForeignKey(Evaluation, models.DO_NOTHING, related_name="+", db_constraint=False)
+    fit = models.CharField(max_length=100)
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["evaluation", "fit"], name="one_checkpoint_per_fit")]
+
+    def __str__(self) -> str:
+        return f"A checkpoint of evaluation {self.evaluation_id}"
 
 
 class Score(models.Model):

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from datajoust.core.errors import counted
 from datajoust.folder.moments import day_around
+from datajoust.scoring.matching import needs_of
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.models import Board, Round
@@ -18,10 +19,12 @@ from datajoust_challenges.submissions.models import Evaluation, Grant, Stage, Su
 from datajoust_challenges.teams.models import Team
 
 # A container costs nothing until it has seen a hidden task. From then on, even how it fails says something.
+# So does a training that diverges, which could otherwise have a worker for hours at no cost.
 COSTS_A_SLOT = (
     Q(state__in=[*UNFINISHED, State.SCORED])
     | Q(state=State.CANCELLED, started_at__isnull=False, stage__in=["", Stage.HIDDEN])
     | Q(state=State.REJECTED, stage=Stage.HIDDEN)
+    | Q(state=State.REJECTED, training__isnull=False)
 )
 SLOW_AT_ONCE = 2  # unless the round says. Practice runs and late rejections are free, so no other quota bounds them.
 MAX_PER_MINUTE = 120
@@ -123,7 +126,8 @@ class Quota:
     @property
     def at_once(self) -> int | None:
         """Where the round does not say."""
-        return SLOW_AT_ONCE if self.board.version.scorer.description.rejects_late else None
+        track = self.board.version.scorer
+        return SLOW_AT_ONCE if track.description.rejects_late or needs_of(track).seconds else None
 
     def used(self, team: Team, day_start: datetime, day_end: datetime) -> Used:
         return Used(*_slots_used(team, self.board, day_start, day_end).get())

@@ -11,13 +11,16 @@ from django.db.models import QuerySet
 
 from datajoust import Rejected
 from datajoust.results import Result, Split
+from datajoust.scoring.progress import Training
 from datajoust.scoring.work import Container, Fetch, Progress, Report, WorkOrder
 from datajoust_challenges.base.blobs import local_path, open_blob, read_blob
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import hold
 from datajoust_challenges.hosting.locks import sharing_lock
+from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
+from datajoust_challenges.submissions import trainings
 from datajoust_challenges.submissions.models import Breakdown, Evaluation, Resamples, Score, Stage, evaluation_in_full
 from datajoust_challenges.submissions.ranking import ladder
 from datajoust_challenges.submissions.services.baselines import stand_in_for
@@ -49,18 +52,27 @@ def work_order(evaluation: Evaluation) -> tuple[WorkOrder, Fetch]:
         is_baseline=sent.team.is_baseline,
         hourly_price=settings.QUEUE_PRICES.get(evaluation.queue),
         shown_as=sent.sha256 if stand_in else None,
+        gpus=evaluation.gpus.split(",") if evaluation.gpus else [],
+        checkpoint_seconds=policy.checkpoint_interval().total_seconds(),
+        checkpoints=trainings.checkpoints_of(evaluation),
+        training=trainings.training_of(evaluation),
     )
 
     def fetch(sha256: str) -> Path | IO[bytes]:
         if sha256 in order.track.files.values():
             return local_path(sha256)
+        if sha256 in order.checkpoints.values():
+            return io.BytesIO(read_blob(sha256, trainings.checkpoint_folder(evaluation.pk)))
         is_large = sent.container and sha256 == sent.sha256
         return open_blob(sha256, scored.stored_in) if is_large else io.BytesIO(read_blob(sha256, scored.stored_in))
 
     return order, fetch
 
 
-def record_progress(lease: Lease, progress: Progress) -> None:
+def record_progress(lease: Lease, progress: Progress | Training) -> None:
+    if isinstance(progress, Training):
+        trainings.record_training(lease, progress)
+        return
     with lease.holding(stage=Stage.PRACTICE if progress.is_practice else Stage.HIDDEN):
         container_progressed.send(Evaluation, evaluation_id=lease.job_id, progress=progress)
 

@@ -6,10 +6,12 @@ from typing import IO, Any
 from django import forms
 
 from datajoust.core.errors import printable
+from datajoust.scoring.matching import needs_of, parse_needs
 from datajoust_challenges.base import blobs
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.models import Board, TrackVersion, unclosed
-from datajoust_challenges.jobs.policy import QUEUE
+from datajoust_challenges.jobs import policy
+from datajoust_challenges.jobs.models import Worker
 from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.quotas import Allowance, Quota
 from datajoust_challenges.submissions.ranking.credit import SharingEntries
@@ -47,14 +49,21 @@ class EntrySource:
             raise NotAccepted(f"Track {self.track.name} is in the open division: {advice}.")
         return Incoming(printable(name, 255)[-255:], file, **blobs.measured(file))
 
-    @property
-    def queue(self) -> str:
-        """The one that scores a team's submissions."""
-        return QUEUE
+    def job(self, *, is_container: bool) -> dict[str, Any]:
+        """The fields that say where an evaluation runs, and for how long."""
+        needs = needs_of(self.track, runs_entry=is_container)
+        queue = policy.LONG_QUEUE if needs.seconds or needs.gpus else policy.QUEUE
+        return {"queue": queue, "needs": needs.as_text(), "time_limit": policy.time_limit(needs.seconds)}
+
+    def why_unserved(self, board: Board) -> str:
+        """Empty where a live worker could score a team's submission."""
+        job = self.job(is_container=self.track.spec.is_closed)
+        return Worker.why_unserved(job["queue"], parse_needs(job["needs"]), board.round.challenge_id)
 
     def evaluation(self, submission: Submission, **fields: Any) -> Evaluation:
-        """An unsaved one, bound for the queue that can do it."""
-        return Evaluation(submission=submission, version=self.version, **fields)
+        """An unsaved one, bound for a worker that can do it."""
+        job = self.job(is_container=bool(submission.container))
+        return Evaluation(submission=submission, version=self.version, **job | fields)
 
     def require_fit(self, board: Board, version: TrackVersion) -> None:
         """Refuses to rescore the board on a version that cannot take over its entries."""

@@ -19,10 +19,10 @@ from datajoust_challenges.base import blobs
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import page_of, report, wants_fragment
 from datajoust_challenges.hosting.lookups import find_board
-from datajoust_challenges.jobs.models import State, Worker
+from datajoust_challenges.jobs.models import State
 from datajoust_challenges.repeats.middleware import knows_repeats
 from datajoust_challenges.submissions import display, visibility
-from datajoust_challenges.submissions.display import drawn, present
+from datajoust_challenges.submissions.display import drawn, present, present_training
 from datajoust_challenges.submissions.forms import AboutForm, DescriptionForm, SubmitForm
 from datajoust_challenges.submissions.models import Evaluation, Submission, submission_to_show
 from datajoust_challenges.submissions.ranking.entries import final_picks
@@ -71,7 +71,7 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect(form.outcome.submission)
     left = allowance(None if viewer.organizes else viewer.team, board, received_at)
     context |= {"board": board, "form": form, "source": source, "sample": source.sample(board), "left": left}
-    context["is_unserved"] = not Worker.serves(source.queue)
+    context["unserved"] = source.why_unserved(board)
     return render(request, "submissions/submit.html", context, status=400 if form.errors else 200)
 
 
@@ -115,16 +115,17 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
     except Evaluation.DoesNotExist:
         raise Http404 from None
     board, place, pause = submission.board, evaluation.place_in_queue(), _pause(evaluation)
-    runs, is_unserved = visibility.runs(viewer, evaluation), bool(place and not evaluation.has_worker)
-    live = (evaluation.state, evaluation.stage, place, is_unserved, pause, [run.log for run in runs])
+    runs, unserved = visibility.runs(viewer, evaluation), evaluation.why_unserved()
+    training = visibility.training(viewer, evaluation)
+    live = (evaluation.state, evaluation.stage, place, unserved, pause, training, [run.log for run in runs])
     shown = f"{zlib.crc32(repr(live).encode()):x}"
     if wants_fragment(request) and request.GET.get("shown") == shown:
         return HttpResponse(status=204)
     results, is_own = visibility.results(viewer, evaluation), submission.team == viewer.team
     context = challenge_context(request, viewer, "my-submissions" if is_own else "leaderboard", board.round.name)
     context |= {"submission": submission, "evaluation": evaluation, "board": board, "splits": list(results)}
-    context |= {"place": place, "shown": shown, "is_own": is_own, "runs": runs, "is_unserved": is_unserved}
-    context |= {"pause": pause, "source": source_of(board.version)}
+    context |= {"place": place, "shown": shown, "is_own": is_own, "runs": runs, "unserved": unserved}
+    context |= {"pause": pause, "source": source_of(board.version), **present_training(training)}
     context["may_download"] = visibility.may_download(viewer, submission)
     context["is_withheld"] = evaluation.state == State.SCORED and "public" not in results
     if evaluation.state == State.SCORED:

@@ -6,12 +6,15 @@ from typing import Any
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import Http404
 
+from datajoust.client.records import TrainingInfo
 from datajoust.results import Result, Split
 from datajoust_challenges.hosting.models import Board, Round, TrackVersion
 from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
+from datajoust_challenges.submissions.services.baselines import stand_in_for
 from datajoust_challenges.submissions.sources import source_of
+from datajoust_challenges.submissions.trainings import training_of
 from datajoust_challenges.teams.viewer import Viewer
 
 
@@ -34,6 +37,19 @@ def runs(viewer: Viewer, evaluation: Evaluation) -> list[Any]:
     if not evaluation.stage or not may_open(viewer, evaluation.submission):
         return []
     return source_of(evaluation.version).runs(evaluation, with_hidden=viewer.is_organizer)
+
+
+def training(viewer: Viewer, evaluation: Evaluation) -> TrainingInfo | None:
+    """A team sees only what its kit could work out too, so watching and then cancelling teaches it nothing."""
+    if not (found := training_of(evaluation)) or not may_open(viewer, evaluation.submission):
+        return None
+    track = evaluation.version.scorer
+    is_secret = not track.description.shows_training or track.spec.hides_tasks or stand_in_for(evaluation.submission)
+    if is_secret and not viewer.is_organizer:
+        return None
+    seconds_left = found.seconds_left if evaluation.state == State.RUNNING else None
+    losses = [fit.losses for fit in found.fits]
+    return TrainingInfo(step=found.step, steps=found.steps, seconds_left=seconds_left, losses=losses)
 
 
 def splits(viewer: Viewer, round_: Round) -> list[Split]:

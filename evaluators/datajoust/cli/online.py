@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from datajoust.client.client import Client
-    from datajoust.client.records import SubmissionInfo
+    from datajoust.client.records import SubmissionInfo, TrainingInfo
 
 ChallengeName = Annotated[str, typer.Argument(metavar="CHALLENGE", help="Its name, as in its address.")]
 RoundName = Annotated[str | None, typer.Option("--round", metavar="R", help="Default: the current round.")]
@@ -215,12 +215,23 @@ class _Watcher:
         self.show_logs(one)
         if one.state == "queued":
             state = f"number {one.place_in_queue} in the queue"
-            state += "" if one.has_worker else ", for which no worker is running"
+            state += f". {printable(one.why_no_worker, 1000).removesuffix('.')}" if one.why_no_worker else ""
+        elif (training := one.training) and training.time_left:
+            self._show_training(one.id, training)
+            return
         else:
             state = "running on the hidden tasks" if one.stage == "hidden" else "running"
         if state not in self._told:
             warn(f"Submission {one.id} is {state}.")
             self._told.add(state)
+
+    def _show_training(self, number: int, training: TrainingInfo) -> None:
+        """Once in each tenth."""
+        if (tenth := str(10 * training.step // training.steps)) not in self._told:
+            self._told.add(tenth)
+            losses = [f", loss {points[-1][1]:.3f}" for points in training.losses if points]
+            steps = f"step {training.step:,} of {training.steps:,}{''.join(losses[-1:])}"
+            warn(f"Submission {number} is training: {steps}, {training.time_left} left.")
 
     def show_logs(self, one: SubmissionInfo) -> None:
         for run in one.runs:

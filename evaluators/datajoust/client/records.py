@@ -132,10 +132,28 @@ class RunInfo(BaseModel):
     problems: str
 
 
+class TrainingInfo(BaseModel):
+    step: int  # These two are over all fits. There is one for each task and seed.
+    steps: int
+    seconds_left: int | None
+    losses: list[list[tuple[int, float]]]  # for each fit that has begun: steps, with the mean loss since the one before
+
+    @property
+    def time_left(self) -> str:
+        if not self.seconds_left:
+            return ""
+        hours, minutes = divmod(round(self.seconds_left / 60), 60)
+        if self.seconds_left < 90:
+            return f"about {self.seconds_left} s"
+        return f"about {hours} h {minutes} min" if hours else f"about {minutes} min"
+
+
 class SubmissionInfo(SubmissionSummary):
     place_in_queue: int | None
     has_file: bool  # The site does not keep for long what was rejected or cancelled at no cost.
-    has_worker: bool  # whether any running worker serves its queue
+    has_worker: bool  # False while it waits, and no running worker has what it needs.
+    why_no_worker: str = ""
+    training: TrainingInfo | None = None  # where the fixed model learns step by step
     stage: Literal["practice", "hidden"] | None  # the tasks that a container has come to
     runs: list[RunInfo]
     usage: Usage | None  # of a container, on the public split

@@ -7,9 +7,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from datajoust.folder.spec import ModelTrackSpec
-from datajoust.models import MODELS
-from datajoust.scoring.benchmark import BENCHMARKS
+from datajoust.scoring.matching import requirements_of
 from datajoust.scoring.track import Track
 
 LIBRARIES = (
@@ -101,11 +99,7 @@ def _pin(name: str) -> str:
 
 
 def requirements(tracks: Sequence[Track[Any]]) -> list[str]:
-    names = {*LIBRARIES}
-    for track in tracks:
-        names |= {*BENCHMARKS.provider(track.spec.benchmark), *track.description.requirements}
-        if isinstance(spec := track.spec, ModelTrackSpec):
-            names |= {*MODELS.provider(spec.model.name), *MODELS.get(spec.model.name).requirements}
+    names = {*LIBRARIES, *(name for track in tracks for name in requirements_of(track))}
     return [_pin(name) for name in sorted(names)]
 
 

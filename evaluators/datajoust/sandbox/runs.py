@@ -8,7 +8,7 @@ system that the submission made.
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -63,13 +63,14 @@ class Sandbox:
         labels: Mapping[str, str],
         runtime: str = "",
         reserve: Callable[[list[int]], None] = lambda _: None,
+        gpus: Sequence[str] = (),
     ) -> None:
-        """`reserve` is told a timed run's cores, before it starts and often while it lasts."""
+        """`reserve` is told a timed run's cores, before it starts and often while it lasts. `gpus` are ids."""
         self._engine, self._api, self._labels, self._runtime = engine, engine.api, labels, runtime
         self.limits = limits.model_copy(update={"cpus": min(limits.cpus, engine.info["NCPU"])})
         # One core stays with the runner, the engine and the site, whose work would otherwise be on the method's clock.
         self.timed_limits = limits.model_copy(update={"cpus": min(limits.cpus, max(1, engine.info["NCPU"] - 1))})
-        self._on_reserving = reserve
+        self._on_reserving, self._gpus = reserve, list(gpus[: limits.gpus])
         self._empty_image = load_empty_image(engine, labels)
         self._turns = Turns(engine, self._empty_image)
 
@@ -147,6 +148,7 @@ class Sandbox:
     def _create(
         self, limits: Resources, mounts: list[Mount], labels: Mapping[str, str], cores: list[int], image: str
     ) -> str:
+        chosen = {"device_ids": self._gpus} if self._gpus else {"count": limits.gpus}
         settings = self._api.create_host_config(
             mounts=mounts,
             network_mode="none",
@@ -161,14 +163,15 @@ class Sandbox:
             **self._precedence(cores),
             pids_limit=limits.processes,
             ulimits=[Ulimit(name="core", soft=0, hard=0)],
-            device_requests=[DeviceRequest(count=limits.gpus, capabilities=[["gpu"]])] if limits.gpus else None,
+            device_requests=[DeviceRequest(**chosen, capabilities=[["gpu"]])] if limits.gpus else None,
             log_config=LogConfig(type="none"),
             runtime=self._runtime or None,
             init=True,
         )
         environment = {"HOME": "/tmp", "PYTHONUNBUFFERED": "1", "OMP_NUM_THREADS": str(ceil(limits.cpus))}
         # NVIDIA's runtime would otherwise give an image every GPU that it asks for.
-        environment |= {} if limits.gpus else {"NVIDIA_VISIBLE_DEVICES": "void"}
+        if self._gpus or not limits.gpus:
+            environment["NVIDIA_VISIBLE_DEVICES"] = ",".join(self._gpus) or "void"
         created = self._api.create_container(
             image,
             entrypoint=[f"{_TOOLS}/keeper"],

@@ -59,6 +59,8 @@ class Description:
     gives_resamples: bool = False  # Results hold resamples where `track.draws` gives draws. The Ladder needs them.
     seals_details: bool = False  # Results can hold sealed details. Showing those spends the hidden data.
     rejects_late: bool = False  # Scoring can work for minutes and then reject, which costs the team nothing.
+    extra_seconds: int = 0  # what scoring may take beside the fits. With any, it is a long job.
+    shows_training: bool = False  # Teams see steps and losses. The first fit of each task and seed uses nothing hidden.
     practice_is_optional: bool = False  # The site scores practice tasks only where a submission answers any.
 
 

@@ -18,8 +18,11 @@ from datajoust.data.files import Files
 from datajoust.data.submission import Submission
 from datajoust.data.text import faults_in
 from datajoust.folder.spec import TrackSpec
+from datajoust.models.context import Context
 from datajoust.results import Result, Split
 from datajoust.sandbox.spec import HostFault, Resources
+from datajoust.scoring.matching import fit_count
+from datajoust.scoring.progress import Follower, Training
 from datajoust.scoring.track import Track, parse_definition
 
 if TYPE_CHECKING:  # which needs the Docker SDK
@@ -27,6 +30,7 @@ if TYPE_CHECKING:  # which needs the Docker SDK
 
 # A track's files are mapped, so they must be paths. A submission's are read once, and may be open files.
 Fetch = Callable[[str], Path | IO[bytes]]
+Keep = Callable[[str, bytes], None]  # takes the name of a fit, and its checkpoint
 _PROGRESS_SECONDS = 0.5
 
 
@@ -100,6 +104,11 @@ class WorkOrder(BaseModel, frozen=True):
     hourly_price: float | None = None
     # Where the answers are secret: the hash that results carry instead. They then have no details.
     shown_as: str | None = None
+    gpus: list[str] = []  # the ids of those that are this job's alone
+    checkpoint_seconds: float = 60
+    # From earlier attempts: the hash of each fit's checkpoint, and how far they had come.
+    checkpoints: dict[str, str] = {}
+    training: Training | None = None
 
 
 class Report(BaseModel, frozen=True):
@@ -134,11 +143,34 @@ class Progress(BaseModel, frozen=True):
     usage: str  # in words, once it has ended
 
 
+Watch = Callable[[Progress | Training], None]
+
+
+@dataclass(frozen=True)
+class _Checkpoints:
+    order: WorkOrder
+    fetch: Fetch
+    keep: Keep
+
+    def save(self, fit: str, content: bytes) -> None:
+        self.keep(fit, content)
+
+    def restore(self, fit: str) -> bytes | None:
+        sha256 = self.order.checkpoints.get(fit)
+        return _content(self.fetch(sha256)) if sha256 else None
+
+
 def run(
-    order: WorkOrder, fetch: Fetch, watch: Callable[[Progress], None] = lambda _: None, host: "Host | None" = None
+    order: WorkOrder, fetch: Fetch, watch: Watch = lambda _: None, host: "Host | None" = None, keep: Keep | None = None
 ) -> Report:
-    """`watch` may raise `LeaseLost` to stop a container. An error that has no plain reason is raised too."""
+    """`watch` and `keep` may raise `LeaseLost` to stop it. An error that has no plain reason is raised too."""
     track = order.track.warm(fetch).resampling().priced(order.hourly_price)
+    context = Context(
+        report=Follower(fit_count(track), watch, order.training),
+        checkpoints=_Checkpoints(order, fetch, keep) if keep else None,
+        checkpoint_seconds=order.checkpoint_seconds,
+    )
+    track = track.with_context(context)
     try:
         if order.container and track.spec.is_closed:
             results = _run_container(track, order, order.container, fetch, watch, host)
@@ -194,9 +226,8 @@ def _run_container(
             task, told_at, log, usage = step.task, time.monotonic(), step.log.text(), str(step.usage or "")
             watch(Progress(task=task, is_practice=step.is_practice, log=log, problems=step.problems, usage=usage))
 
-    host = replace(
-        host or Host(), watch=tell, for_participant=True, ceilings=container.ceilings, hourly_price=order.hourly_price
-    )
+    terms: dict[str, Any] = {"ceilings": container.ceilings, "hourly_price": order.hourly_price, "gpus": order.gpus}
+    host = replace(host or Host(), watch=tell, for_participant=True, **terms)
     mlcube = _content(fetch(container.mlcube)) if container.mlcube else None
     with _opened(fetch(order.sha256)) as file:
         entry = Entry(container.kind, order.file_name, file, mlcube)

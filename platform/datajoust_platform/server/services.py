@@ -17,13 +17,13 @@ from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 from datajoust import Refused
-from datajoust.sandbox.engine import engine_answers
 from datajoust_challenges.jobs import policy, workers
 from datajoust_challenges.jobs.leases import unlocking_if_frozen
 from datajoust_challenges.jobs.models import Worker
 from datajoust_challenges.upkeep import keep_up
 from datajoust_platform.server import DEFAULT_QUEUES
 from datajoust_platform.server.supervisor import TRACING_SECONDS, Service, Supervisor
+from datajoust_worker.capabilities import this_machine
 from datajoust_worker.machine import ASKING_SECONDS, remove_leftovers, reserved_cores
 
 logger = logging.getLogger(__name__)
@@ -49,6 +49,8 @@ def web_server(listener: socket.socket) -> Service:
 
 def _celery_worker(name: str, queues: str, processes: int) -> Service:
     options = [f"--queues={queues}", f"--concurrency={processes}", "--loglevel=WARNING"]
+    if queues != policy.QUEUE and not policy.is_for_generation(queues) and this_machine(with_engine=False).gpus:
+        options.append("--max-tasks-per-child=1")  # A process holds on to its GPU until it ends.
     # Workers never talk to each other: all that they share is in the database.
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     command = [*_PYTHON, "celery", "--quiet", "--app=datajoust_worker.app", "worker", *options, *alone]
@@ -58,9 +60,10 @@ def _celery_worker(name: str, queues: str, processes: int) -> Service:
 
 def queue_names(text: str) -> list[str]:
     generating = [policy.generation_queue(name) for name in settings.GENERATORS]
-    words = re.findall(r"[^\s,]+", text.lower())
-    names = [name for word in words for name in (generating if word == policy.GENERATION else [word])]
-    if unknown := [name for name in names if "." in name and name not in generating]:
+    long = [policy.LONG_QUEUE] if settings.LONG_PROCESSES else []
+    groups = {policy.QUEUE: [policy.QUEUE, *long], policy.LONG_QUEUE: long, policy.GENERATION: generating}
+    names = [name for word in re.findall(r"[^\s,]+", text.lower()) for name in groups.get(word, [word])]
+    if unknown := [name for name in names if "." in name and name not in (*generating, *long)]:
         raise Refused(f"The queue {unknown[0]} is for no generator in DATAJOUST_GENERATORS.")
     if not names:
         raise Refused(f"There is no queue to serve. Set DATAJOUST_GENERATORS, or name others, as in {DEFAULT_QUEUES}.")
@@ -68,28 +71,31 @@ def queue_names(text: str) -> list[str]:
 
 
 def is_for_containers(queue: str) -> bool:
-    return queue != policy.QUEUE and not policy.is_for_generation(queue)
+    return queue not in (policy.QUEUE, policy.LONG_QUEUE) and not policy.is_for_generation(queue)
 
 
 @contextmanager
 def supervised(others: list[Service], queues: list[str], heartbeat: Path | None = None) -> Iterator[Supervisor]:
     """Run these services, workers for any `queues`, and the upkeep.
 
-    Files, containers and each generator have processes of their own, so that none delays another.
+    Short jobs, long ones, containers and each generator have processes of their own, so that none delays another.
     """
     name = os.environ[policy.WORKER_NAME_VARIABLE] = f"{socket.gethostname()[:150]}-{secrets.token_hex(3)}"
     watches = _Watches(name)
     processes = {policy.generation_queue(key): one.processes for key, one in settings.GENERATORS.items()}
+    processes[policy.LONG_QUEUE] = settings.LONG_PROCESSES
     plain = {one: processes.get(one, settings.WORKER_PROCESSES) for one in queues if not is_for_containers(one)}
     pools = {queue: _celery_worker(queue, queue, count) for queue, count in plain.items()}
     for_containers = ",".join(filter(is_for_containers, queues))
     # On shared cores a score can wait, where an upload, a page or a timed run cannot.
     if (others or for_containers) and policy.QUEUE in pools:
         pools[policy.QUEUE].niceness = settings.NICENESS
+    if long := pools.get(policy.LONG_QUEUE):
+        long.niceness, long.is_wanted = 2 * settings.NICENESS, lambda: watches.has_had_long_job
     bystanders = [*others, *pools.values()]  # The container worker takes part in a timed run.
     if for_containers:
         pools[for_containers] = _celery_worker("container", for_containers, settings.CONTAINER_PROCESSES)
-        pools[for_containers].is_wanted = lambda: watches.has_engine
+        pools[for_containers].is_wanted = lambda: bool(watches.has.engine)
         watches.every(policy.renewal_interval().total_seconds(), watches.engine)
     shared = {for_containers: settings.CONTAINER_PROCESSES} if for_containers else {}
     with Supervisor([*others, *pools.values()]) as supervisor:
@@ -113,7 +119,8 @@ class _Watches:
     """Each watch has a thread of its own, so that one that hangs holds up no other."""
 
     def __init__(self, worker_name: str) -> None:
-        self.name, self.stopped, self.has_engine = worker_name, threading.Event(), False
+        self.name, self.stopped, self.has = worker_name, threading.Event(), this_machine(with_engine=False)
+        self.has_had_long_job = False  # Many sites never have one, and so need no processes for them.
         self._quiet_until = self._confined_until = 0.0
         self._reserved: set[int] = set()
 
@@ -133,7 +140,9 @@ class _Watches:
             close_old_connections()
             with unlocking_if_frozen():
                 if plain or for_containers:
-                    workers.report_alive(self.name, plain | for_containers if self.has_engine else plain)
+                    workers.report_alive(self.name, plain | for_containers if self.has.engine else plain, self.has)
+                if policy.LONG_QUEUE in plain and not self.has_had_long_job:
+                    self.has_had_long_job = workers.has_waiting(policy.LONG_QUEUE)
                 if time.monotonic() >= self._quiet_until:
                     keep_up()
         except Error as error:
@@ -157,13 +166,13 @@ class _Watches:
                 path.touch()
 
     def engine(self) -> None:
-        self.has_engine = engine_answers()
+        self.has = this_machine()
         self.clear_up_engine()
 
     def clear_up_engine(self) -> None:
         try:
             close_old_connections()
-            if self.has_engine:
+            if self.has.engine:
                 remove_leftovers()
         except Exception as error:
             logger.warning("Could not clear up the Docker engine, will try again: %s", error)

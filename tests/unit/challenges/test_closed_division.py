@@ -12,6 +12,7 @@ from django.test import Client
 from datajoust import Refused
 from datajoust.data.archives import pack
 from datajoust.sandbox.spec import Resources
+from datajoust.scoring.matching import Capabilities
 from datajoust_challenges.base import blobs
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.jobs import policy, workers
@@ -26,6 +27,8 @@ from tests.support import editing, id_list, selection_folder
 from tests.support.closed_division import SUBMIT, all_about, left, limited_folder, send, signed_in
 from tests.support.images import HONEST, close, saved_image
 from tests.support.site import ago, change, worked
+
+WITH_ENGINE = Capabilities(engine="Docker", engine_memory_mb=4096)
 
 
 @pytest.fixture
@@ -55,7 +58,7 @@ def test_without_an_engine_a_container_waits_and_everyone_is_told(ada, console, 
     assert (evaluation.state, evaluation.attempts, evaluation.queue) == ("queued", 0, "containers")
     pages = [ada.get(SUBMIT), ada.get(evaluation.submission.get_absolute_url()), console("console")]
     assert all("No worker with a Docker engine" in page.text for page in pages)
-    workers.report_alive("here", {"scoring": 2, "containers": 1})
+    workers.report_alive("here", {"scoring": 2, "containers": 1}, WITH_ENGINE)
     assert "containers: 1 at once" in console("console").text
     change(evaluation, due_at=ago(seconds=1))
     sweep()
@@ -194,7 +197,7 @@ def test_a_rescoring_gives_way_to_a_live_container(ada, sent, monkeypatch):
         return [number for task, number in sent if task == Evaluation.task_name]
 
     monkeypatch.setenv(policy.WORKER_NAME_VARIABLE, "here")
-    workers.report_alive("here", {"containers,gpu": 1})
+    workers.report_alive("here", {"containers,gpu": 1}, WITH_ENGINE)
     first, second = (
         change(send(ada, saved_image(f"exit {n}")), in_background=True, due_at=ago(seconds=1)) for n in (1, 2)
     )

@@ -8,16 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from datajoust.scoring.matching import Capabilities
 from datajoust_challenges.jobs import dispatch, policy, sweeper, workers
+from datajoust_challenges.jobs.claims import claim_next
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation
 from datajoust_challenges.submissions.sources import EntrySource
-from datajoust_worker import database, tasks
+from datajoust_worker import tasks
 from tests.support.site import ago, change
 
 
 def woken(queue="scoring"):
-    claimed = database.claim_next(Evaluation, 0, queue)
+    claimed = claim_next(Evaluation, queue, lambda _: Capabilities())
     return claimed and claimed[0]
 
 

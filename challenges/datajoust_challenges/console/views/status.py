@@ -30,11 +30,13 @@ def status(console: Console) -> HttpResponse:
     )
     others = [BaselineRun.objects.filter(board__round__challenge=challenge), *chores_of(challenge)]
     failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
-    context: dict[str, object] = {"queue": queue, "workers": Worker.alive(), "failed_chores": failed_chores}
+    workers = Worker.alive().filter(Q(challenge=None) | Q(challenge=challenge))
+    context: dict[str, object] = {"queue": queue, "workers": workers, "failed_chores": failed_chores}
     failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
     context["failures"] = sorted({one.last_failure for one in failed} - {""})
-    queues = {source_of(board.version).queue for board in challenge.boards().select_related("version")}
-    context["unserved"] = sorted(queue for queue in queues if not Worker.serves(queue))
+    boards = challenge.boards().select_related("version", "track", "round")
+    reasons = {(board.track.name, source_of(board.version).why_unserved(board)) for board in boards}
+    context["unserved"] = sorted(pair for pair in reasons if pair[1])
     if wants_fragment(console.request):
         return console.show("_health", **context)
     waiting = challenge.admissions.filter(state=Admission.State.WAITING).count()

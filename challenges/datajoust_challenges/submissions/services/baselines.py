@@ -7,12 +7,15 @@ from typing import Protocol
 from django.db import transaction
 
 from datajoust.data import submission as scoring
+from datajoust.scoring.matching import needs_of
 from datajoust_challenges.base.blobs import store_bytes
 from datajoust_challenges.hosting.models import Board, TrackVersion
+from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background, requeue
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
-from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Submission
+from datajoust_challenges.submissions.models import BaselineRun, Submission
+from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.submissions.uploads import Incoming, new_submission
 from datajoust_challenges.teams.models import Team
 
@@ -43,7 +46,10 @@ def request_baselines(board: Board, version: TrackVersion) -> None:
     requeue(runs, [State.FAILED])
     requested = set(runs.values_list("name", flat=True))
     names = [*version.scorer.baselines.methods, *_stand_ins(board.pk)]
-    new = [BaselineRun(board=board, version=version, name=name) for name in names if name not in requested]
+    # Where a score takes long, so may a baseline: some train the fixed model.
+    seconds = needs_of(version.scorer).seconds
+    job = {"queue": policy.LONG_QUEUE if seconds else policy.QUEUE, "time_limit": policy.time_limit(seconds)}
+    new = [BaselineRun(board=board, version=version, name=name, **job) for name in names if name not in requested]
     if version.pk != board.version_id and board.has_entries():  # A rescoring holds up nobody.
         enqueue_in_background(new)
     else:
@@ -64,4 +70,4 @@ def run_baseline(lease: Lease) -> None:
             team, _ = Team.objects.get_or_create(challenge=run.board.round.challenge, name=run.name, is_baseline=True)
             submission = new_submission(run.board, team, upload)
             BaselineRun.objects.filter(pk=run.pk).update(submission=submission)
-            enqueue(Evaluation(submission=submission, version=run.version))
+            enqueue(source_of(run.version).evaluation(submission))

@@ -50,7 +50,9 @@ class Selection(SubsetBenchmark[SelectionSpec]):
     def describe(self, spec: SelectionSpec) -> Description:
         measures, needed = spec.objective_type.measures(spec.metric), spec.providers(spec.metric)
         instructions = texts.instructions(spec)
-        return Description(measures, instructions, texts.facts(spec), requirements=needed, gives_resamples=True)
+        return Description(
+            measures, instructions, texts.facts(spec), requirements=needed, gives_resamples=True, shows_training=True
+        )
 
     def score(
         self, track: Track[SelectionSpec], answers: dict[str, Subset], splits: Sequence[Split]

@@ -50,6 +50,7 @@ class Host:
     reserve: Callable[[list[int]], None] = lambda _: None  # to keep other work off the cores of a timed run
     ceilings: Resources | None = None
     runtime: str = ""
+    gpus: Sequence[str] = ()  # the ids of those that it may use. Without any, the engine chooses.
     hourly_price: float | None = None
     owner: str = "command-line"
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -68,7 +69,7 @@ def evaluate_entry(track: Track[Any], entry: Entry, splits: Sequence[Split], hos
         entry.validate(spec)
     with _session(track, host) as (engine, labels):
         program, sha256 = program_of(entry, spec, engine, labels), _identity(entry, engine)
-        runner = _Runner(track, program, Sandbox(engine, spec, labels, host.runtime, host.reserve), host)
+        runner = _Runner(track, program, Sandbox(engine, spec, labels, host.runtime, host.reserve, host.gpus), host)
         for name, task in (first | wanted).items():
             answers[name], usages[name] = runner.answer(task, is_practice=name in first)
         machine = engine.machine(host.runtime)
