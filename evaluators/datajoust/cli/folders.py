@@ -94,11 +94,14 @@ def check(
     Example:
       datajoust check my-challenge
     """
-    from datajoust.prepare.report import headroom_of, is_prepared
+    from datajoust.prepare.report import headroom_of, is_prepared, why_not_tried
 
     with working("Checking"):
         problems = datajoust.check(folder)
     is_assessed = not problems and (is_prepared(folder) if assess is None else assess)
+    if is_assessed and assess is None and (reason := why_not_tried(folder)):
+        warn(reason)
+        is_assessed = False
     headroom = {}
     try:
         headroom = headroom_of(folder, progress) if is_assessed else {}

@@ -24,6 +24,9 @@ BenchmarkName = Annotated[
     str | None, _text("NAME", "selection (the default), debugging, acquisition, creation, or a plug-in with a recipe.")
 ]
 EmbedderName = Annotated[str | None, _text("NAME", "One named above, a hub name, or a model's folder.")]
+ModelName = Annotated[str | None, _text("NAME", "The fixed model, such as convnet, keyword_net or finetune.")]
+Preset = Annotated[str | None, _text("NAME", "A network's size: tiny (the default), or small or medium for a GPU.")]
+Pretrained = Annotated[str | None, _text("NAME", "What a network starts from: a hub name, or a model's folder.")]
 Label = Annotated[str | None, _text("COLUMN", "The column of labels. Default: label, class or target.")]
 Group = Annotated[str | None, _text("COLUMN", "Rows with one value here, such as a speaker, stay in one split.")]
 Keywords = Annotated[str, _text("A,B", "Classes to tell apart; the rest become nontarget. Default: all.")]
@@ -40,7 +43,13 @@ Relabel = Annotated[
 KeepLabels = Annotated[bool, typer.Option("--keep-labels", help="Take each label as a class, just as it is written.")]
 Resplit = Annotated[bool, typer.Option("--resplit", help="Split all rows anew, though the data has splits of its own.")]
 Credit = Annotated[str, _text("TEXT", "For the data page: who made and labelled the data, and its licence.")]
-Assess = Annotated[bool, typer.Option("--assess/--no-assess", help="Try the baselines, and report the headroom.")]
+Assess = Annotated[
+    bool | None,
+    typer.Option(
+        "--assess/--no-assess",
+        help="Try the baselines, and report the headroom. Default: unless the model is a network.",
+    ),
+]
 
 prepare = typer.Typer(
     no_args_is_help=True,
@@ -56,6 +65,9 @@ def from_files(
     folder: NewFolder,
     benchmark: BenchmarkName = None,
     embedder: EmbedderName = None,
+    model: ModelName = None,
+    preset: Preset = None,
+    pretrained: Pretrained = None,
     label: Label = None,
     group: Group = None,
     names: Annotated[str | None, _text("PATTERN", "What file names say, such as '{label}_{group}_*'.")] = None,
@@ -69,7 +81,7 @@ def from_files(
     noise: NoiseRate = None,
     class_dependent: ClassDependent = False,
     credit: Credit = "",
-    assess: Assess = True,
+    assess: Assess = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
@@ -87,6 +99,7 @@ _HELP = {
     \b
     Example:
       datajoust prepare audio clips my-challenge --keywords yes,no --cap 25
+      datajoust prepare audio clips my-challenge --model keyword_net --preset tiny
     """,
     "images": """Make a challenge from images.
 
@@ -95,6 +108,7 @@ _HELP = {
     \b
     Example:
       datajoust prepare images photos my-challenge --benchmark creation
+      datajoust prepare images photos my-challenge --model convnet --preset tiny
     """,
 }
 for _medium, _help in _HELP.items():
@@ -108,6 +122,9 @@ def table(
     folder: NewFolder,
     benchmark: BenchmarkName = None,
     embedder: EmbedderName = None,
+    model: ModelName = None,
+    preset: Preset = None,
+    pretrained: Pretrained = None,
     label: Label = None,
     group: Group = None,
     ignore: Annotated[str, _text("A,B", "Columns not to learn from.")] = "",
@@ -121,7 +138,7 @@ def table(
     noise: NoiseRate = None,
     class_dependent: ClassDependent = False,
     credit: Credit = "",
-    assess: Assess = True,
+    assess: Assess = None,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:

@@ -1,8 +1,8 @@
 """Names that a challenge may use, and the installed code behind them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, PackageNotFoundError, entry_points, version
 from typing import Generic, TypeVar, cast
 
 from datajoust.core.errors import Refused, quoted, suggestion
@@ -62,3 +62,14 @@ class Registry(Generic[T]):
                 raise
             advice = "If it was written for an earlier Datajoust, CHANGELOG.md says how to upgrade it"
             raise UnknownName(f"the plug-in {entry.dist.name} cannot be loaded: {error}. {advice}") from error
+
+
+def why_missing(distributions: Iterable[str], subject: str) -> str:
+    """Empty where all are installed."""
+    for name in distributions:
+        try:
+            version(name)
+        except PackageNotFoundError:
+            advice = 'From a checkout, run: pip install ".[models]"'
+            return f'{subject} needs the "models" extra ({name} is missing). {advice}'
+    return ""

@@ -4,12 +4,22 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterable
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from datajoust.core.errors import InvalidChallenge, Problem, Refused, printable, quoted
 from datajoust.data.files import FolderFiles
 
+Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$")]
+Revision = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+DEFAULTS = {
+    "audio": "openai/whisper-tiny",
+    "images": "facebook/dinov2-small",
+    "text": "sentence-transformers/all-MiniLM-L6-v2",
+}
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 _NOT_FILES = ["adapter_*"]  # An adapter's settings would send the loader to another model.
 _allowed: frozenset[str] | None = None
@@ -107,3 +117,12 @@ def load(name: str, revision: str, reader: str, kind: str = "AutoModel") -> tupl
     if absent := sorted(key for key in found["missing_keys"] if not re.search("pooler|masked_spec_embed", key)):
         raise _unusable(name, f"it lacks weights such as {absent[0]}")
     return network.eval(), prepare, folder
+
+
+def shortened_whisper(encoder: Any, positions: int) -> Any:
+    """Whisper pads every clip to 30 seconds. This copy of its encoder takes 20 ms for each position."""
+    (config := deepcopy(encoder.config)).max_source_positions = positions
+    weights = encoder.state_dict()
+    weights["embed_positions.weight"] = weights["embed_positions.weight"][:positions]
+    (short := type(encoder)(config)).load_state_dict(weights)
+    return short.eval()

@@ -18,6 +18,7 @@ from datajoust.arrays import Ints
 from datajoust.data.text import Malformed
 
 Medium = Literal["audio", "images", "text"]
+Shape = tuple[int, ...]  # of one image or recording
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,6 @@ from datajoust.data.located_yaml import dump_yaml
 from datajoust.folder.hosting_spec import FORMAT
 from datajoust.folder.spec import HIDDEN_FOLDER, TrackSpec, named_files, renamed_files
 from datajoust.kit import texts
-from datajoust.results import library_versions
 from datajoust.scoring.containers.texts import example
 from datajoust.scoring.track import Track, parse_definition
 
@@ -76,7 +75,10 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
     document = {
         "format": FORMAT,
         "name": name,
-        "kit": {"libraries": library_versions(), "tracks": origins},
+        "kit": {
+            "libraries": {name: version for track in tracks for name, version in track.libraries.items()},
+            "tracks": origins,
+        },
         "tracks": [copy.spec.definition() for copy in copies],
         "rounds": [{"name": "offline", "opens": "1970-01-01T00:00Z"}],
     }

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from datajoust.arrays import Floats, Ints, Labels, blocks
 from datajoust.core.errors import InvalidChallenge, Problem
-from datajoust.core.registry import Registry
+from datajoust.core.registry import Registry, why_missing
 from datajoust.data.raw import Medium, Raw
 from datajoust.models.context import NO_CONTEXT, Context, Needs
 
@@ -114,6 +114,15 @@ class FixedModel(BaseModel):
         """For a model that needs vectors alone. Either kind of predictor may be called from several threads."""
         raise NotImplementedError(f"{type(self).__name__} must define `fit` or `train`.")
 
+    def takes(self, kind: str) -> bool:
+        """Whether it learns from this one of its `inputs`, with these parameters."""
+        return kind in self.inputs
+
+    @classmethod
+    def why_unusable(cls) -> str:
+        """Empty where all that it needs is installed."""
+        return why_missing(cls.requirements, "This fixed model")
+
     @property
     def needs(self) -> Needs:
         return Needs()
@@ -145,6 +154,23 @@ class FixedModel(BaseModel):
         return float((self.predicted(Rows(vectors), labels, seeds, Rows(test)) == truth).mean())
 
 
+class Stepper(Protocol):
+    def learn(self, rows: Ints) -> None:
+        """One step, on those of its rows."""
+
+    def predict(self, test: Rows) -> Ints: ...
+
+
+class StepwiseModel(FixedModel):
+    """A fixed model whose batches a benchmark can choose, so that the order of the rows matters."""
+
+    starts_at_random: ClassVar[bool] = True  # whether it uses its seed even then
+
+    @abstractmethod
+    def begin(self, rows: Rows, labels: Ints, class_count: int, steps: int, seed: int, context: Context) -> Stepper:
+        """For at most this many steps."""
+
+
 class Learner(Protocol):
     def learn(self, vectors: Floats, labels: Ints) -> None:
         """One step, on one batch."""
@@ -152,13 +178,27 @@ class Learner(Protocol):
     def predict(self, vectors: Floats) -> Ints: ...
 
 
-class IncrementalModel(FixedModel):
-    """A fixed model that learns batch by batch, so that the order of the rows matters."""
+@dataclass(frozen=True)
+class _VectorStepper:
+    learner: Learner
+    vectors: Floats
+    labels: Ints
 
-    starts_at_random: ClassVar[bool] = True  # whether `start` uses its seed
+    def learn(self, rows: Ints) -> None:
+        self.learner.learn(self.vectors[rows], self.labels[rows])
+
+    def predict(self, test: Rows) -> Ints:
+        return self.learner.predict(test.vectors)
+
+
+class IncrementalModel(StepwiseModel):
+    """One that learns from vectors alone."""
 
     @abstractmethod
     def start(self, width: int, class_count: int, seed: int) -> Learner: ...
+
+    def begin(self, rows: Rows, labels: Ints, class_count: int, steps: int, seed: int, context: Context) -> Stepper:
+        return _VectorStepper(self.start(rows.vectors.shape[1], class_count, seed), rows.vectors, labels)
 
 
 class EstimatorModel(FixedModel):
@@ -207,5 +247,8 @@ MODELS: Registry[type[FixedModel]] = Registry(
         "softmax_sgd": "datajoust.models.softmax_sgd:SoftmaxSgd",
         "dataperf_speech_vote": "datajoust.models.speech_vote:SpeechVote",
         "dataperf_two_layer": "datajoust.models.two_layer:TwoLayer",
+        "convnet": "datajoust.models.networks.supervised:Convnet",
+        "keyword_net": "datajoust.models.networks.supervised:KeywordNet",
+        "finetune": "datajoust.models.networks.supervised:Finetune",
     },
 )

@@ -1,11 +1,16 @@
 """What an organizer can choose when a challenge is prepared."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Self
 
-from datajoust.core.errors import Refused, quoted
+from pydantic import ValidationError
+
+from datajoust.core.errors import Refused, listed, quoted
 from datajoust.core.registry import fold_name
+from datajoust.models import MODELS, FixedModel
+from datajoust.models.networks import NetworkModel
 from datajoust.prepare.embedders import EMBEDDERS, Embedder, Medium
 from datajoust.prepare.embedders.networks import ImageModel, PretrainedEmbedder
 from datajoust.prepare.noise import Noise
@@ -19,6 +24,10 @@ _PRETRAINED = {"audio": "speech-model", "images": "image-model", "text": "senten
 class Options:
     benchmark: str = DEFAULT_BENCHMARK
     embedder: str | None = None  # a name in the registry or on the hub, or a model's folder
+    model: str | None = None  # the fixed model, in place of the recipe's own
+    preset: str | None = None  # of a network
+    pretrained: str | None = None  # what a network starts from: a name on the hub, or a model's folder
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # of the fixed model, over those of its preset
     label: str | None = None  # a column
     group: str | None = None  # a column
     keywords: Sequence[str] = ()  # With these, the other classes become one `nontarget` class.
@@ -29,7 +38,7 @@ class Options:
     noise: Noise | None = None
     seed: int | None = None  # Without one, a secret one is drawn.
     credit: str = ""
-    assess: bool = True
+    assess: bool | None = None  # By default the baselines are tried, unless the fixed model is slow to train.
     progress: Progress = quietly
     # For images and clips:
     media: bool = False
@@ -41,7 +50,8 @@ class Options:
     text: Sequence[str] = ()
 
     def chosen_embedder(self, medium: Medium) -> Embedder:
-        defaults = {"audio": "mfcc", "images": "pixels" if ImageModel.why_unusable() else "image-model"}
+        is_plain = self.needs_raw or ImageModel.why_unusable()  # A network's vectors only serve baselines and maps.
+        defaults = {"audio": "mfcc", "images": "pixels" if is_plain else "image-model"}
         name, model = self.embedder or defaults.get(medium, "tfidf"), None
         if fold_name(name) not in map(fold_name, EMBEDDERS.names()) and ("/" in name or Path(name).is_dir()):
             name, model = _PRETRAINED[medium], name
@@ -51,3 +61,39 @@ class Options:
         if reason := chosen.why_unusable():
             raise Refused(reason)
         return chosen.pinned(model) if issubclass(chosen, PretrainedEmbedder) else chosen()
+
+    @property
+    def needs_raw(self) -> bool:
+        return self.model is not None and "vectors" not in MODELS.get(self.model).inputs
+
+    def with_model(self, model: FixedModel | None) -> Self:
+        """With every parameter of the model that `chosen_model` gave, as suited to the data."""
+        return replace(self, parameters=model.model_dump()) if model else self
+
+    @property
+    def model_settings(self) -> dict[str, Any]:
+        """For a track's entry. A network would get spare seeds, so they may as well count towards its score."""
+        if self.model is None:
+            return {}
+        kind = MODELS.get(self.model)
+        seeds = {"seeds": list(range(kind.fewest_runs))} if issubclass(kind, NetworkModel) else {}
+        return {"model": {"name": MODELS.canonical(self.model), "parameters": dict(self.parameters)}} | seeds
+
+    def chosen_model(self, medium: Medium) -> FixedModel | None:
+        """None where the recipe's own will do."""
+        kind, given = MODELS.get(self.model) if self.model else None, dict(self.parameters)
+        if kind and self.needs_raw and medium not in kind.inputs:
+            able = [name for name in MODELS.names() if medium in MODELS.get(name).inputs]
+            raise Refused(f"The model {self.model} does not learn from {medium}. These do: {listed(able)}.")
+        if kind and (reason := kind.why_unusable()):
+            raise Refused(reason)
+        if kind and issubclass(kind, NetworkModel):
+            given = {"preset": self.preset or "tiny"} | kind.parameters_for(medium, self.pretrained) | given
+        elif self.preset or self.pretrained:
+            raise Refused("--preset and --pretrained are for a network. Name one with --model.")
+        try:
+            return kind.model_validate(given) if kind else None
+        except ValidationError as error:
+            fault = error.errors()[0]
+            reason = ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
+            raise Refused(f"The model {self.model} cannot be used: {reason}.") from None

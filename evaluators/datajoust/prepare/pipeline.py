@@ -8,12 +8,13 @@ import numpy as np
 
 from datajoust.core.errors import Refused, printable, quoted, suggestion
 from datajoust.core.registry import fold_name
+from datajoust.data.raw import form_of
 from datajoust.data.tables.columns import write_safe_table
 from datajoust.prepare.datasets import OWN_SPLITS, Dataset
 from datajoust.prepare.embedders.columns import Features
 from datajoust.prepare.options import Options
 from datajoust.prepare.recipe import Recipe
-from datajoust.prepare.report import TRUE_LABELS, Report, baseline_scores, headroom_of
+from datajoust.prepare.report import TRUE_LABELS, Report, baseline_scores, headroom_of, why_not_tried
 from datajoust.prepare.sources.labelled import SourceRows
 from datajoust.prepare.writer import FolderWriter, new_folder, require_new
 from datajoust.scoring.benchmark import BENCHMARKS
@@ -54,7 +55,8 @@ class Pipeline:
                 dataset = replace(dataset, groups=writer.rng.permutation(len(names))[positions])
             if rows.splits is not None:
                 dataset = replace(dataset, own_splits=np.array(list(map(OWN_SPLITS.index, rows.splits))))
-            about = [recipe.noise_note if options.noise else "", f"Each vector holds {vectors}.", options.credit]
+            held = [f"Each vector holds {vectors}.", _raw_note(features)]
+            about = [recipe.noise_note if options.noise else "", *held, options.credit]
             summary, distinct = f"{recipe.goal} The data is {subject}.", _without_copies_across(dataset, writer)
             recipe.write_challenge(writer, distinct, options, summary, "\n\n".join(filter(None, about)))
             origins = {one: printable(origin, 4096) for one, origin in zip(dataset.ids, rows.origins, strict=True)}
@@ -66,12 +68,22 @@ class Pipeline:
             if wrong := _write_true_labels(writer, dataset):
                 rows.notes.append(f"Labels made wrong: {wrong:,}. The right ones are in {TRUE_LABELS}.")
         report = Report(classes, dict(Counter(writer.places.values())), left_out, _counts(writer, dataset), rows.notes)
-        if options.assess and (assessed := headroom_of(self.folder, options.progress, keep=True)):
-            report = replace(report, assessment=next(iter(assessed.values())))
-        elif options.assess:
-            report.notes.extend(baseline_scores(self.folder, options.progress))
+        if options.assess is None and (reason := why_not_tried(self.folder)):
+            report.notes.append(reason)
+        elif options.assess is not False:
+            if assessed := headroom_of(self.folder, options.progress, keep=True):
+                report = replace(report, assessment=next(iter(assessed.values())))
+            else:
+                report.notes.extend(baseline_scores(self.folder, options.progress))
         (self.folder / "report.txt").write_text(f"{report}\n", encoding="utf-8")
         return report
+
+
+def _raw_note(features: Features) -> str:
+    if features.raw is None:
+        return ""
+    form = form_of(features.raw(np.arange(1)))
+    return f"The fixed model learns from the rows themselves, and not from those. Each `-raw.npy` file holds {form}."
 
 
 def _without_copies_across(dataset: Dataset, writer: FolderWriter) -> Dataset:

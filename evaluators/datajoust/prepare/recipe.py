@@ -10,6 +10,7 @@ import numpy as np
 from datajoust.arrays import Ints
 from datajoust.core.errors import Refused
 from datajoust.data.labels import ClassNumbers
+from datajoust.data.raw import Raw, joined
 from datajoust.data.rows import RowSet
 from datajoust.models import Rows
 from datajoust.prepare.datasets import Dataset
@@ -49,8 +50,9 @@ class Recipe(ABC):
     ) -> None:
         """`about` ends the data page."""
         track = self.write_track(writer, dataset if self.shuffles else dataset.shuffled(writer.rng), options)
+        track = {"name": "main"} | track | options.model_settings
         overview, data = self.overview or f"{self.goal}\n", f"{self.data_page}\n{about}".rstrip() + "\n"
-        writer.describe(title=title, summary=summary, overview=overview, data=data, tracks=[{"name": "main"} | track])
+        writer.describe(title=title, summary=summary, overview=overview, data=data, tracks=[track])
 
     def write_example(self, writer: FolderWriter) -> None:
         """For `datajoust init`: this recipe on handwritten digits."""
@@ -99,12 +101,14 @@ class Assessor(ABC):
         fitting = min(max(SAMPLE_VALUES // width, 10_000, 100 * len(self.task.classes)), MAX_VALUES // width)
         if fitting < min(most, sum(map(len, sets))):
             self.ceiling_title += f" (a sample of {fitting:,} rows)"
-        room, vectors, labels = int(min(most, fitting)), [], []
+        room, vectors, labels, raw = int(min(most, fitting)), [], [], list[Raw]()
         for rows in sets:
             vectors.append(unmapped(rows.vectors)[:room])
             labels.append(self._clean_labels(rows)[:room])
+            raw += [] if rows.raw is None else [rows.raw[:room]]
             room -= len(labels[-1])
-        return Rows(np.concatenate(vectors, dtype=np.float64)), np.concatenate(labels)
+        decoded = joined(raw) if len(raw) == len(sets) else None
+        return Rows(np.concatenate(vectors, dtype=np.float64), decoded=decoded), np.concatenate(labels)
 
     def _clean_labels(self, rows: RowSet) -> Ints:
         labels, classes = rows.labels(self.task.classes).copy(), ClassNumbers(self.task.classes)

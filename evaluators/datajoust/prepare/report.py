@@ -92,13 +92,27 @@ def is_prepared(folder: Path) -> bool:
     return (folder / "sources.csv").is_file()
 
 
+def why_not_tried(folder: Path) -> str:
+    """Empty unless the baselines would have to train a slow model, which is done only when it is asked for."""
+    for track in Challenge.open(folder).tracks:
+        if track.model and (needs := track.model.needs).seconds and track.version not in _kept(folder):
+            fits = (len(track.baselines.methods) + 1) * max(len(track.spec.seeds), track.model.fewest_runs)
+            cost = f"at least {fits} fits of about {max(1, round(needs.seconds)):,} s each on a {needs.device.upper()}"
+            return f"Baselines were not tried, since that takes {cost}. For it, run: datajoust check {folder} --assess"
+    return ""
+
+
+def _kept(folder: Path) -> dict[str, Assessment]:
+    with suppress(OSError, ValueError):
+        return TypeAdapter(dict[str, Assessment]).validate_json((folder / KEPT).read_bytes())
+    return {}
+
+
 def headroom_of(folder: Path, progress: Progress, *, keep: bool = False) -> dict[str, Assessment]:
     """By track, for those whose benchmark has a recipe with an assessor."""
-    found, kept, tracks = {}, {}, Challenge.open(folder).tracks
-    with suppress(OSError, ValueError):
-        kept = TypeAdapter(dict[str, Assessment]).validate_json((folder / KEPT).read_bytes())
+    found, kept, tracks = {}, _kept(folder), Challenge.open(folder).tracks
     for track in tracks:
-        if assessment := (kept and kept.get(track.version)) or _assess(folder, track, progress):
+        if assessment := kept.get(track.version) or _assess(folder, track, progress):
             found[track.name] = assessment
     if keep:
         by_version = {track.version: asdict(found[track.name]) for track in tracks if track.name in found}

@@ -9,6 +9,7 @@ import numpy as np
 from datajoust.core.errors import Refused, listed, printable, quoted
 from datajoust.data.folder_names import splits_among
 from datajoust.data.labels import class_name
+from datajoust.data.raw import Documents
 from datajoust.data.rows import LABEL_COLUMNS
 from datajoust.data.tables.delimited import find_heading
 from datajoust.prepare.embedders import Embedder
@@ -29,6 +30,7 @@ def prepare_table(source: Path, folder: Path, **options: Any) -> Report:
     """The options are the fields of `Options`."""
     chosen = Options(**options)
     pipeline, table = Pipeline(folder, "rows", chosen), JoinedTable(source, chosen.label)
+    pipeline.options = chosen.with_model(chosen.chosen_model("text"))
     rows, stated = _read_rows(table, chosen)
     classes = pipeline.classes_of(rows)
     kinds = {name: kind or table.kind(name) for name, kind in stated.items()}
@@ -101,7 +103,15 @@ def _read_features(
     ]
     if not columns:
         raise Refused("\n".join(["The table has no column to learn from.", *rows.notes]))
-    return Features(columns, embedder)
+    return Features(columns, embedder, raw=_documents(columns, options).__getitem__ if options.needs_raw else None)
+
+
+def _documents(columns: list[Column], options: Options) -> Documents:
+    texts = columns[0].values if columns[0].kind == "text" else columns[0].texts
+    if len(columns) > 1 or texts is None:
+        advice = f"This table has {listed(column.name for column in columns)}; use --text and --ignore."
+        raise Refused(f"The model {options.model} learns from one column of text alone. {advice}")
+    return Documents.of([text.encode() for text in texts])
 
 
 def _text_column(name: str, texts: list[str], embedder: Embedder, folder: Path, options: Options) -> Column:

@@ -13,10 +13,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints, fingerprint
+from datajoust.arrays import Floats, Ints, blocks, fingerprint
 from datajoust.core.errors import Refused
 from datajoust.data.located_yaml import dump_yaml
 from datajoust.data.media.zips import write_media
+from datajoust.data.raw import Documents, write_documents
 from datajoust.data.rows import write_rows, write_vectors
 from datajoust.folder.hosting_spec import FORMAT
 from datajoust.prepare.datasets import Dataset
@@ -28,6 +29,7 @@ RULES = """\
 - Make your submission from the data that this challenge gives you.
 - Do not try to work out the hidden test data from your scores.
 """
+_DECODED_AT_ONCE = 64
 UNFINISHED = ".unfinished-"  # begins the name of whatever an interrupted run leaves in the folder
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]  # yields the items, and may show how far it is
@@ -96,7 +98,22 @@ class FolderWriter:
         groups = [f"g{group}" for group in dataset.groups] if use == "scored" and dataset.groups is not None else None
         write_rows(self.path(rows := f"data/{place}.csv"), dataset.ids, dataset.label_names, groups)
         write_vectors(self.path(vectors := f"data/{place}.npy"), len(dataset), dataset.vector_blocks())
-        return {"rows": rows, "vectors": vectors} | (self.add_media(place, dataset) if use == "shown" else {})
+        media = self.add_media(place, dataset) if use == "shown" else {}
+        return {"rows": rows, "vectors": vectors} | self.add_raw(place, dataset) | media
+
+    def add_raw(self, place: str, dataset: Dataset) -> dict[str, str]:
+        if (decode := dataset.features.raw) is None:
+            return {}
+        names = {"raw": f"data/{place}-raw.npy"}
+        parts = self.progress(list(blocks(len(dataset), _DECODED_AT_ONCE)), f"Decoding {place}")
+        decoded: Iterator[Any] = (decode(dataset.rows[part]) for part in parts)
+        if not isinstance(decode(dataset.rows[:1]), Documents):
+            write_vectors(self.path(names["raw"]), len(dataset), decoded)
+            return names
+        names["offsets"] = f"data/{place}-offsets.npy"
+        documents = (one.tobytes() for part in decoded for one in part)
+        write_documents(self.path(names["raw"]), self.path(names["offsets"]), documents)
+        return names
 
     def add_media(self, place: str, dataset: Dataset) -> dict[str, str]:
         """For rows that participants see. In the order of the ids, which says nothing."""

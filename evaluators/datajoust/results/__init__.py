@@ -220,6 +220,6 @@ def mean_resamples(tasks: Collection[TaskResult]) -> list[float]:
 
 
 @cache
-def library_versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("scikit-learn", "numpy", "scipy")}
+def library_versions(*others: str) -> dict[str, str]:
+    libraries = {name: version(name) for name in ("scikit-learn", "numpy", "scipy", *others)}
     return {"datajoust": VERSION, "python": platform.python_version(), **libraries}

@@ -1,17 +1,21 @@
 """`datajoust check`: every mistake in a folder at once, and any secret that it gives away."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from datajoust.core.errors import InvalidChallenge, Problem
 from datajoust.data.files import Files, FolderFiles
+from datajoust.data.pretrained import why_forbidden
+from datajoust.data.raw import form_of, medium_of
 from datajoust.data.rows import RowSet
 from datajoust.folder.hosting_spec import Pages
 from datajoust.folder.row_checks import RowChecker, findings_of
 from datajoust.folder.spec import HIDDEN_FOLDER, named_files, row_files_in
 from datajoust.folder.validation import Finding, salvage
+from datajoust.models.networks import NetworkModel
 from datajoust.scoring.challenge import Parsed, ParsedTrack, parse_folder, read_page
 from datajoust.scoring.roles import takes_containers
 from datajoust.scoring.track import Track
@@ -76,8 +80,30 @@ def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
             yield Finding(entry.locate(("division",)), "division", f"{track.spec.kind} has no closed division")
         if track.spec.ladder and (reason := _why_no_ladder(track)):
             yield Finding(entry.locate(("ladder",)), "ladder", reason)
-        for finding in track.benchmark.check(track):
+        for finding in (*track.benchmark.check(track), *_check_model(track)):
             yield Finding(entry.locate(finding.location), finding.rule, finding.message)
+
+
+def _check_model(track: Track[Any]) -> Iterator[Finding]:
+    """That it can run, and has the rows that it learns from. Nothing is loaded to find out."""
+    if (model := track.model) is None:
+        return
+    if reason := model.why_unusable():
+        yield Finding(("model",), "model", reason)
+    if (
+        isinstance(model, NetworkModel)
+        and model.pretrained_model
+        and (reason := why_forbidden(*model.pretrained_model))
+    ):
+        yield Finding(("model",), "model-not-allowed", reason)
+    for position, task in enumerate(() if model.takes("vectors") else track.spec.tasks):
+        for place, rows in track.row_sets(task).items():
+            location = ("tasks", position, *place, "raw")
+            with suppress(InvalidChallenge):  # The benchmark's own check reports a faulty file.
+                if rows.raw is None:
+                    yield Finding(location, "missing-key", "this is required: the fixed model learns from raw rows")
+                elif not model.takes(medium_of(rows.raw)):
+                    yield Finding(location, "model", f"the fixed model cannot learn from {form_of(rows.raw)}")
 
 
 def _why_no_ladder(track: Track[Any]) -> str:

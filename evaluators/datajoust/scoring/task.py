@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from datajoust.arrays import Floats
 from datajoust.core.errors import Refused, listed
+from datajoust.data.raw import Raw
 from datajoust.data.rows import RowSet
 from datajoust.folder.spec import RowFiles, TaskSpec
 
@@ -43,6 +44,11 @@ class Rows:
     def vectors(self) -> Floats:
         """Memory-mapped and read-only."""
         return self._rows.vectors
+
+    @property
+    def raw(self) -> Raw | None:
+        """The pixels, samples or documents that a network learns from, mapped and read-only."""
+        return self._rows.raw
 
     def to_frame(self, *, vectors: bool = False) -> Any:
         """A pandas data frame of `id`, any `label` and, if asked for, a column for each dimension."""

@@ -76,6 +76,11 @@ class Track(Generic[SpecT]):
         return self.spec.model.build() if isinstance(self.spec, ModelTrackSpec) else None
 
     @property
+    def libraries(self) -> dict[str, str]:
+        """The versions that its scores depend on."""
+        return library_versions(*(self.model.requirements if self.model else ()))
+
+    @property
     def measure(self) -> Measure:
         """What the score is."""
         return self.description.measures[0]
@@ -213,6 +218,7 @@ class Track(Generic[SpecT]):
         self, answers: dict[str, Any], splits: Sequence[Split], sha256: str, notes: Sequence[str] = ()
     ) -> dict[Split, Result]:
         """Score answers that the benchmark has read."""
+        self._require_model()
         with scoring_conditions():
             scored = self.benchmark.score(self, answers, splits) if splits else {}
         overlap = self.benchmark.role(Overlap) if self._resamples else None
@@ -237,7 +243,7 @@ class Track(Generic[SpecT]):
                 track=self.name,
                 track_version=self.version,
                 submission_sha256=sha256,
-                versions=library_versions(),
+                versions=self.libraries,
                 device=self.model.device_used(self.context) if self.model else "",
                 notes=[*notes, *scores.notes, *self._kit_warnings()],
                 system=scores.system,
@@ -272,7 +278,7 @@ class Track(Generic[SpecT]):
     def _kit_warnings(self) -> Iterator[str]:
         if self.kit is None:
             return
-        for name, ours in library_versions().items():
+        for name, ours in self.libraries.items():
             if name != "python" and (theirs := self.kit.libraries.get(name, ours)) != ours:
                 yield f"Warning: {name} is {ours} here and {theirs} on the site, so scores may differ."
         if self.name not in self.kit.tracks or self.version != self.kit.tracks[self.name].version:
@@ -297,7 +303,7 @@ class Track(Generic[SpecT]):
         """The submission of a function that is written as the baselines are."""
         if reason := self.files.why_absent(self.files.inputs):
             raise Refused(f"Track {self.name} cannot be run here: {reason}.")
-        visible, baselines = self.with_files(self.files.inputs), self.baselines
+        visible, baselines = self.with_files(self.files.inputs).with_context(self.context), self.baselines
         with scoring_conditions():
             answers = [
                 (task, method(baselines.visible_task(visible, task), named_generator(seed, task.name)))
@@ -320,6 +326,10 @@ class Track(Generic[SpecT]):
         """Write a file, a zip or a folder, by the path's suffix. Raises `Rejected` if the site would reject it."""
         self.validate(submission := self.submission(answers))
         return submission.save(path)
+
+    def _require_model(self) -> None:
+        if self.model and (reason := self.model.why_unusable()):
+            raise Refused(reason)
 
     def _opened(self, submission: SubmissionLike) -> Submission:
         limits = self.description.limits

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from datajoust.benchmarks.creation.reading import encoding_of, label_headings, read_columns
+from datajoust.benchmarks.creation.reading import embedder_of, encoding_of, label_headings, read_columns
 from datajoust.benchmarks.creation.spec import CreationSpec
 from datajoust.benchmarks.creation.visible import pool_table
 from datajoust.benchmarks.selection.checks import check_track as check_selection
@@ -33,7 +33,9 @@ def check_track(track: Track[CreationSpec]) -> Iterator[Finding]:
     spec, task = track.spec, track.spec.task
     for finding in check_selection(Track(_as_selection(spec), track.files)):
         yield Finding(("tasks", 0, "pool"), finding.rule, finding.message) if finding.rule == "pool-labels" else finding
-    embedder = spec.embedder.build() if spec.embedder else None
+    embedder = None
+    with suppress(InvalidChallenge):  # The pool's own faults are reported already.
+        embedder = embedder_of(track)
     yield from (Finding(("embedder",), *fault) for fault in _embedder_faults(spec, embedder))
     if spec.medium != "table" and task.pool.media is None:
         yield Finding(("tasks", 0, "pool", "media"), "missing-key", "this is required: participants start from it")
@@ -53,7 +55,7 @@ def check_track(track: Track[CreationSpec]) -> Iterator[Finding]:
 def _embedder_faults(spec: CreationSpec, embedder: Embedder | None) -> Iterator[tuple[str, str]]:
     wanted = "text" if spec.medium == "table" else spec.medium
     if embedder is None:
-        if spec.medium != "table":
+        if spec.medium != "table" and spec.model.build().takes("vectors"):
             yield "missing-key", f"this is required for {wanted}"
         return
     if embedder.medium != wanted:

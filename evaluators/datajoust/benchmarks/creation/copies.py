@@ -19,7 +19,7 @@ from datajoust.benchmarks.creation.matches import (
     VectorMatcher,
     shows_pixels,
 )
-from datajoust.benchmarks.creation.reading import Upload, encoding_of
+from datajoust.benchmarks.creation.reading import Upload, embedder_of, encoding_of
 from datajoust.benchmarks.creation.spec import CreationSpec
 from datajoust.core.errors import InvalidChallenge, Problem, counted, printable
 from datajoust.data.media.images import pixel_count, read_image
@@ -95,7 +95,7 @@ def _low_quantile(ascending: Floats, share: float) -> float:
 
 def _own_pixels(track: Track[CreationSpec]) -> Pixels | None:
     """The track's embedder, if its vectors are images."""
-    embedder = track.spec.embedder.build() if track.spec.embedder else None
+    embedder = embedder_of(track)
     is_scaled = getattr(encoding_of(track, track.spec.task).columns[0], "mean", None)
     return embedder if shows_pixels(embedder) and not is_scaled else None
 
@@ -154,7 +154,7 @@ class CopyFinder:
         found = (search := _search_for(track, split))(self._vectors)
         if pixels := _thumbnail_pixels(track, split):
             if self._small is None:
-                images = (self._upload.decoded(track.spec, row) for row in every_row.tolist())
+                images = (self._upload.decoded(track, row) for row in every_row.tolist())
                 self._small = _small_images(pixels, images)
             found.take_nearer(every_row, _search_for(track, split, pixels)(self._small.astype(np.float32)))
         elif track.spec.medium == "images":
@@ -179,9 +179,9 @@ class CopyFinder:
 
     def _moved_vectors(self, row: int) -> Floats:
         if row not in self._moved:
-            spec, encoding = self._track.spec, encoding_of(self._track, self._track.spec.task)
-            assert spec.embedder
-            embedded = spec.embedder.build().embed_batch(_moved(self._upload.decoded(spec, row)))
+            embedder, encoding = embedder_of(self._track), encoding_of(self._track, self._track.spec.task)
+            assert embedder
+            embedded = embedder.embed_batch(_moved(self._upload.decoded(self._track, row)))
             self._moved[row] = encoding.apply({encoding.columns[0].name: embedded}, None)
         return self._moved[row]
 

@@ -15,15 +15,18 @@ from datajoust.benchmarks.creation.spec import MAX_EXTENT, CreationSpec, Creatio
 from datajoust.core.errors import InvalidChallenge, Problem, Rejected, counted, listed, printable, quoted
 from datajoust.data.labels import ClassNumbers
 from datajoust.data.media import labelled_files
-from datajoust.data.media.kinds import FILE_KINDS
+from datajoust.data.media.kinds import FILE_KINDS, file_kind
 from datajoust.data.media.labelled_files import LabelledFile, LabelledFiles
 from datajoust.data.media.zips import Unreadable
+from datajoust.data.raw import Shape
 from datajoust.data.rows import LABEL_COLUMNS
 from datajoust.data.submission import Submission, assign_files
 from datajoust.data.tables.columns import ColumnTable, read_numbers, read_table, read_vectors
 from datajoust.data.tables.delimited import find_heading
 from datajoust.data.text import Malformed
+from datajoust.prepare.embedders import Embedder
 from datajoust.prepare.embedders.columns import Column, Encoding, Features, Values
+from datajoust.prepare.embedders.standard import Mfcc, Pixels
 from datajoust.scoring.benchmark import Reading, read_answers
 from datajoust.scoring.track import Track
 
@@ -39,8 +42,9 @@ class Upload:
     files: list[bytes] = field(default_factory=list)
     columns: dict[str, Values] = field(default_factory=dict)
 
-    def decoded(self, spec: CreationSpec, row: int) -> Any:
-        return spec.file_kind.read(io.BytesIO(self.files[row]))
+    def decoded(self, track: Track[CreationSpec], row: int) -> Any:
+        kind = file_kind(track.spec.medium, track.spec.bit_depth, raw_shape(track))
+        return kind.read(io.BytesIO(self.files[row]))
 
     def fingerprints(self) -> Iterator[int]:
         """Of each row's content and label."""
@@ -119,6 +123,23 @@ def _header_problems(spec: CreationSpec, submission: Submission, rows: Sequence[
         if room < 0:
             yield Problem("too-large", f"the files hold more than {extent_limit(spec)} in all", printable(row.name))
             return
+
+
+def raw_shape(track: Track[CreationSpec]) -> Shape:
+    """That of the pool's raw images or clips. Empty where there are none."""
+    raw = track.rows(track.spec.task.pool).raw
+    return raw.shape[1:] if isinstance(raw, np.ndarray) else ()
+
+
+def plain_embedder(shape: Shape) -> Embedder:
+    return Pixels().for_shape(shape) if len(shape) == 3 else Mfcc()
+
+
+def embedder_of(track: Track[CreationSpec]) -> Embedder | None:
+    """A network's track needs to name none, but copies of test rows are still found by their vectors."""
+    if track.spec.embedder:
+        return track.spec.embedder.build()
+    return plain_embedder(shape) if (shape := raw_shape(track)) else None
 
 
 def encoding_of(track: Track[CreationSpec], task: CreationTask) -> Encoding:

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from datajoust.benchmarks.creation.matches import shows_pixels
-from datajoust.benchmarks.creation.scoring import embed_upload
+from datajoust.benchmarks.creation.reading import plain_embedder
+from datajoust.benchmarks.creation.scoring import upload_rows
 from datajoust.benchmarks.creation.spec import MAX_CAP, EmbedderSpec
 from datajoust.benchmarks.creation.visible import table_of
 from datajoust.benchmarks.selection.recipe import USES, PoolAssessor, SelectionRecipe
 from datajoust.core.errors import Refused
-from datajoust.models import Rows
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.embedders.networks import PretrainedEmbedder
@@ -28,8 +30,7 @@ OVERVIEW = """\
 The model is fixed, and the training set is up to you. Start from a small labelled pool, and clean it, add to it or
 replace it with rows that you collected or generated.
 
-We turn what you upload into vectors with a fixed embedder, train the fixed model on them, and measure it on rows
-that you never see.
+We train the fixed model on what you upload, and measure it on rows that you never see.
 """
 
 DATA_PAGE = """\
@@ -44,7 +45,7 @@ class CreationAssessor(PoolAssessor):
 
     def of_answer(self, answer: Any) -> TaskResult:
         """A baseline has only the pool to draw on, so the slow search for copies of test rows is spared."""
-        return self.trained(Rows(embed_upload(self.track, self.task, answer)), answer.labels)
+        return self.trained(upload_rows(self.track, answer), answer.labels)
 
     def ceiling(self) -> TaskResult:
         sets = [self.track.rows(files) for files in (self.task.pool, self.task.dev, self.task.private) if files]
@@ -84,7 +85,8 @@ class CreationRecipe(Recipe):
             writer.path(task["table"]).write_bytes(table_of(pool.encoding, list(pairs)))
         cap = cap or min(ROOM * len(pool), PRETRAINED_CAP if isinstance(embedder, PretrainedEmbedder) else MAX_CAP)
         track: dict[str, Any] = {"title": f"{cap:,} rows", "benchmark": "creation", "medium": medium}
-        if embedder:
+        raw = dataset.features.raw and dataset.features.raw(pool.rows[:1])
+        if embedder and not (isinstance(raw, np.ndarray) and embedder == plain_embedder(raw.shape[1:])):
             track["embedder"] = EmbedderSpec.of(embedder).model_dump(exclude_defaults=True)
         if depth := dataset.features.bit_depth:
             track["bit_depth"] = depth

@@ -59,7 +59,7 @@ class CreationSpec(ModelTrackSpec):
 
     metric: MetricName = "macro_f1"  # The score.
     medium: Annotated[Literal["images", "audio", "table"], AnyCase]  # What teams upload.
-    embedder: EmbedderSpec | None = None  # Turns uploads into vectors. A table without text needs none.
+    embedder: EmbedderSpec | None = None  # Turns uploads into vectors. A network, or a table without text, needs none.
     # For images of more than 8 bits: how many they use. With 12, white is 4,095.
     bit_depth: int | None = Field(default=None, ge=1, le=32)
     cap: int = Field(ge=2, le=MAX_CAP)  # The most rows in a submission.

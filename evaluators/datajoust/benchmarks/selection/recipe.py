@@ -18,7 +18,7 @@ from datajoust.scoring.training import TrainedModel
 
 SHARES = {"pool": 0.5, "dev": 0.1, "public": 0.2, "private": 0.2}
 USES: dict[str, RowUse] = {"pool": "shown", "dev": "shown", "public": "scored", "private": "scored"}
-CAP_PER_CLASS = 6
+CAP_PER_CLASS, NETWORK_CAP_PER_CLASS = 6, 200
 
 DATA_PAGE = """\
 Each split is a CSV file of ids and labels, and a NumPy file with one vector for each of its rows.
@@ -60,8 +60,8 @@ class SelectionAssessor(PoolAssessor):
         return super().of_baseline(lambda task, rng: method(replace(task, pool=unmapped(task.pool)), rng))
 
     def of_answer(self, answer: Any) -> TaskResult:
-        pool = unmapped(self.track.rows(self.task.pool).vectors)
-        return self.trained(Rows(pool[answer.rows]), answer.labels)
+        pool = self.track.rows(self.task.pool)
+        return self.trained(Rows(unmapped(pool.vectors)[answer.rows], pool, answer.rows), answer.labels)
 
 
 class SelectionRecipe(Recipe):
@@ -79,7 +79,8 @@ class SelectionRecipe(Recipe):
         splits["pool"] = splits["pool"].with_noise(options.noise, writer.rng)
         task: dict[str, Any] = {"name": dataset.name, "classes": list(dataset.classes)}
         task |= {name: writer.add_dataset(name, rows, USES[name]) for name, rows in splits.items()}
-        cap = options.cap or max(2, min(CAP_PER_CLASS * len(dataset.classes), len(splits["pool"]) // 2))
+        per_class = NETWORK_CAP_PER_CLASS if options.needs_raw else CAP_PER_CLASS
+        cap = options.cap or max(2, min(per_class * len(dataset.classes), len(splits["pool"]) // 2))
         track = {"title": f"{cap} rows", "benchmark": "selection"}
         model = {"model": {"name": "logistic_regression", "parameters": {"C": 1.0}}, "metric": "macro_f1", "seeds": [0]}
         return track | model | {"labels": "given", "cap": cap, "tasks": [task]}

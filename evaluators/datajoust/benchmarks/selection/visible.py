@@ -12,7 +12,9 @@ from datajoust.benchmarks.id_tables import frame_columns
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
 from datajoust.data.labels import NONTARGET
 from datajoust.data.tables.delimited import write_table
-from datajoust.models import FixedModel
+from datajoust.models import FixedModel, Rows
+from datajoust.models.context import Context
+from datajoust.models.standard import LogisticRegression
 from datajoust.scoring.benchmark import in_order
 from datajoust.scoring.track import Track
 
@@ -21,11 +23,14 @@ from datajoust.scoring.track import Track
 class VisibleTask:
     cap: int
     class_count: int
-    model: FixedModel
+    model: FixedModel  # It takes vectors: where the fixed model does not, a logistic regression stands in.
     pool: Floats  # memory-mapped
     labels: Ints  # of the pool; empty where the participant supplies them
     dev_vectors: Floats  # empty where the task has no dev split
     dev_labels: Ints
+    fixed_model: FixedModel
+    rows: Rows  # the pool, as the fixed model takes it
+    context: Context  # to train it with
 
     @classmethod
     def of(cls, track: Track[SelectionSpec], task: SelectionTask) -> Self:
@@ -33,7 +38,11 @@ class VisibleTask:
         labels = pool.labels(task.classes) if spec.labels == "given" else none
         dev = track.rows(task.dev) if task.dev else None
         examples = (dev.vectors, dev.labels(task.classes)) if dev else (pool.vectors[:0], none)
-        return cls(spec.cap, len(task.classes), spec.model.build(), pool.vectors, labels, *examples)
+        fixed = spec.model.build()
+        model = fixed if fixed.takes("vectors") else LogisticRegression()
+        return cls(
+            spec.cap, len(task.classes), model, pool.vectors, labels, *examples, fixed, Rows.of(pool), track.context
+        )
 
     def candidates(self, rng: np.random.Generator) -> Ints:
         """Labelled pool rows: all of a small pool, and a sample of each class of a large one, to bound the work."""

@@ -1,15 +1,18 @@
 """Recordings at any rate, in mono or stereo. These need the `models` extra."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from math import ceil
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datajoust.arrays import Floats
 from datajoust.data.media.zips import Media, Unreadable
+from datajoust.data.raw import Shape
 
 SUFFIXES = frozenset({".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf"})
 RATE = 16_000
@@ -17,6 +20,7 @@ MAX_SECONDS = 60
 MAX_RATE = 384_000
 MAX_CHANNELS = 8
 SILENCE = 0.02  # of the clip's peak
+_LONGEST_RAW_SECONDS = 30
 _RATE_STEP = 25
 _BLOCK_FRAMES = 2**18
 
@@ -80,3 +84,27 @@ def encode_wav(samples: Floats) -> Media:
 
     soundfile.write(buffer := io.BytesIO(), samples / max(1, np.abs(samples).max()), RATE, "PCM_16", format="WAV")
     return ".wav", buffer.getvalue()
+
+
+def loudest(samples: NDArray[Any], length: int) -> NDArray[Any]:
+    """The part of at most this many samples that holds the most energy."""
+    if len(samples) <= length:
+        return samples
+    energy = np.append(0, np.square(samples, dtype=np.float64).cumsum())
+    return samples[(start := int((energy[length:] - energy[:-length]).argmax())) : start + length]
+
+
+def in_window(samples: NDArray[Any], length: int) -> NDArray[Any]:
+    """Its loudest part, in the middle of exactly this many samples."""
+    room = length - len(part := loudest(samples, length))
+    return np.pad(part, (room // 2, room - room // 2))
+
+
+def as_samples(samples: Floats, shape: Shape) -> NDArray[np.int16]:
+    return np.asarray((in_window(samples, shape[0]).clip(-1, 1) * (2**15 - 1)).round(), np.int16)
+
+
+def common_shape(sample: Iterable[Floats]) -> Shape:
+    """A length, in quarters of a second, that holds nearly all of these clips whole."""
+    quarters = np.quantile(list(map(len, sample)) or [RATE], 0.98) / (RATE // 4)
+    return (min(ceil(quarters), 4 * _LONGEST_RAW_SECONDS) * RATE // 4,)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from datajoust.arrays import Floats
 from datajoust.data.media.zips import Media, Unreadable
+from datajoust.data.raw import Shape
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -185,3 +186,15 @@ def thumbnail(image: Image) -> Media:
         return encode_png(small)
     small.save(buffer := io.BytesIO(), "JPEG", quality=85)
     return ".jpg", buffer.getvalue()
+
+
+def as_pixels(image: Image, shape: Shape) -> NDArray[np.uint8]:
+    height, width, channels = shape
+    return np.asarray(image.convert("RGB" if channels == 3 else "L").resize((width, height))).reshape(shape)
+
+
+def common_shape(sample: Iterable[Image]) -> Shape:
+    """The square that holds the largest of these images, in grey only if they all are."""
+    seen = [(max(image.size), is_grey(image)) for image in sample]
+    side = max((side for side, _ in seen), default=LONGEST_SIDE)
+    return side, side, 1 if all(grey for _, grey in seen) else 3

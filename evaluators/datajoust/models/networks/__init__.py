@@ -4,15 +4,15 @@ The site reads these classes without training, so only the modules that do the w
 """
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from datajoust.core.errors import quoted, suggestion
+from datajoust.core.errors import Refused, quoted, suggestion
+from datajoust.data.raw import Medium, Shape
 from datajoust.models import FixedModel
 from datajoust.models.context import Context, Needs
 
-PRESETS = ("tiny", "small", "medium")
 # Operations a second that training reaches, on the low side. They only decide the estimate of its time.
 _THREAD_SPEED, _GPU_SPEED = 25e9, 10e12
 _STEP_SECONDS = 0.005  # whatever its size
@@ -21,7 +21,7 @@ _STEP_SECONDS = 0.005  # whatever its size
 class NetworkModel(FixedModel):
     """A subclass gives `steps`, `batch` and `rate` its own defaults, which are those of its `tiny` preset."""
 
-    presets: ClassVar[dict[str, dict[str, Any]]]  # for each of `PRESETS`: what differs from the defaults
+    presets: ClassVar[dict[str, dict[str, Any]]]  # for tiny, small and medium: what differs from the defaults
     requirements = ("safetensors", "torch")
     fewest_runs = 3
 
@@ -40,6 +40,22 @@ class NetworkModel(FixedModel):
         if (name := str(given["preset"]).strip().casefold()) not in cls.presets:
             raise ValueError(f"there is no preset {quoted(name)}; {suggestion(name, cls.presets)}")
         return cls.presets[name] | {key: value for key, value in given.items() if key != "preset"}
+
+    @property
+    def pretrained_model(self) -> tuple[str, str] | None:
+        """The name and revision of any that it starts from."""
+        return None
+
+    @classmethod
+    def parameters_for(cls, medium: Medium, name: str | None) -> dict[str, Any]:
+        """For `prepare`: those that follow from the kind of data, and from the name of any pretrained model."""
+        if name:
+            raise Refused("This fixed model is trained from scratch, and takes no --pretrained.")
+        return {}
+
+    def suited_to(self, shape: Shape) -> tuple[Self, Shape]:
+        """For `prepare`: the recipe for images or recordings of this shape, and the shape to store them in."""
+        return self, shape
 
     @abstractmethod
     def step_cost(self) -> tuple[float, float]:

@@ -2,11 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any, ClassVar, Self
 
 from datajoust.arrays import Floats
-from datajoust.core.registry import Registry
+from datajoust.core.registry import Registry, why_missing
 from datajoust.data.media.zips import Unreadable
 from datajoust.data.raw import Medium
 from datajoust.folder.spec import Spec
@@ -51,13 +50,7 @@ class Embedder(Spec):
     @classmethod
     def why_unusable(cls) -> str:
         """Empty where all that it needs is installed."""
-        for name in cls.requirements:
-            try:
-                version(name)
-            except PackageNotFoundError:
-                advice = 'From a checkout, run: pip install ".[models]"'
-                return f'Embedding {cls.medium} this way needs the "models" extra ({name} is missing). {advice}'
-        return ""
+        return why_missing(cls.requirements, f"Embedding {cls.medium} this way")
 
 
 EMBEDDERS: Registry[type[Embedder]] = Registry(

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, model_validat
 from datajoust.arrays import Floats, Ints, blocks, fingerprint, rows_per_block
 from datajoust.data.labels import ClassNumbers, class_name, fold_label
 from datajoust.data.media.zips import Media
+from datajoust.data.raw import Raw
 from datajoust.data.tables.columns import is_missing
 from datajoust.folder.spec import Spec
 from datajoust.prepare.embedders import Embedder
@@ -166,6 +167,7 @@ class Features:
     embedder: Embedder | None = None
     media: Callable[[int], Media] | None = None  # a row's thumbnail or clip, where participants are to get it
     bit_depth: int | None = None  # of images that are stored in more than 8 bits
+    raw: Callable[[Ints], Raw] | None = None  # decodes these rows, where the fixed model learns from that
 
     @cached_property
     def fingerprints(self) -> Ints:

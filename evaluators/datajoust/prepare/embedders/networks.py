@@ -5,13 +5,11 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
 
 from datajoust.arrays import Floats, blocks
 from datajoust.core.errors import InvalidChallenge, Problem, printable, quoted
@@ -37,16 +35,15 @@ def using_gpu() -> Iterator[None]:
 
 
 class PretrainedEmbedder(Embedder):
-    default_model: ClassVar[str]
     reader: ClassVar[str]
     step: ClassVar[int] = 8  # inputs in one pass, which bounds the memory of attention
 
-    model: str = Field(min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$")  # A hub name or a folder.
-    revision: str = Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")  # A commit, or the hash of a folder.
+    model: pretrained.Name  # A hub name or a folder.
+    revision: pretrained.Revision  # A commit, or the hash of a folder.
 
     @classmethod
     def pinned(cls, model: str | None = None) -> Self:
-        name, revision = pretrained.pin(model or cls.default_model)
+        name, revision = pretrained.pin(model or pretrained.DEFAULTS[cls.medium])
         return cls(model=name, revision=revision)
 
     def describe(self) -> str:
@@ -81,7 +78,6 @@ class ImageModel(PretrainedEmbedder):
     medium = "images"
     description = "what the pretrained model {model} makes of the image"
     requirements = ("pillow", "torch", "transformers")
-    default_model = "facebook/dinov2-small"
     reader = "AutoImageProcessor"
 
     def run(self, network: Any, prepare: Any, folder: Path, inputs: Sequence[Any]) -> Any:
@@ -105,7 +101,6 @@ class SpeechModel(PretrainedEmbedder):
     medium = "audio"
     description = "the mean over the clip of the last encoder layer of the pretrained model {model}"
     requirements = ("soundfile", "torch", "torchaudio", "transformers")
-    default_model = "openai/whisper-tiny"
     reader = "AutoFeatureExtractor"
 
     def run(self, network: Any, prepare: Any, folder: Path, inputs: Sequence[Floats]) -> Any:
@@ -124,7 +119,7 @@ def _states(encoder: Any, prepare: Any, clip: Floats, **padding: int) -> Any:
 
 
 def _whisper_states(encoder: Any, prepare: Any, clip: Floats) -> Any:
-    """Whisper pads every clip to 30 seconds. For a word, a tenth of that window is a tenth of the work."""
+    """For a word, a tenth of Whisper's window of 30 seconds is a tenth of the work."""
     window = prepare.n_samples
     if len(clip) <= window // _SHORTENING:
         encoder, window = _shortened(encoder).to(encoder.device), window // _SHORTENING
@@ -134,18 +129,13 @@ def _whisper_states(encoder: Any, prepare: Any, clip: Floats) -> Any:
 
 @lru_cache(maxsize=1)
 def _shortened(encoder: Any) -> Any:
-    (config := deepcopy(encoder.config)).max_source_positions //= _SHORTENING
-    weights = encoder.state_dict()
-    weights["embed_positions.weight"] = weights["embed_positions.weight"][: config.max_source_positions]
-    (short := type(encoder)(config)).load_state_dict(weights)
-    return short.eval()
+    return pretrained.shortened_whisper(encoder, encoder.config.max_source_positions // _SHORTENING)
 
 
 class SentenceModel(PretrainedEmbedder):
     medium = "text"
     description = "the sentence embedding of the pretrained model {model}"
     requirements = ("torch", "transformers")
-    default_model = "sentence-transformers/all-MiniLM-L6-v2"
     reader = "AutoTokenizer"
     step = 32
 

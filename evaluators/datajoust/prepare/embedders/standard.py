@@ -12,7 +12,8 @@ from pydantic import Field
 
 from datajoust.arrays import Floats
 from datajoust.data.media.clips import RATE
-from datajoust.data.media.images import is_grey
+from datajoust.data.media.images import as_pixels, common_shape
+from datajoust.data.raw import Shape
 from datajoust.prepare.embedders import Embedder
 
 COEFFICIENTS = 13
@@ -33,9 +34,10 @@ class Pixels(Embedder):
     colour: bool = True  # Whether to keep colour, or use grey.
 
     def suited_to(self, sample: Iterable[Any]) -> Self:
-        seen = [(max(image.size), is_grey(image)) for image in sample]
-        side = min(self.side, max((side for side, _ in seen), default=self.side))
-        return type(self)(side=side, colour=not all(grey for _, grey in seen))
+        return self.for_shape(common_shape(sample))
+
+    def for_shape(self, shape: Shape) -> Self:
+        return type(self)(side=min(self.side, shape[0]), colour=shape[2] == 3)
 
     @property
     def width(self) -> int:
@@ -45,8 +47,8 @@ class Pixels(Embedder):
         return f"{super().describe()}, in {'RGB' if self.colour else 'grey'}"
 
     def embed_batch(self, inputs: Sequence[Any]) -> Floats:
-        small = (image.convert("RGB" if self.colour else "L").resize((self.side, self.side)) for image in inputs)
-        return np.array([np.asarray(image).ravel() for image in small], dtype=np.float32) / np.float32(255)
+        shape = (self.side, self.side, 3 if self.colour else 1)
+        return np.array([as_pixels(image, shape).ravel() for image in inputs], dtype=np.float32) / np.float32(255)
 
 
 class Mfcc(Embedder):

@@ -105,7 +105,7 @@ def test_unusable_sources_are_refused_and_leave_nothing(cli, clips, tmp_path):
 
 
 def test_without_the_extra_it_says_what_to_install(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("datajoust.prepare.embedders.version", lambda name: version(f"absent-{name}"))
+    monkeypatch.setattr("datajoust.core.registry.version", lambda name: version(f"absent-{name}"))
     for word in ("a", "b"):
         (tmp_path / "clips" / word).mkdir(parents=True)
         (tmp_path / "clips" / word / "1.wav").touch()

@@ -1,18 +1,21 @@
 """Selection baselines. Each file stands alone: it takes a `VisibleTask` and returns a `Subset`."""
 
+from datajoust.benchmarks.selection.baselines.early_loss import early_loss
 from datajoust.benchmarks.selection.baselines.facility_location import facility_location
 from datajoust.benchmarks.selection.baselines.farthest_point import farthest_point
 from datajoust.benchmarks.selection.baselines.medoids import medoids
 from datajoust.benchmarks.selection.baselines.pseudo_labels import pseudo_labels
 from datajoust.benchmarks.selection.baselines.random import random
 from datajoust.benchmarks.selection.spec import SelectionSpec
+from datajoust.models.networks import NetworkModel
 from datajoust.scoring.benchmark import Method
 
 
 def suited_to(spec: SelectionSpec) -> dict[str, Method]:
     if spec.labels == "given":
         labelled = {"medoids": medoids, "facility-location": facility_location, "farthest-point": farthest_point}
-        return {"random": random, **labelled}
+        is_network = isinstance(spec.model.build(), NetworkModel)
+        return {"random": random, **labelled, **({"early-loss": early_loss} if is_network else {})}
     if all(task.dev for task in spec.tasks):
         return {"random": random, "pseudo-labels": pseudo_labels}
     return {"random": random}

@@ -17,7 +17,7 @@ from datajoust.benchmarks.time_to_accuracy.figures import TITLE, Amount, Dollars
 from datajoust.core.errors import counted
 from datajoust.folder.validation import Finding
 from datajoust.metrics import METRICS
-from datajoust.models import IncrementalModel
+from datajoust.models import StepwiseModel
 from datajoust.prepare.recipe import Example
 from datajoust.results import Measure, Split, TaskResult
 from datajoust.scoring.benchmark import Baselines, Description, Scores
@@ -79,7 +79,7 @@ class DataOnly(SubsetBenchmark[DataOnlySpec]):
     def check(self, track: Track[Any]) -> Iterator[Finding]:
         yield from super().check(track)
         spec = track.spec
-        if not isinstance(spec.model.build(), IncrementalModel):
+        if not isinstance(spec.model.build(), StepwiseModel):
             yield Finding(("model",), "model", NOT_INCREMENTAL)
         yield from check_metric(spec.metric)
         if spec.max_examples > MOST_CHECKS * spec.batch * spec.check_every:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from statistics import fmean
 
 import numpy as np
@@ -14,7 +15,7 @@ from datajoust.benchmarks.time_to_accuracy.figures import cost_of, progress_plot
 from datajoust.core.errors import InvalidChallenge, Problem
 from datajoust.data.rows import RowSet
 from datajoust.metrics import METRICS, Metric, Outcome, accuracy
-from datajoust.models import PREDICTION_BLOCK, IncrementalModel, Learner
+from datajoust.models import PREDICTION_BLOCK, Rows, Stepper, StepwiseModel
 from datajoust.resampling.classification import resampled
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import curve_weights
@@ -22,28 +23,30 @@ from datajoust.results import Split, TaskResult
 from datajoust.results.details import Axis
 from datajoust.scoring.track import Track
 
-NOT_INCREMENTAL = "this mode needs a model that learns batch by batch, such as softmax_sgd"
+NOT_INCREMENTAL = "this mode needs a model that learns batch by batch, such as softmax_sgd or convnet"
 
 
 @dataclass(frozen=True)
 class _Check:
     examples: int
     seconds: float  # of training alone, for each seed
-    learners: list[Learner]  # of the track's seeds, and then of any spare ones
+    learners: list[Stepper]  # of the track's seeds, and then of any spare ones
 
 
-def _train(spec: DataOnlySpec, vectors: Floats, subset: Subset, class_count: int, spare: list[int]) -> Iterator[_Check]:
+def _train(track: Track[DataOnlySpec], task: SelectionTask, subset: Subset) -> Iterator[_Check]:
     """At the end of its rows, the trainer starts on them again in the same order."""
-    if not isinstance(model := spec.model.build(), IncrementalModel):
+    if not isinstance(model := track.model, StepwiseModel):
         raise InvalidChallenge(Problem("model", NOT_INCREMENTAL))
-    seeds, seconds = [*spec.seeds, *(spare if model.starts_at_random else [])], 0.0
-    learners = [model.start(vectors.shape[1], class_count, seed) for seed in seeds]
+    spec, chosen, seconds = track.spec, Rows.at(track.rows(task.pool), subset.rows), 0.0
+    seeds = [*spec.seeds, *(track.spare_seeds if model.starts_at_random else [])]
+    steps = ceil(spec.max_examples / spec.batch)
+    learners = [model.begin(chosen, subset.labels, len(task.classes), steps, seed, track.context) for seed in seeds]
     for step, first in enumerate(range(0, spec.max_examples, spec.batch), 1):
         examples = min(first + spec.batch, spec.max_examples)
-        rows = np.arange(first, examples) % len(vectors)
+        rows = np.arange(first, examples) % len(chosen)
         started = time.thread_time()  # Other work on the machine does not add to this.
         for learner in learners:
-            learner.learn(vectors[rows], subset.labels[rows])
+            learner.learn(rows)
         seconds += time.thread_time() - started
         if step % spec.check_every == 0 or examples == spec.max_examples:
             yield _Check(examples, seconds / len(learners), learners)
@@ -89,8 +92,8 @@ class _Progress:
             is_reached = _resampled(metric, outcomes[:scored], self.draws) + qualities @ self._seed_weights >= target
             self._resamples[is_reached] = np.minimum(self._resamples[is_reached], check.examples)
 
-    def _outcome(self, learner: Learner) -> Outcome:
-        parts = [learner.predict(self.test.vectors[block]) for block in blocks(len(self.test), PREDICTION_BLOCK)]
+    def _outcome(self, learner: Stepper) -> Outcome:
+        parts = [learner.predict(Rows.of(self.test)[block]) for block in blocks(len(self.test), PREDICTION_BLOCK)]
         return Outcome(self.test.labels(self.classes), np.concatenate(parts), len(self.classes))
 
     def result(self, hourly_price: float | None) -> TaskResult:
@@ -116,7 +119,7 @@ def score_task(
     spec = track.spec
     tests = {split: track.rows(files) for split, files in spec.scored_rows(task).items() if split in splits}
     by_split = {split: _Progress(spec, task.classes, test, track.draws(test), subset) for split, test in tests.items()}
-    for check in _train(spec, track.rows(task.pool).vectors[subset.rows], subset, len(task.classes), track.spare_seeds):
+    for check in _train(track, task, subset):
         for progress in by_split.values():
             if not progress.is_over:
                 progress.follow(check)
