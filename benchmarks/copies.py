@@ -21,7 +21,7 @@ import datajoust
 from benchmarks.measuring import apart
 from benchmarks.preparing import write_fashion
 from datajoust.benchmarks.creation.copies import CopyFinder
-from datajoust.benchmarks.creation.scoring import embed_upload
+from datajoust.benchmarks.creation.scoring import upload_rows
 from datajoust.core.compute import scoring_conditions
 from datajoust.data.media.clips import read_clip
 from datajoust.prepare.audio import prepare_audio
@@ -113,7 +113,7 @@ def _seconds(folder: Path, paths: list[Path]) -> str:
     upload = track.benchmark.read(track, submission, ["public"]).answers[track.task().name]
     seconds = []
     with scoring_conditions():
-        vectors = embed_upload(track, track.spec.task, upload)
+        vectors = upload_rows(track, upload).vectors
         for _ in range(2):
             start = time.process_time()
             CopyFinder(track, upload, vectors).find("public")

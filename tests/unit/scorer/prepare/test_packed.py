@@ -270,7 +270,7 @@ DEEP = {
 
 @pytest.mark.parametrize("name", DEEP)
 def test_deep_images_are_scaled_by_the_datasets_depth_also_in_previews_and_uploads(tmp_path, name):
-    from datajoust.benchmarks.creation.scoring import embed_upload
+    from datajoust.benchmarks.creation.scoring import upload_rows
 
     (bits, encode), (pixels, labels) = DEEP[name], pictures(30)
     pixels[1:] //= 4  # Scaled by its own brightest pixel, each of these would come out too bright.
@@ -287,7 +287,7 @@ def test_deep_images_are_scaled_by_the_datasets_depth_also_in_previews_and_uploa
     assert np.array(previews) / 255 == pytest.approx(pool.vectors)
     sent = track.submission([(path, path.parent.name) for path in paths[:2]])
     upload = track.benchmark.read(track, sent, []).answers["images"]
-    assert embed_upload(track, track.spec.task, upload)[np.argsort(upload.labels)] == pytest.approx(vectors[:2])
+    assert upload_rows(track, upload).vectors[np.argsort(upload.labels)] == pytest.approx(vectors[:2])
 
 
 @pytest.mark.parametrize("form", ["files", "array"])

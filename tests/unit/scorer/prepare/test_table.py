@@ -90,14 +90,14 @@ def test_nothing_that_participants_get_depends_on_a_test_row(frame, tmp_path):
 
 
 def test_the_pools_table_is_encoded_on_upload_as_it_was_when_prepared(frame, tmp_path):
-    from datajoust.benchmarks.creation.scoring import embed_upload
+    from datajoust.benchmarks.creation.scoring import upload_rows
     from datajoust.data.submission import Submission
 
     made(frame, tmp_path / "c")
     track = datajoust.load(tmp_path / "c").track()
     upload = track.benchmark.read(track, Submission.open(tmp_path / "c/data/pool-table.csv"), []).answers["rows"]
     order = np.argsort([int(origin.split()[-1]) for origin in upload.origins])
-    assert embed_upload(track, track.spec.task, upload)[order] == pytest.approx(track.task().pool.vectors, abs=1e-6)
+    assert upload_rows(track, upload).vectors[order] == pytest.approx(track.task().pool.vectors, abs=1e-6)
 
 
 @pytest.mark.parametrize("benchmark", ["selection", "debugging", "acquisition"])
