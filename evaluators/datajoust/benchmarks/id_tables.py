@@ -27,6 +27,7 @@ class PickList:
     faults: list[Malformed] = field(default_factory=list)
     above_header: list[Line] = field(default_factory=list)
     within_quotes: list[Line] = field(default_factory=list)  # later lines of cells that span several
+    other_columns: list[str] = field(default_factory=list)  # the headings of those that were not read
     has_header: bool = True
     cut_short: bool = False
     separator: str = ","
@@ -101,6 +102,8 @@ class IdTable:
         if table.header:
             width, id_column = len(table.header.cells), table.column(self.id_names) or 0
             label_column = table.column(self.label_names)
+            cells = enumerate(table.header.cells)
+            found.other_columns = [cell for column, cell in cells if cell and column not in (id_column, label_column)]
             if label_column is None and self.needs_labels:
                 message = f'there is no "{self.label_names[0]}" column among {listed(table.header.cells)}'
                 raise Malformed("header", message, table.header.number)

@@ -21,7 +21,7 @@ def _text(metavar: str, meaning: str) -> Any:
 
 
 BenchmarkName = Annotated[
-    str | None, _text("NAME", "selection (the default), debugging, acquisition, creation, or a plug-in with a recipe.")
+    str | None, _text("NAME", "selection (the default), debugging, acquisition, creation, slicing, or a plug-in.")
 ]
 EmbedderName = Annotated[str | None, _text("NAME", "One named above, a hub name, or a model's folder.")]
 ModelName = Annotated[str | None, _text("NAME", "The fixed model, such as convnet, keyword_net or finetune.")]

@@ -17,6 +17,7 @@ from datajoust.data.files import Files
 from datajoust.data.labels import BadLabels, class_numbers
 from datajoust.data.media.zips import Media, MediaArchive
 from datajoust.data.raw import Raw, as_raw, open_array
+from datajoust.data.tables.columns import require_heading
 from datajoust.data.tables.delimited import TextTable, fold_heading, write_table
 from datajoust.data.tables.parquet import ParquetTable, is_parquet
 from datajoust.data.text import Malformed, decode, faults_in
@@ -63,6 +64,11 @@ class RowSet:
     def columns(self) -> pa.Table:
         """Those and all the file's other columns, as text. They are as hidden as the file is."""
         return self._read(self.names.rows, read_rows, parquet=is_parquet(self.names.rows), whole=True)
+
+    def column(self, heading: str) -> list[str]:
+        """One of those, under its heading in any letter case."""
+        with faults_in(self.names.rows, InvalidChallenge):
+            return list(self.columns.column(require_heading(self.columns.column_names, [heading])).to_pylist())
 
     @cached_property
     def vectors(self) -> Floats:

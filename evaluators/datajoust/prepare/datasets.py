@@ -47,6 +47,11 @@ class Dataset:
     def label_names(self) -> list[str]:
         return [self.classes[label] for label in self.labels]
 
+    @property
+    def own_test_rows(self) -> int:
+        """How many of the rows came as test rows."""
+        return 0 if self.own_splits is None else int(np.count_nonzero(self.own_splits == _TEST))
+
     @cached_property
     def encoding(self) -> Encoding:
         return self.features.fit(self.rows) if self.reference is None else self.reference.encoding

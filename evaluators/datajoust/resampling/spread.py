@@ -78,6 +78,15 @@ def accuracy_spread(draws: Draws, hits_by_unit: Floats, scored: int, rng: np.ran
     return spread_of(draws, lambda drawn: drawn.means(hits_by_unit)[:, None], observed, moves, scored, rng)
 
 
+def few_shares_spread(shares: Floats, seed: int, rng: np.random.RandomState) -> Spread:
+    """Of the mean of a handful of values from 0 to 1. Those vary less among themselves than about the true mean."""
+    count, mean = len(shares), shares.mean()
+    draws = Draws.of(count, None, seed)
+    spread = accuracy_spread(draws, draws.by_unit(shares)[None], 1, rng)
+    seen = np.sqrt((count + 1) / max(1, count - 1)) * (spread.values - spread.unseen - mean)
+    return Spread(mean + seen + spread.unseen, spread.unseen)
+
+
 def spare_seeds(seeds: Sequence[int], fewest_runs: int) -> list[int]:
     drawn = np.random.RandomState(list(seeds)).randint(2**31, size=max(0, fewest_runs - len(set(seeds))))
     return list(drawn.tolist())

@@ -207,7 +207,7 @@ BENCHMARKS: Registry[Benchmark[Any, Any]] = Registry(
     "datajoust.benchmarks",
     {
         name: f"datajoust.benchmarks.{name.replace('-', '_')}:benchmark"
-        for name in ("selection", "debugging", "acquisition", "creation", "prompting", "time-to-accuracy")
+        for name in ("selection", "debugging", "acquisition", "creation", "prompting", "time-to-accuracy", "slicing")
     },
 )
 

@@ -8,6 +8,7 @@ from datajoust.benchmarks.acquisition.recipe import AcquisitionRecipe
 from datajoust.benchmarks.creation.recipe import CreationRecipe
 from datajoust.benchmarks.debugging.recipe import DebuggingRecipe
 from datajoust.benchmarks.prompting import example as prompting
+from datajoust.benchmarks.slicing.recipe import SlicingRecipe
 from datajoust.benchmarks.time_to_accuracy.data_only import example as data_only
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.options import Options
@@ -89,12 +90,18 @@ def _digit_market(writer: FolderWriter) -> None:
     _FourMarkets().write_challenge(writer, digits, Options(), summary, about, "Digit market")
 
 
+def _blind_spots(writer: FolderWriter) -> None:
+    recipe, digits = SlicingRecipe(), handwritten_digits(writer.rng, media=True)
+    recipe.write_challenge(writer, digits, Options(), recipe.example_summary, DIGITS_CREDIT, "Digit blind spots")
+
+
 CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
     "digit-detectors": _digit_detectors,
     "spoken-commands": speech.write,
     "label-repair": _label_repair,
     "digit-market": _digit_market,
     "digit-workshop": partial(CreationRecipe().write_example, title="Digit workshop"),
+    "digit-blind-spots": _blind_spots,
     "digit-sprint": partial(data_only.write_digits, title="Digit sprint", media=True),
 }
 READY_AT_ONCE = list(CHALLENGES)[:2]  # The others get their baselines while the site runs.

@@ -48,6 +48,10 @@ class TestAcquisition(BenchmarkContract):
     benchmark = "acquisition"
 
 
+class TestSlicing(BenchmarkContract):
+    benchmark = "slicing"
+
+
 class TestCreation(BenchmarkContract):
     benchmark = "creation"
 

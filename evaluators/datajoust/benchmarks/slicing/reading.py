@@ -1,0 +1,50 @@
+"""An answer is a few rankings. Each names different test rows in order, so it has no ties to break."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from datajoust.arrays import Ints
+from datajoust.benchmarks.id_tables import IdTable, Pick, PickList
+from datajoust.benchmarks.slicing.spec import MOST_RANKINGS, TOP
+from datajoust.core.errors import Rejected, counted, listed, quoted
+from datajoust.data.labels import fold_label
+from datajoust.data.rows import RowSet
+from datajoust.data.text import Malformed
+
+Rankings = dict[str, Ints]  # row numbers, by the ranking's name
+
+
+def read_rankings(file_name: str, text: str, test: RowSet) -> Rankings:
+    # With more lines than this, some rule is broken among the first ones.
+    found = IdTable(["ranking", "slice"]).read(text, limit := MOST_RANKINGS * len(test))
+    rows, spellings, rankings = test.find(found.possible_ids()), dict[object, str](), dict[str, list[Pick]]()
+    for pick in found.picks:
+        rankings.setdefault(spellings.setdefault(fold_label(pick.label or ""), pick.label or ""), []).append(pick)
+    faults = [*found.faults, *found.count_faults(limit), *_ranking_faults(rankings)]
+    if found.other_columns:  # Scores or places might disagree with the order of the lines.
+        advice = f"sort them, and leave out {listed(found.other_columns)}"
+        faults = [Malformed("header", f"rows are ranked by the order of their lines alone; {advice}", 1)]
+    for part in (replace(found, picks=[]), *map(PickList, list(rankings.values())[:MOST_RANKINGS])):
+        faults += part.id_faults(test, rows, "this task's test rows")
+    if faults:
+        raise Rejected(*(fault.in_file(file_name) for fault in sorted(faults, key=lambda fault: fault.line or 0)))
+    return {name: np.array([rows[pick.id] for pick in picks]) for name, picks in rankings.items()}
+
+
+def first_rows(rankings: Rankings) -> Ints:
+    return np.concatenate([rows[:TOP] for rows in rankings.values()])
+
+
+def _ranking_faults(rankings: dict[str, list[Pick]]) -> Iterator[Malformed]:
+    if "" in rankings:
+        yield Malformed("no-ranking", "this line names no ranking", rankings[""][0].line)
+    elif len(rankings) > MOST_RANKINGS:
+        message = f"there are {len(rankings):,} rankings, and the most is {MOST_RANKINGS}; the excess starts here"
+        yield Malformed("too-many-rankings", message, list(rankings.values())[MOST_RANKINGS][0].line)
+    else:
+        for name, picks in rankings.items():
+            if len(picks) < TOP:
+                message = f"ranking {quoted(name)} has {counted(len(picks), 'row')}, and needs at least {TOP}"
+                yield Malformed("short-ranking", message, picks[0].line)
