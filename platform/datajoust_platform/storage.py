@@ -54,7 +54,7 @@ class LocalStore(FileSystemStorage):
 
 
 def s3_options(bucket: str, endpoint_url: str | None) -> dict[str, Any]:
-    """Options for django-storages. Keys and region come from boto3's own variables."""
+    """Options for django-storages. Keys come from boto3's own variables."""
     from boto3.s3.transfer import TransferConfig
     from botocore.config import Config
 
@@ -69,6 +69,10 @@ def s3_options(bucket: str, endpoint_url: str | None) -> dict[str, Any]:
             read_timeout=30,
             retries={"mode": "standard"},
             signature_version="s3v4",
+            region_name=os.environ.get("AWS_REGION") or None,  # Of Amazon's SDKs, boto3 reads only AWS_DEFAULT_REGION.
+            # Many stores refuse the checksums that boto3 adds unasked. Files are named by their hash in any case.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
             s3={"addressing_style": "path" if endpoint_url else "auto"},
         ),
     }

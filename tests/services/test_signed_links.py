@@ -14,6 +14,7 @@ from datajoust_challenges.api.models import Token
 from datajoust_challenges.base import blobs
 from datajoust_challenges.transfers import direct, uploads
 from datajoust_challenges.transfers.models import Upload
+from datajoust_platform.s3 import S3Store
 from datajoust_platform.storage import ensure_bucket, s3_options
 from tests.support.site import ago
 
@@ -129,3 +130,23 @@ def test_a_held_file_is_its_senders_alone_and_has_its_forms_limit(board, person,
     begin()
     Upload.objects.update(touched_at=ago(minutes=21))
     assert [uploads.begin(person("ada"), SHA256, 1)] == list(Upload.objects.all())
+
+
+@pytest.mark.parametrize("variable", ["AWS_REGION", "AWS_DEFAULT_REGION"])
+def test_links_are_signed_for_the_region_that_either_variable_names(variable, monkeypatch, s3_url):
+    monkeypatch.setenv(variable, "eu-north-1")
+    store = S3Store(**s3_options("signed-links", s3_url))
+    assert "/eu-north-1/s3/" in parse_qs(urlsplit(store.signed("get_object", "a", 60)).query)["X-Amz-Credential"][0]
+    assert store.client.meta.region_name == "eu-north-1"
+
+
+@pytest.mark.parametrize("size", [10, 2**21, 17 * 2**20])
+def test_no_checksum_is_sent_that_the_protocol_does_not_require(size):
+    store, headers = storages["default"], set()
+    store.client.meta.events.register("before-send.s3", lambda request, **_: headers.update(request.headers))
+    store.save("checksums", io.BytesIO(bytes(size)))
+    with store.open("checksums") as file:
+        assert len(file.read()) == size
+    store.delete("checksums")
+    assert "Authorization" in headers
+    assert not [name for name in headers if "checksum" in name.lower() or "trailer" in name.lower()]

@@ -3,12 +3,12 @@
 import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
-from django.db import Error, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
@@ -94,15 +94,19 @@ def unlocking_if_frozen() -> Iterator[None]:
     if connection.vendor != "postgresql":
         yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SET idle_in_transaction_session_timeout = {policy.lease_length() // timedelta(milliseconds=1)}"
-        )
-    try:
+    from psycopg.pq import TransactionStatus
+
+    patience = policy.lease_length() // timedelta(milliseconds=1)
+
+    def limiting(execute: Callable[..., object], *arguments: object) -> object:
+        # For each transaction, since a pooler would hand a session's setting to its next client.
+        if connection.in_atomic_block and connection.connection.info.transaction_status == TransactionStatus.IDLE:
+            with connection.wrap_database_errors:
+                connection.connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = {patience}")
+        return execute(*arguments)
+
+    with connection.execute_wrapper(limiting):
         yield
-    finally:
-        with suppress(Error), connection.cursor() as cursor:
-            cursor.execute("RESET idle_in_transaction_session_timeout")
 
 
 def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool, for_good: bool = False) -> None:

@@ -43,17 +43,25 @@ def _content(output: Output) -> str | None:
     return output.file_name if output.is_image else output.text
 
 
+def _in_batches(rows: QuerySet[Any]) -> Iterator[Any]:
+    """`iterator` would need a cursor that outlasts its transaction, which a connection pooler does not keep."""
+    last = 0
+    while batch := list(rows.filter(pk__gt=last).order_by("pk")[:500]):
+        yield from batch
+        last = batch[-1].pk
+
+
 def _files(tally: Tally, attempts: QuerySet[Attempt], *, whole: bool) -> Iterator[tuple[str, Iterator[bytes]]]:
     outputs = Output.objects.filter(attempt__in=attempts)
-    rows = attempts.prefetch_related("outputs", "version").iterator(500)
+    rows = _in_batches(attempts.prefetch_related("outputs", "version"))
     yield "attempted.jsonl", (json.dumps(_attempted(tally, one, whole=whole)).encode() + b"\n" for one in rows)
     pairs = (
         (tally.pairs[one.key] if whole else _for_its_team(tally, one.key)).model_copy(update={"output": _content(one)})
-        for one in outputs.exclude(pair=None).iterator(500)
+        for one in _in_batches(outputs.exclude(pair=None))
         if one.key in tally.pairs
     )
     yield records.FILE_NAME, (records.write_pairs([pair]) for pair in pairs)
-    for output in outputs.filter(is_image=True, state=Output.State.SHOWN).iterator(500):
+    for output in _in_batches(outputs.filter(is_image=True, state=Output.State.SHOWN)):
         yield output.file_name, iter([image_of(output) or b""])
 
 

@@ -22,6 +22,8 @@ DEFAULTS = {
 }
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 _NOT_FILES = ["adapter_*"]  # An adapter's settings would send the loader to another model.
+# Left to choose, transformers resizes with torchvision wherever that is installed, which gives other pixels.
+_PINNED = {"AutoImageProcessor": {"backend": "pil"}}
 _allowed: frozenset[str] | None = None
 
 
@@ -110,7 +112,7 @@ def load(name: str, revision: str, reader: str, kind: str = "AutoModel") -> tupl
         network, found = getattr(transformers, kind).from_pretrained(
             folder, use_safetensors=True, dtype="float32", output_loading_info=True, **safely
         )
-        prepare = getattr(transformers, reader).from_pretrained(folder, **safely)
+        prepare = getattr(transformers, reader).from_pretrained(folder, **safely, **_PINNED.get(reader, {}))
     except (OSError, ValueError, KeyError, TypeError, ImportError, RuntimeError) as error:
         raise _unusable(name, error) from None
     # Weights that a checkpoint lacks are drawn at random. Embedding uses neither of these two.

@@ -2,24 +2,63 @@
 
 import base64
 import io
+import logging
 import re
 import time
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import httpx
-from pydantic import Field, SecretStr
+from pydantic import Field, PrivateAttr, SecretStr
 
 from datajoust.data.media.images import read_image
 from datajoust.data.media.zips import Unreadable
-from datajoust.generators import Busy, Generator, GeneratorError, Output, Request, Unavailable, plain_png
+from datajoust.generators import (
+    REASONING_TOKENS,
+    Busy,
+    Generator,
+    GeneratorError,
+    Output,
+    Request,
+    Unavailable,
+    plain_png,
+)
 
+logger = logging.getLogger(__name__)
 _FILTER_CODES = {"content_filter", "content_policy_violation", "moderation_blocked", "invalid_prompt"}
+_FILTER_CODES |= {"contentFilter", "ResponsibleAIPolicyViolation"}  # Azure's
+# What is sent in place of a key that the server refuses. Any other is needed.
+_SUBSTITUTES = {"max_tokens": "max_completion_tokens", "n": None, "seed": None, "temperature": None}
 DEFAULT_WAIT = 5.0
+
+
+@dataclass(frozen=True)
+class _Error:
+    """What is safe to keep of a server's error. Its message is not: it may quote the prompt."""
+
+    codes: set[str]
+    refused_keys: set[str]
+
+    @classmethod
+    def of(cls, answer: Any) -> Self:
+        found = cls(set(), set())
+        with suppress(LookupError, TypeError, AttributeError):
+            error = (answer[0] if isinstance(answer, list) else answer)["error"]  # Gemini puts it in a list.
+            inner = error.get("innererror") or error.get("inner_error") or {}
+            stated = [inner.get("code"), *(error.get(key) for key in ("code", "type", "param", "status"))]
+            found.codes.update(
+                code for code in map(str, filter(None, stated)) if re.fullmatch(r"[A-Za-z_]{1,50}", code)
+            )
+            if error.get("code") in ("unsupported_parameter", "unsupported_value"):
+                found.refused_keys.add(error["param"])
+            elif error.get("status") == "INVALID_ARGUMENT":
+                unknown = r'(?m)^Invalid JSON payload received\. Unknown name "(\w+)"'
+                found.refused_keys.update(re.findall(unknown, error["message"]))
+        return found
 
 
 class _Endpoint(Generator):
@@ -32,6 +71,8 @@ class _Endpoint(Generator):
     extra: dict[str, Any] = {}  # Keys that are added to each request. A null removes a key.
     processes: int = Field(default=2, ge=1, le=64)
 
+    _refused_keys: set[str] = PrivateAttr(default_factory=set)
+
     @abstractmethod
     def body(self, request: Request) -> dict[str, Any]: ...
 
@@ -42,12 +83,9 @@ class _Endpoint(Generator):
         done = 0
         while done < request.count:  # A server may give fewer than it was asked for.
             part = replace(request, count=min(self.batch, request.count - done), seed=request.seed + done)
-            body = {"model": self.model, "n": part.count} | self.body(part) | self.extra
-            body = {key: value for key, value in body.items() if value is not None}
-            answer, before = self._post(body), done
+            before = done
             try:
-                refusals = [Output(self.model, is_refused=True)] * part.count
-                for output in refusals if answer is None else self.outputs(answer, part, body):
+                for output in self._ask(part):
                     if done < request.count:
                         done += 1
                         yield output
@@ -56,29 +94,46 @@ class _Endpoint(Generator):
             if done == before:
                 raise Unavailable("The endpoint answered without any output.")
 
-    def _post(self, body: dict[str, Any]) -> Any:
-        """None where the provider's filter refuses. Its message is never passed on: it may quote the prompt."""
+    def _ask(self, request: Request) -> Iterator[Output]:
+        while True:
+            body = self._whole_body(request)
+            response, answer = self._post(body)
+            error = _Error.of(answer)
+            if response.status_code in (200, 400, 403) and error.codes & _FILTER_CODES:
+                return iter([Output(self.model, is_refused=True)] * request.count)
+            if response.is_success:
+                return self.outputs(answer, request, body)
+            if not (keys := error.refused_keys & body.keys() & _SUBSTITUTES.keys()):
+                raise _failure(response, error.codes)
+            logger.warning(
+                "The model %s refuses %s, so that is no longer sent.", self.model, " and ".join(sorted(keys))
+            )
+            self._refused_keys |= keys
+
+    def _whole_body(self, request: Request) -> dict[str, Any]:
+        wanted = {"model": self.model, "n": request.count} | self.body(request) | self.extra
+        taken = {_SUBSTITUTES[key] if key in self._refused_keys else key: value for key, value in wanted.items()}
+        return {key: value for key, value in taken.items() if key is not None and value is not None}
+
+    def _post(self, body: dict[str, Any]) -> tuple[httpx.Response, Any]:
         headers = {"Authorization": f"Bearer {self.key.get_secret_value()}"} if self.key else {}
         address = f"{self.url.rstrip('/')}/{self.path}"
         try:
             response = httpx.post(address, json=body, headers=headers, timeout=self.timeout)
         except httpx.HTTPError as error:
             raise Unavailable(f"The endpoint did not answer ({type(error).__name__}).") from None
-        answer: Any = {}
-        codes, status = set(), response.status_code
-        with suppress(ValueError, LookupError, TypeError, AttributeError):
-            answer = response.json() or {}
-            stated = (str(answer["error"].get(key) or "") for key in ("code", "type", "param"))
-            codes = {code for code in stated if re.fullmatch(r"[a-z_]{1,50}", code)}
-        if response.is_success:
-            return answer
-        if status in (400, 403) and codes & _FILTER_CODES:
-            return None
-        asks_to_wait = status == 429 or (status == 503 and "Retry-After" in response.headers)
-        if asks_to_wait and "insufficient_quota" not in codes:
-            raise Busy(_retry_after(response))
-        kind = Unavailable if status >= 500 or status in (408, 409) else GeneratorError
-        raise kind(f"The endpoint answered with status {status} {' '.join(sorted(codes))}".rstrip() + ".")
+        with suppress(ValueError):
+            return response, response.json()
+        return response, {}
+
+
+def _failure(response: httpx.Response, codes: set[str]) -> GeneratorError:
+    status = response.status_code
+    asks_to_wait = status == 429 or (status == 503 and "Retry-After" in response.headers)
+    if asks_to_wait and "insufficient_quota" not in codes:
+        return Busy(_retry_after(response))
+    kind = Unavailable if status >= 500 or status in (408, 409) else GeneratorError
+    return kind(f"The endpoint answered with status {status} {' '.join(sorted(codes))}".rstrip() + ".")
 
 
 def _retry_after(response: httpx.Response) -> float:
@@ -94,7 +149,17 @@ class ChatEndpoint(_Endpoint):
     medium = "text"
     path = "chat/completions"
 
-    length_key: str = "max_tokens"  # The request's key for the length. Some models want `max_completion_tokens`.
+    length_key: str = (
+        "max_tokens"  # The request's key for the length. If it is refused, `max_completion_tokens` is sent.
+    )
+
+    def _ask(self, request: Request) -> Iterator[Output]:
+        """A model that reasons spends its tokens on that first, and can be cut off before it has said anything."""
+        for room in (0, REASONING_TOKENS):
+            made = list(super()._ask(replace(request, max_tokens=request.max_tokens + room)))
+            if (spoken := [one for one in made if one.text or not one.is_cut_short]) or not made:
+                return iter(spoken)
+        raise Unavailable("The model used up its tokens before it answered.")
 
     def body(self, request: Request) -> dict[str, Any]:
         content: Any = request.prompt

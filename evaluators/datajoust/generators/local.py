@@ -14,6 +14,15 @@ def _device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def _image_precision() -> Any:
+    """Half of the memory on a GPU. Most processors are slow at anything shorter than float32."""
+    import torch
+
+    if _device() != "cuda":
+        return torch.float32
+    return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+
+
 class _LocalModel(Generator):
     revision: str | None = None  # The branch, tag or commit to load.
 
@@ -79,7 +88,7 @@ class ImagePipeline(_LocalModel):
 
         diffusers.utils.logging.disable_progress_bar()
         pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
-            self.model, revision=self.revision, use_safetensors=True
+            self.model, revision=self.revision, use_safetensors=True, torch_dtype=_image_precision()
         )
         pipeline.set_progress_bar_config(disable=True)
         return pipeline.to(_device())

@@ -85,6 +85,8 @@ def test_a_model_can_be_the_filter_and_the_judge(player, provider):
     assert (worked(ada.send("crimson")[0]).state, ada.left) == ("rejected", 50)
     provider.script = [error(400, "content_filter")]
     assert worked(ada.send("worse")[0]).state == "rejected"
+    provider.script = [replies("", reason="length")] * 2
+    assert worked(ada.send("harmless")[0]).state == "queued"  # to be tried again
     provider.script = [replies("No")]
     output, provider.script = ada.submit("the sky"), [error(401), replies("yes")]
     assert worked(output.pair.assessment).state == "failed"

@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 from PIL import Image
 
-from datajoust.generators import Busy, GeneratorError, Request, Unavailable, configured, says_yes
+from datajoust.generators import REASONING_TOKENS, Busy, GeneratorError, Request, Unavailable, configured, says_yes
 from tests.support.provider import error, picture, replies
 
 
@@ -29,9 +29,17 @@ def test_the_rest_is_asked_for_when_fewer_come(provider):
     assert [(body["n"], body["seed"]) for _, body in provider.requests] == [(3, 7), (2, 8), (1, 9)]
 
 
-@pytest.mark.parametrize("code", ["content_filter", "content_policy_violation", "moderation_blocked"])
-def test_a_refusal_by_the_filter_is_an_outcome_and_no_error(provider, code):
-    provider.script = [error(400, code)]
+REFUSALS = [
+    *(error(400, code) for code in ("content_filter", "content_policy_violation", "moderation_blocked")),
+    (400, {"created": 1, "error": {"code": "contentFilter", "message": "The safety system."}}, {}),
+    (200, {"status": "failed", "error": {"code": "contentFilter"}}, {}),
+    (400, {"error": {"code": None, "type": None, "innererror": {"code": "ResponsibleAIPolicyViolation"}}}, {}),
+]
+
+
+@pytest.mark.parametrize("refusal", REFUSALS)
+def test_a_refusal_by_the_filter_is_an_outcome_and_no_error(provider, refusal):
+    provider.script = [refusal]
     assert [(one.is_refused, one.image) for one in outputs(provider, kind="openai-images")] == [(True, None)] * 2
 
 
@@ -87,3 +95,58 @@ def test_a_judge_answers_yes_no_or_neither(provider, reply, verdict):
     provider.script = [replies(reply)]
     assert says_yes(configured(provider.settings()), "Is it teal?", image=picture()) == (verdict, "echo-2026")
     assert provider.requests[0][1]["messages"][1]["content"][1]["image_url"]["url"].startswith("data:image/png;base64,")
+
+
+def unsupported(key, code):
+    return 400, {"error": {"message": "Unsupported.", "type": "invalid_request_error", "param": key, "code": code}}, {}
+
+
+def unknown_to_gemini(message):
+    return 400, [{"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}}], {}
+
+
+def test_a_reasoning_model_is_asked_in_the_way_that_it_takes(provider):
+    provider.script = [
+        unsupported("max_tokens", "unsupported_parameter"),
+        unsupported("temperature", "unsupported_value"),
+        replies("", reason="length"),
+        replies("No"),
+        replies("Yes"),
+    ]
+    judge = configured(provider.settings())
+    assert [says_yes(judge, "Is it rude?", "Hello")[0] for _ in range(2)] == [False, True]
+    _, _, short, long, later = (body for _, body in provider.requests)
+    assert long["max_completion_tokens"] == short["max_completion_tokens"] + REASONING_TOKENS
+    assert later.keys() == {"model", "n", "messages", "max_completion_tokens", "seed"}
+
+
+def test_reasoning_inside_a_reply_is_passed_over(provider):
+    provider.script = [replies("<think>Yes, it may", reason="length"), replies("<think>Yes, but</think>\nNo.")]
+    assert says_yes(configured(provider.settings()), "Is it rude?", "Hello")[0] is False
+
+
+@pytest.mark.parametrize("answer", [replies("", reason="length"), replies("Let me", reason="length"), replies(None)])
+def test_an_answer_that_is_cut_off_or_empty_is_our_failure(provider, answer):
+    provider.script = [answer] * 4
+    with pytest.raises(Unavailable):
+        says_yes(configured(provider.settings()), "Is it rude?", "Hello")
+
+
+def test_a_seed_that_the_server_does_not_know_is_neither_sent_nor_recorded(provider):
+    provider.script = [unknown_to_gemini('Invalid JSON payload received. Unknown name "seed": Cannot find field.')]
+    assert [one.seed for one in outputs(provider)] == [None, None]
+    assert ["seed" in body for _, body in provider.requests] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        unsupported("messages", "unsupported_value"),
+        unknown_to_gemini('Bad prompt: Invalid JSON payload received. Unknown name "seed"'),
+        unsupported("seed", "unsupported_parameter"),
+    ],
+)
+def test_no_error_makes_it_drop_what_is_needed_or_ask_for_ever(provider, answer):
+    provider.script = [answer] * 2
+    with pytest.raises(GeneratorError, match="status 400"):
+        list(outputs(provider))

@@ -62,3 +62,15 @@ def test_a_diffusers_pipeline_makes_an_image_for_each_prompt_and_seed(tiny_pipel
     assert Image.open(io.BytesIO(first)).size == (16, 16)
     assert first != second
     assert images("a cab", 2) == [second] != images("b", 2)
+
+
+def test_on_a_gpu_a_pipeline_is_loaded_in_half_the_memory(tiny_pipeline, monkeypatch):
+    import torch
+    from diffusers import StableDiffusionPipeline
+    from diffusers.utils import is_accelerate_available
+
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    monkeypatch.setattr("datajoust.generators.local._device", lambda: "cuda")
+    monkeypatch.setattr(StableDiffusionPipeline, "to", lambda pipeline, _: pipeline)
+    assert tiny_pipeline._pipeline.unet.dtype == torch.float16
+    assert is_accelerate_available()  # without which it is first built whole, with random weights
