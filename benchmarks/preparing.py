@@ -42,11 +42,15 @@ def _stored(part: str, kind: str, header: int) -> Any:
     return np.frombuffer(gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes())[header:], np.uint8)
 
 
+def fashion_part(part: str) -> tuple[Any, Any]:
+    """The images and labels of `train` or `t10k`."""
+    return _stored(part, "images-idx3", 16).reshape(-1, 28, 28), _stored(part, "labels-idx1", 8)
+
+
 def write_fashion(folder: Path, count: int | None = None) -> Path:
     """Fashion-MNIST (Zalando Research, MIT licence) as PNG files, in a folder for each class."""
     sets = ["t10k"] if count and count <= 10_000 else ["t10k", "train"]
-    images = np.concatenate([_stored(part, "images-idx3", 16) for part in sets]).reshape(-1, 28, 28)
-    labels = np.concatenate([_stored(part, "labels-idx1", 8) for part in sets])
+    images, labels = map(np.concatenate, zip(*map(fashion_part, sets), strict=True))
     for name in GARMENTS:
         (folder / name).mkdir(parents=True)
     for number, label in enumerate(labels[:count]):
@@ -58,10 +62,7 @@ def write_published(folder: Path, form: str, count: int) -> Path:
     """Fashion-MNIST with its own split, of which a seventh is for testing, as one file for each."""
     folder.mkdir()
     for split, stem, rows in (("train", "train", count * 6 // 7), ("test", "t10k", count // 7)):
-        images, labels = (
-            _stored(stem, "images-idx3", 16).reshape(-1, 28, 28)[:rows],
-            _stored(stem, "labels-idx1", 8)[:rows],
-        )
+        images, labels = (array[:rows] for array in fashion_part(stem))
         if form == "npz":
             np.savez_compressed(folder / f"{split}.npz", x=images, y=labels)
         elif form == "idx":

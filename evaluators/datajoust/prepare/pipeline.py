@@ -38,6 +38,10 @@ class Pipeline:
     def __init__(self, folder: Path, task_name: str, options: Options) -> None:
         self.folder, self.task_name, self.options, self.recipe = folder, task_name, options, _recipe_for(options)
         require_new(folder)
+        if options.needs_raw and not self.recipe.takes_raw:
+            raise Refused(
+                f"A {options.benchmark} challenge needs a model that learns from vectors, not {options.model}."
+            )
 
     def classes_of(self, rows: SourceRows) -> list[str]:
         rows.require_enough(self.recipe.rows_per_class, classes := rows.classes(self.options.keywords))

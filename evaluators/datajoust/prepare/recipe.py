@@ -35,6 +35,7 @@ class Recipe(ABC):
     noise_note = ""  # for the data page, where the organizer asks for wrong labels
     rows_per_class = 4  # the fewest that give every set of rows one of each class
     takes_cap = False
+    takes_raw = False  # whether it writes every set of rows with `add_dataset`, so that a network can be its model
     needs_media = False  # whether participants always get their rows' images or clips
     shuffles = False  # whether `write_track` does, as `Dataset.split` would; else the rows come to it shuffled
     assessor: "type[Assessor] | None" = None  # Without one, the report gives the baselines' scores, and no headroom.

@@ -62,7 +62,7 @@ class AcquisitionRecipe(Recipe):
     overview = OVERVIEW
     data_page = DATA_PAGE
     rows_per_class = len(TASK_SPLITS) * (len(SHARES) + 1)
-    shuffles = True
+    shuffles = takes_raw = True
     assessor = AcquisitionAssessor
     example_summary = "Spend a budget on handwritten digits from sellers of uneven quality."
     markets: Mapping[str, str] = TASK_SPLITS

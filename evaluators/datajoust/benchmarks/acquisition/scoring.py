@@ -12,6 +12,7 @@ from datajoust.benchmarks.acquisition.reading import costs, money
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
 from datajoust.benchmarks.acquisition.summaries import out_of_date, stocks
 from datajoust.core.compute import named_seed, side_by_side
+from datajoust.data.raw import joined
 from datajoust.folder.spec import DATAPERF
 from datajoust.models import Rows
 from datajoust.resampling.draws import COUNT
@@ -66,7 +67,8 @@ def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) 
         for (held, _), rows, end in zip(stock, drawn, ends, strict=True):
             buffers.vectors[end - len(rows) : end] = held[rows]
         labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
-        bought = Rows(buffers.vectors)
+        raw = [held.raw[rows] for held, rows in zip(sellers, drawn, strict=True) if held.raw is not None]
+        bought = Rows(buffers.vectors, decoded=joined(raw) if len(raw) == len(sellers) else None)
         return hits_by_seed(
             lambda seeds: model.predicted(bought, labels, seeds, testing, track.context) == truth,
             spec.seeds,

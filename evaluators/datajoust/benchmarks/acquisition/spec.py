@@ -48,10 +48,12 @@ class Seller(Pricing):
     name: TaskName  # The name by which teams buy from this seller.
     rows: DataFile  # The seller's table of ids and labels. It is hidden, except in a practice market.
     vectors: DataFile  # The vectors of those rows.
+    raw: DataFile | None = None  # For a network: their pixels, samples or documents, as for any set of rows.
+    offsets: DataFile | None = None  # Where each of those documents starts.
 
     @property
     def files(self) -> RowFiles:
-        return RowFiles(rows=self.rows, vectors=self.vectors)
+        return RowFiles(rows=self.rows, vectors=self.vectors, raw=self.raw, offsets=self.offsets)
 
 
 class Market(WholeTask):

@@ -57,7 +57,7 @@ class CreationRecipe(Recipe):
     overview = OVERVIEW
     data_page = DATA_PAGE
     noise_note = SelectionRecipe.noise_note
-    takes_cap = shuffles = needs_media = True
+    takes_cap = takes_raw = shuffles = needs_media = True
     assessor = CreationAssessor
 
     def write_track(self, writer: FolderWriter, dataset: Dataset, options: Options) -> dict[str, Any]:

@@ -69,7 +69,7 @@ class SelectionRecipe(Recipe):
     overview = "The model is fixed, and may train on only a few rows of a labelled pool. Which would you give it?\n"
     data_page = DATA_PAGE
     noise_note = "Some of the pool's labels were made wrong for this challenge. Those of the other splits were not."
-    takes_cap = shuffles = True
+    takes_cap = takes_raw = shuffles = True
     assessor = SelectionAssessor
     example_summary = "Choose the 50 handwritten digits that teach a fixed model the most."
     example_options = Options(cap=50)

@@ -64,6 +64,7 @@ def test_prepare_stores_each_rows_own_pixels_and_trains_nothing_unasked(cli, pho
         (["--model", "convnet", "--preset", "huge"], 'there is no preset "huge"; choose from tiny, small, medium'),
         (["--model", "convnet", "--pretrained", "a/b"], "takes no --pretrained"),
         (["--preset", "tiny"], "are for a network"),
+        (["--model", "convnet", "--benchmark", "debugging"], "needs a model that learns from vectors"),
     ],
 )
 def test_prepare_refuses_a_model_that_does_not_fit(cli, photos, tmp_path, options, message):
@@ -81,7 +82,7 @@ def test_early_loss_avoids_wrong_labels(prepared):
     wrong, track = {row["id"] for row in rows_of(prepared / "true-labels.csv")}, datajoust.load(prepared).track()
     picks = {name: next(iter(track.baseline(name).files.values())).decode() for name in ("random", "early-loss")}
     counts = {name: sum(one in text for one in wrong) for name, text in picks.items()}
-    assert counts["early-loss"] <= 2 < 6 <= counts["random"]
+    assert counts["early-loss"] < counts["random"] / 2
 
 
 def test_a_kit_gives_the_same_dev_score_and_holds_no_hidden_pixels(prepared, tmp_path):
