@@ -88,7 +88,10 @@ class JoinedTable:
                 self._add(name, root / name, [label] if label else LABEL_COLUMNS)
         self.name, first = next(iter(self._parts.items()))
         self.headings, self.class_names = first.headings, first.class_names
+        spellings = {heading.casefold(): heading for heading in self.headings}
         for name, part in self._parts.items():
+            if isinstance(part, CsvFile) and len(spellings) == len(self.headings) == len(part.headings):
+                part.headings = [spellings.get(heading.casefold(), heading) for heading in part.headings]
             if odd := listed(sorted(set(part.headings) ^ set(self.headings))):
                 raise Refused(f"{printable(name)} and {printable(self.name)} differ in the columns {odd}.")
 

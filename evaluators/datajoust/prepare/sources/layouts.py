@@ -4,17 +4,18 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from datajoust.core.errors import Refused, listed, printable
 from datajoust.data.archives import is_litter
-from datajoust.data.folder_names import OTHER, TRAIN, is_part, split_of, splits_of, words_of
-from datajoust.data.text import Malformed, decode
+from datajoust.data.folder_names import OTHER, TRAIN, UNCLEAR, is_part, split_of, splits_of, words_of
+from datajoust.data.text import decode, faults_in
 from datajoust.prepare.sources.labelled import SourceRows
 
 _DEEPEST = 8
 _LARGEST_LIST = 2**28
+_TEST_LIST = re.compile(r"(?i)test(ing)?[ _-]?(list|files)?\.txt")
+_LIST_THEM = "List the test files by name in a test.txt, one a line, or give --resplit to split all rows anew."
 _MOST_LISTS = 20  # More are notes on single files.
 _LIST_SUFFIXES = (".txt", ".tsv", ".csv", ".lst", ".list", ".json", ".jsonl", ".mat")
 
@@ -96,16 +97,24 @@ def splits_by_lists(root: Path, everything: Iterable[str], names: Sequence[str])
     # Training comes first, so that a `trainval` list yields to the list that is held out.
     for name in sorted(lists, key=lambda name: lists[name] != TRAIN):
         for row, others in _listed_rows(root / name, rows):
-            splits[names[row]] = lists[name] or next(filter(None, map(split_of, others)), "")
+            splits[names[row]] = lists[name] or _split_among(others)
     return splits
+
+
+def _split_among(cells: list[str]) -> str:
+    known = (split_of(cell) for cell in cells if len(words_of(cell)) == 1)
+    return next(filter(None, known), UNCLEAR + cells[-1] if cells else "")
 
 
 def require_lists_read(everything: Iterable[str], splits: Iterable[str]) -> None:
     """Rows that a dataset's authors kept apart must not meet because their lists have an unknown form."""
     lists = _split_lists(everything)
-    if ("" in lists.values() or is_division(lists.values())) and not any(splits):
-        advice = "List the test files by name in a test.txt, one a line, or give --resplit to split all rows anew."
-        raise Refused(f"The data seems to have splits of its own in {listed(lists)}, which cannot be read. {advice}")
+    # A lone `test.csv` often lists files that were published without labels, and are not here.
+    has_test_list = any(_TEST_LIST.fullmatch(posixpath.basename(name)) for name in lists)
+    if ("" in lists.values() or is_division(lists.values()) or has_test_list) and not any(splits):
+        raise Refused(
+            f"The data seems to have splits of its own in {listed(lists)}, but no row is found there. {_LIST_THEM}"
+        )
 
 
 def _split_lists(everything: Iterable[str]) -> dict[str, str]:
@@ -122,16 +131,18 @@ def _split_lists(everything: Iterable[str]) -> dict[str, str]:
 
 def _listed_rows(path: Path, rows: dict[str, int | None]) -> Iterator[tuple[int, list[str]]]:
     """The row that each line names, and the line's other cells."""
-    with suppress(Malformed, OSError):
-        if path.is_file() and path.stat().st_size <= _LARGEST_LIST:
-            for line in decode(path.read_bytes()).split("\n"):
-                cells = [cell.strip(' "') for cell in (line, *re.split(r"[\t,; ]", line))]
-                # A bare name comes first on its line, and a short number is more likely a label or a position.
-                bare = cells[1:2] if not re.fullmatch(r"\d{0,4}", cells[1]) else []
-                named = [*(cell for cell in cells[:4] if "." in cell or "/" in cell), *bare]
-                cell = next((cell for cell in named if _ending(cell) in rows), None)
-                if cell is not None and (row := rows[_ending(cell)]) is not None:
-                    yield row, [other for other in cells[1:] if len(words_of(other)) == 1 and other != cell]
+    if path.suffix.casefold() == ".mat" or not path.is_file() or path.stat().st_size > _LARGEST_LIST:
+        return
+    with faults_in(path.name, lambda fault: Refused(f"{fault}\n{_LIST_THEM}")):
+        text = decode(path.read_bytes())
+    for line in text.split("\n"):
+        cells = [cell.strip(' "') for cell in (line, *re.split(r"[\t,;| ]", line))]
+        # A bare name comes first on its line, and a short number is more likely a label or a position.
+        bare = [] if re.fullmatch(r"\d{0,4}", cells[1]) else [cells[1]]
+        named = [*(cell for cell in cells[:4] if "." in cell or "/" in cell), *bare]
+        cell = next((cell for cell in named if _ending(cell) in rows), None)
+        if cell is not None and (row := rows[_ending(cell)]) is not None:
+            yield row, [other for other in cells[1:] if other not in ("", cell)]
 
 
 def _ending(path: str) -> str:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 
 from datajoust.core.errors import Refused, listed, printable
@@ -12,9 +13,9 @@ from datajoust.data.media import labelled_files
 from datajoust.data.media.kinds import FileKind
 from datajoust.data.media.labelled_files import LabelledFile
 from datajoust.data.tables.columns import ColumnTable
-from datajoust.data.tables.delimited import TextTable
+from datajoust.data.tables.delimited import loose_line
 from datajoust.data.tables.parquet import is_parquet
-from datajoust.data.text import Malformed, decode
+from datajoust.data.text import Malformed, decode, faults_in
 from datajoust.prepare.options import Options
 from datajoust.prepare.sources.contents import Contents
 from datajoust.prepare.sources.image_arrays import read_image_arrays
@@ -116,7 +117,7 @@ def _from_loose_files(
     elif options.label or options.group:
         raise Refused(f"--label and --group name columns of a metadata.csv, and none is read in {source}. See --names.")
     else:
-        annotations = [name for name in everything if name.casefold().endswith(_ANNOTATIONS)]
+        annotations = [name for name in everything if "/" in name and name.casefold().endswith(_ANNOTATIONS)]
         labels = _annotated(root, annotations, names)
         files = [LabelledFile(one.name, labels.get(one.name, one.label)) for one in labelled_files.by_folders(names)]
         rows = _from_paths(source, files, kind, options.names)
@@ -185,13 +186,15 @@ def _annotated(root: Path, annotations: list[str], names: list[str]) -> dict[str
     """A line names a file beside it, or in a folder beside it."""
     labels: dict[str, str] = {}
     for name in annotations:
-        with suppress(Malformed, OSError):
-            lines = {line.cell(0): line.cell(1) for line in TextTable(decode((root / name).read_bytes())).body()}
-            home = posixpath.dirname(name)
-            for file in names:
-                folder, base = posixpath.split(file)
-                if home and home in (folder, posixpath.dirname(folder)) and base in lines:
-                    labels[file] = lines[base]
+        with faults_in(name, Refused):
+            text = decode((root / name).read_bytes())
+        # Each line has its own separator, so that a title cannot decide it.
+        lines = {line.cell(0): line.cell(1) for line in starmap(loose_line, enumerate(text.split("\n"), 1))}
+        home = posixpath.dirname(name)
+        for file in names:
+            folder, base = posixpath.split(file)
+            if home in (folder, posixpath.dirname(folder)) and base in lines:
+                labels[file] = lines[base]
     return labels
 
 

@@ -100,7 +100,8 @@ def test_a_layout_that_leaves_doubt_is_refused_with_its_cause(tmp_path, layouts,
 def test_annotations_label_a_split_without_class_folders(tmp_path):
     source = write_folders(tmp_path / "s", [*(f"train/{name}/images" for name in NAMES), "val/pics", "test/images"])
     labels = {path.name: NAMES[n % 3] for n, path in enumerate(source.glob("val/pics/*"))}
-    (source / "val/val_annotations.txt").write_text("".join(f"{k}\t{v}\t0\t0\t7\t7\n" for k, v in labels.items()))
+    lines = (f"{name}\t{label}\t0\t0\t7\t7" for name, label in labels.items())
+    (source / "val/val_annotations.txt").write_text("\n".join(["# Exported: today", *lines]))
     prepare_images(source, tmp_path / "c", **QUICKLY)
     rows = placed(tmp_path / "c")
     assert {name.rpartition("/")[2]: label for name, (split, label, _) in rows.items() if split in HIDDEN} == labels
@@ -129,18 +130,20 @@ def test_a_column_or_a_list_of_files_may_say_which_rows_are_held_out(tmp_path, w
 
 
 @pytest.mark.parametrize(
-    "files",
+    ("files", "cause"),
     [
-        {"train_test_split.txt": "1 0\n2 1\n"},
-        {"list_eval_partition.txt": "0-0.png 0\n0-1.png 2\n"},
-        {"train.json": '{"ant": [1, 2]}', "test.json": '{"ant": [3]}'},
+        ({"train_test_split.txt": b"1 0\n2 1\n"}, "splits of its own in train_test_split.txt"),
+        ({"list_eval_partition.txt": b"0-0.png 0\n0-1.png 2\n"}, "column of splits holds 0, 2"),
+        ({"train.json": b'{"ant": [1, 2]}', "test.json": b'{"ant": [3]}'}, "splits of its own in test.json"),
+        ({"testing_list.txt": b""}, "no row is found there"),
+        ({"test.txt": "0-0.png".encode("utf-16")}, "not UTF-8"),
     ],
 )
-def test_lists_of_splits_that_cannot_be_read_are_not_passed_over(tmp_path, files):
+def test_lists_of_splits_that_cannot_be_read_are_not_passed_over(tmp_path, files, cause):
     source = write_folders(tmp_path / "s", NAMES)
-    for name, text in files.items():
-        (source / name).write_text(text)
-    with pytest.raises(Refused, match=f"splits of its own in {min(files)}"):
+    for name, content in files.items():
+        (source / name).write_bytes(content)
+    with pytest.raises(Refused, match=cause):
         prepare_images(source, tmp_path / "c", **QUICKLY)
     assert prepare_images(source, tmp_path / "c", resplit=True, **QUICKLY).classes == NAMES
 
@@ -274,7 +277,7 @@ def test_a_list_of_other_files_with_the_same_names_divides_nothing(tmp_path):
 def test_files_of_one_table_are_matched_by_heading_and_one_may_lack_labels(tmp_path):
     write_table(tmp_path / "s/train.csv", NAMES)
     frame = pd.read_csv(write_table(tmp_path / "s/dev.csv", NAMES, seed=1))
-    frame[["label", "y", "x"]].to_csv(tmp_path / "s/dev.csv", index=False)
+    frame[["label", "y", "x"]].rename(columns=str.upper).to_csv(tmp_path / "s/dev.csv", index=False)
     frame[["x", "y"]].to_csv(tmp_path / "s/test.csv", index=False)
     report = prepare_table(tmp_path / "s", tmp_path / "c", seed=1)
     assert report.left_out == {"test.csv": "it has no column of labels"}
