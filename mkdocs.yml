@@ -35,6 +35,7 @@ nav:
       - how-to/add-a-benchmark.md
   - Reference:
       - reference/benchmarks.md
+      - reference/networks.md
       - reference/time-to-accuracy.md
       - reference/prompting.md
       - reference/rules.md

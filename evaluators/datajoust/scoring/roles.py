@@ -121,7 +121,8 @@ def input_members(track: Track[Any], task_name: str, given: TaskInput, limits: R
         if files:
             yield Member.of_bytes(f"{name}.csv", _plain_table(track, files, given.classes))
             yield Member.of_file(f"{name}.npy", track.files.path(files.vectors))
-            yield from [Member.of_file(f"{name}.zip", track.files.path(files.media))] if files.media else []
+            others = {f"{name}.zip": files.media, f"{name}-raw.npy": files.raw, f"{name}-offsets.npy": files.offsets}
+            yield from (Member.of_file(path, track.files.path(source)) for path, source in others.items() if source)
     for name, source in given.files.items():
         yield Member.of_file(name, track.files.path(source))
 

@@ -108,7 +108,8 @@ def test_a_column_of_text_is_tuned_on_where_the_operator_allows_the_model(saved,
     prepare_table(tmp_path / "t.csv", tmp_path / "c", text=["text"], benchmark=benchmark, seed=1, **recipe)
     track = datajoust.load(tmp_path / "c").track()
     own = [({"text": line[:-4]}, line[-3:]) for line in lines]
-    assert track.evaluate(sample := own if benchmark == "creation" else track.baseline("random"), "dev").score > 0.8
+    sample = own if benchmark == "creation" else track.baseline("random")
+    assert track.evaluate(sample, "dev").score > 0.8
     pretrained.allow_only([])
     assert [problem.rule for problem in datajoust.check(tmp_path / "c")] == ["model-not-allowed"]
     with pytest.raises(datajoust.InvalidChallenge, match="DATAJOUST_ALLOWED_MODELS"):
