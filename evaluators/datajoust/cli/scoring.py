@@ -3,16 +3,21 @@
 import json
 import re
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from inspect import isfunction, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import datajoust
 from datajoust.cli.terminal import print_detail, print_result, step_printer, warn, working
 from datajoust.core.errors import Refused, Rejected
+
+if TYPE_CHECKING:
+    from datajoust.scoring.track import Track
 
 _SPLITS = "dev, public or private. Default: public if the folder has it, else dev."
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The challenge folder.")]
@@ -65,8 +70,8 @@ def evaluate(
         if submission is None or (chosen.spec.is_closed and _is_program(submission)):
             result = chosen.evaluate_image(submission or image or "", split, mlcube=mlcube, watch=step_printer())
         else:
-            with working("Scoring"):
-                result = chosen.evaluate(submission, split)
+            with _training("Scoring", chosen) as watched:
+                result = watched.evaluate(submission, split)
     except Rejected as rejection:
         raise Refused(f"The submission is rejected.\n{rejection}") from None
     for note in result.notes:
@@ -82,6 +87,12 @@ def evaluate(
             for task in result.tasks.values():
                 for detail in task.details.values():
                     print_detail(detail)
+
+
+@contextmanager
+def _training(message: str, track: "Track[Any]") -> Iterator["Track[Any]"]:
+    with working(message) as show:
+        yield track.with_context(replace(track.context, report=show))
 
 
 def _is_program(path: Path) -> bool:
@@ -115,8 +126,8 @@ def compare(
     results, measure = [], chosen.measure
     for path in (first, second):
         try:
-            with working(f"Scoring {path}"):
-                results.append(chosen.evaluate(path, split))
+            with _training(f"Scoring {path}", chosen) as watched:
+                results.append(watched.evaluate(path, split))
         except Rejected as rejection:
             raise Refused(f"{path} is rejected.\n{rejection}") from None
     comparison = paired.compare(results[0], results[1], measure)
@@ -153,8 +164,8 @@ def baseline(
         editable = folder / "baselines" / chosen.spec.benchmark / f"{method.__name__}.py"
         # Only the kit's own script does this: a folder alone must never be able to run code.
         method = _method_in(editable) if chosen.kit and _is_running_from(folder) and editable.exists() else method
-    with working(f"Running {name}"):
-        files = chosen.run(method, seed).files
+    with _training(f"Running {name}", chosen) as watched:
+        files = watched.run(method, seed).files
     output.mkdir(parents=True, exist_ok=True)
     for file_name, content in files.items():
         verb = "Replaced" if (output / file_name).exists() else "Wrote"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from datajoust.core.errors import printable
 
 if TYPE_CHECKING:
+    from datajoust.models.context import TrainingStep
     from datajoust.results import Measure, Result
     from datajoust.results.details import Detail
     from datajoust.scoring.containers.runner import Step
@@ -22,15 +23,22 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def working(message: str) -> Iterator[None]:
+def working(message: str) -> Iterator[Callable[[TrainingStep], None]]:
+    """Gives a function that shows how far any training has come."""
     if not sys.stderr.isatty():
-        yield
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.text import Text
 
-    with Console(stderr=True).status(Text(message)):
-        yield
+    fits: dict[str, int] = {}
+
+    def show(at: TrainingStep) -> None:
+        fit = fits.setdefault(at.fit, len(fits) + 1)
+        status.update(Text(f"{message}: fit {fit}, step {at.step:,} of {at.steps:,}, loss {at.loss:.3f}"))
+
+    with Console(stderr=True).status(Text(message)) as status:
+        yield show
 
 
 def progress(items: Sequence[T], message: str) -> Iterable[T]:
@@ -63,6 +71,8 @@ def print_result(result: Result, measures: Sequence[Measure], interval: tuple[fl
     if interval:
         print(f"95% interval: {' to '.join(filter(None, score.format_ends(*interval)))}.")
     print(f"Scored on the {result.split} split of track {result.track}.")
+    if result.device not in ("", "CPU"):
+        print(f"Trained on {printable(result.device)}.")
     if result.usage:
         print(f"The container took {result.usage}, on {result.machine}.")
     print_table(*result.task_table(measures), of_figures=True)
