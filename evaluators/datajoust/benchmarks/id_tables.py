@@ -1,15 +1,19 @@
 """A submitted table that names rows by id, perhaps with one more cell for each: a label, or a number."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from datajoust.core.errors import Refused, counted, listed, printable, quoted
 from datajoust.data.rows import ID_COLUMNS, RowSet
+from datajoust.data.submission import Submission
 from datajoust.data.tables.delimited import Line, TextTable, loose_line
 from datajoust.data.text import Malformed
+from datajoust.results import Split
+from datajoust.scoring.benchmark import AnswerT, Reading, read_tasks
+from datajoust.scoring.track import Track
 
 _NUMBER_LIKE = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -129,6 +133,24 @@ def _within_quotes(lines: list[Line]) -> Iterator[Line]:
         for cell in line.cells:
             if "\n" in cell:
                 yield from (loose_line(line.number, part[:1000]) for part in cell.split("\n")[1:])
+
+
+def read_tables(
+    track: Track[Any],
+    submission: Submission,
+    splits: Sequence[Split],
+    read: Callable[[Any, Any, str, str], tuple[AnswerT, PickList]],
+) -> Reading[AnswerT]:
+    """Call `read(track, task, file name, text)` for each task. It gives the answer, and the table that it came from."""
+
+    def read_task(task: Any, file_name: str, text: str) -> AnswerT:
+        answer, table = read(track, task, file_name, text)
+        notes.extend(table.notes(file_name))
+        return answer
+
+    notes: list[str] = []
+    reading = read_tasks(track.spec, submission, splits, ".csv", read_task)
+    return Reading(reading.answers, [*reading.notes, *notes])
 
 
 def frame_columns(frame: Any, task_name: str, column: str) -> tuple[list[Any], list[Any] | None]:

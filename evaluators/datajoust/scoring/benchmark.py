@@ -202,13 +202,14 @@ def in_order(answer: Any, task_name: str, wanted: str) -> list[Any]:
 
 
 DEFAULT_BENCHMARK = "selection"
+_BUILT_IN = (
+    "selection", "debugging", "acquisition", "creation", "prompting", "time-to-accuracy", "valuation", "slicing",
+    "test-creation",
+)  # fmt: skip
 BENCHMARKS: Registry[Benchmark[Any, Any]] = Registry(
     "benchmark",
     "datajoust.benchmarks",
-    {
-        name: f"datajoust.benchmarks.{name.replace('-', '_')}:benchmark"
-        for name in ("selection", "debugging", "acquisition", "creation", "prompting", "time-to-accuracy", "slicing")
-    },
+    {name: f"datajoust.benchmarks.{name.replace('-', '_')}:benchmark" for name in _BUILT_IN},
 )
 
 

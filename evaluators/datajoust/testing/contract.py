@@ -115,7 +115,9 @@ class BenchmarkContract:
                 assert result.metrics[track.measure.name] == pytest.approx(result.score)
                 assert result.metrics.keys() <= declared
                 assert track.description.seals_details or result.without_sealed() == result
-                assert Result.model_validate_json(result.model_dump_json()) == result
+                assert Result.model_validate_json(result.model_dump_json()).model_dump() == result.model_dump()
+                if track.description.board.shared_credit:
+                    assert sum(result.found.values()) == pytest.approx(result.score)
 
     def test_scoring_again_gives_the_same_result(self, folder: Path, track: Track[Any], sample: Submission) -> None:
         first = _scored(track, sample)

@@ -9,14 +9,18 @@ from datajoust.benchmarks.creation.recipe import CreationRecipe
 from datajoust.benchmarks.debugging.recipe import DebuggingRecipe
 from datajoust.benchmarks.prompting import example as prompting
 from datajoust.benchmarks.slicing.recipe import SlicingRecipe
+from datajoust.benchmarks.test_creation.recipe import TestCreationRecipe
 from datajoust.benchmarks.time_to_accuracy.data_only import example as data_only
+from datajoust.benchmarks.valuation.recipe import ValuationRecipe
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.options import Options
+from datajoust.prepare.recipe import Recipe
 from datajoust.prepare.writer import FolderWriter, new_folder
 from datajoust_platform.demo import speech
 
 # The data is public, so a secret seed would guard nothing, and a fixed one gives every demo the documented scores.
 SEED = 1
+_WITH_WRONG_LABELS = f"{DIGITS_CREDIT}\nThe wrong labels were put there for this challenge."
 _DETECTOR_CONCEPTS = {"three": 3, "eight": 8, "nine": 9}
 _DETECTOR_SHARES = {"pool": 0.5, "dev": 0.06, "public": 0.22, "private": 0.22}
 _DETECTOR_CAP = 200
@@ -78,9 +82,8 @@ class _FourMarkets(AcquisitionRecipe):
 
 def _label_repair(writer: FolderWriter) -> None:
     summary = "Three in ten labels of these handwritten digits are wrong. Say which to check first."
-    about = f"{DIGITS_CREDIT}\nThe wrong labels were put there for this challenge."
     digits = handwritten_digits(writer.rng, media=True)
-    DebuggingRecipe().write_challenge(writer, digits, Options(), summary, about, "Label repair")
+    DebuggingRecipe().write_challenge(writer, digits, Options(), summary, _WITH_WRONG_LABELS, "Label repair")
 
 
 def _digit_market(writer: FolderWriter) -> None:
@@ -90,9 +93,10 @@ def _digit_market(writer: FolderWriter) -> None:
     _FourMarkets().write_challenge(writer, digits, Options(), summary, about, "Digit market")
 
 
-def _blind_spots(writer: FolderWriter) -> None:
-    recipe, digits = SlicingRecipe(), handwritten_digits(writer.rng, media=True)
-    recipe.write_challenge(writer, digits, Options(), recipe.example_summary, DIGITS_CREDIT, "Digit blind spots")
+def _example(recipe: Recipe, title: str, writer: FolderWriter, about: str = DIGITS_CREDIT) -> None:
+    """As `datajoust init` writes it, with pictures to browse."""
+    digits = handwritten_digits(writer.rng, media=True)
+    recipe.write_challenge(writer, digits, recipe.example_options, recipe.example_summary, about, title)
 
 
 CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
@@ -101,8 +105,10 @@ CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
     "label-repair": _label_repair,
     "digit-market": _digit_market,
     "digit-workshop": partial(CreationRecipe().write_example, title="Digit workshop"),
-    "digit-blind-spots": _blind_spots,
+    "digit-blind-spots": partial(_example, SlicingRecipe(), "Digit blind spots"),
     "digit-sprint": partial(data_only.write_digits, title="Digit sprint", media=True),
+    "digit-values": partial(_example, ValuationRecipe(), "Digit values", about=_WITH_WRONG_LABELS),
+    "hard-digits": partial(_example, TestCreationRecipe(), "Hard digits"),
 }
 READY_AT_ONCE = list(CHALLENGES)[:2]  # The others get their baselines while the site runs.
 PROMPTING = "never-name-a-colour"  # only where there is a generator of text

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from datajoust.arrays import Ints
-from datajoust.benchmarks.debugging.scoring import score_task, true_labels
+from datajoust.benchmarks.debugging.scoring import score_task, wrong_rows
 from datajoust.benchmarks.whole_tasks import TASK_SPLITS, task_parts
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.noise import DEFAULT_RATE, Noise
@@ -45,7 +45,7 @@ class DebuggingAssessor(Assessor):
 
     def __init__(self, track: Track[Any], labels: Mapping[str, str]) -> None:
         super().__init__(track, labels)
-        self._is_wrong = track.rows(self.task.train).labels(self.task.classes) != true_labels(track, self.task)
+        self._is_wrong = wrong_rows(track, self.task)
         self._tried: list[tuple[int, Ints]] = []  # how many repairs an order needed, and that order
 
     def of_answer(self, answer: Ints) -> TaskResult:

@@ -70,9 +70,10 @@ def _noisy_labels(track: Track[DebuggingSpec], rng: np.random.Generator) -> Iter
             yield task.train.rows, encode_rows(task.train.rows, truth.table["id"].to_pylist(), names)
 
 
+NOISE = Derivation(_noisy_labels)
 ROLES = (
     ContainerForm(task_input, lambda spec: ANSWER_FORMAT, STARTER),
-    Derivation(_noisy_labels),
+    NOISE,
     Merger(merge_orders, HOLDS, COLUMNS, _training_files),
     Overlap("Rows in the first quarter of the order", lambda order: map(int, order[: -(-len(order) // 4)])),
     Picker("train", "Rows to inspect, in order", lambda spec, order: Picked(order, is_ranking=True)),

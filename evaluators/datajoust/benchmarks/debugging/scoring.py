@@ -1,12 +1,14 @@
 """Repair labels in the submitted order, retraining after each, until the target accuracy is reached."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from datajoust.arrays import Floats, Ints
 from datajoust.benchmarks.debugging.spec import DebuggingSpec, DebuggingTask
+from datajoust.benchmarks.whole_tasks import labels_by_id
 from datajoust.core.compute import side_by_side
-from datajoust.core.errors import InvalidChallenge, Problem
 from datajoust.folder.spec import DATAPERF
 from datajoust.models import Rows
 from datajoust.resampling.draws import COUNT, Draws
@@ -25,12 +27,13 @@ MEASURES = [
 
 def true_labels(track: Track[DebuggingSpec], task: DebuggingTask) -> Ints:
     """The truth in the order of the training rows, matched by id."""
-    truth, ids = track.rows(task.true_rows), track.rows(task.train).table["id"].to_pylist()
-    rows = truth.find(ids)
-    if absent := [one for one in ids if one not in rows]:
-        message = f"there is no true label for {len(absent):,} training rows, such as {absent[0]}"
-        raise InvalidChallenge(Problem("missing-truth", message, task.truth))
-    return truth.labels(task.classes)[[rows[one] for one in ids]]
+    return labels_by_id(track.rows(task.true_rows), track.rows(task.train), task.classes)
+
+
+def wrong_rows(track: Track[Any], task: DebuggingTask) -> NDArray[np.bool]:
+    """Whether each training row's label differs from the truth."""
+    differs = track.spec.objective_of(task).labels(track.rows(task.train)) != true_labels(track, task)
+    return np.asarray(differs.reshape(len(differs), -1).any(axis=1))
 
 
 def repair_curves(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) -> tuple[Floats, Ints]:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, Labels
 from datajoust.benchmarks.debugging.spec import DebuggingSpec, DebuggingTask
 from datajoust.scoring.track import Track
 
@@ -26,3 +26,9 @@ class VisibleTask:
             return cls(len(task.classes), vectors, labels, vectors[:0], labels[:0])
         clean = track.rows(task.validation)
         return cls(len(task.classes), vectors, labels, clean.vectors.astype(np.float64), clean.labels(task.classes))
+
+    def targets(self, labels: Labels) -> Floats:
+        """Labels as rows x numbers, for a method that fits any objective by squared error."""
+        if labels.dtype.kind == "i":
+            return np.eye(self.class_count)[labels]
+        return labels.reshape(len(labels), -1).astype(np.float64)

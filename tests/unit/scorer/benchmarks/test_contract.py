@@ -8,6 +8,7 @@ from datajoust.prepare.options import Options
 from datajoust.scoring.benchmark import BENCHMARKS
 from datajoust.testing import BenchmarkContract
 from tests.support import blobs, write_debugging, write_selection
+from tests.support.failures import write_test_creation
 from tests.support.racing import write_data_only
 
 
@@ -42,6 +43,23 @@ class TestDebugging(BenchmarkContract):
     def with_other_secrets(self, document):
         assert "rate: 0.3" in document
         return document.replace("rate: 0.3", "rate: 0.1")
+
+
+class TestValuation(TestDebugging, BenchmarkContract):
+    benchmark = "valuation"
+
+    @classmethod
+    def write_challenge(cls, writer):
+        write_debugging(writer, benchmark="valuation", steps=2)
+
+
+class TestTestCreation(BenchmarkContract):
+    benchmark = "test-creation"
+    has_test_rows = False
+
+    @classmethod
+    def write_challenge(cls, writer):
+        write_test_creation(writer)
 
 
 class TestAcquisition(BenchmarkContract):
