@@ -1,6 +1,7 @@
 """Which pretrained models may be loaded, and the files of each. Only safetensors are read, and no code is run."""
 
 import hashlib
+import math
 import re
 import sys
 from collections.abc import Iterable
@@ -56,6 +57,13 @@ def pin(name: str) -> tuple[str, str]:
         return name, _folder_revision(folder)
     require_allowed(name, "")
     return name, _download(name, None).name
+
+
+def pinned_parameters(name: str) -> dict[str, Any]:
+    """Those of a fixed model that starts from this one."""
+    name, revision = pin(name)
+    size = sum(path.stat().st_size for path in files_of(name, revision).glob("model*.safetensors"))
+    return {"pretrained": name, "revision": revision, "million_weights": math.ceil(size / 4e6)}
 
 
 def files_of(name: str, revision: str) -> Path:

@@ -1,5 +1,6 @@
 """LoRA: a pretrained network is frozen, and each of its linear layers learns a correction of low rank."""
 
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -27,3 +28,8 @@ def add_lora(network: Any, rank: int) -> int:
     for name in chosen:
         network.set_submodule(name, _Corrected(layers[name], rank))
     return len(chosen)
+
+
+def copy_to_tune(network: Any, rank: int) -> Any:
+    """For one seed. With LoRA the weights never change, so all seeds share them."""
+    return deepcopy(network, {id(one): one for one in network.parameters() if rank})

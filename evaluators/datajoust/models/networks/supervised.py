@@ -9,7 +9,7 @@ from pydantic import Field
 
 from datajoust.arrays import Ints, Labels
 from datajoust.data.media.clips import RATE
-from datajoust.data.pretrained import DEFAULTS, Name, Revision, files_of, pin
+from datajoust.data.pretrained import DEFAULTS, Name, Revision, pinned_parameters
 from datajoust.data.raw import Medium, Shape
 from datajoust.models import Prediction, Rows, Stepper, StepwiseModel
 from datajoust.models.context import NO_CONTEXT, Context
@@ -153,9 +153,7 @@ class Finetune(SupervisedNetwork):
 
     @classmethod
     def parameters_for(cls, medium: Medium, name: str | None) -> dict[str, Any]:
-        name, revision = pin(name or DEFAULTS[medium])
-        size = sum(path.stat().st_size for path in files_of(name, revision).glob("model*.safetensors"))
-        return {"medium": medium, "pretrained": name, "revision": revision, "million_weights": math.ceil(size / 4e6)}
+        return {"medium": medium} | pinned_parameters(name or DEFAULTS[medium])
 
     def architecture(self) -> "Architecture":
         from datajoust.models.networks.tuning import ARCHITECTURES

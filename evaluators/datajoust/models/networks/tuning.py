@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +16,7 @@ from datajoust.data.raw import Documents
 from datajoust.models.networks.devices import seeded
 from datajoust.models.networks.fitting import Architecture
 from datajoust.models.networks.loop import adamw
-from datajoust.models.networks.lora import add_lora
+from datajoust.models.networks.lora import add_lora, copy_to_tune
 from datajoust.models.networks.residual import waves
 from datajoust.models.networks.supervised import HOP
 
@@ -56,8 +55,7 @@ class _Pretrained(Architecture):
         """A vector for each input."""
 
     def network(self, example: Any, outputs: int) -> Any:
-        # With LoRA the weights never change, so all seeds share them.
-        body = deepcopy(self._body, {id(one): one for one in self._body.parameters() if self.model.lora})
+        body = copy_to_tune(self._body, self.model.lora)
         try:
             with torch.no_grad():
                 width = self.summary(body.cpu(), example).shape[1]

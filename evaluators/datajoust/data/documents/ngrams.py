@@ -1,0 +1,103 @@
+"""Hashed n-grams of documents: of letters to find copies, and of words to compare their style."""
+
+import re
+import string
+import unicodedata
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datajoust.arrays import Floats, Ints
+
+Content = bytes | NDArray[np.uint8]  # of one document
+Hashes = NDArray[np.uint64]
+
+PASSAGE = 48  # bytes of letters and digits: about 11 English words, or 16 Chinese characters
+VECTOR_WIDTH = 64
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_FILTER_BITS = 22
+_OTHER_MARKS = re.compile(r"[^\w\0-\x7f]+")
+_ASCII_MARKS = bytes(set(range(128)) - set((string.ascii_letters + string.digits).encode()))
+# Chinese and Japanese put no spaces between words, so there each character counts as one.
+_WORD = re.compile(rb"[\xe3-\xe9][\x80-\xbf]{2}|[\w\x80-\xe2\xea-\xff]+|\S")
+
+
+def _mixed(parts: Iterable[Hashes]) -> Hashes:
+    hashes = np.zeros(1, dtype=np.uint64)
+    for part in parts:
+        hashes = (hashes ^ part) * _ODD
+        hashes ^= hashes >> np.uint64(32)
+    return hashes
+
+
+def _letters(document: bytes) -> bytes:
+    """Without case, spaces or punctuation, so that changing those hides no copy."""
+    if not document.isascii():
+        folded = unicodedata.normalize("NFKC", document.decode(errors="replace")).casefold()
+        document = _OTHER_MARKS.sub("", folded).encode()
+    return document.lower().translate(None, _ASCII_MARKS)
+
+
+def letter_ngrams(document: Content, size: int = PASSAGE) -> Hashes:
+    """One for each run of `size` bytes of its letters, where `size` is a multiple of 8. A shorter document has one."""
+    letters = (_letters(bytes(document)) or bytes(document)).ljust(size)
+    eights = np.ndarray(len(letters) - 7, "<u8", letters, strides=(1,)).astype(np.uint64)
+    count = len(letters) - size + 1
+    return _mixed(eights[start : start + count] for start in range(0, size, 8))
+
+
+def word_ngrams(document: Content, *sizes: int) -> Hashes:
+    """One for each run of so many words or marks. A shorter document has one of each size."""
+    words = np.fromiter(map(zlib.crc32, _WORD.findall(bytes(document).lower())), np.uint64)
+    words = np.concatenate([words, np.zeros(max(0, max(sizes) - len(words)), np.uint64)])
+    runs = [_mixed(words[start : len(words) - size + 1 + start] for start in range(size)) for size in sizes]
+    return np.concatenate(runs)
+
+
+def word_buckets(document: Content, buckets: int) -> Ints:
+    """The bucket of each word, and of each pair of words."""
+    return (word_ngrams(document, 1, 2) % np.uint64(buckets)).astype(np.intp)
+
+
+def document_vectors(documents: Iterable[Content]) -> Floats:
+    """A random projection of each one's words and pairs of words, of length 1. Similar documents lie near."""
+    vectors = []
+    for document in documents:
+        hashes, counts = np.unique(word_ngrams(document, 1, 2), return_counts=True)
+        values = np.sqrt(counts) * hashes.view(np.int64) / 2**63
+        vector = np.bincount((hashes % np.uint64(VECTOR_WIDTH)).astype(np.intp), values, VECTOR_WIDTH)
+        vectors.append(vector / (np.linalg.norm(vector) or 1))
+    return np.array(vectors, np.float32)
+
+
+class NgramIndex:
+    """The distinct n-grams of letters in a few documents, numbered from 0, to stream many others past."""
+
+    def __init__(self, documents: Iterable[Content], size: int = PASSAGE) -> None:
+        self.size = size
+        self._hashes = np.unique(np.concatenate([letter_ngrams(document, size) for document in documents]))
+        self._may_hold = np.zeros(2**_FILTER_BITS, dtype=bool)  # spares most n-grams the search
+        self._may_hold[self._hashes >> np.uint64(64 - _FILTER_BITS)] = True
+
+    def __len__(self) -> int:
+        return len(self._hashes)
+
+    def find(self, document: Content) -> Ints:
+        """The number of each of this document's n-grams that the index holds."""
+        hashes = letter_ngrams(document, self.size)
+        hashes = hashes[self._may_hold[(hashes >> np.uint64(64 - _FILTER_BITS)).astype(np.intp)]]
+        numbers = self._hashes.searchsorted(hashes).clip(max=len(self) - 1)
+        return numbers[self._hashes[numbers] == hashes]
+
+    def counts(self, documents: Iterable[Content]) -> Ints:
+        """For each n-gram, how many of these documents hold it."""
+        counts = np.zeros(len(self), dtype=np.int64)
+        for document in documents:
+            counts[self.find(document)] += 1
+        return counts
+
+
+def ngram_count(document: Content, size: int = PASSAGE) -> int:
+    return max(1, len(_letters(bytes(document)) or document) - size + 1)
