@@ -112,9 +112,8 @@ def require_lists_read(everything: Iterable[str], splits: Iterable[str]) -> None
     # A lone `test.csv` often lists files that were published without labels, and are not here.
     has_test_list = any(_TEST_LIST.fullmatch(posixpath.basename(name)) for name in lists)
     if ("" in lists.values() or is_division(lists.values()) or has_test_list) and not any(splits):
-        raise Refused(
-            f"The data seems to have splits of its own in {listed(lists)}, but no row is found there. {_LIST_THEM}"
-        )
+        fault = f"The data seems to have splits of its own in {listed(lists)}, but they name no file with a split."
+        raise Refused(f"{fault} {_LIST_THEM}")
 
 
 def _split_lists(everything: Iterable[str]) -> dict[str, str]:

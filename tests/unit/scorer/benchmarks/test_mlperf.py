@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 import tracemalloc
 import zipfile
 
@@ -122,6 +123,12 @@ def test_a_scaling_factor_multiplies_time_and_cost(track):
     for text in ('{"factor": 2}', '{"scaling_factor": 0}', '{"scaling_factor": "1,035"}', "1.1"):
         with pytest.raises(Rejected, match=r"^scaling\.json, line 1"):
             score(track, *runs, others={"scaling.json": text})
+
+
+def test_times_in_seconds_do_not_make_a_run_a_thousand_times_as_fast(track):
+    in_seconds = [re.sub(r"(\d{10})000", r"\1", line) for line in run(20)]
+    with pytest.raises(Rejected, match=r"result_0\.txt, line 2: .* looks like seconds"):
+        score(track, in_seconds, run(10), run(60))
 
 
 def test_only_the_logs_of_one_result_are_its_runs(track):

@@ -135,7 +135,7 @@ def test_a_column_or_a_list_of_files_may_say_which_rows_are_held_out(tmp_path, w
         ({"train_test_split.txt": b"1 0\n2 1\n"}, "splits of its own in train_test_split.txt"),
         ({"list_eval_partition.txt": b"0-0.png 0\n0-1.png 2\n"}, "column of splits holds 0, 2"),
         ({"train.json": b'{"ant": [1, 2]}', "test.json": b'{"ant": [3]}'}, "splits of its own in test.json"),
-        ({"testing_list.txt": b""}, "no row is found there"),
+        ({"testing_list.txt": b""}, "name no file"),
         ({"test.txt": "0-0.png".encode("utf-16")}, "not UTF-8"),
     ],
 )

@@ -24,6 +24,7 @@ _BLOCK_BYTES, _LONGEST_RECORD = 2**20, 2**16
 _MARK = MARK.encode()
 _ANY_KEY = re.compile(f'"(?:{"|".join(KEYS)})"'.encode())
 _RUNS_DROPPED = {"unet3d": 4}  # at each end, where that is not one
+_CLOCK_SECONDS = (1_500_000_000, 2_200_000_000)  # from 2017 to 2039
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 
 
@@ -158,6 +159,9 @@ def read_run(spec: ReportedSpec, name: str, log: Log) -> TrainingRun:
         return TrainingRun(name, None, points, stop.line if stop else log.last_line, failure)
     if start is None:
         raise Malformed("missing-event", f"there is no {START} for this {STOP}", stop.line)
+    if _CLOCK_SECONDS[0] < start.time_ms < _CLOCK_SECONDS[1]:
+        message = f"time_ms is {start.time_ms}, which looks like seconds since 1970; write milliseconds"
+        raise Malformed("ambiguous-number", message, start.line)
     if (seconds := float((stop.time_ms - start.time_ms) / 1000)) < 0:
         raise Malformed("runs-backwards", f"this {STOP} is dated before the {START} on line {start.line}", stop.line)
     if not seconds:
