@@ -17,6 +17,7 @@ import pyarrow as pa
 
 import datajoust
 from datajoust.arrays import Floats, Ints
+from datajoust.benchmarks.slicing.scoring import PRECISION
 from datajoust.metrics import METRICS, Outcome
 from datajoust.models.standard import LogisticRegression
 from datajoust.objectives.classification import Classification
@@ -24,7 +25,10 @@ from datajoust.objectives.measurement import Measurement
 from datajoust.resampling.certainty import interval
 from datajoust.resampling.comparison import compare
 from datajoust.resampling.draws import Draws
-from datajoust.results import Result, TaskResult
+from datajoust.resampling.spread import few_shares_spread
+from datajoust.resampling.subgroups import draws_within
+from datajoust.results import Result, TaskResult, mean_resamples
+from datajoust.scoring.subgroups import mean_of, worst_of
 from datajoust.scoring.track import Track
 from tests.support import blobs, write_acquisition, write_debugging, write_selection, written
 from tests.support.plain import of_board
@@ -99,6 +103,51 @@ def difference(name: str, sizes: Sequence[int], recalls: Sequence[Any], trials: 
         found = compare(one, other, metric)
         intervals.append((found.tasks["task"].classes[names[-1]] if name == "class" else found.score).interval)
     return _found(intervals, second - first)
+
+
+def by_subgroup(
+    name: str, rows: int, entries: Sequence[Sequence[float]], trials: int, *, is_mean: bool = False, tasks: int = 1
+) -> Found:
+    """Of one entry's worst subgroup or its mean, or of the difference between two. Each subgroup has this many rows.
+
+    An entry is its true accuracy on each subgroup. With five classes of one size, that is its macro F1 too.
+    """
+    rng, metric, sizes, intervals = np.random.default_rng(0), METRICS.get(name), [1] * 5, []
+    subgroups = np.arange(len(entries[0]) * rows).reshape(-1, rows)
+    draws = [_draws(subgroups.size, 1, task) for task in range(tasks)]
+    parts = [[(one, draws_within(whole, None, one)) for one in subgroups] for whole in draws]
+
+    def scored(task: int, truth: Ints, is_right: Any) -> TaskResult:
+        measured = Measurement(Classification(), [metric], [_answers(rng, truth, is_right, sizes)], draws[task])
+        results = [measured.on(*part).result() for part in parts[task]]
+        return TaskResult(metrics={}, **(mean_of(results) if is_mean else worst_of(results, metric, draws[task])))
+
+    for _ in range(trials):
+        truth, shared = rng.integers(5, size=(tasks, subgroups.size)), rng.random((2, tasks, subgroups.size))
+        results = []
+        for entry in entries:  # They share their luck on half the rows.
+            is_right = np.where(shared[0] < 0.5, shared[1], rng.random(truth.shape)) < np.repeat(entry, rows)
+            found = [scored(task, truth[task], is_right[task]) for task in range(tasks)]
+            score = np.mean([one.score for one in found])
+            results.append(_whole(TaskResult(score=score, resamples=mean_resamples(found), metrics={})))
+        first, *others = results
+        ends = interval(first.resamples, first.score, metric)
+        intervals.append(compare(first, others[0], metric).score.interval if others else ends)
+    truths = [np.mean(entry) if is_mean else min(entry) for entry in entries]
+    return _found(intervals, truths[-1] - sum(truths[:-1]))
+
+
+def slices(chances: Sequence[float], tasks: int, trials: int) -> Found:
+    """Precision at 10, on tasks of three slices. A method's chance of a hit in a slice is any one of these."""
+    rng, intervals = np.random.default_rng(0), []
+    for trial in range(trials):
+        found = []
+        for task, shares in enumerate(rng.binomial(10, rng.choice(chances, (tasks, 3))) / 10):
+            spread = few_shares_spread(shares, trial % 5 * tasks + task, np.random.RandomState(rng.integers(2**31)))
+            parts = {"resamples": spread.values[0].tolist(), "unseen": spread.unseen[0].tolist()}
+            found.append(TaskResult(score=shares.mean(), metrics={}, **parts))
+        intervals.append(interval(mean_resamples(found), np.mean([one.score for one in found]), PRECISION))
+    return _found(intervals, np.mean(chances))
 
 
 @contextmanager
@@ -184,6 +233,7 @@ _repair = partial(whole_track, write_debugging, spread=0.8, rows=60, noise={"rat
 _selection = partial(whole_track, write_selection)
 _seeded = partial(_selection, cap=12, **_SGD)
 _SMALL = (50, 45, 5)
+_LEVEL, _ONE_BEHIND = (0.8,) * 6, (0.7, *(0.8,) * 5)
 
 # Those that are ordinary held without any allowance for few rows or for seeds.
 CASES: dict[str, Callable[[int], Found]] = {
@@ -215,6 +265,19 @@ CASES: dict[str, Callable[[int], Found]] = {
     "Seeds: fraction repaired, 1 seed": partial(
         whole_track, write_debugging, ["random"], 2000, spread=0.8, rows=10, **_SGD
     ),
+    "Subgroups: the worst of 6 that are level": partial(by_subgroup, "accuracy", 100, [_LEVEL]),
+    "Subgroups: the worst of 6, a little behind": partial(by_subgroup, "accuracy", 100, [_ONE_BEHIND]),
+    "Subgroups: the worst of 6, far behind": partial(by_subgroup, "accuracy", 100, [(0.5, *_LEVEL[1:])]),
+    "Subgroups: the worst of 20 with 10 rows each": partial(by_subgroup, "accuracy", 10, [(0.8,) * 20]),
+    "Subgroups: the worst of 6 at 0.99": partial(by_subgroup, "accuracy", 50, [(0.99,) * 6]),
+    "Subgroups: the worst macro F1 of 6 with 30 rows each": partial(by_subgroup, "macro_f1", 30, [_LEVEL]),
+    "Subgroups: the worst of 4, over 3 tasks": partial(by_subgroup, "accuracy", 100, [_LEVEL[:4]], tasks=3),
+    "Subgroups: difference of the worst": partial(by_subgroup, "accuracy", 100, [(0.7,) * 6, _ONE_BEHIND]),
+    "Subgroups: the mean of 6": partial(by_subgroup, "accuracy", 100, [_ONE_BEHIND], is_mean=True),
+    "Subgroups: the mean of 6 with 10 rows each": partial(by_subgroup, "accuracy", 10, [_LEVEL], is_mean=True),
+    "Slices: 3, found or missed": partial(slices, (0.05, 0.9, 0.9), 1),
+    "Slices: 15, found or missed": partial(slices, (0.05, 0.9, 0.9), 5),
+    "Slices: 15, partly found": partial(slices, (0.2, 0.4, 0.6), 5),
     "Ordinary: accuracy 0.7, 200 rows": partial(one_score, "accuracy", (67, 67, 66), 0.7),
     "Ordinary: accuracy 0.9, 100 rows": partial(one_score, "accuracy", (50, 50), 0.9),
     "Ordinary: accuracy 0.95, 400 rows": partial(one_score, "accuracy", (200, 200), 0.95),

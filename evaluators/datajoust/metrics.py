@@ -21,7 +21,7 @@ class Answers:
     truth: Labels
     predicted: Labels
 
-    def take(self, rows: Ints) -> Self:
+    def take(self, rows: Ints | slice) -> Self:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: one[rows] for name, one in values.items() if isinstance(one, np.ndarray)})
 
@@ -64,6 +64,7 @@ class Metric(Measure):
     compute: Callable[[Any], float]  # from the objective's `Answers`; for classification, an `Outcome`
     binary_only: bool = False
     needs_scores: bool = False
+    needs_two_labels: bool = False  # It means nothing on rows that all have one label, so such a subgroup is pooled.
     sums: "Sums | None" = None  # With these, resamples take one product of matrices, and not 1,000 calls of `compute`.
 
 
@@ -113,7 +114,11 @@ f1 = Metric(name="f1", title="F1", compute=lambda o: o.f1[POSITIVE], binary_only
 precision = Metric(name="precision", title="Precision", compute=lambda o: o.precision[POSITIVE], binary_only=True)
 recall = Metric(name="recall", title="Recall", compute=lambda o: o.recall[POSITIVE], binary_only=True)
 average_precision = Metric(
-    name="average_precision", title="Average precision", compute=_average_precision, needs_scores=True
+    name="average_precision",
+    title="Average precision",
+    compute=_average_precision,
+    needs_scores=True,
+    needs_two_labels=True,
 )
 
 ALWAYS_REPORTED = (accuracy, balanced_accuracy, macro_f1, precision, recall, f1)

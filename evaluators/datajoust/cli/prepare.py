@@ -29,6 +29,8 @@ Preset = Annotated[str | None, _text("NAME", "A network's size: tiny (the defaul
 Pretrained = Annotated[str | None, _text("NAME", "What a network starts from: a hub name, or a model's folder.")]
 Label = Annotated[str | None, _text("COLUMN", "The column of labels. Default: label, class or target.")]
 Group = Annotated[str | None, _text("COLUMN", "Rows with one value here, such as a speaker, stay in one split.")]
+Slice = Annotated[str | None, _text("COLUMN", "Also score the test rows of each value here, such as each speaker.")]
+RankBy = Annotated[str | None, _text("SCORE", "With --slice: all-rows (the default), worst-subgroup or subgroup-mean.")]
 Keywords = Annotated[str, _text("A,B", "Classes to tell apart; the rest become nontarget. Default: all.")]
 Cap = Annotated[int | None, typer.Option(min=2, max=500_000, help="Selection, creation: most rows in a submission.")]
 NoiseRate = Annotated[
@@ -70,6 +72,8 @@ def from_files(
     pretrained: Pretrained = None,
     label: Label = None,
     group: Group = None,
+    slice: Slice = None,
+    rank_by: RankBy = None,
     names: Annotated[str | None, _text("PATTERN", "What file names say, such as '{label}_{group}_*'.")] = None,
     column: Annotated[str | None, _text("NAME", "Which of several columns or arrays holds the files.")] = None,
     keywords: Keywords = "",
@@ -127,6 +131,8 @@ def table(
     pretrained: Pretrained = None,
     label: Label = None,
     group: Group = None,
+    slice: Slice = None,
+    rank_by: RankBy = None,
     ignore: Annotated[str, _text("A,B", "Columns not to learn from.")] = "",
     categories: Annotated[str, _text("A,B", "Columns to read as categories, such as postcodes.")] = "",
     text: Annotated[str, _text("A,B", "Columns to read as text.")] = "",

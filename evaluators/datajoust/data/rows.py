@@ -1,6 +1,6 @@
 """A challenge's data: a table of ids and labels, and beside it one vector for each row."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -25,6 +25,7 @@ from datajoust.data.text import Malformed, decode, faults_in
 ID_COLUMNS = ("id", "ImageID", "clip_id", "ids")
 LABEL_COLUMNS = ("label", "labels", "class", "target")
 COLUMNS = {"id": ID_COLUMNS, "label": LABEL_COLUMNS, "group": ("group",)}
+TEST_SETS = ("dev", "public", "private", "test")  # the keys of a task whose rows are scored on
 
 
 T = TypeVar("T")
@@ -212,9 +213,12 @@ def open_vectors(path: Path) -> Floats:
 
 
 def encode_rows(
-    name: str, ids: Sequence[str], labels: Sequence[str] | None = None, groups: Sequence[str] | None = None
+    name: str,
+    ids: Sequence[str],
+    labels: Sequence[str] | None = None,
+    others: Mapping[str, Sequence[str]] | None = None,
 ) -> bytes:
-    columns = {key: cells for key, cells in {"id": ids, "label": labels, "group": groups}.items() if cells is not None}
+    columns = {"id": ids, **({} if labels is None else {"label": labels}), **(others or {})}
     if not is_parquet(name):
         return write_table(list(columns), list(zip(*columns.values(), strict=True)))
     pq.write_table(pa.table(columns), buffer := pa.BufferOutputStream())
@@ -222,9 +226,12 @@ def encode_rows(
 
 
 def write_rows(
-    path: Path, ids: Sequence[str], labels: Sequence[str] | None = None, groups: Sequence[str] | None = None
+    path: Path,
+    ids: Sequence[str],
+    labels: Sequence[str] | None = None,
+    others: Mapping[str, Sequence[str]] | None = None,
 ) -> None:
-    path.write_bytes(encode_rows(path.name, ids, labels, groups))
+    path.write_bytes(encode_rows(path.name, ids, labels, others))
 
 
 def write_vectors(target: Path, count: int, batches: Iterator[NDArray[Any]]) -> None:

@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from datajoust.core.errors import listed, quoted
-from datajoust.core.registry import Registry, UnknownName
+from datajoust.core.registry import Registry, UnknownName, fold_name
 from datajoust.data.labels import class_name
 from datajoust.data.located_yaml import Location
 from datajoust.models import MODELS, FixedModel
@@ -91,6 +91,7 @@ Title = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Prose = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
 Classes = Annotated[list[Title], Field(min_length=2, max_length=1000), AfterValidator(_classes)]
 MetricName = Annotated[str, AfterValidator(_metric)]
+RankBy = Literal["all-rows", "worst-subgroup", "subgroup-mean"]
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1, max_length=100)]
 
 
@@ -284,6 +285,21 @@ class ModelTrackSpec(TrackSpec):
         """Another objective has other defaults, so a value that is classification's default must be kept."""
         keys = set(self.defaults_for(self.objective_type)) if self.objective != DEFAULT_OBJECTIVE else set()
         return self.model_dump(mode="json", include=keys) | super().definition()
+
+
+class SubgroupSpec(ModelTrackSpec):
+    """A track whose score can also be taken on some of its test rows."""
+
+    subgroups: Title | None = None  # A column of the test rows, such as `speaker`. Results show each value's score.
+    # What the score is: that of all test rows, that of the worst subgroup, or the mean of the subgroups' scores.
+    rank_by: Annotated[RankBy, BeforeValidator(lambda name: fold_name(str(name)))] = "all-rows"
+
+    @field_validator("rank_by")
+    @classmethod
+    def _has_subgroups(cls, rank_by: RankBy, info: ValidationInfo) -> RankBy:
+        if rank_by != "all-rows" and not info.data.get("subgroups", True):
+            raise ValueError("this needs `subgroups`, which names a column of the test rows")
+        return rank_by
 
 
 def named_files(value: object, location: Location = ()) -> Iterator[tuple[Location, str]]:

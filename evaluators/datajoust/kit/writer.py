@@ -19,7 +19,17 @@ from datajoust.scoring.containers.texts import example
 from datajoust.scoring.track import Track, parse_definition
 
 _PACKAGE = Path(__file__).parents[1]
-_ALWAYS_VISIBLE = {"objective", "name", "benchmark", "division", "container", "conventions", "ladder"}
+_ALWAYS_VISIBLE = {
+    "objective",
+    "name",
+    "benchmark",
+    "division",
+    "container",
+    "conventions",
+    "ladder",
+    "subgroups",
+    "rank_by",
+}
 _COMPRESSED_BELOW = 2**26  # Large vectors hardly shrink, and would take minutes to.
 
 

@@ -21,18 +21,20 @@ class Measurement:
     draws: Draws | None = None
     spare: Sequence[Answers] = ()  # of further seeds, which only measure the spread
     answer: Sequence[Labels] = ()  # tells apart two submissions that predict alike
+    whole: "Measurement | None" = None  # where these are some of its rows
 
     def on(self, rows: Ints, draws: Draws | None) -> Self:
         """The same on some of the test rows. `draws` are of those rows alone."""
         runs, spare = ([one.take(rows) for one in part] for part in (self.runs, self.spare))
-        return replace(self, runs=runs, spare=spare, draws=draws)
+        return replace(self, runs=runs, spare=spare, draws=draws, whole=self)
 
     def result(self, details: dict[str, Detail] | None = None) -> TaskResult:
         figures = {metric.name: fmean(map(metric.compute, self.runs)) for metric in self.metrics}
         result = TaskResult(score=figures[self.metrics[0].name], metrics=dict(figures), details=details or {})
         if not self.draws:
             return result
-        rng = self.draws.noise(*self.answer, *(one.predicted for one in self.runs))
+        whole = self.whole or self  # A lucky seed is lucky on all the parts at once.
+        rng = (whole.draws or self.draws).noise(*self.answer, *(one.predicted for one in whole.runs))
         spread = self.objective.spread(self.metrics[0], self.runs, self.spare, self.draws, rng)
         (own, *others), f1 = spread.values.tolist(), self.objective.by_class(self.runs)
         classes = {name: Resampled(score=f1[name], resamples=one) for name, one in zip(f1, others, strict=True)}

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datajoust.arrays import Floats, Ints, blocks
 from datajoust.core.errors import Refused, counted
@@ -16,6 +17,7 @@ from datajoust.prepare.noise import Noise
 OWN_SPLITS = (TRAIN, VALIDATION, TEST)
 _TRAIN, _VALIDATION, _TEST = range(len(OWN_SPLITS))
 _FED_BY = {"dev": _VALIDATION, "public": _TEST, "private": _TEST, "test": _TEST}  # Training rows feed all other parts.
+_FEWEST_IN_STRATUM = 20
 _BLOCK_VALUES = 2**21
 _SAMPLE_VALUES = 2**23
 
@@ -31,6 +33,7 @@ class Dataset:
     reference: "Dataset | None" = None  # the rows that the encoding is fitted on, if not these
     own_splits: Ints | None = None  # positions in `OWN_SPLITS`, where the data came divided
     name: str = "rows"  # for its task
+    subgroups: NDArray[np.object_] | None = None  # each row's, by name
 
     @classmethod
     def with_new_ids(
@@ -67,7 +70,8 @@ class Dataset:
     def take(self, rows: Ints) -> Self:
         ids, groups = [self.ids[row] for row in rows], None if self.groups is None else self.groups[rows]
         own = None if self.own_splits is None else self.own_splits[rows]
-        return replace(self, ids=ids, labels=self.labels[rows], rows=self.rows[rows], groups=groups, own_splits=own)
+        kept = replace(self, ids=ids, labels=self.labels[rows], rows=self.rows[rows], groups=groups, own_splits=own)
+        return kept if self.subgroups is None else replace(kept, subgroups=self.subgroups[rows])
 
     def shuffled(self, rng: np.random.Generator) -> Self:
         """A source often lists its rows class by class, which would give their labels away."""
@@ -92,11 +96,12 @@ class Dataset:
             others = {name: share / (1 - shares[apart]) for name, share in shares.items() if name != apart}
             return {apart: halves[apart]} | replace(halves["the rest"], groups=None).split(others, rng)
         fingerprints, advice = self.features.fingerprints[self.rows], ""
+        strata = self.labels if self.subgroups is None else _by_subgroup(self.labels, self.subgroups)
         if self.groups is None:
-            part_of = by_row(self.labels, fingerprints, list(shares.values()), rng)
+            part_of = by_row(strata, fingerprints, list(shares.values()), rng)
         else:
             groups = joined_groups(self.groups, fingerprints)
-            part_of = by_group(self.labels, groups, list(shares.values()), rng)
+            part_of = by_group(strata, groups, list(shares.values()), rng)
             advice = f" These rows are in {counted(groups.max() + 1, 'group')}, and a group is never divided."
         parts = {name: self.take(rng.permutation(np.flatnonzero(part_of == n))) for n, name in enumerate(shares)}
         if not all(len(np.unique(part.labels)) > 1 for part in parts.values()):
@@ -147,6 +152,13 @@ class Dataset:
             return self
         sample = self.features.encode(self.encoding, self.rows[: max(1, _SAMPLE_VALUES // self.encoding.width)])
         return replace(self, labels=noise.apply(self.classes, self.labels, sample, rng))
+
+
+def _by_subgroup(strata: Ints, subgroups: NDArray[np.object_]) -> Ints:
+    """A subgroup's rows of one stratum make a stratum of their own, if they are enough to share out in proportion."""
+    numbers = np.unique(subgroups, return_inverse=True)[1]
+    _, cells, counts = np.unique(strata * (numbers.max() + 1) + numbers, return_inverse=True, return_counts=True)
+    return np.where(counts[cells] >= _FEWEST_IN_STRATUM, strata.max() + 1 + cells, strata)
 
 
 def by_row(labels: Ints, fingerprints: Ints, shares: Sequence[float], rng: np.random.Generator) -> Ints:

@@ -3,12 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import ValidationError
 
-from datajoust.core.errors import Refused, listed, quoted
+from datajoust.core.errors import Refused, listed, quoted, suggestion
 from datajoust.core.registry import fold_name
+from datajoust.data.labels import class_name
+from datajoust.data.rows import COLUMNS
+from datajoust.data.tables.delimited import fold_heading
+from datajoust.folder.spec import RankBy
 from datajoust.models import MODELS, FixedModel
 from datajoust.models.networks import NetworkModel
 from datajoust.prepare.embedders import EMBEDDERS, Embedder, Medium
@@ -30,6 +34,8 @@ class Options:
     parameters: Mapping[str, Any] = field(default_factory=dict)  # of the fixed model, over those of its preset
     label: str | None = None  # a column
     group: str | None = None  # a column
+    slice: str | None = None  # a column or a field of `names`, whose values are subgroups
+    rank_by: str | None = None  # as in a track
     keywords: Sequence[str] = ()  # With these, the other classes become one `nontarget` class.
     relabel: Mapping[str, str] | Sequence[str] = ()  # old label and new, or `OLD=NEW`; an empty one leaves rows out
     keep_labels: bool = False  # Each label is a class as it is written, and no question is asked.
@@ -78,6 +84,23 @@ class Options:
         kind = MODELS.get(self.model)
         seeds = {"seeds": list(range(kind.fewest_runs))} if issubclass(kind, NetworkModel) else {}
         return {"model": {"name": MODELS.canonical(self.model), "parameters": dict(self.parameters)}} | seeds
+
+    @property
+    def subgroup_column(self) -> str:
+        """Its heading in a challenge's files, where some headings have another meaning."""
+        name = class_name(self.slice or "")
+        is_taken = fold_heading(name) in {"", *(fold_heading(one) for names in COLUMNS.values() for one in names)}
+        return "subgroup" if is_taken or not name.isprintable() else name[:200]
+
+    @property
+    def subgroup_settings(self) -> dict[str, Any]:
+        """For a track's entry."""
+        rank_by = fold_name(self.rank_by or "all-rows")
+        if rank_by not in (choices := get_args(RankBy)):
+            raise Refused(f"A track cannot rank by {quoted(rank_by)}; {suggestion(rank_by, choices)}")
+        if self.rank_by and not self.slice:
+            raise Refused("--rank-by needs subgroups. Name their column with --slice.")
+        return {"subgroups": self.subgroup_column, "rank_by": rank_by} if self.slice else {}
 
     def chosen_model(self, medium: Medium) -> FixedModel | None:
         """None where the recipe's own will do."""

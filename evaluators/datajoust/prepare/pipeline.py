@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from datajoust.core.errors import Refused, printable, quoted, suggestion
+from datajoust.core.errors import Refused, listed, printable, quoted, suggestion
 from datajoust.core.registry import fold_name
 from datajoust.data.raw import form_of
+from datajoust.data.subgroups import subgroup_names
 from datajoust.data.tables.columns import write_safe_table
+from datajoust.folder.spec import SubgroupSpec
 from datajoust.prepare.datasets import OWN_SPLITS, Dataset
 from datajoust.prepare.embedders.columns import Features
 from datajoust.prepare.options import Options
 from datajoust.prepare.recipe import Recipe
-from datajoust.prepare.report import TRUE_LABELS, Report, baseline_scores, headroom_of, why_not_tried
+from datajoust.prepare.report import TRUE_LABELS, Report, baseline_scores, headroom_of, subgroup_notes, why_not_tried
 from datajoust.prepare.sources.labelled import SourceRows
 from datajoust.prepare.writer import FolderWriter, new_folder, require_new
 from datajoust.scoring.benchmark import BENCHMARKS
@@ -32,11 +34,18 @@ def _recipe_for(options: Options) -> Recipe:
     raise Refused(f"A challenge cannot be prepared for {quoted(options.benchmark)}; {advice}")
 
 
+def _has_subgroups(benchmark: str) -> bool:
+    return issubclass(getattr(BENCHMARKS.get(benchmark), "track_spec", object), SubgroupSpec)
+
+
 class Pipeline:
     """Made before any slow work, so that what can be refused early is."""
 
     def __init__(self, folder: Path, task_name: str, options: Options) -> None:
         self.folder, self.task_name, self.options, self.recipe = folder, task_name, options, _recipe_for(options)
+        if options.subgroup_settings and not _has_subgroups(options.benchmark):
+            able = listed(filter(_has_subgroups, BENCHMARKS.names()), 20)
+            raise Refused(f"--slice is for a benchmark that scores a model on test rows: {able}.")
         require_new(folder)
         if options.needs_raw and not self.recipe.takes_raw:
             raise Refused(
@@ -57,6 +66,9 @@ class Pipeline:
             if rows.groups is not None:
                 names, positions = np.unique(np.array(rows.groups, dtype=object), return_inverse=True)
                 dataset = replace(dataset, groups=writer.rng.permutation(len(names))[positions])
+            if options.slice and rows.subgroups:
+                subgroups = np.array(subgroup_names(rows.subgroups, missing=""), dtype=object)
+                dataset, writer.subgroup_column = replace(dataset, subgroups=subgroups), options.subgroup_column
             if rows.splits is not None:
                 dataset = replace(dataset, own_splits=np.array(list(map(OWN_SPLITS.index, rows.splits))))
             held = [f"Each vector holds {vectors}.", _raw_note(features)]
@@ -71,6 +83,7 @@ class Pipeline:
             _write_sources(writer, origins, left_out)
             if wrong := _write_true_labels(writer, dataset):
                 rows.notes.append(f"Labels made wrong: {wrong:,}. The right ones are in {TRUE_LABELS}.")
+        rows.notes.extend(subgroup_notes(self.folder) if options.slice else ())
         report = Report(classes, dict(Counter(writer.places.values())), left_out, _counts(writer, dataset), rows.notes)
         if options.assess is None and (reason := why_not_tried(self.folder)):
             report.notes.append(reason)

@@ -51,7 +51,7 @@ class Recipe(ABC):
     ) -> None:
         """`about` ends the data page."""
         track = self.write_track(writer, dataset if self.shuffles else dataset.shuffled(writer.rng), options)
-        track = {"name": "main"} | track | options.model_settings
+        track = {"name": "main"} | track | options.model_settings | options.subgroup_settings
         overview, data = self.overview or f"{self.goal}\n", f"{self.data_page}\n{about}".rstrip() + "\n"
         writer.describe(title=title, summary=summary, overview=overview, data=data, tracks=[track])
 

@@ -14,12 +14,14 @@ from pydantic import TypeAdapter
 from datajoust.core.compute import scoring_conditions
 from datajoust.core.errors import InvalidChallenge, counted, listed, printable
 from datajoust.data.rows import read_rows
+from datajoust.data.subgroups import FEWEST_ROWS
 from datajoust.data.text import faults_in
 from datajoust.prepare.recipe import Recipe
 from datajoust.prepare.writer import Progress
 from datajoust.resampling.draws import FEWEST_GROUPS
 from datajoust.results import TaskResult
 from datajoust.scoring.challenge import Challenge
+from datajoust.scoring.subgroups import Subgroups
 from datajoust.scoring.track import Track
 
 MAX_CLASSES_SHOWN = 50
@@ -126,6 +128,21 @@ def baseline_scores(folder: Path, progress: Progress) -> Iterator[str]:
         for name in progress(list(track.baselines.methods), "Trying baselines"):
             result = track.evaluate(track.baseline(name))
             yield f"Baseline {name}: {track.measure.title} {result.score:.3f} on the {result.split} split"
+
+
+def subgroup_notes(folder: Path) -> Iterator[str]:
+    """Lines for the report, on the subgroups of the first public task."""
+    track = Challenge.open(folder).tracks[0]
+    task = track.spec.tasks_of("public")[0]
+    found = Subgroups(track, task, test := track.rows(getattr(task, "public", None) or task.test)).rows
+    yield f"Subgroups of the public split: {listed((f'{name} ({len(rows):,})' for name, rows in found.items()), 20)}"
+    if len(found) < 2:
+        yield f"Warning: that leaves nothing to compare. A subgroup needs {FEWEST_ROWS} test rows, or it is pooled."
+    if test.groups is not None and all(len(set(test.groups[rows])) == 1 for rows in found.values()):
+        yield (
+            "Each of them is one group, so no other split has it, and the model is tested on subgroups that it never "
+            "saw. To have every subgroup in every split, name no groups."
+        )
 
 
 def _true_labels(path: Path) -> dict[str, str]:

@@ -57,6 +57,7 @@ def _read_rows(table: JoinedTable, options: Options) -> tuple[SourceRows, dict[s
     label, group = _label_column(table, options.label), options.group and table.heading(options.group)
     rows = table.rows(label)
     rows.groups = table.texts(group) if group else None
+    rows.subgroups = table.texts(table.heading(options.slice)) if options.slice else None
     stated: dict[str, Kind | Ignored] = dict.fromkeys(filter(names_an_id, headings), Ignored("an id"))
     stated |= dict.fromkeys(map(table.heading, options.categories), "category")
     stated |= dict.fromkeys(map(table.heading, options.text), "text")

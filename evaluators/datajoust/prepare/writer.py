@@ -18,7 +18,7 @@ from datajoust.core.errors import Refused
 from datajoust.data.located_yaml import dump_yaml
 from datajoust.data.media.zips import write_media
 from datajoust.data.raw import Documents, write_documents
-from datajoust.data.rows import write_rows, write_vectors
+from datajoust.data.rows import TEST_SETS, write_rows, write_vectors
 from datajoust.folder.hosting_spec import FORMAT
 from datajoust.prepare.datasets import Dataset
 from datajoust.scoring.challenge import Challenge
@@ -56,6 +56,7 @@ class FolderWriter:
         self.indistinct: list[str] = []  # the ids that `encoded` left out
         self.notes: list[str] = []  # for whoever ran the command
         self.progress: Progress = quietly
+        self.subgroup_column = "subgroup"  # the heading under which test rows keep theirs
         self._fingerprints: Ints = np.zeros(0, dtype=np.uint64)
 
     def path(self, name: str) -> Path:
@@ -95,8 +96,12 @@ class FolderWriter:
     def add_dataset(self, place: str, dataset: Dataset, use: RowUse | None = None) -> dict[str, str]:
         self.place(dataset.ids, place)
         self.datasets.append(dataset)
-        groups = [f"g{group}" for group in dataset.groups] if use == "scored" and dataset.groups is not None else None
-        write_rows(self.path(rows := f"data/{place}.csv"), dataset.ids, dataset.label_names, groups)
+        others = {}
+        if use == "scored" and dataset.groups is not None:
+            others["group"] = [f"g{group}" for group in dataset.groups]
+        if place.rpartition("/")[2] in TEST_SETS and dataset.subgroups is not None:
+            others[self.subgroup_column] = dataset.subgroups.tolist()
+        write_rows(self.path(rows := f"data/{place}.csv"), dataset.ids, dataset.label_names, others)
         write_vectors(self.path(vectors := f"data/{place}.npy"), len(dataset), dataset.vector_blocks())
         media = self.add_media(place, dataset) if use == "shown" else {}
         return {"rows": rows, "vectors": vectors} | self.add_raw(place, dataset) | media

@@ -103,6 +103,7 @@ class TaskResult(Record):
     score: float
     resamples: _Resamples = []
     unseen: _Resamples = []  # the part of each resample that allows for a row unlike those seen
+    bias: _Resamples = []  # the part that allows for a score that may be off to one side: 0, or the most that it may be
     # These two come with resamples too, for comparisons: each class's F1, and a number for each thing picked.
     classes: Annotated[dict[str, Resampled], Field(exclude=True, repr=False)] = {}
     choices: Annotated[list[int] | None, Field(exclude=True, repr=False)] = None
@@ -213,9 +214,15 @@ def mean_metrics(tasks: Mapping[str, TaskResult]) -> Metrics:
 
 
 def mean_resamples(tasks: Collection[TaskResult]) -> list[float]:
-    """One unseen row allows for all tasks, where it counts most. One in each would pull the mean aside."""
+    """One unseen row allows for all tasks, where it counts most. One in each would pull the mean aside.
+
+    Biases do not average out, so the same resamples allow for those of all tasks.
+    """
     others = sorted((task.unseen for task in tasks if task.unseen), key=lambda part: hypot(*part))[:-1]
-    parts = [*(task.resamples for task in tasks), *([-one for one in part] for part in others)]
+    biases = sorted((task.bias for task in tasks if task.bias), key=lambda part: hypot(*part))
+    most = fsum(max(part, key=abs) for part in biases)
+    parts = [*(task.resamples for task in tasks), *([-one for one in part] for part in (*others, *biases))]
+    parts += [[most * bool(one) for one in part] for part in biases[-1:]]
     return [fsum(values) / len(tasks) for values in zip(*parts, strict=True)]
 
 

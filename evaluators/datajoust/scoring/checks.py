@@ -18,6 +18,7 @@ from datajoust.folder.validation import Finding, salvage
 from datajoust.models.networks import NetworkModel
 from datajoust.scoring.challenge import Parsed, ParsedTrack, parse_folder, read_page
 from datajoust.scoring.roles import takes_containers
+from datajoust.scoring.subgroups import check_subgroups
 from datajoust.scoring.track import Track
 
 _NO_SCORED_TASK = ("missing-split", ("tasks",))  # as in the kit of a track that hides its tasks
@@ -80,7 +81,7 @@ def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
             yield Finding(entry.locate(("division",)), "division", f"{track.spec.kind} has no closed division")
         if track.spec.ladder and (reason := _why_no_ladder(track)):
             yield Finding(entry.locate(("ladder",)), "ladder", reason)
-        for finding in (*track.benchmark.check(track), *_check_model(track)):
+        for finding in (*track.benchmark.check(track), *_check_model(track), *check_subgroups(track)):
             yield Finding(entry.locate(finding.location), finding.rule, finding.message)
 
 

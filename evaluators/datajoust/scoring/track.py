@@ -27,6 +27,7 @@ from datajoust.resampling.comparison import Comparison, compare
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.spread import spare_seeds
 from datajoust.results import Measure, Result, Split, library_versions, mean_metrics, mean_resamples, sealed
+from datajoust.scoring import subgroups
 from datajoust.scoring.benchmark import Baselines, Description, Method, benchmark_for
 from datajoust.scoring.containers import texts as closed_texts
 from datajoust.scoring.roles import Overlap
@@ -68,6 +69,7 @@ class Track(Generic[SpecT]):
         found = self.benchmark.describe(self.spec)
         if self.spec.hides_tasks:
             found = replace(self.benchmark.describe(self.spec.shown()), measures=found.measures, seals_details=True)
+        found = subgroups.described(self.spec, found)
         facts = {**found.facts, **({"The Ladder": certainty.LADDER_RULE} if self.spec.ladder else {})}
         return replace(found, facts=facts | closed_texts.facts(self) if self.spec.is_closed else facts)
 

@@ -12,6 +12,7 @@ from datajoust.metrics import Answers
 from datajoust.models import PREDICTION_BLOCK, Prediction, Rows
 from datajoust.objectives.measurement import Measurement
 from datajoust.results import TaskResult
+from datajoust.scoring.subgroups import Subgroups
 from datajoust.scoring.track import Track
 
 Predict = Callable[[Rows, bool], Prediction]
@@ -21,7 +22,7 @@ class TrainedModel:
     """For a track with a `metric`. Rows that all have one label give a model that always answers it."""
 
     def __init__(self, track: Track[Any], task: Any, rows: Rows, labels: Labels) -> None:
-        spec, self._track, self.labels = track.spec, track, labels
+        spec, self._track, self._task, self.labels = track.spec, track, task, labels
         self.objective = spec.objective_of(task)
         self.metrics = self.objective.reported(spec.metric)
         self._predict: Predict = lambda test, _: self.objective.always(labels[0], len(test))
@@ -34,13 +35,15 @@ class TrainedModel:
     def result(
         self, test: RowSet, sent: Labels | None = None, answer: Sequence[Labels] = (), sent_title: str = "Rows selected"
     ) -> TaskResult:
-        """With its details and, where the track is resampling, its resamples.
+        """With its details, any subgroups and, where the track is resampling, its resamples.
 
         `sent` are the labels that the team sent, if not those that the model was trained on.
         `answer` tells apart two submissions that predict alike.
         """
         measured = self.measured(test, answer)
-        return measured.result(self.objective.details(measured.runs, self.labels if sent is None else sent, sent_title))
+        details = self.objective.details(measured.runs, self.labels if sent is None else sent, sent_title)
+        subgroups = Subgroups(self._track, self._task, test)
+        return subgroups.added_to(measured.result(details), [measured.on(*part).result() for part in subgroups.parts])
 
     def measured(self, test: RowSet, answer: Sequence[Labels] = ()) -> Measurement:
         runs, spare = (self._answers(predict, test) if predict else [] for predict in (self._predict, self._spare))

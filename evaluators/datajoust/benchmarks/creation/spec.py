@@ -10,9 +10,9 @@ from datajoust.folder.spec import (
     Classes,
     DataFile,
     MetricName,
-    ModelTrackSpec,
     RegisteredSpec,
     RowFiles,
+    SubgroupSpec,
     TaskSpec,
 )
 from datajoust.prepare.embedders import EMBEDDERS, Embedder
@@ -53,7 +53,7 @@ class CreationTask(TaskSpec):
         return {split: files for split in SPLITS if (files := getattr(self, split))}
 
 
-class CreationSpec(ModelTrackSpec):
+class CreationSpec(SubgroupSpec):
     visible_settings = {"model", "seeds", "metric", "medium", "embedder", "bit_depth", "cap", "embedding_seconds"}
     stand_ins = {"medium": "table", "cap": 2}
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from datajoust.arrays import Ints
-from datajoust.folder.spec import DATAPERF, AnyCase, Classes, MetricName, ModelTrackSpec, RowFiles, TaskSpec
+from datajoust.folder.spec import DATAPERF, AnyCase, Classes, MetricName, RowFiles, SubgroupSpec, TaskSpec
 from datajoust.results import SPLITS, Split
 
 
@@ -29,7 +29,7 @@ class SelectionTask(TaskSpec):
         return {split: files for split in SPLITS if (files := getattr(self, split))}
 
 
-class SelectionSpec(ModelTrackSpec):
+class SelectionSpec(SubgroupSpec):
     visible_settings = {"model", "seeds", "metric", "labels", "cap", "open_test"}
     stand_ins = {"labels": "given", "cap": 2}
 

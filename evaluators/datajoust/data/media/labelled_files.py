@@ -31,6 +31,7 @@ class LabelledFile:
     listing: str | None = None  # where the label stands, if not in the file's path
     line: int | None = None
     split: str = ""  # the dataset's own
+    subgroup: str = ""
 
 
 @dataclass
@@ -85,6 +86,7 @@ def by_listings(
     *,
     label: str | None = None,
     group: str | None = None,
+    subgroup: str | None = None,
     max_rows: int | None = None,
     verbatim: bool = False,
 ) -> LabelledFiles:
@@ -95,7 +97,7 @@ def by_listings(
         try:
             if not isinstance(table := read(listing), ColumnTable):
                 table = _read_listing(listing, table, max_rows, verbatim)
-            for entry in _entries(listing, table, label, group, found.spoken):
+            for entry in _entries(listing, table, label, group, subgroup, found.spoken):
                 path, line = entry.name, entry.line
                 if (name := finder.find(listing, path)) is None:
                     fault = Malformed("missing-file", f"there is no file {quoted(path)}", line)
@@ -148,7 +150,7 @@ def _read_listing(listing: str, content: bytes, max_rows: int | None, verbatim: 
 
 
 def _entries(
-    listing: str, table: ColumnTable, label: str | None, group: str | None, spoken: set[str]
+    listing: str, table: ColumnTable, label: str | None, group: str | None, subgroup: str | None, spoken: set[str]
 ) -> list[LabelledFile]:
     """Each under its path as listed."""
     if label is None and not table.has(*LABEL_COLUMNS) and table.has("sentence"):
@@ -161,7 +163,8 @@ def _entries(
     columns = zip(table.headings, table.columns, strict=True)
     others = ((name, cells) for name, cells in columns if cells is not labels and cells is not groups)
     splits = splits_among(others) or [""] * count
-    return list(map(LabelledFile, paths, labels, groups, [listing] * count, table.lines, splits))
+    subgroups = table.column(subgroup) if subgroup else [""] * count
+    return list(map(LabelledFile, paths, labels, groups, [listing] * count, table.lines, splits, subgroups))
 
 
 def _as_spoken(sentences: list[str]) -> list[str]:

@@ -148,10 +148,13 @@ def _labelled(images: _Array, others: list[_Array], is_alone: bool, options: Opt
         lists = [one for one in others if one.key in _NAME_LISTS and one != labels and one.array.dtype.kind in "US"]
         if lists and labels.array.dtype.kind in "iu":
             rows.name_classes(lists[0].texts())
-    if options.group:
-        if (groups := beside(options.group)) is None:
-            raise Refused(f"No array named {options.group} goes with {images}.")
-        rows.groups = groups.texts()
+
+    def texts_of(name: str) -> list[str]:
+        if (found := beside(name)) is None:
+            raise Refused(f"No array named {name} goes with {images}.")
+        return found.texts()
+
+    rows.groups, rows.subgroups = (texts_of(name) if name else None for name in (options.group, options.slice))
     columns = (one for one in others if one.file == images.file and one != labels and one.array.shape == (count,))
     rows.splits = splits_among((one.key, one.texts()) for one in columns)
     return rows

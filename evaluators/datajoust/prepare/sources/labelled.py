@@ -25,6 +25,7 @@ class SourceRows:
     origins: list[str] = field(default_factory=list)  # a file, or a place in a table
     labels: list[str] = field(default_factory=list)
     groups: list[str] | None = None
+    subgroups: list[str] | None = None
     splits: list[str] | None = None  # the dataset's own
     left_out: dict[str, str] = field(default_factory=dict)  # origin, and why
     notes: list[str] = field(default_factory=list)
@@ -36,8 +37,10 @@ class SourceRows:
         self.left_out |= {printable(self.origins[row], 4096): reason for row, reason in sorted(reasons.items())}
         kept = [row for row in range(len(self.labels)) if row not in reasons]
         self.origins, self.labels = [self.origins[row] for row in kept], [self.labels[row] for row in kept]
-        self.groups = None if self.groups is None else [self.groups[row] for row in kept]
-        self.splits = None if self.splits is None else [self.splits[row] for row in kept]
+        self.groups, self.subgroups, self.splits = (
+            None if cells is None else [cells[row] for row in kept]
+            for cells in (self.groups, self.subgroups, self.splits)
+        )
         return kept
 
     def name_classes(self, by_number: Sequence[str]) -> None:
@@ -54,6 +57,8 @@ class SourceRows:
             names |= {label: "".join(items or ()) for label, items in lists.items()}
         renamed = questions.read_relabelling(options.relabel, set(names.values()))
         self.labels = [renamed.get(names[label], names[label]) for label in self.labels]
+        if options.slice and not any(self.subgroups or ()):
+            raise Refused(f"No row has a value of {quoted(options.slice)}, which --slice names.")
         if self.groups is not None:  # In doubt they are one, which keeps more rows together.
             self.groups = [class_name(group).casefold() for group in self.groups]
         # A row of an unknown group might be of one that is being tested.

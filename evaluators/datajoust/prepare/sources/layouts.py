@@ -39,6 +39,7 @@ def joined(shards: dict[str, SourceRows]) -> SourceRows:
         if shard.groups is not None or rows.groups is not None:
             rows.groups = rows.groups or [""] * len(rows.labels)
             rows.groups += shard.groups or [""] * len(shard.labels)
+        rows.subgroups = (rows.subgroups or []) + (shard.subgroups or [""] * len(shard.labels))
         if shard.labels and not any(shard.labels) and any(any(other.labels) for other in shards.values()):
             rows.notes.append(f"{printable(name)} has no labels, so its rows are left out.")
         rows.origins += shard.origins

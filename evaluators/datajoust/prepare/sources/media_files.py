@@ -99,7 +99,7 @@ def _from_packed(
             raise Refused(f"No sample in the tar files has a label in such a field.{fields}")
         inner = labelled_files.by_folders(list(tars.files.values()))
         files = [LabelledFile(origin, file.label) for origin, file in zip(tars.files, inner, strict=True)]
-        return _from_paths(contents.root, files, kind, options.names, fields)
+        return _from_paths(contents.root, files, kind, options, fields)
     arrays = list(filter(is_array_file, names))
     return read_image_arrays(arrays, contents, options) if kind.noun == "image" and not options.names else None
 
@@ -114,13 +114,14 @@ def _from_loose_files(
         listings = _split_listings(everything, names)
     if listings:
         rows = _from_listings(root, listings, everything, kind, options)
-    elif options.label or options.group:
-        raise Refused(f"--label and --group name columns of a metadata.csv, and none is read in {source}. See --names.")
+    elif options.label or options.group or (options.slice and not options.names):
+        unread = f"and none is read in {source}"
+        raise Refused(f"--label, --group and --slice name columns of a metadata.csv, {unread}. See --names.")
     else:
         annotations = [name for name in everything if "/" in name and name.casefold().endswith(_ANNOTATIONS)]
         labels = _annotated(root, annotations, names)
         files = [LabelledFile(one.name, labels.get(one.name, one.label)) for one in labelled_files.by_folders(names)]
-        rows = _from_paths(source, files, kind, options.names)
+        rows = _from_paths(source, files, kind, options)
         others = sorted({*everything} - {*names, *annotations})
         rows.left_out |= {_shown(name): f"not a known kind of {kind.noun}" for name in others}
     if not any(rows.splits or ()) and not options.resplit:
@@ -140,7 +141,7 @@ def _rows_of(files: list[LabelledFile], left_out: dict[str, str]) -> SourceRows:
     rows = SourceRows([file.name for file in files], [file.label for file in files], left_out=left_out)
     if any(file.group is not None for file in files):
         rows.groups = [file.group or "" for file in files]
-    rows.splits = [file.split for file in files]
+    rows.subgroups, rows.splits = [file.subgroup for file in files], [file.split for file in files]
     if not is_division(rows.splits):
         rows.splits = splits_by_paths(rows.origins)
     if not any(rows.splits):
@@ -163,7 +164,9 @@ def _from_listings(root: Path, listings: list[str], names: list[str], kind: File
             lines, cells = list(file.lines), list(map(file.labels, headings))
         return ColumnTable([options.label or "label" if one == label else one for one in headings], 0, lines, cells)
 
-    found = labelled_files.by_listings(listings, names, read, label=options.label, group=options.group, verbatim=True)
+    found = labelled_files.by_listings(
+        listings, names, read, label=options.label, group=options.group, subgroup=options.slice, verbatim=True
+    )
     # A test split may be published without its labels.
     held_out = {name for name in listings if found.files and {*map(split_of, name.split("/"))} & {TEST, OTHER}}
     bare = [one for one in found.problems if one.file in held_out and one.message.startswith("there is no column")]
@@ -199,18 +202,22 @@ def _annotated(root: Path, annotations: list[str], names: list[str]) -> dict[str
 
 
 def _from_paths(
-    source: Path, files: list[LabelledFile], kind: FileKind, pattern: str | None, advice: str = ""
+    source: Path, files: list[LabelledFile], kind: FileKind, options: Options, advice: str = ""
 ) -> SourceRows:
     """`files` are labelled by their folders."""
-    left_out: dict[str, str] = {}
+    left_out, pattern = dict[str, str](), options.names
     if not files:
         raise Refused(f"{source} holds no {kind.noun}s, whether as files or in Parquet, tar or array files.")
     if pattern:
-        expression = _expression(pattern)
+        expression = _expression(pattern, options.slice)
         matches = {file: expression.search(file.name.rpartition(".")[0]) for file in files}
         left_out |= {_shown(file.name): "its name does not fit --names" for file in files if not matches[file]}
         parts = {file: found.groupdict() for file, found in matches.items() if found}
-        files = [LabelledFile(file.name, one.get("label", file.label), one.get("group")) for file, one in parts.items()]
+        sliced = options.slice if options.slice in ("label", "group") else "slice"
+        files = [
+            LabelledFile(file.name, one.get("label", file.label), one.get("group"), subgroup=one.get(sliced, ""))
+            for file, one in parts.items()
+        ]
     if pattern and "{label}" in pattern:
         rows = _rows_of(files, left_out)
         rows.subfolders = {}
@@ -232,11 +239,15 @@ def _from_paths(
     return rows
 
 
-def _expression(pattern: str) -> re.Pattern[str]:
-    """It matches the end of a path without its suffix."""
-    fields = {"{label}": "(?P<label>[^/]+?)", "{group}": "(?P<group>[^/]+?)", "*": "[^/]*?"}
+def _expression(pattern: str, sliced: str | None) -> re.Pattern[str]:
+    """It matches the end of a path without its suffix. `sliced` names the field whose values are subgroups."""
+    fields = {f"{{{sliced}}}": "(?P<slice>[^/]+?)"} if sliced else {}
+    fields |= {"{label}": "(?P<label>[^/]+?)", "{group}": "(?P<group>[^/]+?)", "*": "[^/]*?"}
     pieces = re.split(r"(\{[^{}]*\}|\*)", re.sub(r"\.([A-Za-z][A-Za-z0-9]{1,3}|\*)$", "", pattern))
     named = [piece for piece in pieces if piece.startswith("{")]
+    if sliced and f"{{{sliced}}}" not in named:
+        raise Refused(f"--names has no field {{{sliced}}}, which --slice names, as in '{{label}}_{{{sliced}}}_*'.")
     if not named or len(set(named)) < len(named) or not set(named) <= fields.keys():
-        raise Refused("--names needs {label}, {group} or both, once each, as in '{label}_{group}_*'.")
+        other = "Name any other field with --slice."
+        raise Refused(f"--names needs {{label}}, {{group}} or both, once each, as in '{{label}}_{{group}}_*'. {other}")
     return re.compile(f"(?:^|/){''.join(fields.get(piece) or re.escape(piece) for piece in pieces)}$")

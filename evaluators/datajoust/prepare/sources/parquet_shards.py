@@ -77,6 +77,7 @@ def _labelled(name: str, file: ParquetFile, options: Options) -> SourceRows:
     labels = file.labels(label) if label else [""] * file.count
     rows = SourceRows([f"{name}, row {row}" for row in file.lines], labels)
     rows.groups = file.labels(file.named(options.group)) if options.group else None
+    rows.subgroups = file.labels(file.named(options.slice)) if options.slice else None
     rows.splits, rows.declared = file.splits(label), set(file.class_names(label) if label else ())
     return rows
 

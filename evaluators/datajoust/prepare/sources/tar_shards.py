@@ -38,6 +38,7 @@ class _Sample:
     label: str = ""
     rank: int = len(_LABEL_FIELDS)  # of the field that the label came from
     group: str = ""
+    subgroup: str = ""
     split: str = ""
 
 
@@ -136,6 +137,7 @@ def _take_fields(sample: _Sample, fields: dict[str, str], options: Options) -> N
                 sample.label, sample.rank = label, rank
                 break
         sample.group = sample.group or (field_of(options.group) if options.group else "")
+        sample.subgroup = sample.subgroup or (field_of(options.slice) if options.slice else "")
         sample.split = sample.split or split_of(fields.get("split") or fields.get("subset", ""))
     except Malformed as fault:
         raise Refused(f"In a sample's JSON, {fault}.") from None
@@ -153,6 +155,7 @@ def _labelled(name: str, samples: dict[str, _Sample], kind: FileKind, options: O
     if not any(rows.splits):
         rows.splits = splits_by_paths([origin.removeprefix(f"{name}/") for origin in rows.origins])
     rows.groups = [sample.group for sample in kept] if options.group else None
+    rows.subgroups = [sample.subgroup for sample in kept]
     return rows
 
 

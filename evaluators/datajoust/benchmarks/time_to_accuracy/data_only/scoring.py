@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from datajoust.arrays import Floats, blocks
+from datajoust.arrays import Floats, Ints, blocks
 from datajoust.benchmarks.selection.spec import SelectionTask, Subset
 from datajoust.benchmarks.time_to_accuracy.data_only.spec import DataOnlySpec
 from datajoust.benchmarks.time_to_accuracy.figures import cost_of, progress_plot
@@ -21,6 +21,7 @@ from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import curve_weights
 from datajoust.results import Split, TaskResult
 from datajoust.results.details import Axis
+from datajoust.scoring.subgroups import Subgroups
 from datajoust.scoring.track import Track
 
 NOT_INCREMENTAL = "this mode needs a model that learns batch by batch, such as softmax_sgd or convnet"
@@ -61,13 +62,12 @@ def _resampled(metric: Metric, outcomes: list[Outcome], draws: Draws) -> Floats:
 
 @dataclass
 class _Progress:
-    """How far one test set is from the target, and each of its resamples."""
+    """How far a test set or a subgroup is from the target, and each of its resamples."""
 
     spec: DataOnlySpec
-    classes: list[str]
-    test: RowSet
-    draws: Draws | None
     subset: Subset
+    rows: Ints | slice
+    draws: Draws | None
     points: list[tuple[float, float]] = field(default_factory=list)
     seconds: float | None = None  # once it is reached
 
@@ -79,9 +79,9 @@ class _Progress:
     def is_over(self) -> bool:
         return self.seconds is not None and bool((self._resamples < self.spec.missed).all())
 
-    def follow(self, check: _Check) -> None:
+    def follow(self, check: _Check, on_all_rows: list[Outcome]) -> None:
         metric, target = METRICS.get(self.spec.metric), self.spec.target - 1e-12  # A mean can lose its last bit.
-        outcomes, scored = list(map(self._outcome, check.learners)), len(self.spec.seeds)
+        outcomes, scored = [one.take(self.rows) for one in on_all_rows], len(self.spec.seeds)
         qualities = list(map(metric.compute, outcomes))
         if self.seconds is None:
             self.points.append((check.examples, quality := fmean(qualities[:scored])))
@@ -91,10 +91,6 @@ class _Progress:
                 self._seed_weights = curve_weights(len(outcomes), scored, self.draws.noise(self.subset.rows))
             is_reached = _resampled(metric, outcomes[:scored], self.draws) + qualities @ self._seed_weights >= target
             self._resamples[is_reached] = np.minimum(self._resamples[is_reached], check.examples)
-
-    def _outcome(self, learner: Stepper) -> Outcome:
-        parts = [learner.predict(Rows.of(self.test)[block]) for block in blocks(len(self.test), PREDICTION_BLOCK)]
-        return Outcome(self.test.labels(self.classes), np.concatenate(parts), len(self.classes))
 
     def result(self, hourly_price: float | None) -> TaskResult:
         spec, seconds = self.spec, self.seconds
@@ -113,17 +109,31 @@ class _Progress:
         )
 
 
+def _outcome(learner: Stepper, test: RowSet, classes: list[str]) -> Outcome:
+    parts = [learner.predict(Rows.of(test)[block]) for block in blocks(len(test), PREDICTION_BLOCK)]
+    return Outcome(test.labels(classes), np.concatenate(parts), len(classes))
+
+
 def score_task(
     track: Track[DataOnlySpec], task: SelectionTask, subset: Subset, splits: Sequence[Split]
 ) -> dict[Split, TaskResult]:
     spec = track.spec
     tests = {split: track.rows(files) for split, files in spec.scored_rows(task).items() if split in splits}
-    by_split = {split: _Progress(spec, task.classes, test, track.draws(test), subset) for split, test in tests.items()}
+    subgroups = {split: Subgroups(track, task, test) for split, test in tests.items()}
+    by_split = {
+        split: [_Progress(spec, subset, *part) for part in ((slice(None), track.draws(test)), *subgroups[split].parts)]
+        for split, test in tests.items()
+    }
     for check in _train(track, task, subset):
-        for progress in by_split.values():
-            if not progress.is_over:
-                progress.follow(check)
-        if all(progress.is_over for progress in by_split.values()):
+        for split, parts in by_split.items():
+            if unfinished := [progress for progress in parts if not progress.is_over]:
+                outcomes = [_outcome(learner, tests[split], task.classes) for learner in check.learners]
+                for progress in unfinished:
+                    progress.follow(check, outcomes)
+        if all(progress.is_over for parts in by_split.values() for progress in parts):
             break
     price = spec.hourly_price if track.hourly_price is None else track.hourly_price
-    return {split: progress.result(price) for split, progress in by_split.items()}
+    return {
+        split: subgroups[split].added_to(whole.result(price), [part.result(price) for part in parts])
+        for split, (whole, *parts) in by_split.items()
+    }
