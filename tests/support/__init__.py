@@ -83,6 +83,20 @@ def selection_folder(folder, **options):
     return folder
 
 
+def _site_of(row):
+    return "north" if row < 30 else "south" if row < 60 else f"isle {row % 4}"
+
+
+def add_subgroups(folder, site_of=_site_of, **settings):
+    """Give every table of test rows the column `site`, by which the first track then has subgroups."""
+    for path in (path for path in folder.rglob("*.csv") if path.stem in ("dev", "public", "private", "test")):
+        header, *lines = path.read_text().splitlines()
+        path.write_text(f"{header},site\n" + "".join(f"{line},{site_of(row)}\n" for row, line in enumerate(lines)))
+    with editing(folder) as document:
+        document["tracks"][0] |= {"subgroups": "site", **settings}
+    return folder
+
+
 def id_list(rows):
     return ("id\n" + "".join(f"p{row}\n" for row in rows)).encode()
 

@@ -28,9 +28,9 @@ def subgroup_rows(cells: Sequence[str], fewest: int = FEWEST_ROWS) -> dict[str, 
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(subgroup_names(cells)):
         rows.setdefault(name, []).append(row)
-    sizes = sorted(map(len, rows.values()), reverse=True)
-    least = max(fewest, sizes[MOST_SUBGROUPS] + 1) if len(sizes) > MOST_SUBGROUPS else fewest
-    return pooled({name: np.array(rows[name]) for name in sorted(rows)}, lambda members: len(members) >= least)
+    for name in sorted(rows.keys() - {OTHERS}, key=lambda name: (-len(rows[name]), name))[MOST_SUBGROUPS:]:
+        rows.setdefault(OTHERS, []).extend(rows.pop(name))
+    return pooled({name: np.array(rows[name]) for name in sorted(rows)}, lambda members: len(members) >= fewest)
 
 
 def pooled(subgroups: dict[str, Ints], can_stand_alone: Callable[[Ints], bool]) -> dict[str, Ints]:

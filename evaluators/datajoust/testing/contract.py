@@ -20,6 +20,7 @@ from datajoust.prepare.writer import FolderWriter, new_folder
 from datajoust.resampling.comparison import compare
 from datajoust.resampling.draws import COUNT
 from datajoust.results import Result, Split
+from datajoust.results.subgroups import DETAIL
 from datajoust.scoring.challenge import Challenge
 from datajoust.scoring.checks import check_folder
 from datajoust.scoring.roles import derived_files
@@ -130,7 +131,10 @@ class BenchmarkContract:
         self, folder: Path, track: Track[Any], sample: Submission
     ) -> None:
         result = _scored(track.resampling(), sample)
-        assert result.model_dump() == _scored(track, sample).model_dump()
+        # Only resampling gives subgroups their intervals.
+        intervals: Any = {"subgroups": {"__all__": {"interval"}}, "details": {DETAIL}}
+        without: Any = {"tasks": {"__all__": intervals}}
+        assert result.model_dump(exclude=without) == _scored(track, sample).model_dump(exclude=without)
         assert len(result.resamples) == (COUNT if self.has_test_rows else 0)
         assert _opened(folder).resampling().evaluate(sample).resamples == result.resamples
         same = compare(result, result, track.measure)

@@ -1,6 +1,11 @@
+import json
+
+import pytest
+
 import datajoust
+from datajoust_challenges.api.models import Token
 from datajoust_challenges.hosting.folders import publish_folder
-from tests.support import editing, write_acquisition, write_debugging, written
+from tests.support import add_subgroups, editing, selection_folder, write_acquisition, write_debugging, written
 from tests.support.site import ago, change, send_upload, worked
 
 
@@ -31,6 +36,24 @@ def test_spend_and_accuracy_are_drawn_by_market(db, sent, tmp_path, client, pers
     page = client.get(address).text
     assert "Spend and accuracy by market" in page
     assert page.count("<rect") == 2 + 2 * 3
+
+
+@pytest.mark.parametrize("ladder", [False, True])
+def test_subgroups_are_shown_only_with_their_split(db, sent, tmp_path, client, person, ladder):
+    folder = add_subgroups(selection_folder(tmp_path / "c"), rank_by="worst-subgroup", ladder=ladder)
+    board, address = scored_page(folder, client, ada := person("ada"))
+
+    def shown():
+        token = {"Authorization": f"Bearer {Token.issue(ada, 'test')}"}
+        results = client.get(f"/api/v1{address.rstrip('/')}", headers=token).json()["results"]
+        by_api = {split for split, result in results.items() if "north" in json.dumps(result)}
+        assert by_api == {split for split in results if "north" in client.get(address, {"split": split}).text}
+        return by_api
+
+    assert shown() == ({"dev"} if ladder else {"dev", "public"})
+    assert "Macro F1 of the worst subgroup" in client.get(board.get_absolute_url()).text
+    change(board.round, opens_at=ago(days=1), closes_at=ago(seconds=2), reveal_at=ago(seconds=1))
+    assert shown() == {"dev", "public", "private"}
 
 
 def test_a_waiting_page_asks_less_often_as_it_waits(submit, person, client):

@@ -7,7 +7,7 @@ from datajoust.prepare.embedders.standard import Tfidf
 from datajoust.prepare.options import Options
 from datajoust.scoring.benchmark import BENCHMARKS
 from datajoust.testing import BenchmarkContract
-from tests.support import blobs, write_debugging, write_selection
+from tests.support import add_subgroups, blobs, write_debugging, write_selection
 from tests.support.failures import write_test_creation
 from tests.support.racing import write_data_only
 
@@ -22,6 +22,7 @@ class TestSelectionWithSuppliedLabels(BenchmarkContract):
     @classmethod
     def write_challenge(cls, writer):
         write_selection(writer, tasks=["a", "b"], classes=["0", "1"], labels="supplied", metric="average_precision")
+        add_subgroups(writer.root, rank_by="worst-subgroup")
 
 
 class TestSelectionUnderDataperfConventions(BenchmarkContract):
