@@ -1,14 +1,23 @@
 """The server's part of the `datajoust` command. Django is imported only when one of these runs."""
 
+import logging
+import os
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from datajoust_platform.server import DEFAULT_QUEUES
+from datajoust import Refused
+from datajoust_platform.server import DEFAULT_QUEUES, WITHOUT_SCORING
 
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free port.")]
+_TOKEN = "DATAJOUST_WORKER_TOKEN"
+_QUEUES = (
+    "scoring, generation or generation.NAME. Any other is for containers. "
+    "Default: scoring, containers and, without --url, generation."
+)
 
 
 def demo(port: Port = 8000) -> None:
@@ -20,13 +29,14 @@ def demo(port: Port = 8000) -> None:
     """
     from datajoust_platform.server.actions import run_site
 
-    run_site("127.0.0.1", port, with_worker=True, with_demo=True)
+    run_site("127.0.0.1", port, queues=DEFAULT_QUEUES, with_demo=True)
 
 
 def serve(
     port: Port = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     worker: Annotated[bool, typer.Option(help="Whether to run a worker too.")] = True,
+    scoring: Annotated[bool, typer.Option(help="Whether that worker scores, or leaves it to own workers.")] = True,
     migrate: Annotated[bool, typer.Option(help="Whether to migrate a database that is behind, or stop.")] = True,
 ) -> None:
     """Run the site and a worker. Their state is kept in DATAJOUST_HOME.
@@ -37,26 +47,62 @@ def serve(
     """
     from datajoust_platform.server.actions import run_site
 
-    run_site(host, port, with_worker=worker, with_demo=False, migrate=migrate)
+    queues = DEFAULT_QUEUES if scoring else WITHOUT_SCORING
+    run_site(host, port, queues=queues if worker else "", with_demo=False, migrate=migrate)
 
 
 def worker(
-    queues: Annotated[
-        str, typer.Option(metavar="A,B", help="scoring, generation or generation.NAME. Any other is for containers.")
-    ] = DEFAULT_QUEUES,
+    url: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help=f"Be an own worker of this site, with {_TOKEN}.")
+    ] = None,
+    queues: Annotated[str | None, typer.Option(metavar="A,B", help=_QUEUES)] = None,
+    once: Annotated[bool, typer.Option("--once", help="With --url: do one job, and exit.")] = False,
+    exit_when_idle: Annotated[
+        bool, typer.Option("--exit-when-idle", help="With --url: exit when no job waits.")
+    ] = False,
     heartbeat: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Touch it every few seconds while the worker serves a queue.")
+        Path | None, typer.Option(metavar="FILE", help="Touch it at least every 30 s while the worker is well.")
     ] = None,
 ) -> None:
-    """Run a Celery worker and the sweeper, for a site that runs elsewhere.
+    """Do the jobs of a site that runs elsewhere.
+
+    With --url, it needs only that address and a token. Without, it is a Celery worker, with the site's keys.
 
     \b
     Example:
+      DATAJOUST_WORKER_TOKEN=... datajoust worker --url https://joust.example.org
       datajoust worker --queues scoring
     """
+    if url is not None:
+        return _run_own_worker(url, queues or "", once=once, exit_when_idle=exit_when_idle, heartbeat=heartbeat)
+    if once or exit_when_idle or _TOKEN in os.environ:
+        raise Refused(
+            f"--once, --exit-when-idle and {_TOKEN} are for an own worker. Give the site's address with --url."
+        )
     from datajoust_platform.server.actions import run_worker
 
-    run_worker(queues, heartbeat)
+    return run_worker(DEFAULT_QUEUES if queues is None else queues, heartbeat)
+
+
+def _run_own_worker(url: str, queues: str, **options: Any) -> None:
+    """It reads its few settings itself, since the site's need Django."""
+    from datajoust.data.file_cache import DEFAULT_MEGABYTES, FileCache
+    from datajoust_platform.home import CACHE_NAME, home_folder
+    from datajoust_worker.own import command
+
+    if not (token := os.environ.pop(_TOKEN, "").strip()):  # No process that a job starts needs it.
+        raise Refused(f"Set {_TOKEN}. An organizer makes one with `datajoust organize CHALLENGE add-worker NAME`.")
+    megabytes = os.environ.get("DATAJOUST_CACHE_MB", "").strip() or str(DEFAULT_MEGABYTES)
+    if not megabytes.isdecimal() or not int(megabytes):
+        raise Refused("DATAJOUST_CACHE_MB must be a whole number, 1 or more.")
+    logging.basicConfig(format="{asctime} {levelname} {message}", style="{")
+    logging.getLogger("datajoust_worker").setLevel(logging.INFO)
+    cache, names = FileCache(home_folder() / CACHE_NAME, int(megabytes)), re.findall(r"[^\s,]+", queues.lower())
+    runtime = os.environ.get("DATAJOUST_CONTAINER_RUNTIME", "").strip()
+    models = os.environ.get("DATAJOUST_ALLOWED_MODELS", "").strip()
+    command.run(
+        command.Options(url, token, cache, names, runtime=runtime, **options), models.split(",") if models else None
+    )
 
 
 def migrate() -> None:
@@ -122,7 +168,6 @@ def adduser(
     open_site()
     from django.db import transaction
 
-    from datajoust import Refused
     from datajoust_challenges.api.models import DEFAULT_DAYS, Token, days_from
     from datajoust_platform.accounts import services
 

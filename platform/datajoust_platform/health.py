@@ -55,7 +55,7 @@ def _gauge(name: str, meaning: str, labels: list[str], samples: Samples) -> Gaug
 
 def _queues() -> Iterator[GaugeMetricFamily]:
     rows, now, processes = unfinished_jobs(), timezone.now(), Counter[str]()
-    for worker in Worker.alive():
+    for worker in Worker.alive().filter(challenge=None):
         for shared, count in worker.pools.items():
             processes.update(dict.fromkeys(shared.split(","), count))
     queues = {policy.QUEUE, *processes, *(row["queue"] for row in rows)}
@@ -132,8 +132,15 @@ def _disk() -> str:
 
 
 def _workers() -> str:
-    wanted = {policy.QUEUE} | {row["queue"] for row in unfinished_jobs() if row["state"] == State.QUEUED}
-    unserved = sorted(queue for queue in wanted if not Worker.serves(queue))
+    """An organizer's worker counts only for that challenge's jobs."""
+    wanted: set[tuple[str, int]] = set() if Worker.serves(policy.CHORES) else {(policy.QUEUE, 0)}
+    for kind in job_types():
+        waiting = kind.objects.filter(state=State.QUEUED, due_at__isnull=False).order_by()
+        if kind is Evaluation:
+            wanted.update(waiting.values_list("queue", "version__track__challenge").distinct())
+        else:
+            wanted.update((queue, 0) for queue in waiting.exclude(queue=policy.QUEUE).values_list("queue", flat=True))
+    unserved = sorted({queue for queue, challenge_id in wanted if not Worker.serving(queue, challenge_id)})
     return f"none serves {', '.join(unserved)}" if unserved else OK
 
 

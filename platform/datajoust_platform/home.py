@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+CACHE_NAME = "cache"
 DATABASE_FILE = "datajoust.sqlite3"
 SECRET_KEY_FILE = "secret-key"
 

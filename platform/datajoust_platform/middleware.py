@@ -12,6 +12,7 @@ from django.utils.cache import patch_cache_control, patch_vary_headers
 
 from datajoust.data.archives import MAX_BYTES
 from datajoust_challenges.api.errors import error
+from datajoust_challenges.base.extensions import LARGEST_BODIES
 from datajoust_challenges.base.web import View, is_api, middleware
 from datajoust_challenges.console.publications import MAX_FOLDER_BYTES
 from datajoust_challenges.hosting.models import Board
@@ -30,8 +31,10 @@ _PAGES = {
 
 
 def _largest_body(request: HttpRequest) -> int:
-    if not (user := request.user).is_authenticated or not (match := is_valid_path(request.path_info)):
+    if not (match := is_valid_path(request.path_info)):
         return MAX_BYTES
+    if match.view_name in LARGEST_BODIES or not (user := request.user).is_authenticated:
+        return LARGEST_BODIES.get(match.view_name, MAX_BYTES)
     challenge = match.kwargs.get("challenge_name")
     if match.view_name == "submit":
         return max(MAX_BYTES, largest_upload_to(round__challenge__name=challenge))

@@ -8,9 +8,10 @@ from urllib.parse import urlsplit
 import environ
 from pydantic import Field, FiniteFloat
 
+from datajoust.data.file_cache import DEFAULT_MEGABYTES
 from datajoust.sandbox.spec import Resources
 from datajoust_platform import environment as env
-from datajoust_platform.home import DATABASE_FILE, SECRET_KEY_FILE, home_folder, kept_secret
+from datajoust_platform.home import CACHE_NAME, DATABASE_FILE, SECRET_KEY_FILE, home_folder, kept_secret
 from datajoust_platform.storage import s3_options
 
 HOME = home_folder()  # Holds an embedded site, the secret key and the cache. Default: the user's data folder
@@ -47,6 +48,7 @@ INSTALLED_APPS = [
     "datajoust_challenges.containers",
     "datajoust_challenges.harvest",
     "datajoust_challenges.kits",
+    "datajoust_challenges.own_workers",
     "datajoust_challenges.review",  # Hooks connect in this order, and a review's refusal of a change comes first.
     "datajoust_challenges.prompting",
     "datajoust_challenges.catalog",
@@ -156,8 +158,8 @@ S3_ENDPOINT_URL = env.web_address("S3_ENDPOINT_URL")  # The store as the site re
 S3_PUBLIC_URL = env.web_address("S3_PUBLIC_URL")  # The store as participants reach it. Turns on signed links.
 if S3_PUBLIC_URL:
     env.required("S3_BUCKET", "S3_PUBLIC_URL")
-CACHE_FOLDER = HOME / "cache"
-CACHE_MB = env.count("CACHE_MB", 20_480)  # The size of each machine's cache of S3 files.
+CACHE_FOLDER = HOME / CACHE_NAME
+CACHE_MB = env.count("CACHE_MB", DEFAULT_MEGABYTES)  # The size of a machine's cache of S3 files, or an own worker's.
 STORAGES = {
     "default": {
         "BACKEND": "datajoust_platform.s3.S3Store",

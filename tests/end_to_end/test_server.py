@@ -114,13 +114,13 @@ def test_the_site_and_its_workers_keep_to_the_cores_they_are_given(deployment, f
 @pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="there is no core to reserve")
 def test_the_site_leaves_the_cores_of_a_timed_run_and_comes_back(deployment):
     site, cores = deployment.start("serve", "--port", "0"), os.sched_getaffinity(0)
-    start = "from datajoust_worker import machine as r;"
+    start = "from datajoust_challenges.jobs import cores as r; from datajoust_worker.cores import machine_id;"
 
     def used():
         servers = [one for one in site.family() if "-P" in one.cmdline()]
         return {frozenset(os.sched_getaffinity(thread.id)) for one in servers for thread in one.threads()}
 
-    deployment.manage("shell", "-c", f"{start} r._LASTING_SECONDS = 600; r.Reservation()([{max(cores)}])")
+    deployment.manage("shell", "-c", f"{start} r.LASTING_SECONDS = 600; r.reserve(machine_id(), [{max(cores)}])")
     wait_for(lambda: used() == {frozenset(cores - {max(cores)})})
     deployment.manage("shell", "-c", f"{start} r.cache.clear()")
     wait_for(lambda: used() == {frozenset(cores)})

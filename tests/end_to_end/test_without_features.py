@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 FEATURES = [
-    f"datajoust_challenges.{name}" for name in ("browsing", "containers", "harvest", "kits", "prompting", "review")
+    f"datajoust_challenges.{name}"
+    for name in ("browsing", "containers", "harvest", "kits", "own_workers", "prompting", "review")
 ]
 PAGES = ["overview", "rules", "data", "tracks", "announcements", "leaderboard", "submit", "my-submissions", "team"]
 

@@ -7,7 +7,7 @@ from datajoust.sandbox.delays import Delays
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.services import rescores
-from datajoust_worker.machine import Reservation
+from datajoust_worker.cores import Reservation
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing
 from tests.support.boards import published, send

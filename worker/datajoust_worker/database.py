@@ -5,6 +5,7 @@ A database or file store that is down is no fault of a job's, and costs it neith
 
 import io
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -46,7 +47,7 @@ class Database:
         self._recorded: Progress | None = None
 
     def claim(self) -> Lease | None:
-        if self._has_claimed:
+        if self._has_claimed or (self._job_type is Evaluation and policy.CHORES_VARIABLE in os.environ):
             return None
         if not (found := claim_next(self._job_type, self._queue, _capabilities, named=self._named)):
             return None

@@ -4,56 +4,27 @@ The cores are told through the database to every part of the site that is on the
 """
 
 import logging
-import time
-from functools import cache as remembered
-from math import inf
-from pathlib import Path
 
 from django.conf import settings
-from django.core.cache import cache
 from django.db import Error, connection
 from django.utils.crypto import salted_hmac
 
 from datajoust.sandbox.engine import OWNER, RUN, Engine
 from datajoust.scoring.containers.runner import Host
+from datajoust_challenges.jobs import cores
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.models import Evaluation
+from datajoust_worker.cores import Reservation, machine_id
 
 logger = logging.getLogger(__name__)
-ASKING_SECONDS = 0.5  # between two looks of a supervisor's
-# It outlasts the gap between two runs, and ends by itself when a worker dies.
-_LASTING_SECONDS, _RENEWAL_SECONDS = 8, 2
 
 
-@remembered
-def _key() -> str:
-    """Containers on one machine differ in their host names, but share this."""
-    boot = Path("/proc/sys/kernel/random/boot_id")
-    return f"timed cores {boot.read_text().strip() if boot.exists() else ''}".replace(" ", "-")
-
-
-def reserved_cores() -> set[int]:
-    return set(cache.get(_key(), ()))
-
-
-class Reservation:
-    """Call it before a run, and often during it."""
-
-    def __init__(self) -> None:
-        self._renewed_at = -inf
-
-    def __call__(self, cores: list[int]) -> None:
-        if time.monotonic() < self._renewed_at + _RENEWAL_SECONDS:
-            return
-        self._renewed_at = time.monotonic()
-        try:
-            is_new = not reserved_cores().issuperset(cores)
-            cache.set(_key(), cores, _LASTING_SECONDS)
-        except Error as error:  # A run that suffers from it is repeated.
-            logger.warning("Could not reserve the cores of a timed run: %s", error)
-            connection.close()
-        else:
-            time.sleep(1.5 * ASKING_SECONDS if is_new else 0)
+def _reserve(reserved: list[int]) -> None:
+    try:
+        cores.reserve(machine_id(), reserved)
+    except Error as error:  # A run that suffers from it is repeated.
+        logger.warning("Could not reserve the cores of a timed run: %s", error)
+        connection.close()
 
 
 def _this_site() -> str:
@@ -62,7 +33,7 @@ def _this_site() -> str:
 
 
 def this_host(token: str) -> Host:
-    return Host(reserve=Reservation(), runtime=settings.CONTAINER_RUNTIME, owner=_this_site(), run=token)
+    return Host(reserve=Reservation(_reserve), runtime=settings.CONTAINER_RUNTIME, owner=_this_site(), run=token)
 
 
 def remove_leftovers() -> None:

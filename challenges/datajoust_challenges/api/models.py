@@ -1,6 +1,4 @@
-import hashlib
 import re
-import secrets
 from datetime import timedelta
 from itertools import chain, count
 
@@ -9,13 +7,13 @@ from django.db import models
 from django.utils import timezone
 from ninja.errors import HttpError
 
+from datajoust.core.tokens import ACCOUNT_PREFIX, digest_of, new_secret
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 
 MAX_TOKENS = 50
 DEFAULT_DAYS, MAX_DAYS = 90, 3650
-PREFIX = "djt_"
 
 
 def days_from(text: str) -> int | None:
@@ -25,11 +23,6 @@ def days_from(text: str) -> int | None:
     if not re.fullmatch(r"[0-9]{1,4}", text.strip()) or not 1 <= int(text) <= MAX_DAYS:
         raise NotAccepted(f'A token lasts a whole number of days, from 1 to {MAX_DAYS}, or for ever with "never".')
     return int(text)
-
-
-def _digest(secret: str) -> str:
-    # 256 random bits cannot be guessed, so a slow hash would add nothing.
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 class Token(models.Model):
@@ -53,7 +46,7 @@ class Token(models.Model):
     @classmethod
     def issue(cls, person: Person, name: str, days: int | None = DEFAULT_DAYS, secret: str = "") -> str:
         """The secret, which is not stored. With no `days`, it never expires."""
-        now, secret = timezone.now(), secret or f"{PREFIX}{secrets.token_urlsafe(32)}"
+        now, secret = timezone.now(), secret or new_secret(ACCOUNT_PREFIX)
         theirs = list(cls.objects.filter(user=person.pk))
         if sum(not one.is_expired for one in theirs) >= MAX_TOKENS:
             raise NotAccepted(f"An account has at most {MAX_TOKENS} tokens. Revoke one first.")
@@ -61,12 +54,14 @@ class Token(models.Model):
         taken, numbered = {one.name for one in theirs}, (f"{name[:90]} ({number})" for number in count(2))
         name = next(one for one in chain([name], numbered) if one not in taken)
         expires_at = None if days is None else now + timedelta(days=days)
-        cls.objects.create(user_id=person.pk, name=name, digest=_digest(secret), created_at=now, expires_at=expires_at)
+        cls.objects.create(
+            user_id=person.pk, name=name, digest=digest_of(secret), created_at=now, expires_at=expires_at
+        )
         return secret
 
     @classmethod
     def of(cls, secret: str) -> "Token | None":
-        return _known(_digest(secret)).first()
+        return _known(digest_of(secret)).first()
 
     @classmethod
     def find(cls, secret: str) -> "Token | None":

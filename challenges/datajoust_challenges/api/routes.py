@@ -55,9 +55,10 @@ class Router(ninja.Router):
         *,
         public: bool = False,
         knows_repeats: bool = False,
+        auth: HttpBearer | None = None,
         openapi_extra: dict[str, Any] | None = None,
     ) -> Callable[[ViewT], ViewT]:
-        """The view's return type is its answer's schema. A `public` route needs no token.
+        """The view's return type is its answer's schema. It needs an account's token, unless `public` or by `auth`.
 
         A call that changes something honours `Idempotency-Key`, unless it `knows_repeats` or takes the `key` itself.
         """
@@ -73,9 +74,10 @@ class Router(ninja.Router):
                 extra["security"] = [{"BearerToken": []}, {}]
             names: dict[str, Any] = {"operation_id": view.__name__, "url_name": view.__name__}
             response = {200: answer, STATUSES: records.Error}
-            self.api_operation(
-                [method], path, auth=BearerToken(optional=public), response=response, openapi_extra=extra, **names
-            )(once(view) if is_guarded else view)
+            guard = auth or BearerToken(optional=public)
+            self.api_operation([method], path, auth=guard, response=response, openapi_extra=extra, **names)(
+                once(view) if is_guarded else view
+            )
             return view
 
         return register

@@ -15,12 +15,13 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from datajoust_challenges.api.models import DEFAULT_DAYS, PREFIX, Token, days_from
+from datajoust.core.tokens import ACCOUNT_PREFIX
+from datajoust_challenges.api.models import DEFAULT_DAYS, Token, days_from
 from datajoust_challenges.base.forms import Form, title_field
 from datajoust_challenges.base.web import signed_in
 
 _LIFETIMES = {"7": "In 7 days", "30": "In 30 days", "90": "In 90 days", "365": "In a year", "never": "Never"}
-_SHOWN_FOR = timedelta(minutes=5)
+SHOWN_FOR = timedelta(minutes=5)
 
 
 class TokenForm(Form):
@@ -31,6 +32,12 @@ class TokenForm(Form):
     key = forms.CharField(required=False, initial=secrets.token_urlsafe, widget=forms.HiddenInput)
 
 
+def secret_of_form(request: HttpRequest, prefix: str, sent: str) -> str:
+    """The same for a form that is sent again in the same session. `sent` must hold a random key of the form's."""
+    raw = salted_hmac("token", f"{sent} {request.session.session_key}", algorithm="sha256").digest()
+    return prefix + urlsafe_b64encode(raw).decode().rstrip("=")
+
+
 @transaction.atomic
 def _make(request: HttpRequest, data: dict[str, str]) -> dict[str, Any]:
     """The secret follows from the form's random key, which is not stored. So a form that is sent again finds its token,
@@ -39,12 +46,11 @@ def _make(request: HttpRequest, data: dict[str, str]) -> dict[str, Any]:
     get_user_model().objects.select_for_update(no_key=True).get(pk=person.pk)
     sent = repr((person.pk, data["key"] or secrets.token_urlsafe(), data["name"], days))
     mark, made = salted_hmac("token form", sent, algorithm="sha256").hexdigest(), request.session.get("token_forms", [])
-    raw = salted_hmac("token", f"{sent} {request.session.session_key}", algorithm="sha256").digest()
-    secret = PREFIX + urlsafe_b64encode(raw).decode().rstrip("=")
+    secret = secret_of_form(request, ACCOUNT_PREFIX, sent)
     # A form without its key is known by the name alone.
     namesake = None if data["key"] else Token.objects.filter(user=person.pk, name=data["name"]).first()
     if token := Token.of(secret):
-        is_fresh = token.used_at is None and token.created_at > timezone.now() - _SHOWN_FOR
+        is_fresh = token.used_at is None and token.created_at > timezone.now() - SHOWN_FOR
         return {"made": token, "is_repeat": True, "secret": secret if is_fresh else None}
     if namesake and not namesake.is_expired:
         return {"made": namesake, "is_repeat": True}

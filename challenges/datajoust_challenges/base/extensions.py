@@ -21,6 +21,7 @@ register = template.Library()
 
 
 UPKEEP: list[Callable[[], object]] = []  # work that falls due with time
+LARGEST_BODIES: dict[str, int] = {}  # in bytes, for routes that take more than most, and check their caller first
 
 
 def _our_apps() -> list[AppConfig]:

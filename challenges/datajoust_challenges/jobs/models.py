@@ -108,8 +108,10 @@ class Worker(models.Model):
         return cls.objects.filter(seen_at__gte=timezone.now() - policy.lease_length())
 
     @classmethod
-    def serving(cls, queue: str) -> list["Worker"]:
-        return [one for one in _seen_since(timezone.now() - policy.lease_length()).all() if one.pool_of(queue)[1]]
+    def serving(cls, queue: str, challenge_id: int = 0) -> list["Worker"]:
+        """Those that work for every challenge, and any that are that challenge's own."""
+        alive = _seen_since(timezone.now() - policy.lease_length(), challenge_id).all()
+        return [one for one in alive if one.pool_of(queue)[1]]
 
     @classmethod
     def serves(cls, queue: str) -> bool:
@@ -119,7 +121,7 @@ class Worker(models.Model):
     def why_unserved(cls, queue: str, needs: JobNeeds, challenge_id: int) -> str:
         """A sentence for teams and organizers. Empty where a live worker could take such a job, once it is free."""
         shortfalls = []
-        for worker in (one for one in cls.serving(queue) if one.challenge_id in (None, challenge_id)):
+        for worker in cls.serving(queue, challenge_id):
             if not (lacking := lacks(needs, worker.has)):
                 return ""
             shortfalls.append(lacking)
@@ -133,5 +135,5 @@ class Worker(models.Model):
 
 
 @compiled
-def _seen_since(moment: datetime) -> models.QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gte=moment)
+def _seen_since(moment: datetime, challenge_id: int) -> models.QuerySet[Worker]:
+    return Worker.objects.filter(models.Q(challenge=None) | models.Q(challenge=challenge_id), seen_at__gte=moment)

@@ -7,8 +7,10 @@ from django.conf import settings
 MAX_ATTEMPTS = 3
 QUEUE = "scoring"
 LONG_QUEUE = "scoring.long"  # It has processes of its own, so that a short job never waits for a long one.
+CHORES = "scoring.chores"  # For a worker: all of `scoring` but evaluations, which it leaves to own workers.
 GENERATION = "generation"
 WORKER_NAME_VARIABLE = "DATAJOUST_WORKER_NAME"  # The command that starts a worker sets it.
+CHORES_VARIABLE = "DATAJOUST_WORKER_DOES_CHORES"  # and this, for the processes of CHORES
 
 
 def lease_length() -> timedelta:

@@ -84,6 +84,7 @@ def _described(viewer: Viewer, submission: Submission) -> SubmissionInfo:
     return SubmissionInfo(
         **_summary(evaluation, public.score if public else None),
         place_in_queue=evaluation.place_in_queue(),
+        worker=visibility.worker_name(viewer, evaluation),
         has_file=bool(submission.stored_in),
         has_worker=not unserved,
         why_no_worker=unserved,

@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from datajoust import Rejected
 from datajoust.results import Result, Split
 from datajoust.scoring.progress import Training
-from datajoust.scoring.work import Container, Fetch, Progress, Report, WorkOrder
-from datajoust_challenges.base.blobs import local_path, open_blob, read_blob
+from datajoust.scoring.work import Container, Fetch, LeaseLost, Progress, Report, WorkOrder
+from datajoust_challenges.base.blobs import KEPT, local_path, open_blob, read_blob
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import hold
 from datajoust_challenges.hosting.locks import sharing_lock
@@ -36,6 +36,8 @@ def begin(lease: Lease) -> tuple[WorkOrder, Fetch]:
     if (evaluation := _to_score(lease.job_id).get()).stage:
         with lease.holding(stage=Stage.PRACTICE):
             container_began.send(Evaluation, evaluation=evaluation)
+        if not lease.is_held():  # A receiver may put it back in the queue.
+            raise LeaseLost
     return work_order(evaluation)
 
 
@@ -67,6 +69,17 @@ def work_order(evaluation: Evaluation) -> tuple[WorkOrder, Fetch]:
         return open_blob(sha256, scored.stored_in) if is_large else io.BytesIO(read_blob(sha256, scored.stored_in))
 
     return order, fetch
+
+
+def files_of(evaluation: Evaluation) -> dict[str, str]:
+    """All that its order names: the store's folder of each, by its hash."""
+    sent, stand_in = evaluation.submission, stand_in_for(evaluation.submission)
+    scored = stand_in.scored() if stand_in else sent
+    own = dict.fromkeys(filter(None, [scored.sha256, sent.container.get("mlcube")]), scored.stored_in)
+    checkpoints = dict.fromkeys(
+        trainings.checkpoints_of(evaluation).values(), trainings.checkpoint_folder(evaluation.pk)
+    )
+    return checkpoints | own | dict.fromkeys(evaluation.version.stored.files.values(), KEPT)
 
 
 def record_progress(lease: Lease, progress: Progress | Training) -> None:

@@ -133,7 +133,7 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
         context["rivals"] = _comparable(viewer, evaluation)
     if results:
         chosen = next((split for split in results if split == request.GET.get("split")), next(iter(results)))
-        context |= present(evaluation, results[chosen])
+        context |= present(evaluation, results[chosen]) | {"worker": visibility.worker_name(viewer, evaluation)}
         context["private_is_hidden"] = "private" in evaluation.version.ranked_splits and "private" not in results
         context["stand_in"] = stand_in_for(submission)
     return render(request, f"submissions/{'_outcome' if wants_fragment(request) else 'detail'}.html", context)

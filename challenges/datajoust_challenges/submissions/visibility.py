@@ -52,6 +52,14 @@ def training(viewer: Viewer, evaluation: Evaluation) -> TrainingInfo | None:
     return TrainingInfo(step=found.step, steps=found.steps, seconds_left=seconds_left, losses=losses)
 
 
+def worker_name(viewer: Viewer, evaluation: Evaluation) -> str:
+    """The last to hold it. Its whole name has its machine's, which only organizers see."""
+    name, is_own, _ = evaluation.worker.partition("@")
+    if viewer.is_organizer or not evaluation.worker:
+        return evaluation.worker.partition("#")[0]
+    return name if is_own else "the site's"
+
+
 def splits(viewer: Viewer, round_: Round) -> list[Split]:
     """The ranked splits whose scores they may see."""
     return ["public", "private"] if round_.is_revealed or viewer.is_organizer else ["public"]

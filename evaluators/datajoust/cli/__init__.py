@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import datajoust
-from datajoust.cli import folders, online, prepare, prompting, scoring
+from datajoust.cli import folders, online, organize, prepare, prompting, scoring
 from datajoust.core.errors import Refused
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -22,6 +22,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
         *(online.leaderboard, prompting.generate),
     )
 }
+GROUPS = {"prepare": prepare.prepare, "organize": organize.organize}
 APP_OPTIONS: dict[str, Any] = {
     "add_completion": False,
     "rich_markup_mode": None,
@@ -54,8 +55,9 @@ def build_app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(callback=_options, no_args_is_help=True, **APP_OPTIONS)
     for name, command in COMMANDS.items():
         app.command(name)(command)
-    app.add_typer(prepare.prepare, name="prepare")
-    if not arguments or arguments[0] not in {*COMMANDS, "prepare"}:
+    for name, group in GROUPS.items():
+        app.add_typer(group, name=name)
+    if not arguments or arguments[0] not in {*COMMANDS, *GROUPS}:
         for entry in entry_points(group="datajoust.commands"):
             app.command(entry.name)(entry.load())
     return app

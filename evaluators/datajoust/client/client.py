@@ -10,6 +10,7 @@ from urllib.parse import quote
 from datajoust.client import records, transfers
 from datajoust.client.connection import Connection, finished
 from datajoust.client.login import find_login
+from datajoust.client.organizing import Organizing
 from datajoust.client.prompting import PromptingBoard
 from datajoust.client.transfers import Progress
 from datajoust.core.errors import InvalidChallenge, Refused, quoted, suggestion
@@ -171,6 +172,9 @@ class Client:
 
     def prompting(self, challenge: str, *, round: str | None = None, track: str | None = None) -> PromptingBoard:
         return PromptingBoard(self._site, _at(challenge).rpartition("/")[2], {"round": round, "track": track})
+
+    def organizing(self, challenge: str) -> Organizing:
+        return Organizing(self._site, _at(challenge))
 
     def submission(self, submission_id: int) -> records.SubmissionInfo:
         return self._site.get(records.SubmissionInfo, f"/submissions/{submission_id}")

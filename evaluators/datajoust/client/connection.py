@@ -40,15 +40,17 @@ class ApiError(Refused):
 
 
 class Connection:
-    def __init__(self, url: str, token: str | None) -> None:
-        self.url, self._has_answered = url, False
+    def __init__(self, url: str, token: str | None, *, may_use_proxy: bool = True) -> None:
+        self.url, self.has_answered = url, False
         if token and not (token.strip().isascii() and token.strip().isprintable()):
             raise Refused("That is not a Datajoust token; make one on your account page.")
         headers = {"User-Agent": f"datajoust/{VERSION}"}
         if token:
             headers["Authorization"] = f"Bearer {token.strip()}"
         try:
-            self.http = httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=TIMEOUT)
+            self.http = httpx.Client(
+                base_url=f"{url}/api/v1", headers=headers, timeout=TIMEOUT, trust_env=may_use_proxy
+            )
         except httpx.InvalidURL:
             raise Refused(f"{url} is not a site's address.") from None
 
@@ -60,7 +62,7 @@ class Connection:
             except (httpx.TransportError, SiteUnreachable) as error:
                 if pause is None and isinstance(error, SiteUnavailable):
                     raise
-                if pause is None or (turn > 0 and not self._has_answered):
+                if pause is None or (turn > 0 and not self.has_answered):
                     reason = str(error).rpartition("] ")[2].rstrip(".") or "no answer"
                     message = f"Cannot reach {self.url} ({reason}); check the address, or try again later."
                     raise SiteUnreachable(message) from None
@@ -71,10 +73,10 @@ class Connection:
         if response.status_code in _PASSING:
             with suppress(ValidationError):
                 said = Error.model_validate_json(response.read())
-                self._has_answered = True
+                self.has_answered = True
                 raise SiteUnavailable(printable(said.message, 2000))
             raise SiteUnreachable(f"status {response.status_code}")
-        self._has_answered = True
+        self.has_answered = True
         if response.status_code == 413 and "json" not in response.headers.get("Content-Type", ""):
             size = int(response.request.headers.get("Content-Length", 0))
             message = f"A proxy in front of {self.url} refuses a request of {size:,} bytes; tell the site's operator."
@@ -82,7 +84,7 @@ class Connection:
         if not response.is_success:
             wait = response.headers.get("Retry-After", "")
             response.read()
-            raise ApiError(response.status_code, self._parsed(Error, response), int(wait) if wait.isdecimal() else None)
+            raise ApiError(response.status_code, self.parsed(Error, response), int(wait) if wait.isdecimal() else None)
 
     def request(self, method: str, path: str, params: dict[str, Any] | None = None, **options: Any) -> httpx.Response:
         def attempt() -> httpx.Response:
@@ -96,7 +98,7 @@ class Connection:
     ) -> RecordT:
         if method != "GET":  # One key for all tries, so that a lost answer does not have the work done twice.
             options["headers"] = {"Idempotency-Key": uuid.uuid4().hex} | options.get("headers", {})
-        return self._parsed(shape, self.request(method, path, params, **options))
+        return self.parsed(shape, self.request(method, path, params, **options))
 
     def get(self, shape: type[RecordT], path: str, **params: Any) -> RecordT:
         return self.call(shape, "GET", path, params)
@@ -112,7 +114,7 @@ class Connection:
             if not page.items or len(found) >= page.count:
                 return found
 
-    def _parsed(self, shape: type[RecordT], response: httpx.Response) -> RecordT:
+    def parsed(self, shape: type[RecordT], response: httpx.Response) -> RecordT:
         try:
             return shape.model_validate_json(response.content)
         except ValidationError:

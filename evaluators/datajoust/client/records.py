@@ -154,6 +154,7 @@ class SubmissionInfo(SubmissionSummary):
     has_worker: bool  # False while it waits, and no running worker has what it needs.
     why_no_worker: str = ""
     training: TrainingInfo | None = None  # where the fixed model learns step by step
+    worker: str = ""  # the last that held it
     stage: Literal["practice", "hidden"] | None  # the tasks that a container has come to
     runs: list[RunInfo]
     usage: Usage | None  # of a container, on the public split
@@ -282,3 +283,26 @@ class AttemptInfo(BaseModel):
     seed: int
     created_at: datetime
     outputs: list[OutputInfo]
+
+
+class WorkerInfo(BaseModel):
+    """One running `datajoust worker --url`."""
+
+    instance: str
+    state: Literal["idle", "busy", "lost"]
+    submissions: list[int]  # that it is scoring
+    seen_at: datetime
+    queues: list[str]
+    machine: str  # what it declares, in words
+
+
+class WorkerTokenInfo(BaseModel):
+    name: str
+    created_at: datetime
+    seen_at: datetime | None  # the last contact of any worker that has it
+    workers: list[WorkerInfo]
+
+
+class WorkerRemoval(BaseModel):
+    name: str
+    jobs_queued_again: int

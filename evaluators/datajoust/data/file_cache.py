@@ -18,6 +18,7 @@ from pathlib import Path
 from datajoust.data.files import file_sha256
 
 logger = logging.getLogger(__name__)
+DEFAULT_MEGABYTES = 20_480
 # A verified copy has this modification time, which any write to it changes. Its access time is its last use.
 _VERIFIED_NS = 10**18
 # The file's size, and a function that appends to a path whatever that still lacks of the file.

@@ -8,14 +8,16 @@ from datajoust.results.details import Curve, Plot, Series
 
 def overlaid(results: Mapping[str, Result]) -> list[Plot]:
     """For each curve or plot that these results hold: the first series of each result, by its name."""
-    alike: dict[tuple[str, str], dict[str, Plot]] = {}
+    alike: dict[tuple[str, ...], dict[str, Plot]] = {}
     for name, result in results.items():
         for task in ("", *sorted(result.tasks)):
             for key, detail in (result.tasks[task] if task else result).details.items():
                 plot = detail.as_plot() if isinstance(detail, Curve) else detail
                 if isinstance(plot, Plot):
                     title = f"{plot.title}: {task}" if task and len(result.tasks) > 1 else plot.title
-                    alike.setdefault((task, key), {})[name] = plot.model_copy(update={"title": title})
+                    alike.setdefault((task, key, plot.x.scale, plot.y.scale), {})[name] = plot.model_copy(
+                        update={"title": title}
+                    )
     return [_together(plots) for plots in alike.values()]
 
 

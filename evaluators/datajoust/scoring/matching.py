@@ -47,6 +47,7 @@ class JobNeeds(BaseModel, frozen=True):
     engine: bool = False  # It runs containers. The memory is then theirs.
     packages: tuple[str, ...] = ()  # plug-ins, and what extras install
     seconds: int = 0  # about how long it takes; 0 where that is too short to plan for
+    machine_class: str = ""  # the only one that may run it, where times must be comparable
 
     def as_text(self) -> str:
         """Equal needs give equal text, and none give none."""
@@ -56,6 +57,12 @@ class JobNeeds(BaseModel, frozen=True):
 @lru_cache(maxsize=256)
 def parse_needs(text: str) -> JobNeeds:
     return JobNeeds.model_validate_json(text or "{}")
+
+
+def machine_class(has: Capabilities, needs: JobNeeds) -> str:
+    """The hardware that such a job's time depends on. Its track fixes how many cores it gets."""
+    cards = sorted({gpu.name for gpu in has.gpus if gpu.name}) if needs.gpus else []
+    return " with ".join([has.processor or "an unknown processor", *cards])
 
 
 def lacks(needs: JobNeeds, has: Capabilities) -> list[str]:
@@ -68,6 +75,7 @@ def lacks(needs: JobNeeds, has: Capabilities) -> list[str]:
         (has_no_engine, "a Docker engine"),
         (needs.gpus > len({gpu.id for gpu in has.gpus}), counted(needs.gpus, "GPU")),
         (needs.memory_mb > memory_mb and not has_no_engine, f"{needs.memory_mb:,} MB of memory"),
+        (needs.machine_class not in ("", machine_class(has, needs)), f"the hardware {needs.machine_class}"),
         (missing, f"the {'package' if len(missing) == 1 else 'packages'} {listed(missing)}"),
     ]
     return [text for applies, text in shortfalls if applies]

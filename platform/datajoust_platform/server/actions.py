@@ -22,7 +22,6 @@ from datajoust import Refused
 from datajoust_platform.backups.hold import clear_up
 from datajoust_platform.checks import TAG
 from datajoust_platform.demo.generator import offer_local_generator
-from datajoust_platform.server import DEFAULT_QUEUES
 from datajoust_platform.storage import ensure_bucket
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -84,7 +83,7 @@ def _prepare_stores(*, migrate: bool = True) -> None:
     clear_up()
 
 
-def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool, migrate: bool = True) -> None:
+def run_site(host: str, port: int, *, queues: str, with_demo: bool, migrate: bool = True) -> None:
     with _listen(host, port) as listener:
         if with_demo:
             offer_local_generator()
@@ -99,8 +98,8 @@ def run_site(host: str, port: int, *, with_worker: bool, with_demo: bool, migrat
         if not settings.SITE_URL and not ip_address(listener.getsockname()[0]).is_loopback:
             details.append("Only 127.0.0.1 and localhost are served until DATAJOUST_SITE_URL names the site's address.")
         host, port = _EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
-        queues = services.queue_names(DEFAULT_QUEUES) if with_worker else []
-        with services.supervised([services.web_server(listener)], queues) as supervisor:
+        served = services.queue_names(queues) if queues else []
+        with services.supervised([services.web_server(listener)], served) as supervisor:
             supervisor.run_until(lambda: _is_healthy(host, port), interval=0.05)
             if not supervisor.stopping:
                 address = settings.SITE_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -17,14 +17,15 @@ from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 from datajoust import Refused
-from datajoust_challenges.jobs import policy, workers
+from datajoust_challenges.jobs import cores, policy, workers
 from datajoust_challenges.jobs.leases import unlocking_if_frozen
 from datajoust_challenges.jobs.models import Worker
 from datajoust_challenges.upkeep import keep_up
 from datajoust_platform.server import DEFAULT_QUEUES
 from datajoust_platform.server.supervisor import TRACING_SECONDS, Service, Supervisor
 from datajoust_worker.capabilities import this_machine
-from datajoust_worker.machine import ASKING_SECONDS, remove_leftovers, reserved_cores
+from datajoust_worker.cores import ASKING_SECONDS, machine_id
+from datajoust_worker.machine import remove_leftovers
 
 logger = logging.getLogger(__name__)
 _HEARTBEAT_SECONDS = 2
@@ -63,7 +64,7 @@ def queue_names(text: str) -> list[str]:
     long = [policy.LONG_QUEUE] if settings.LONG_PROCESSES else []
     groups = {policy.QUEUE: [policy.QUEUE, *long], policy.LONG_QUEUE: long, policy.GENERATION: generating}
     names = [name for word in re.findall(r"[^\s,]+", text.lower()) for name in groups.get(word, [word])]
-    if unknown := [name for name in names if "." in name and name not in (*generating, *long)]:
+    if unknown := [name for name in names if "." in name and name not in (*generating, *long, policy.CHORES)]:
         raise Refused(f"The queue {unknown[0]} is for no generator in DATAJOUST_GENERATORS.")
     if not names:
         raise Refused(f"There is no queue to serve. Set DATAJOUST_GENERATORS, or name others, as in {DEFAULT_QUEUES}.")
@@ -71,7 +72,7 @@ def queue_names(text: str) -> list[str]:
 
 
 def is_for_containers(queue: str) -> bool:
-    return queue not in (policy.QUEUE, policy.LONG_QUEUE) and not policy.is_for_generation(queue)
+    return queue not in (policy.QUEUE, policy.LONG_QUEUE, policy.CHORES) and not policy.is_for_generation(queue)
 
 
 @contextmanager
@@ -86,6 +87,9 @@ def supervised(others: list[Service], queues: list[str], heartbeat: Path | None 
     processes[policy.LONG_QUEUE] = settings.LONG_PROCESSES
     plain = {one: processes.get(one, settings.WORKER_PROCESSES) for one in queues if not is_for_containers(one)}
     pools = {queue: _celery_worker(queue, queue, count) for queue, count in plain.items()}
+    if policy.CHORES in plain:
+        pools[policy.CHORES] = _celery_worker("chores", f"{policy.QUEUE},{policy.LONG_QUEUE}", plain[policy.CHORES])
+        pools[policy.CHORES].environment = {**pools[policy.CHORES].environment, policy.CHORES_VARIABLE: "1"}
     for_containers = ",".join(filter(is_for_containers, queues))
     # On shared cores a score can wait, where an upload, a page or a timed run cannot.
     if (others or for_containers) and policy.QUEUE in pools:
@@ -180,7 +184,7 @@ class _Watches:
     def cores(self, bystanders: Sequence[Service]) -> None:
         """Keeps them off the cores of a timed run, for as long as it lasts. This needs no privilege."""
         try:
-            self._reserved = reserved_cores()
+            self._reserved = cores.reserved(machine_id())
         except Error:
             connection.close()
         if self._reserved:  # For a while longer, so that a process which was forked meanwhile gets its cores back too.
@@ -191,7 +195,7 @@ class _Watches:
                 _confine(service, given - self._reserved or given)
 
 
-def _confine(service: Service, cores: set[int]) -> None:
+def _confine(service: Service, allowed: set[int]) -> None:
     if service.process is None or service.process.returncode is not None:
         return
     with suppress(psutil.Error):
@@ -199,4 +203,4 @@ def _confine(service: Service, cores: set[int]) -> None:
             with suppress(psutil.Error):
                 for thread in member.threads() if member.is_running() else ():
                     with suppress(OSError):  # It has ended.
-                        os.sched_setaffinity(thread.id, cores)
+                        os.sched_setaffinity(thread.id, allowed)

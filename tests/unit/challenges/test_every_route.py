@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import product
 from types import SimpleNamespace
 from urllib.parse import urlencode
+from uuid import uuid4
 
 import pytest
 from django.db import transaction
@@ -35,6 +36,7 @@ from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, selection_folder
 from tests.support.accessibility import serious_findings
 from tests.support.media import add_media
+from tests.support.own_workers import claim, own_worker
 from tests.support.pages import forms_on, stored_rows
 from tests.support.site import ago, change
 
@@ -42,7 +44,10 @@ ORGANIZER = {"organizer"}
 TEAM = {"participant", "team-mate"}
 COMPETITORS = TEAM | {"rival"}
 SIGNED_IN = COMPETITORS | ORGANIZER | {"outsider", "other-organizer"}
-ANYONE = SIGNED_IN | {"anonymous"}
+# An own worker has a token and no account. "worker" holds a lease, and "other-worker" is another challenge's.
+WORKERS = {"worker", "other-worker"}
+PEOPLE = SIGNED_IN | {"anonymous"}
+ANYONE = PEOPLE | WORKERS
 NOBODY = set()
 
 # For each route of a public challenge: who may read it, and who may send to it. None: nobody, by that method.
@@ -68,6 +73,8 @@ ROUTES = {
     **dict.fromkeys(["console-submission", "console-people", "console-team"], (ORGANIZER,) * 2),
     **dict.fromkeys(["console-retry", "console-preview", "console-admission"], (None, ORGANIZER)),
     **dict.fromkeys(["console-remove-announcement", "console-remove-organizer"], (None, ORGANIZER)),
+    "console-workers": (ORGANIZER,) * 2,
+    **dict.fromkeys(["console-remove-worker", "console-untie"], (None, ORGANIZER)),
     "harvest": (ORGANIZER,) * 2,
     **dict.fromkeys(["harvest-dataset", "console-alike"], (ORGANIZER, None)),
     "harvest-next-round": (None, ORGANIZER),
@@ -103,7 +110,7 @@ SITE_ROUTES = {
 }
 # The API's operations on that challenge, each with who may call it and the body that it is called with.
 OPERATIONS = {
-    **dict.fromkeys(["get_challenge", "get_track", "get_kit", "download_kit", "get_leaderboard"], (ANYONE, {})),
+    **dict.fromkeys(["get_challenge", "get_track", "get_kit", "download_kit", "get_leaderboard"], (PEOPLE, {})),
     **dict.fromkeys(["get_participation", "join"], (SIGNED_IN, {})),
     **dict.fromkeys(["leave_team", "answer_invitation"], (SIGNED_IN - ORGANIZER, {})),
     **dict.fromkeys(["submit", "list_submissions", "get_quota"], (SIGNED_IN, {})),
@@ -117,18 +124,25 @@ OPERATIONS = {
     **dict.fromkeys(["retry_submission", "end_round", "export", "list_rank_changes"], (ORGANIZER, {})),
     **dict.fromkeys(["get_rescoring", "start_rescoring", "abandon_rescoring"], (ORGANIZER, {})),
     **dict.fromkeys(["get_folder", "download_folder"], (ORGANIZER, {})),
+    **dict.fromkeys(["list_workers", "remove_worker"], (ORGANIZER, {})),
+    "add_worker": (ORGANIZER, {"digest": "b" * 64}),
     "switch_version": (ORGANIZER, {"version": "v"}),
     "change_challenge": (ORGANIZER, {"state": "public"}),
     "announce": (ORGANIZER, {"title": "News", "text": "More"}),
     "save_round": (ORGANIZER, {"round": {"name": "two", "opens": "2999-01-01T00:00Z"}}),
 }
 SITE_OPERATIONS = {
-    "list_challenges": (ANYONE, {}),
+    "list_challenges": (PEOPLE, {}),
     "get_account": (SIGNED_IN, {}),
     "begin_upload": (SIGNED_IN, {"size": 1}),
     "upload_part": (ORGANIZER, {}),  # whose upload it is
     "get_publication": (ORGANIZER, {}),
     **dict.fromkeys(["plan_publication", "publish"], (ORGANIZER, "the challenge's folder")),
+    **dict.fromkeys(["greet_worker", "sign_off"], (WORKERS, {})),
+    "claim_job": (WORKERS, {"instance": "one", "lease": str(uuid4()), "queues": ["scoring"], "capabilities": {}}),
+    **dict.fromkeys(["check_lease", "renew_lease", "download_job_file"], ({"worker"}, {})),
+    **dict.fromkeys(["keep_checkpoint", "send_report"], ({"worker"}, {})),
+    "reserve_cores": ({"worker"}, {"machine": "", "cores": [0]}),
 }
 
 
@@ -164,7 +178,14 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
     maps.requested(challenge, board.version.files["data/first/pool.npy"]["sha256"])
     Consensus.objects.create(board=board, version=board.version, split="public", merged=[submission.pk])
     run_queued_here()
+    workers = {
+        "worker": own_worker(challenge, "lab"),
+        "other-worker": own_worker(Challenge.objects.get(name="other"), "lab"),
+    }
+    held = submit("rival", range(14))
+    lease = claim(workers["worker"])[0]
     values = {
+        "tie_id": 1,
         "challenge_name": "pets",
         "round_name": "round-1",
         "track_name": "main",
@@ -185,16 +206,21 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "kind": "json",
         "key": "0" * 64,
         "uidb36": "1",
-        "token_id": 1,
+        "token_id": challenge.worker_tokens.get().pk,
     }
-    uploads.begin(olga, "a" * 64, 1)
+    uploads.begin(olga, held.submission.sha256, 1)
     in_api = {"challenge": "pets", "round": "round-1", "step": "close", "answer": "accept", "name": "standings.json"}
     in_api |= {
-        "sha256": "a" * 64,
+        "sha256": held.submission.sha256,
+        "worker": "lab",
+        "instance": "one",
+        "lease": lease,
+        "fit": "a",
         "publication_id": PublicationRun.objects.create(user=olga, request={}, state="done").pk,
     }
+    query = f"?offset=0&part_sha256={'a' * 64}&sha256={'a' * 64}"
     operations = {
-        operation["operationId"]: (method, path.format(**values, **in_api) + f"?offset=0&part_sha256={'a' * 64}")
+        operation["operationId"]: (method, path.format(**values, **in_api) + query)
         for path, methods in api.get_openapi_schema()["paths"].items()
         for method, operation in methods.items()
         if operation["tags"] != ["Prompting"]
@@ -205,8 +231,8 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
 
     @cache
     def signed_in(role):
-        visitor = Client()
-        if role != "anonymous":
+        visitor = workers.get(role) or Client()
+        if role in SIGNED_IN:
             visitor.force_login(user := olga if role == "organizer" else person(role))
             visitor.defaults["HTTP_AUTHORIZATION"] = f"Bearer {Token.issue(user, 'test')}"
         return visitor, deepcopy(visitor.cookies)
@@ -231,7 +257,8 @@ def is_let_in(world, role, method, address, **options):
         transaction.set_rollback(True)
     assert response.status_code in (200, 302, 400, 401, 403, 404, 405, 409, 422) or address == "/readyz", address
     if address.startswith("/api/"):
-        return response.status_code not in (401, 403, 404) and b"is taken by" not in getattr(response, "content", b"")
+        is_refused = re.search(b"is taken by|lease-lost", getattr(response, "content", b""))
+        return response.status_code not in (401, 403, 404) and not is_refused
     return response.status_code not in (403, 404, 405) and "/accounts/login/" not in response.get("Location", "")
 
 
@@ -345,6 +372,7 @@ def test_every_form_is_safe_to_repeat_and_knows_what_it_showed(world):
             done |= {button} if once != before else set()
             transaction.set_rollback(True)
     assert done >= {"Grant", "Send", "Save settings", "Disqualify", "Ban this team", "Admit", "Pick", "Make a token"}
+    assert done >= {"Add the worker", "Revoke"}
 
 
 @pytest.mark.any_database
@@ -352,7 +380,7 @@ def test_every_call_is_safe_to_repeat(world):
     done = set()
     for name, headers in product(OPERATIONS | SITE_OPERATIONS, [{}, {"Idempotency-Key": "k"}]):
         (roles, body), (method, address) = (OPERATIONS | SITE_OPERATIONS)[name], world.operations[name]
-        if method == "get" or name == "begin_upload":  # which notes when it was last asked
+        if method == "get" or name == "begin_upload" or roles <= WORKERS:  # These note when they were last asked.
             continue
         client = world.client("participant" if "participant" in roles else "organizer")
         client.get("/api/v1/account")  # A token notes its first use.
@@ -397,6 +425,8 @@ def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, 
     Announcement.objects.update(title=markup, text=text)
     Round.objects.update(title=markup)
     Track.objects.update(title=markup, description=text)
+    has = {"processor": markup, "gpus": [{"id": "a", "name": markup}], "engine": markup, "plugins": [markup]}
+    claim(world.client("worker"), capabilities=has)
     Admission.objects.create(challenge=challenge, email=markup, state="admitted")
     for team in Team.objects.filter(is_baseline=False):
         change(team, name=f"{markup} {team.pk}")

@@ -10,6 +10,7 @@ from datajoust_challenges.audit.models import Action
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.web import page_of, wants_fragment
 from datajoust_challenges.console.pages import Console, console_view
+from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.reveals import standing_warnings
 from datajoust_challenges.jobs.models import State, Worker, chores_of
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation
@@ -17,6 +18,13 @@ from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.teams.context import WRITE
 from datajoust_challenges.teams.models import Admission
+
+
+def unserved_tracks(challenge: Challenge) -> list[tuple[str, str]]:
+    """The name of each that no running worker could score, and why."""
+    boards = challenge.boards().select_related("version", "track", "round")
+    reasons = {(board.track.name, source_of(board.version).why_unserved(board)) for board in boards}
+    return sorted(pair for pair in reasons if pair[1])
 
 
 @console_view("console")
@@ -34,9 +42,7 @@ def status(console: Console) -> HttpResponse:
     context: dict[str, object] = {"queue": queue, "workers": workers, "failed_chores": failed_chores}
     failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
     context["failures"] = sorted({one.last_failure for one in failed} - {""})
-    boards = challenge.boards().select_related("version", "track", "round")
-    reasons = {(board.track.name, source_of(board.version).why_unserved(board)) for board in boards}
-    context["unserved"] = sorted(pair for pair in reasons if pair[1])
+    context["unserved"] = unserved_tracks(challenge)
     if wants_fragment(console.request):
         return console.show("_health", **context)
     waiting = challenge.admissions.filter(state=Admission.State.WAITING).count()

@@ -1,0 +1,151 @@
+"""A worker's word is input like any other. The site cannot tell whether a score is right, only whether it could be one.
+
+What passes here can be stored, ranked, compared and drawn.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from datajoust.core.errors import MAX_PROBLEMS_SHOWN, listed, printable
+from datajoust.data.text import storable
+from datajoust.resampling.draws import COUNT
+from datajoust.results import Result, Split, TaskResult
+from datajoust.results.details import Detail, Plot, Table
+from datajoust.results.html.report import draw
+from datajoust.sandbox.outputs import KEPT_AT_EACH_END
+from datajoust.scoring.progress import Training
+from datajoust.scoring.track import Track
+from datajoust.scoring.work import Progress, Report
+from datajoust_challenges.base.rules import Invalid
+from datajoust_challenges.submissions.models import Evaluation
+
+MAX_BYTES = 64 * 2**20
+MAX_VALUES = 3_000_000  # which bounds the memory that parsing takes
+MAX_SHOWN = 1_000_000  # values and characters of one result, without its resamples and picks
+_LONGEST_TEXT, _LONGEST_TITLE, _LONGEST_LOG = 5000, 300, 2 * KEPT_AT_EACH_END + 1000
+_SMALLEST, _LARGEST = 1e-100, 1e18  # of a figure other than zero
+_MOST_DECIMALS = 20
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise Invalid(f"The report is refused: {fault}.")
+
+
+def checked(content: bytes, evaluation: Evaluation) -> Report:
+    values = content.count(b",") + 10 * (content.count(b"[") + content.count(b"{"))
+    _require(values <= MAX_VALUES, f"it holds more than {MAX_VALUES:,} values")
+    try:
+        report = Report.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0] if error.error_count() < 1000 else {"loc": (), "msg": "it is not a report"}
+        where = ".".join(map(str, first["loc"]))
+        raise Invalid(
+            f"The report is refused: {printable(where)}{': ' * bool(where)}{printable(first['msg'])}."
+        ) from None
+    _require(bool(report.results) == (report.ending == "scored"), "it must have results just if it is scored")
+    _require(bool(report.problems) == (report.ending == "rejected"), "it must have problems just if it is rejected")
+    _require(len(report.problems) <= MAX_PROBLEMS_SHOWN and 0 <= report.omitted < 2**31, "it has too many problems")
+    _check_shown([vars(problem) for problem in report.problems])
+    if report.results:
+        track = evaluation.version.scorer
+        ranked, known = set(evaluation.version.ranked_splits), set(track.files.by_split)
+        _require(ranked <= report.results.keys() <= known, f"it must have the splits {listed(sorted(ranked))}")
+        for split, result in report.results.items():
+            _check_identity(result, split, track, evaluation.submission.sha256)
+            _check_figures(result, track)
+            _check_shown(result.model_dump(mode="json"))
+            tasks = (task.all_details(track.measure) for task in result.tasks.values())
+            for details in (result.details, *tasks):
+                for key, detail in details.items():
+                    _check_detail(key, detail)
+    return report
+
+
+def _check_identity(result: Result, split: Split, track: Track[Any], sha256: str) -> None:
+    named = (result.split, result.track, result.track_version, result.metric, result.submission_sha256)
+    _require(named == (split, track.name, track.version, track.measure.name, sha256), "it is of another job")
+    tasks = {task.name for task in track.spec.tasks_of(split)}
+    _require(result.tasks.keys() == tasks, f"its {split} split must have the tasks {listed(sorted(tasks))}")
+
+
+def _check_figures(result: Result, track: Track[Any]) -> None:
+    low, high = track.measure.bounds
+    slack = 1e-6 * (1 + abs(result.score))  # for rounding
+    _require(low - slack <= result.score <= high + slack, f"its score is not from {low:g} to {high:g}")
+    _require(result.metric in result.metrics, "its metrics lack the score")
+    _require(result.resamples or not (track.spec.ladder and result.split == "public"), "the Ladder needs resamples")
+    _check_resamples(result.resamples)
+    parts: list[Result | TaskResult] = [result, *result.tasks.values()]
+    for part in parts:
+        _require(result.metrics.keys() <= part.metrics.keys(), "a task lacks one of its metrics")
+        spent = [part.metrics.get("seconds"), part.metrics.get("cost_usd"), *dict(part.usage or {}).values()]
+        _require(all(amount is None or amount >= 0 for amount in spent), "a time or a cost is negative")
+    for task in result.tasks.values():
+        _check_resamples(task.resamples)
+        _check_shown({name: one.score for name, one in task.classes.items()})
+        _require(all(len(name) <= _LONGEST_TITLE for name in task.classes), "a class has too long a name")
+        for one in task.classes.values():
+            _require(len(one.resamples) == len(task.resamples), "a class has other resamples than its task")
+            _check_resamples(one.resamples)
+        picks = task.choices or [0]
+        _require(min(picks) >= 0 and max(picks) < 2**63, "a pick is out of range")
+
+
+def _check_resamples(values: list[float]) -> None:
+    _require(len(values) in (0, COUNT), f"a score must have {COUNT:,} resamples, or none")
+    _require(not values or max(max(values), -min(values)) <= _LARGEST, "a resample is out of range")
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """Of JSON, with its keys."""
+    if isinstance(value, dict | list):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    yield value
+
+
+def _check_shown(document: Any) -> None:
+    room = MAX_SHOWN
+    for value in _leaves(document):
+        if isinstance(value, str):
+            _require(len(value) <= _LONGEST_TEXT and "\0" not in value, "a text is too long, or holds a NUL")
+        elif isinstance(value, int | float):
+            _require(value == 0 or _SMALLEST <= abs(value) <= _LARGEST, "a figure is out of range")
+        room -= len(value) + 1 if isinstance(value, str) else 1
+        _require(room >= 0, "it is too large to show")
+
+
+def _check_detail(key: str, detail: Detail) -> None:
+    """First what could make drawing it slow, or fail once it is laid over another result's. Then it is drawn."""
+    fault = f"the detail {printable(key)} cannot be drawn"
+    plot = detail.as_plot() if detail.kind == "curve" else detail
+    parts = plot.columns if isinstance(plot, Table) else [plot.x, plot.y] if isinstance(plot, Plot) else []
+    _require(all(0 <= (part.decimals or 0) <= _MOST_DECIMALS for part in parts), fault)
+    if isinstance(plot, Table):
+        _require(len({column.name for column in plot.columns}) == len(plot.columns), fault)
+    if isinstance(plot, Plot):
+        titles = [plot.x.title, plot.y.title, *(series.title for series in plot.series)]
+        _require(max(map(len, titles)) <= _LONGEST_TITLE, fault)
+        _require(sum(len(series.points) for series in plot.series) <= 100_000, fault)
+    try:
+        draw(detail)
+    except (ArithmeticError, LookupError, OSError, StopIteration, TypeError, ValueError):
+        _require(False, fault)
+
+
+def check_progress(progress: Progress | Training, evaluation: Evaluation) -> None:
+    if isinstance(progress, Training):
+        _require(evaluation.needs, "this job has no training")
+        _require(all(one.step <= one.steps for one in (progress, *progress.fits)), "it is past its last step")
+        _check_shown(progress.model_dump(mode="json"))
+        return
+    spec = evaluation.version.scorer.spec
+    _require(evaluation.stage and progress.task in {task.name for task in spec.tasks}, "this job runs no such task")
+    # A team reads the logs of practice runs, and is charged from its first other run.
+    practice = {task.name for task in spec.practice_tasks or spec.tasks[:1]}
+    _require(progress.is_practice == (progress.task in practice), "it mistakes which tasks are for practice")
+    for text in (progress.log, progress.problems, progress.usage):
+        _require(len(text) <= _LONGEST_LOG and text == storable(text), "a log is too long, or holds a NUL")
