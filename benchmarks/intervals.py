@@ -258,6 +258,7 @@ CASES: dict[str, Callable[[int], Found]] = {
     "Fraction repaired, 100 rows": partial(_repair, ["random"], 100),
     "Difference of fractions repaired": partial(_repair, ["random", "random"], 500),
     "Examples to target, 500 rows": partial(whole_track, write_data_only, ["random"], 500, target=0.62),
+    "Examples to target, 100 rows, a flat curve": partial(whole_track, write_data_only, ["random"], 100, target=0.686),
     "Seeds: selection, 1 seed": partial(_seeded, ["random"], 2000),
     "Seeds: selection, 5 seeds": partial(_seeded, ["random"], 5000, seeds=5),
     "Seeds: difference, 1 seed": partial(_seeded, ["random", "random"], 2000),
@@ -298,11 +299,19 @@ CASES: dict[str, Callable[[int], Found]] = {
 }
 
 
+def _growth(case: Callable[[int], Found]) -> float:
+    """How much wider the allowances for few rows and for bias make an interval, on the same trials."""
+    with patch.multiple("datajoust.resampling.spread", FEW=-1, ENOUGH=0, _BIAS_NOISE=1e9):
+        plain = case(TRIALS // 10)[1]
+    return case(TRIALS // 10)[1] / plain
+
+
 def main() -> None:
     for name, case in CASES.items():
         if any(part.casefold() in name.casefold() for part in sys.argv[1:] or [""]):
             right, width = case(TRIALS)
-            print(f"{name}: right in {right:.1%} of {TRIALS:,} trials, mean width {width:.4f}", flush=True)
+            growth = f", {_growth(case):.2f} times a plain bootstrap's" if name.startswith("Ordinary") else ""
+            print(f"{name}: right in {right:.1%} of {TRIALS:,} trials, mean width {width:.4f}{growth}", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from datajoust.objectives.classification import Classification
 from datajoust.objectives.measurement import Measurement
 from datajoust.resampling.certainty import interval
 from datajoust.resampling.classification import resampled
+from datajoust.resampling.crossings import first_steps, first_touches
 from datajoust.resampling.draws import Draws
 from datajoust.results import TaskResult, mean_resamples
 from tests.support import id_list, selection_folder, write_acquisition, write_debugging, write_selection, written
@@ -82,6 +83,21 @@ def test_spare_seeds_widen_the_spread_and_change_no_score(tmp_path, monkeypatch,
     monkeypatch.setattr("datajoust.models.FixedModel.fewest_runs", 1)
     without = map(track.resampling().evaluate, entries)
     assert sum(np.std(one.resamples) for one in results) > sum(np.std(one.resamples) for one in without)
+
+
+def test_a_resample_that_touches_the_target_by_chance_has_not_reached_it():
+    is_reached = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0]], dtype=bool)
+    assert (first_touches(is_reached).tolist(), first_steps(is_reached).tolist()) == ([0, 1, 2], [0, 3, 4])
+
+
+def test_few_test_rows_put_off_the_end_of_a_data_only_interval(tmp_path, monkeypatch):
+    track = datajoust.load(written(write_data_only, tmp_path / "c", target=0.65)).track().resampling()
+    later = track.evaluate(track.baseline("random"))
+    monkeypatch.setattr("datajoust.benchmarks.time_to_accuracy.data_only.scoring._SMOOTH_UNITS", 0)
+    earlier = track.evaluate(track.baseline("random"))
+    assert later.score == earlier.score
+    delays = np.subtract(later.resamples, earlier.resamples)
+    assert delays.min() == 0 < delays.max()
 
 
 def test_a_model_without_a_seed_gets_no_spare_ones(tmp_path):

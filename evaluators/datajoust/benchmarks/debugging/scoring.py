@@ -11,6 +11,7 @@ from datajoust.benchmarks.whole_tasks import labels_by_id
 from datajoust.core.compute import side_by_side
 from datajoust.folder.spec import DATAPERF
 from datajoust.models import Rows
+from datajoust.resampling.crossings import first_steps
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import curve_weights, hits_by_seed
 from datajoust.results import Measure, TaskResult
@@ -78,24 +79,13 @@ def _is_reached(spec: DebuggingSpec, curves: Floats, inspected: Ints) -> NDArray
     return is_reached
 
 
-def _first_steps(is_reached: NDArray[np.bool]) -> Ints:
-    """From steps x resamples. One that never reaches the target gets the number of steps.
-
-    A resampled curve is rougher than the true one, so it touches the target too early. The resamples therefore keep
-    only their order: the k-th takes the first step at which k of them are at the target at once.
-    """
-    touches = np.where(is_reached.any(axis=0), is_reached.argmax(axis=0), len(is_reached))
-    places = np.lexsort((-is_reached.sum(axis=0), touches)).argsort()
-    return np.asarray(np.searchsorted(np.maximum.accumulate(is_reached.sum(axis=1)), places + 1))
-
-
 def _resampled_rows(is_reached: NDArray[np.bool], inspected: Ints, rows: int, order: Ints, draws: Draws) -> Floats:
     """The rows inspected in each resample, where the test rows needed `rows`.
 
     Each would be the place of a wrong label, and so would an interval's ends. So they are moved outwards at random, by
     up to the mean distance between two wrong labels.
     """
-    needed = inspected[_first_steps(is_reached).clip(max=len(inspected) - 1)]
+    needed = inspected[first_steps(is_reached).clip(max=len(inspected) - 1)]
     blur = draws.noise(order, [1]).uniform(-1, 1, COUNT) * len(order) / len(inspected)
     return np.asarray(needed + np.where(needed == rows, blur, np.abs(blur) * np.sign(needed - rows)))
 

@@ -7,6 +7,7 @@ from math import ceil
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datajoust.arrays import Floats, Ints, blocks
 from datajoust.benchmarks.selection.spec import SelectionTask, Subset
@@ -17,6 +18,7 @@ from datajoust.data.rows import RowSet
 from datajoust.metrics import METRICS, Metric, Outcome, accuracy
 from datajoust.models import PREDICTION_BLOCK, Rows, Stepper, StepwiseModel
 from datajoust.resampling.classification import resampled
+from datajoust.resampling.crossings import first_steps, first_touches
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import curve_weights
 from datajoust.results import Split, TaskResult
@@ -25,6 +27,7 @@ from datajoust.scoring.subgroups import Subgroups
 from datajoust.scoring.track import Track
 
 NOT_INCREMENTAL = "this mode needs a model that learns batch by batch, such as softmax_sgd or convnet"
+_SMOOTH_UNITS = 500  # With this many test rows or groups, a resampled curve is about as smooth as the true one.
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,14 @@ class _Progress:
     seconds: float | None = None  # once it is reached
 
     def __post_init__(self) -> None:
-        self._resamples = np.full(COUNT if self.draws else 0, float(self.spec.missed))
+        self._reached: dict[int, NDArray[np.bool]] = {}  # by the examples consumed: which resamples are at the target
+        self._is_rough = self.draws is not None and self.draws.unit_count < _SMOOTH_UNITS
+        self._is_settled = np.zeros(COUNT if self.draws else 0, dtype=bool)
         self._seed_weights: Floats | None = None
 
     @property
     def is_over(self) -> bool:
-        return self.seconds is not None and bool((self._resamples < self.spec.missed).all())
+        return self.seconds is not None and bool(self._is_settled.all())
 
     def follow(self, check: _Check, on_all_rows: list[Outcome]) -> None:
         metric, target = METRICS.get(self.spec.metric), self.spec.target - 1e-12  # A mean can lose its last bit.
@@ -90,7 +95,12 @@ class _Progress:
             if self._seed_weights is None:
                 self._seed_weights = curve_weights(len(outcomes), scored, self.draws.noise(self.subset.rows))
             is_reached = _resampled(metric, outcomes[:scored], self.draws) + qualities @ self._seed_weights >= target
-            self._resamples[is_reached] = np.minimum(self._resamples[is_reached], check.examples)
+            self._reached[check.examples] = is_reached
+            self._is_settled |= is_reached.all() if self._is_rough else is_reached
+
+    def _resamples(self) -> Floats:
+        steps = (first_steps if self._is_rough else first_touches)(np.array(list(self._reached.values())))
+        return np.array([*self._reached, self.spec.missed], dtype=float)[steps]
 
     def result(self, hourly_price: float | None) -> TaskResult:
         spec, seconds = self.spec, self.seconds
@@ -98,7 +108,7 @@ class _Progress:
         x, title = Axis(title="Examples consumed", decimals=0), METRICS.get(spec.metric).title
         return TaskResult(
             score=score,
-            resamples=self.draws.widened(self._resamples, score) if self.draws else [],
+            resamples=self.draws.widened(self._resamples(), score) if self.draws else [],
             metrics={
                 "examples": score,
                 "quality": max(quality for _, quality in self.points),
