@@ -9,6 +9,8 @@ import pytest
 from tests.support import editing, id_list, install_plugin, selection_folder, stepwise
 from tests.support.deployments import mainly, wait_for
 
+BASELINES = 4
+
 
 @pytest.fixture
 def gate(deployment):
@@ -46,7 +48,7 @@ def test_a_training_holds_up_no_short_job_and_resumes_after_its_worker_is_killed
     gate.unlink()
     ada, bob = (deployment.visitor(site).sign_up(name) for name in ("ada", "bob"))
     undisturbed = bob.score(bob.upload("long", id_list(range(12))))
-    wait_for(lambda: bob.get("/api/v1/challenges/long/leaderboard").text.count('"baseline": true') == 3)
+    wait_for(lambda: sum(step == 100 for _, step, _ in steps_taken(gate)) == 1 + BASELINES)
 
     gate.touch()
     path = ada.upload("long", id_list(range(12)))

@@ -21,7 +21,8 @@ import pytest
 from filelock import FileLock
 
 from datajoust.sandbox import delays
-from datajoust.sandbox.engine import Engine
+from datajoust.sandbox.engine import OWNER, Engine
+from datajoust.sandbox.images.programs import KEPT
 from tests.support import editing, require, require_program, selection_folder
 
 PYTHON_IMAGE = "python:for-tests"
@@ -40,6 +41,7 @@ def engine(monkeypatch, tmp_path_factory):
     with FileLock(tmp_path_factory.getbasetemp().parent / "engine.lock"), Engine() as found:
         before = things_on(found)
         yield found
+        found.remove(f"{OWNER}={KEPT}")  # A fixed model's image stays on purpose.
         assert things_on(found) <= before
 
 
@@ -126,24 +128,24 @@ def python_image(engine):
     return import_python_image(engine)
 
 
-def import_python_image(engine):
-    """This interpreter, with pip and NumPy."""
+def import_python_image(engine, image=PYTHON_IMAGE, packages=("numpy",)):
+    """This interpreter, with pip and these packages."""
     try:
-        engine.api.inspect_image(PYTHON_IMAGE)
+        engine.api.inspect_image(image)
     except docker.errors.ImageNotFound:
         with tempfile.TemporaryFile() as file:
-            _write_python(file)
+            _write_python(file, packages)
             file.seek(0)
             settings = ["ENV PATH=/bin PYTHONPATH=/packages"]
-            engine.api.import_image_from_data(file, *PYTHON_IMAGE.split(":"), changes=settings)
-    return PYTHON_IMAGE
+            engine.api.import_image_from_data(file, *image.split(":"), changes=settings)
+    return image
 
 
-def _write_python(file):
+def _write_python(file, packages):
     python, library = Path(sys.executable).resolve(), Path(sysconfig.get_path("stdlib"))
     unused = re.compile(r"/(site-packages|tests?|idlelib|tkinter|lib2to3|ensurepip|config-[^/]*)/|\.opt-\d\.pyc$")
     files = {path: path for path in (python, *library.rglob("*")) if not unused.search(f"/{path.relative_to('/')}")}
-    for name in ("pip", "numpy"):
+    for name in ("pip", *packages):
         files |= {
             Path("/packages", one): one.locate()
             for one in distribution(name).files
@@ -166,6 +168,13 @@ def _write_python(file):
 def close(folder, **container):
     with editing(folder) as document:
         document["tracks"][0] |= {"division": "closed", "container": container}
+    return folder
+
+
+def with_image_model(folder, content, **parameters):
+    (folder / "model.tar").write_bytes(content)
+    with editing(folder) as document:
+        document["tracks"][0]["model"] = {"image": "model.tar", "parameters": parameters}
     return folder
 
 

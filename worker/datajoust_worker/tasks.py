@@ -17,7 +17,7 @@ from datajoust_worker.machine import this_host
 def work_on(job_type: type[Job], job_id: int, queue: str = "") -> None:
     def perform(_: object, lease: loop.Lease) -> None:
         if lease.order:
-            loop.evaluate(source, lease, this_host(lease.token) if lease.order.container else None)
+            loop.evaluate(source, lease, this_host(lease.token))
         else:
             with nullcontext() if policy.is_for_generation(queue) else loop.seeing_only([]):
                 HANDLERS[job_type](source.held)

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from datajoust.core.errors import counted
-from datajoust.sandbox.spec import NoScriptImage
+from datajoust.sandbox.spec import NoScriptImage, Resources
 from datajoust.scoring.track import Track
 from datajoust.scoring.work import Progress
 from datajoust_challenges.base.rules import NotAccepted
@@ -38,18 +38,21 @@ def keep_run(evaluation_id: int, progress: Progress, **_: object) -> None:
 def check_tracks(tracks: Sequence[Track[Any]], **_: object) -> list[str]:
     ours = [track for track in tracks if track.spec.entry_kind == KIND]
     for track in ours:
-        _require_within_ceilings(track)
+        _require_within_ceilings(track, track.spec.container, "its containers")
         _require_allowed_script_image(track, NotAccepted)
+    for track in tracks:
+        if isinstance(track.model, Resources):
+            _require_within_ceilings(track, track.model, "its fixed model")
     return list(_seen_inputs(ours, tracks))
 
 
-def _require_within_ceilings(track: Track[Any]) -> None:
-    spec, ceilings = track.spec.container, settings.CONTAINER_CEILINGS
+def _require_within_ceilings(track: Track[Any], spec: Resources, user: str) -> None:
+    ceilings = settings.CONTAINER_CEILINGS
     if excess := [
         f"{name} is {getattr(spec, name):g}, over {getattr(ceilings, name):g}" for name in spec.beyond(ceilings)
     ]:
         raise NotAccepted(
-            f"Track {track.name} asks more for its containers than this site allows: {'; '.join(excess)}. "
+            f"Track {track.name} asks more for {user} than this site allows: {'; '.join(excess)}. "
             "Lower it, or ask the operator to raise DATAJOUST_CONTAINER_CEILINGS."
         )
 

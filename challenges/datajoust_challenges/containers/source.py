@@ -13,13 +13,11 @@ from datajoust import Rejected
 from datajoust.core.errors import listed, printable
 from datajoust.sandbox.images.entries import Entry, largest_archive, pinned
 from datajoust.sandbox.images.mlcube import FILE_NAME, MAX_BYTES
-from datajoust.scoring.matching import parse_needs
 from datajoust.scoring.track import Track
 from datajoust_challenges.base import blobs
 from datajoust_challenges.base.forms import title_field
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.submissions.models import Evaluation, Stage
 from datajoust_challenges.submissions.quotas import SLOW_AT_ONCE, OverQuota, Quota
@@ -106,11 +104,8 @@ class ImageSource(EntrySource):
         return IncomingImage(name[:255], file, entry=Entry("reference", name, file, mlcube), **blobs.measured(file))
 
     def job(self, *, is_container: bool) -> dict[str, Any]:
-        job, spec = super().job(is_container=is_container), self.track.spec
-        if not is_container:  # A baseline's is a file.
-            return job
-        time_limit = policy.time_limit(parse_needs(job["needs"]).seconds, spec.container_seconds)
-        return job | {"queue": spec.container.queue, "time_limit": time_limit, "stage": Stage.PRACTICE}
+        stage = Stage.PRACTICE if is_container else ""  # A baseline's is a file.
+        return super().job(is_container=is_container) | {"stage": stage}
 
     def runs(self, evaluation: Evaluation, *, with_hidden: bool) -> list[Any]:
         return list(evaluation.runs.all() if with_hidden else evaluation.runs.filter(is_practice=True))

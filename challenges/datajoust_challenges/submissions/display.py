@@ -45,7 +45,8 @@ def present_training(training: TrainingInfo | None) -> dict[str, Any]:
     series = [Series(title=f"Fit {number}", points=list(points)) for number, points in curves]
     caption = "On the submitted rows. There is a fit for each task and seed."
     x, y = Axis(title="Step", decimals=0), Axis(title="Loss", decimals=3)
-    return {"training": training, "loss_plot": drawn([Plot(title="Loss", caption=caption, x=x, y=y, series=series)])}
+    plots = [Plot(title="Loss", caption=caption, x=x, y=y, series=series)] if series else []
+    return {"training": training, "loss_plot": drawn(plots)}
 
 
 def _resamples(evaluation: Evaluation, result: Result) -> Resamples | None:

@@ -45,14 +45,14 @@ def work_order(evaluation: Evaluation) -> tuple[WorkOrder, Fetch]:
     """With the way to get its files from the site's store."""
     sent, stand_in = evaluation.submission, stand_in_for(evaluation.submission)
     scored = stand_in.scored() if stand_in else sent
-    terms = {"ceilings": settings.CONTAINER_CEILINGS, "registries": settings.REGISTRIES}
     order = WorkOrder(
         track=evaluation.version.stored,
         file_name=scored.file_name,
         sha256=scored.sha256,
-        container=Container(**sent.container, **terms) if sent.container else None,
+        container=Container(**sent.container, registries=settings.REGISTRIES) if sent.container else None,
         is_baseline=sent.team.is_baseline,
         hourly_price=settings.QUEUE_PRICES.get(evaluation.queue),
+        ceilings=settings.CONTAINER_CEILINGS,
         shown_as=sent.sha256 if stand_in else None,
         gpus=evaluation.gpus.split(",") if evaluation.gpus else [],
         checkpoint_seconds=policy.checkpoint_interval().total_seconds(),

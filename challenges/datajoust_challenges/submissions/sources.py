@@ -51,9 +51,13 @@ class EntrySource:
 
     def job(self, *, is_container: bool) -> dict[str, Any]:
         """The fields that say where an evaluation runs, and for how long."""
-        needs = needs_of(self.track, runs_entry=is_container)
-        queue = policy.LONG_QUEUE if needs.seconds or needs.gpus else policy.QUEUE
-        return {"queue": queue, "needs": needs.as_text(), "time_limit": policy.time_limit(needs.seconds)}
+        needs, spec = needs_of(self.track, runs_entry=is_container), self.track.spec
+        if needs.engine:
+            queue, time_limit = spec.container.queue, policy.time_limit(needs.seconds, spec.container_seconds)
+        else:
+            queue = policy.LONG_QUEUE if needs.seconds or needs.gpus else policy.QUEUE
+            time_limit = policy.time_limit(needs.seconds)
+        return {"queue": queue, "needs": needs.as_text(), "time_limit": time_limit}
 
     def why_unserved(self, board: Board) -> str:
         """Empty where a live worker could score a team's submission."""

@@ -90,14 +90,17 @@ def check(
 ) -> None:
     """Report every mistake in a challenge folder, and whether a prepared one has headroom.
 
+    A fixed model that is an image is tried on a baseline, which takes Docker.
+
     \b
     Example:
       datajoust check my-challenge
     """
     from datajoust.prepare.report import headroom_of, is_prepared, why_not_tried
+    from datajoust.scoring.checks import try_model_images
 
     with working("Checking"):
-        problems = datajoust.check(folder)
+        problems = datajoust.check(folder) or try_model_images(folder)
     is_assessed = not problems and (is_prepared(folder) if assess is None else assess)
     if is_assessed and assess is None and (reason := why_not_tried(folder)):
         warn(reason)

@@ -35,7 +35,8 @@ def working(message: str) -> Iterator[Callable[[TrainingStep], None]]:
 
     def show(at: TrainingStep) -> None:
         fit = fits.setdefault(at.fit, len(fits) + 1)
-        status.update(Text(f"{message}: fit {fit}, step {at.step:,} of {at.steps:,}, loss {at.loss:.3f}"))
+        steps = f", step {at.step:,} of {at.steps:,}, loss {at.loss:.3f}" if at.steps > 1 else ""
+        status.update(Text(f"{message}: fit {fit}{steps}"))
 
     with Console(stderr=True).status(Text(message)) as status:
         yield show

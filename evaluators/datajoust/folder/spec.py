@@ -21,7 +21,7 @@ from pydantic import (
     model_validator,
 )
 
-from datajoust.core.errors import listed, quoted
+from datajoust.core.errors import listed, printable, quoted
 from datajoust.core.registry import Registry, UnknownName, fold_name
 from datajoust.data.labels import class_name
 from datajoust.data.located_yaml import Location
@@ -72,6 +72,13 @@ def _classes(names: list[str]) -> list[str]:
             raise ValueError(f"{quoted(seen[plain])} and {quoted(name)} would be read as the same class")
         seen[plain] = name
     return names
+
+
+def _saved_image(value: object) -> object:
+    if isinstance(value, str) and set(value) & set(":@"):
+        advice = f"`docker save {printable(value, 80)} | gzip > model.tar.gz` makes one"
+        raise ValueError(f"this must be a file in the challenge folder, so that it cannot change; {advice}")
+    return value
 
 
 def _choice(value: object) -> object:
@@ -137,6 +144,20 @@ class RegisteredSpec(Spec):
 class ModelSpec(RegisteredSpec):
     registry = MODELS
 
+    # In place of a name: your own model, as a file from `docker save`. Participants get it too.
+    image: Annotated[DataFile, BeforeValidator(_saved_image)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_image(cls, value: object) -> object:
+        return {"name": "image", **value} if isinstance(value, dict) and "image" in value else value
+
+    @model_validator(mode="after")
+    def _name_or_image(self) -> Self:
+        if (self.name == "image") != bool(self.image):
+            raise ValueError("give either the `name` of a model, or a saved image as in {image: model.tar.gz}")
+        return self
+
     def build(self) -> FixedModel:
         return MODELS.get(self.name).model_validate(self.parameters)
 
@@ -195,6 +216,11 @@ class TrackSpec(Spec):
         return "image" if self.is_closed else "files"
 
     @property
+    def model_image(self) -> str | None:
+        """The file of its fixed model, where that is an image."""
+        return self.model.image if isinstance(self, ModelTrackSpec) else None
+
+    @property
     def practice_tasks(self) -> list[Any]:
         return [task for task in self.tasks if task.is_practice]
 
@@ -228,6 +254,8 @@ class TrackSpec(Spec):
 
 class ModelTrackSpec(TrackSpec):
     """A track that trains a fixed model."""
+
+    takes_image: ClassVar[bool] = False  # Its model may be one: it has few fits, all for its tasks' `tests`.
 
     # What the fixed model predicts. With another, `model` and `metric` default to that objective's own.
     objective: Annotated[str, AfterValidator(OBJECTIVES.canonical)] = DEFAULT_OBJECTIVE
@@ -266,8 +294,15 @@ class ModelTrackSpec(TrackSpec):
     @classmethod
     def _learns_objective(cls, model: ModelSpec, info: ValidationInfo) -> ModelSpec:
         if (objective := info.data.get("objective")) and objective not in (own := MODELS.get(model.name).objectives):
-            able = [name for name in MODELS.names() if objective in MODELS.get(name).objectives]
+            able = [name for name in MODELS.names() if name != "image" and objective in MODELS.get(name).objectives]
             raise ValueError(f"{model.name} is a model for {listed(own)}; those for {objective} are {listed(able, 20)}")
+        return model
+
+    @field_validator("model")
+    @classmethod
+    def _image_is_taken(cls, model: ModelSpec) -> ModelSpec:
+        if model.image and not cls.takes_image:
+            raise ValueError("this benchmark's model cannot be an image, as that of selection or creation can")
         return model
 
     @property

@@ -245,6 +245,7 @@ MODELS: Registry[type[FixedModel]] = Registry(
         "svc": "datajoust.models.standard:SupportVectorClassifier",
         "knn": "datajoust.models.standard:NearestNeighbours",
         "softmax_sgd": "datajoust.models.softmax_sgd:SoftmaxSgd",
+        "image": "datajoust.models.image:ImageModel",
         "dataperf_speech_vote": "datajoust.models.speech_vote:SpeechVote",
         "dataperf_two_layer": "datajoust.models.two_layer:TwoLayer",
         "convnet": "datajoust.models.networks.supervised:Convnet",

@@ -19,9 +19,9 @@ class TrainingStep:
     """How far one fit has come. An evaluation has a fit for each task and seed."""
 
     fit: str  # letters and digits that tell it from any other fit, and name its checkpoint
-    step: int  # from 1
+    step: int  # how many are done
     steps: int
-    loss: float
+    loss: float  # NaN where there is none to tell
 
 
 class Checkpoints(Protocol):

@@ -25,6 +25,14 @@ class NoScriptImage(HostFault):
     is_final = True
 
 
+class ModelFault(HostFault):
+    """A fixed model that is an image went wrong. Its log can quote hidden rows, so no participant sees this."""
+
+    def __init__(self, sentence: str, log: str = "", *, is_final: bool = True) -> None:
+        super().__init__(f"{log.rstrip()}\n{sentence}".lstrip())
+        self.is_final = is_final
+
+
 def _container_path(text: str) -> str:
     if not re.fullmatch(r"/(input|output)(/\w[\w.-]*)?/?", text):
         raise ValueError(f"{quoted(text)} must be /input/, /output/, or a file in one of them")
@@ -69,6 +77,10 @@ class Resources(_Settings):
     def under(self, ceilings: "Resources") -> Self:
         return self.model_copy(update={name: getattr(ceilings, name) for name in self.beyond(ceilings)})
 
+    def seconds_for(self, run_count: int) -> int:
+        """The longest that an image can take, from being loaded to its last run."""
+        return LOADING_SECONDS + WAITING_SECONDS + run_count * (self.seconds + GRACE_SECONDS)
+
     def amounts(self) -> dict[str, float]:
         return self.model_dump(include=set(Resources.model_fields))
 
@@ -85,7 +97,3 @@ class ContainerSpec(Resources):
     # The image that runs scripts, if teams may send them.
     script_image: Annotated[str, AfterValidator(_image_name)] | None = None
     mlcube: CubeMapping = CubeMapping()  # How to call an image that is an MLCube.
-
-    def seconds_for(self, task_count: int) -> int:
-        """The longest that a submission can take, from loading its image to its last run."""
-        return LOADING_SECONDS + WAITING_SECONDS + task_count * (self.seconds + GRACE_SECONDS)

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from datajoust.core.errors import InvalidChallenge, Problem
+from datajoust.core.errors import InvalidChallenge, Problem, Rejected
 from datajoust.data.files import Files, FolderFiles
 from datajoust.data.pretrained import why_forbidden
 from datajoust.data.raw import form_of, medium_of
@@ -16,7 +16,8 @@ from datajoust.folder.row_checks import RowChecker, findings_of
 from datajoust.folder.spec import HIDDEN_FOLDER, named_files, row_files_in
 from datajoust.folder.validation import Finding, salvage
 from datajoust.models.networks import NetworkModel
-from datajoust.scoring.challenge import Parsed, ParsedTrack, parse_folder, read_page
+from datajoust.sandbox.spec import HostFault
+from datajoust.scoring.challenge import Challenge, Parsed, ParsedTrack, parse_folder, read_page
 from datajoust.scoring.roles import takes_containers
 from datajoust.scoring.subgroups import check_subgroups
 from datajoust.scoring.track import Track
@@ -89,6 +90,7 @@ def _check_model(track: Track[Any]) -> Iterator[Finding]:
     """That it can run, and has the rows that it learns from. Nothing is loaded to find out."""
     if (model := track.model) is None:
         return
+    yield from _check_model_image(track)
     if reason := model.why_unusable():
         yield Finding(("model",), "model", reason)
     if (
@@ -105,6 +107,32 @@ def _check_model(track: Track[Any]) -> Iterator[Finding]:
                     yield Finding(location, "missing-key", "this is required: the fixed model learns from raw rows")
                 elif not model.takes(medium_of(rows.raw)):
                     yield Finding(location, "model", f"the fixed model cannot learn from {form_of(rows.raw)}")
+
+
+def _check_model_image(track: Track[Any]) -> Iterator[Finding]:
+    """What can be told without running it."""
+    if (name := track.spec.model_image) and track.files.has(name):
+        from datajoust.sandbox.images.entries import Entry  # Its HTTP client is slow to import.
+
+        try:
+            with track.files.path(name).open("rb") as file:
+                Entry("archive", name, file).validate(track.spec.model.build().limits)
+        except Rejected as error:
+            problem = error.problems[0]
+            cause = "this is no image from `docker save`" if problem.rule == "not-an-image" else problem.message
+            yield Finding(("model", "image"), problem.rule, f"{name}: {cause}")
+
+
+def try_model_images(folder: str | PathLike[str]) -> list[Problem]:
+    """Scores a baseline with each fixed model that is an image. The folder must have passed `check_folder`."""
+    problems = []
+    for track in Challenge.open(folder).tracks:
+        if (name := track.spec.model_image) and track.splits:
+            try:
+                track.evaluate(track.baselines.sample(track))
+            except HostFault as fault:
+                problems.append(Problem("model", f"track {track.name} could not score a baseline:\n{fault}", name))
+    return problems
 
 
 def _why_no_ladder(track: Track[Any]) -> str:

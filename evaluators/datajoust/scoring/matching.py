@@ -12,6 +12,8 @@ from datajoust.core.errors import counted, listed
 from datajoust.core.version import VERSION
 from datajoust.folder.spec import ModelTrackSpec
 from datajoust.models import MODELS
+from datajoust.models.context import Needs
+from datajoust.sandbox.spec import Resources
 from datajoust.scoring.benchmark import BENCHMARKS
 from datajoust.scoring.track import Track
 
@@ -103,14 +105,13 @@ def fit_count(track: Track[Any]) -> int:
 
 def needs_of(track: Track[Any], *, runs_entry: bool = False) -> JobNeeds:
     """To score one submission. With `runs_entry` that is a container, which is run first."""
-    needs = JobNeeds(packages=package_names(requirements_of(track)), seconds=track.description.extra_seconds)
-    if isinstance(spec := track.spec, ModelTrackSpec):
-        fit = spec.model.build().needs
-        seconds = needs.seconds + ceil(fit.seconds and fit.seconds * fit_count(track.resampling()))
-        needs = JobNeeds(
-            memory_mb=fit.memory_mb, gpus=int(fit.device == "gpu"), packages=needs.packages, seconds=seconds
-        )
-    if runs_entry:
-        memory_mb, gpus = max(needs.memory_mb, spec.container.memory_mb), max(needs.gpus, spec.container.gpus)
-        needs = needs.model_copy(update={"engine": True, "memory_mb": memory_mb, "gpus": gpus})
-    return needs
+    spec, fit = track.spec, track.model.needs if track.model else Needs()
+    containers: list[Resources] = [spec.container] * runs_entry
+    containers += [track.model] if isinstance(track.model, Resources) else []
+    return JobNeeds(
+        memory_mb=max([fit.memory_mb, *(one.memory_mb for one in containers)]),
+        gpus=max([int(fit.device == "gpu"), *(one.gpus for one in containers)]),
+        engine=bool(containers),
+        packages=package_names(requirements_of(track)),
+        seconds=track.description.extra_seconds + ceil(fit.seconds and fit.seconds * fit_count(track.resampling())),
+    )

@@ -61,7 +61,7 @@ class Follower:
     def __init__(self, fit_count: int, watch: Callable[[Training], None], earlier: Training | None = None) -> None:
         self._fit_count, self._watch, self._lock = min(fit_count, MOST_FITS), watch, threading.Lock()
         self._curves = {fit.name: _Curve(fit) for fit in (earlier.fits if earlier else [])}
-        self._began_at, self._told_at, self._timed_steps = 0.0, 0.0, 0
+        self._began_at, self._told_at, self._timed_steps, self._timed_seconds = 0.0, 0.0, 0, 0.0
 
     def __call__(self, one: TrainingStep) -> None:
         with self._lock:
@@ -69,14 +69,15 @@ class Follower:
             if one.fit not in self._curves and len(self._curves) < self._fit_count:
                 self._curves[one.fit] = _Curve(Fit(name=one.fit, step=0, steps=one.steps, losses=[]))
             if curve := self._curves.get(one.fit):
-                self._timed_steps += not is_first and one.step != curve.step
+                if not is_first and one.step != curve.step:
+                    self._timed_steps, self._timed_seconds = self._timed_steps + 1, now - self._began_at
                 curve.add(one)
             self._began_at = self._began_at or now
             if is_first or now > self._told_at + _TELLING_SECONDS or (curve and one.step == one.steps):
-                self._watch(self._training(now))  # which may raise, and then does for the other threads too
+                self._watch(self._training())  # which may raise, and then does for the other threads too
                 self._told_at = now
 
-    def _training(self, now: float) -> Training:
+    def _training(self) -> Training:
         curves = list(self._curves.values())
         fits = [
             Fit(name=one.name, step=one.step, steps=one.steps, losses=one.points if one in curves[-CURVES:] else [])
@@ -84,5 +85,5 @@ class Follower:
         ]
         step = sum(fit.step for fit in fits)
         steps = sum(fit.steps for fit in fits) + sum(fit.steps for fit in fits[-1:]) * (self._fit_count - len(fits))
-        left = round((steps - step) * (now - self._began_at) / self._timed_steps) if self._timed_steps else None
+        left = round((steps - step) * self._timed_seconds / self._timed_steps) if self._timed_steps else None
         return Training(fits=fits, step=step, steps=steps, seconds_left=left)

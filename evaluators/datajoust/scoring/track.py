@@ -35,7 +35,7 @@ from datajoust.scoring.task import Task
 from datajoust.scoring.track_files import TrackFiles
 
 if TYPE_CHECKING:
-    from datajoust.scoring.containers.runner import Step
+    from datajoust.scoring.containers.runner import Host, Step
 
 T = TypeVar("T")
 SpecT = TypeVar("SpecT", bound=TrackSpec)
@@ -58,6 +58,7 @@ class Track(Generic[SpecT]):
         self.files = TrackFiles(files, spec, self.benchmark.files(spec), in_kit=kit is not None)
         self.hourly_price: float | None = None  # of the machine that does the work, in US dollars
         self.context = NO_CONTEXT  # for the fixed model to train with
+        self.host: Host | None = None  # where that is an image: the terms of whoever runs it
         self._memory: dict[Hashable, Any] = {}
         self._resamples = False
 
@@ -156,9 +157,9 @@ class Track(Generic[SpecT]):
         twin.hourly_price = hourly_price
         return twin
 
-    def with_context(self, context: Context) -> "Track[SpecT]":
+    def with_context(self, context: Context, host: "Host | None" = None) -> "Track[SpecT]":
         twin = copy(self)
-        twin.context = context
+        twin.context, twin.host = context, host
         return twin
 
     def with_files(self, names: Sequence[str]) -> "Track[SpecT]":
@@ -167,7 +168,7 @@ class Track(Generic[SpecT]):
 
     def with_tasks(self, tasks: Sequence[Any]) -> "Track[SpecT]":
         narrowed = Track(self.spec.only(tasks), self.files.source, self.kit)
-        narrowed._memory, narrowed.context = self._memory, self.context
+        narrowed._memory, narrowed.context, narrowed.host = self._memory, self.context, self.host
         return narrowed
 
     # Scoring

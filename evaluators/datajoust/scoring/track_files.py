@@ -13,6 +13,9 @@ from datajoust.scoring.benchmark import FileGroup
 class TrackFiles(Files):
     def __init__(self, source: Files, spec: TrackSpec, groups: Iterable[FileGroup], *, in_kit: bool) -> None:
         self.source, self._spec, self._in_kit, groups = source, spec, in_kit, list(groups)
+        if spec.model_image:
+            splits = [split for group in groups for split in group.splits]
+            groups.append(FileGroup([spec.model_image], splits, is_visible=True))
         self.names = sorted({name for _, name in named_files(spec)})
         self.hidden = {str(name) for group in groups if not group.is_visible for name in group.names}
         # What a method may be given. Participants get less where only their container sees the scored tasks.

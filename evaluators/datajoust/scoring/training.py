@@ -9,13 +9,22 @@ from datajoust.arrays import Labels, blocks
 from datajoust.core.compute import side_by_side
 from datajoust.data.rows import RowSet
 from datajoust.metrics import Answers
-from datajoust.models import PREDICTION_BLOCK, Prediction, Rows
+from datajoust.models import PREDICTION_BLOCK, FixedModel, Prediction, Rows
 from datajoust.objectives.measurement import Measurement
 from datajoust.results import TaskResult
 from datajoust.scoring.subgroups import Subgroups
 from datajoust.scoring.track import Track
 
 Predict = Callable[[Rows, bool], Prediction]
+
+
+def _trained(track: Track[Any], task: Any, rows: Rows, labels: Labels, seeds: Sequence[int]) -> Predict:
+    if track.spec.model_image:
+        from datajoust.scoring.containers.model import train_image  # The Docker SDK is slow to import.
+
+        return train_image(track, task, rows, labels, seeds)
+    model: FixedModel = track.spec.model.build()
+    return model.train(rows, labels, seeds, track.context)
 
 
 class TrainedModel:
@@ -28,9 +37,9 @@ class TrainedModel:
         self._predict: Predict = lambda test, _: self.objective.always(labels[0], len(test))
         self._spare = None
         if not self.objective.has_labels or (labels != labels[0]).any():
-            self._predict = spec.model.build().train(rows, labels, spec.seeds, track.context)
+            self._predict = _trained(track, task, rows, labels, spec.seeds)
             spare = track.spare_seeds  # They are fitted apart, so that they change no score.
-            self._spare = spec.model.build().train(rows, labels, spare, track.context) if spare else None
+            self._spare = _trained(track, task, rows, labels, spare) if spare else None
 
     def result(
         self, test: RowSet, sent: Labels | None = None, answer: Sequence[Labels] = (), sent_title: str = "Rows selected"

@@ -91,7 +91,6 @@ class Container(BaseModel, frozen=True):
 
     kind: Literal["archive", "script", "reference"]
     mlcube: str | None = None  # the hash of that file
-    ceilings: Resources | None = None
     registries: list[str] = []
 
 
@@ -102,6 +101,7 @@ class WorkOrder(BaseModel, frozen=True):
     container: Container | None = None
     is_baseline: bool = False  # which sends its answers even to a closed track
     hourly_price: float | None = None
+    ceilings: Resources | None = None  # for any container
     # Where the answers are secret: the hash that results carry instead. They then have no details.
     shown_as: str | None = None
     gpus: list[str] = []  # the ids of those that are this job's alone
@@ -170,10 +170,12 @@ def run(
         checkpoints=_Checkpoints(order, fetch, keep) if keep else None,
         checkpoint_seconds=order.checkpoint_seconds,
     )
-    track = track.with_context(context)
+    if order.container or track.spec.model_image:
+        host = _on_terms(order, host)
+    track = track.with_context(context, host)
     try:
         if order.container and track.spec.is_closed:
-            results = _run_container(track, order, order.container, fetch, watch, host)
+            results = _run_container(track, order, order.container, fetch, watch)
         else:
             results = _score_files(track, order, fetch)
     except Rejected as rejection:
@@ -181,6 +183,13 @@ def run(
     except HostFault as fault:
         return Report.of_fault(fault)
     return Report(ending="scored", results=results)
+
+
+def _on_terms(order: WorkOrder, host: "Host | None") -> "Host":
+    from datajoust.scoring.containers.runner import Host
+
+    terms: dict[str, Any] = {"ceilings": order.ceilings, "hourly_price": order.hourly_price, "gpus": order.gpus}
+    return replace(host or Host(), for_participant=True, **terms)
 
 
 def _opened(found: Path | IO[bytes]) -> IO[bytes]:
@@ -212,11 +221,10 @@ def _run_container(
     container: Container,
     fetch: Fetch,
     watch: Callable[[Progress], None],
-    host: "Host | None",
 ) -> dict[Split, Result]:
     from datajoust.sandbox.images.entries import Entry
     from datajoust.sandbox.images.registries import Reference
-    from datajoust.scoring.containers.runner import Host, evaluate_entry
+    from datajoust.scoring.containers.runner import evaluate_entry
 
     task, told_at = "", 0.0
 
@@ -226,12 +234,11 @@ def _run_container(
             task, told_at, log, usage = step.task, time.monotonic(), step.log.text(), str(step.usage or "")
             watch(Progress(task=task, is_practice=step.is_practice, log=log, problems=step.problems, usage=usage))
 
-    terms: dict[str, Any] = {"ceilings": container.ceilings, "hourly_price": order.hourly_price, "gpus": order.gpus}
-    host = replace(host or Host(), watch=tell, for_participant=True, **terms)
+    assert track.host
     mlcube = _content(fetch(container.mlcube)) if container.mlcube else None
     with _opened(fetch(order.sha256)) as file:
         entry = Entry(container.kind, order.file_name, file, mlcube)
         if entry.kind == "reference":
             with faults_in(entry.name, Rejected):
                 Reference.parse(entry.image_name).require_among(container.registries)
-        return evaluate_entry(track, entry, list(track.files.by_split), host)
+        return evaluate_entry(track, entry, list(track.files.by_split), replace(track.host, watch=tell))

@@ -56,6 +56,7 @@ class CreationTask(TaskSpec):
 class CreationSpec(SubgroupSpec):
     visible_settings = {"model", "seeds", "metric", "medium", "embedder", "bit_depth", "cap", "embedding_seconds"}
     stand_ins = {"medium": "table", "cap": 2}
+    takes_image = True
 
     metric: MetricName = "macro_f1"  # The score.
     medium: Annotated[Literal["images", "audio", "table"], AnyCase]  # What teams upload.

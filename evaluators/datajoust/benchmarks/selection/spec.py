@@ -32,6 +32,7 @@ class SelectionTask(TaskSpec):
 class SelectionSpec(SubgroupSpec):
     visible_settings = {"model", "seeds", "metric", "labels", "cap", "open_test"}
     stand_ins = {"labels": "given", "cap": 2}
+    takes_image = True
 
     metric: MetricName = "macro_f1"  # The score.
     labels: Annotated[Literal["given", "supplied"], AnyCase]  # Whether the pool has labels, or teams supply them.

@@ -39,7 +39,7 @@ class VisibleTask:
         dev = track.rows(task.dev) if task.dev else None
         examples = (dev.vectors, dev.labels(task.classes)) if dev else (pool.vectors[:0], none)
         fixed = spec.model.build()
-        model = fixed if fixed.takes("vectors") else LogisticRegression()
+        model = fixed if fixed.takes("vectors") and not spec.model_image else LogisticRegression()
         return cls(
             spec.cap, len(task.classes), model, pool.vectors, labels, *examples, fixed, Rows.of(pool), track.context
         )

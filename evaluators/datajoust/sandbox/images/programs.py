@@ -12,7 +12,7 @@ from docker.errors import APIError, ImageNotFound
 
 from datajoust.core.errors import Refused, Rejected, printable, quoted
 from datajoust.data.text import Malformed, faults_in
-from datajoust.sandbox.engine import Engine
+from datajoust.sandbox.engine import EXPIRES, OWNER, RUN, Engine
 from datajoust.sandbox.images.entries import MAIN, Entry, reading_image, require_command
 from datajoust.sandbox.images.layouts import Archive, Image, Launch, Span, Spool, damaged, too_large, wrong_architecture
 from datajoust.sandbox.images.registries import Reference, Registry
@@ -20,6 +20,7 @@ from datajoust.sandbox.spec import MB, ContainerSpec, NoScriptImage
 from datajoust.sandbox.streams import GZIP, ZSTD, Member, chunks_of, expanded, members_in, tar_of
 
 CODE = "/code"
+KEPT, _KEPT_SECONDS = "fixed-model", 86_400  # the owner of an image that outlasts its run, and for how long
 _BLOCK = 4096  # what even an empty file costs on disk
 _COMPRESSED = (GZIP, ZSTD, b"BZh", b"\xfd7zXZ")
 
@@ -48,6 +49,18 @@ def program_of(entry: Entry, spec: ContainerSpec, engine: Engine, labels: Mappin
         else:
             entry.file.seek(0)
             image = load_image(engine, Archive(chunks_of(entry.file), spool).image(engine.architecture), limit, labels)
+    return _launched(entry, engine, image, arguments)
+
+
+def kept_program(entry: Entry, sha256: str, spec: ContainerSpec, engine: Engine, needed_until: int) -> Program:
+    """Of an archive with that hash, which many evaluations run. It stays on the engine for a day."""
+    for image in engine.api.images(all=True, filters={"label": f"{RUN}={sha256}"}):
+        if int(image["Labels"][EXPIRES]) > needed_until:
+            return _launched(entry, engine, image["Id"], None)
+    return program_of(entry, spec, engine, {RUN: sha256, OWNER: KEPT, EXPIRES: str(needed_until + _KEPT_SECONDS)})
+
+
+def _launched(entry: Entry, engine: Engine, image: str, arguments: list[str] | None) -> Program:
     launch = engine.api.inspect_image(image)["Config"] or {}
     command = [*(launch.get("Entrypoint") or []), *(arguments or launch.get("Cmd") or [])]
     with faults_in(entry.name, Rejected):

@@ -67,7 +67,7 @@ def evaluate_entry(track: Track[Any], entry: Entry, splits: Sequence[Split], hos
     answers, usages = {}, {}
     if not host.for_participant:  # A site has, by the rules of the day when it took the entry.
         entry.validate(spec)
-    with _session(track, host) as (engine, labels):
+    with session(host, track.spec.container_seconds) as (engine, labels):
         program, sha256 = program_of(entry, spec, engine, labels), _identity(entry, engine)
         runner = _Runner(track, program, Sandbox(engine, spec, labels, host.runtime, host.reserve, host.gpus), host)
         for name, task in (first | wanted).items():
@@ -78,8 +78,9 @@ def evaluate_entry(track: Track[Any], entry: Entry, splits: Sequence[Split], hos
 
 
 @contextmanager
-def _session(track: Track[Any], host: Host) -> Iterator[tuple[Engine, dict[str, str]]]:
-    expires = int(time.time()) + track.spec.container_seconds
+def session(host: Host, seconds: int) -> Iterator[tuple[Engine, dict[str, str]]]:
+    """The engine, and labels for what is made on it. That is removed at the end, or by anyone after `seconds`."""
+    expires = int(time.time()) + seconds
     with Engine() as engine:
         engine.remove_abandoned()
         try:

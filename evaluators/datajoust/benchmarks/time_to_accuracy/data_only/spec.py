@@ -15,6 +15,7 @@ class DataOnlySpec(SelectionSpec):
     visible_settings = {"mode", "model", "seeds", "metric", "cap", "open_test"}
     visible_settings |= {"target", "max_examples", "batch", "check_every", "hourly_price"}
     stand_ins = {"cap": 2, "target": 1, "max_examples": 1}
+    takes_image = False
 
     mode: Annotated[Literal["data-only"], AnySpelling]  # Teams send rows, in order.
     model: ModelSpec = ModelSpec(name="softmax_sgd")  # A fixed model that learns batch by batch.
