@@ -1,5 +1,6 @@
 """From labelled vectors to a valuation challenge."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from datajoust.prepare.options import Options
 from datajoust.prepare.recipe import Assessor, Recipe
 from datajoust.prepare.writer import FolderWriter
 from datajoust.results import TaskResult
+from datajoust.scoring.track import Track
 
 TRAINING_ROWS = 1000  # for each task, unless the organizer gives a cap
+# Every score takes ten fits. Further iterations mostly learn the wrong labels by heart.
+FIXED_MODEL = {"name": "logistic_regression", "parameters": {"max_iter": 30}}
 
 OVERVIEW = """\
 What is each training row worth? Some teach the fixed model a lot, some repeat others, and some have a wrong label.
@@ -38,16 +42,23 @@ Each task has a CSV file of ids and labels, and a NumPy file with one vector for
 
 class ValuationAssessor(Assessor):
     constant_title = "The same value for every row"
-    ceiling_title = "The bad rows lowest"
+    ceiling_title = "The best of these, with the bad rows lowest"
+
+    def __init__(self, track: Track[Any], labels: Mapping[str, str]) -> None:
+        super().__init__(track, labels)
+        self._tried: list[tuple[float, Floats]] = []  # a score, signed so that higher is better, and its values
 
     def of_answer(self, answer: Floats) -> TaskResult:
-        return score_task(self.track, self.task, answer)
+        result = score_task(self.track, self.task, answer)
+        self._tried.append((result.score if self.track.measure.higher_is_better else -result.score, answer))
+        return result
 
     def constant(self) -> TaskResult:
         return self.of_answer(np.zeros(len(self.track.rows(self.task.train))))
 
     def ceiling(self) -> TaskResult:
-        return self.of_answer(np.where(wrong_rows(self.track, self.task), 0.0, 1.0))
+        _, best = max(self._tried, key=lambda pair: pair[0])
+        return self.of_answer(best - (np.ptp(best) + 1) * wrong_rows(self.track, self.task))
 
 
 class ValuationRecipe(Recipe):
@@ -60,5 +71,5 @@ class ValuationRecipe(Recipe):
     example_summary = "Say what each handwritten digit is worth to a fixed model. Some have the wrong label."
 
     def write_track(self, writer: FolderWriter, dataset: Dataset, options: Options) -> dict[str, Any]:
-        track = {"title": "Row values", "benchmark": "valuation", "model": "logistic_regression", "steps": 10}
+        track = {"title": "Row values", "benchmark": "valuation", "model": FIXED_MODEL, "steps": 10}
         return track | {"tasks": write_noisy_tasks(writer, dataset, options, options.cap or TRAINING_ROWS)}
