@@ -16,6 +16,7 @@ from datajoust.models import Rows
 from datajoust.objectives.measurement import Measurement
 from datajoust.results import Measure, TaskResult
 from datajoust.results.details import Axis, Plot, Series
+from datajoust.scoring.subgroups import Subgroups
 from datajoust.scoring.track import Track
 from datajoust.scoring.training import TrainedModel
 
@@ -59,29 +60,31 @@ def score_task(track: Track[ValuationSpec], task: DebuggingTask, values: Floats)
     spec, order, is_bad = track.spec, removal_order(track, task, values), wrong_rows(track, task)
     percents = [STEP_PERCENT * step for step in range(spec.steps + 1)]
     counts = [len(order) * percent // 100 for percent in percents]
-    steps = side_by_side(
-        lambda count: _measured(track, task, np.sort(order[count:])).result(),
+    measured = side_by_side(
+        lambda count: _measured(track, task, np.sort(order[count:])),
         counts[1:],
         worthwhile=spec.model.build().gains_from_threads(track.rows(task.train).vectors.size),
     )
     before = track.remembered(("with every row", task.name), lambda: _score_with_every_row(track, task))
-    score = fmean(step.score for step in steps)
-    figures = [score, before, *_detection(values, is_bad)]
+    result = _mean_of(steps := [one.result() for one in measured])
+    figures = [result.score, before, *_detection(values, is_bad)]
     found = np.append(0, is_bad[order].cumsum())[counts] / max(1, is_bad.sum())
     details = {
         "removal": _removal_plot(spec, percents, [before, *(step.score for step in steps)]),
         "search": _search_plot(percents, found.tolist(), sealed=not task.is_practice),
     }
     metrics = {measure.name: figure for measure, figure in zip(measures(spec), figures, strict=True)}
-    resamples, unseen = _mean_resamples(steps)
-    return TaskResult(score=score, resamples=resamples, unseen=unseen, metrics=metrics, details=details)
+    subgroups = Subgroups(track, task, track.rows(task.test))
+    parts = [_mean_of([one.on(*part).result() for one in measured]) for part in subgroups.parts]
+    return subgroups.added_to(result.model_copy(update={"metrics": metrics, "details": details}), parts)
 
 
-def _mean_resamples(steps: list[TaskResult]) -> tuple[list[float], list[float]]:
+def _mean_of(steps: list[TaskResult]) -> TaskResult:
     """The steps share their test rows, so one unseen row joins them all. One for each would average away."""
     unseen = max((step.unseen for step in steps), key=lambda part: hypot(*part))
     seen = np.mean([np.subtract(step.resamples, step.unseen or 0) for step in steps], axis=0)
-    return (seen + (unseen or 0)).tolist(), unseen
+    score = fmean(step.score for step in steps)
+    return TaskResult(score=score, resamples=(seen + (unseen or 0)).tolist(), unseen=unseen, metrics={})
 
 
 def lower_cluster(values: Floats) -> NDArray[np.bool]:

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from datajoust.benchmarks.debugging.spec import DebuggingTask
 from datajoust.benchmarks.whole_tasks import WholeTaskSpec
-from datajoust.folder.spec import MetricName
+from datajoust.folder.spec import MetricName, SubgroupSpec
 from datajoust.objectives import Objective
 
 SUFFIX = ".csv"
@@ -15,7 +15,7 @@ ANSWER_FORMAT = (
 )
 
 
-class ValuationSpec(WholeTaskSpec):
+class ValuationSpec(WholeTaskSpec, SubgroupSpec):
     visible_settings = {"objective", "model", "seeds", "metric", "steps"}
 
     metric: MetricName = "accuracy"  # What is measured on the test rows after each step.
