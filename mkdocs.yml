@@ -28,6 +28,7 @@ nav:
   - How to:
       - how-to/submit-a-container.md
       - how-to/prepare-data.md
+      - how-to/bring-a-model.md
       - how-to/run-a-challenge.md
       - how-to/finish-a-round.md
       - how-to/deploy.md
@@ -36,6 +37,7 @@ nav:
   - Reference:
       - reference/benchmarks.md
       - reference/networks.md
+      - reference/long-jobs.md
       - reference/time-to-accuracy.md
       - reference/prompting.md
       - reference/rules.md

@@ -22,8 +22,9 @@ from datajoust_challenges.teams.models import Admission
 
 def unserved_tracks(challenge: Challenge) -> list[tuple[str, str]]:
     """The name of each that no running worker could score, and why."""
-    boards = challenge.boards().select_related("version", "track", "round")
-    reasons = {(board.track.name, source_of(board.version).why_unserved(board)) for board in boards}
+    boards = challenge.boards().select_related("version", "pending_version", "track", "round")
+    versions = ((board, version) for board in boards for version in (board.version, board.pending_version) if version)
+    reasons = {(board.track.name, source_of(version).why_unserved(board)) for board, version in versions}
     return sorted(pair for pair in reasons if pair[1])
 
 
