@@ -30,3 +30,25 @@ def fingerprint(vectors: Floats) -> Ints:
             values = vectors[block].astype(np.float32, order="C") + np.float32(0)  # -0.0 becomes 0.0
         hashes[block] = values.view(np.uint32).astype(np.uint64) @ weights
     return hashes
+
+
+def differ(labels: Labels, others: Labels) -> NDArray[np.bool]:
+    """For each row."""
+    return np.asarray((labels != others).any(axis=tuple(range(1, labels.ndim))))
+
+
+def label_codes(labels: Labels) -> Ints:
+    """A whole number for each row, equal for equal labels: a class's own number, or else a hash."""
+    if labels.dtype.kind in "iu":
+        return labels
+    if not labels.size:
+        return np.zeros(len(labels), dtype=np.int64)
+    return (fingerprint(labels.reshape(len(labels), -1)) >> np.uint64(32)).astype(np.int64)
+
+
+def turns_within(groups: Ints) -> Ints:
+    """How many earlier items are of each one's group."""
+    order = np.argsort(groups, kind="stable")
+    turns = np.empty_like(order)
+    turns[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return turns

@@ -63,9 +63,22 @@ class Outcome(Answers):
 class Metric(Measure):
     compute: Callable[[Any], float]  # from the objective's `Answers`; for classification, an `Outcome`
     binary_only: bool = False
+    fewest_classes: int = 2
     needs_scores: bool = False
     needs_two_labels: bool = False  # It means nothing on rows that all have one label, so such a subgroup is pooled.
-    sums: "Sums | None" = None  # With these, resamples take one product of matrices, and not 1,000 calls of `compute`.
+    needs_probabilities: bool = False  # Its scores are then from 0 to 1, and add up to 1 in each row.
+    is_calibrated: bool = False  # It takes those at their word, so the model must give true probabilities.
+    # With one of the next two, resamples take far less than 1,000 calls of `compute`.
+    sums: "Sums | None" = None
+    resampled: Callable[[Any, Any], Floats] | None = None  # from answers and `Draws`, whose weights may be fractions
+    # How far one more row can lower it, and raise it. Where there are `sums`, a row like the most extreme ones does.
+    moves: Callable[[Any], tuple[float, float]] | None = None
+    is_biased: bool = False  # On few rows, it leans to one side of its true value.
+
+    @property
+    def in_text(self) -> str:
+        """Its title within a sentence."""
+        return self.title[0].lower() + self.title[1:] if self.title[1:2].islower() else self.title
 
 
 @dataclass(frozen=True)
@@ -93,6 +106,31 @@ def ratio(sums: Floats) -> Floats:
     return share(sums[..., 0], sums[..., 1])
 
 
+def beside_ones(*columns: Floats) -> Floats:
+    """Terms whose last one counts the rows."""
+    return np.column_stack([*columns, np.ones(len(columns[0]))])
+
+
+def moves_of_share(hits: Labels) -> tuple[float, float]:
+    return float(hits.mean()) / (len(hits) + 1), (1 - float(hits.mean())) / (len(hits) + 1)
+
+
+def f1_of(right: Floats, support: Floats, claimed: Floats) -> Floats:
+    return share(2 * right, support + claimed)
+
+
+def matthews_of(right: Floats, support: Floats, claimed: Floats) -> Floats:
+    """From counts by class, along the last axis."""
+    rows = support.sum(axis=-1)
+    spreads = [(one.sum(axis=-1) ** 2 - (one**2).sum(axis=-1)).clip(min=0) for one in (support, claimed)]
+    covariance, scale = right.sum(axis=-1) * rows - (support * claimed).sum(axis=-1), np.sqrt(spreads[0] * spreads[1])
+    return np.where(scale > 0, share(covariance, scale), 0)
+
+
+def _matthews(outcome: Outcome) -> float:
+    return float(matthews_of(*np.array([outcome.confusion.diagonal(), outcome.support, outcome.claimed], float)))
+
+
 def _average_precision(outcome: Outcome) -> float:
     from sklearn.metrics import average_precision_score
 
@@ -105,7 +143,13 @@ def _average_precision(outcome: Outcome) -> float:
     return float(np.mean(per_class))
 
 
-accuracy = Metric(name="accuracy", title="Accuracy", compute=lambda o: o.confusion.trace() / len(o.truth))
+accuracy = Metric(
+    name="accuracy",
+    title="Accuracy",
+    compute=lambda o: np.count_nonzero(o.truth == o.predicted) / len(o.truth),
+    sums=Sums(lambda o: beside_ones(o.truth == o.predicted), ratio),
+    moves=lambda o: moves_of_share(o.truth == o.predicted),
+)
 balanced_accuracy = Metric(
     name="balanced_accuracy", title="Balanced accuracy", compute=lambda o: o.recall[o.support > 0].mean()
 )
@@ -121,10 +165,14 @@ average_precision = Metric(
     needs_two_labels=True,
 )
 
+matthews = Metric(name="matthews", title="Matthews correlation", compute=_matthews, bounds=(-1, 1))
+
 ALWAYS_REPORTED = (accuracy, balanced_accuracy, macro_f1, precision, recall, f1)
+_OF_PROBABILITIES = ("roc_auc", "log_loss", "top_2_accuracy", "top_3_accuracy", "top_5_accuracy")
 
 METRICS: Registry[Metric] = Registry(
     "metric",
     "datajoust.metrics",
-    {metric.name: f"{__name__}:{metric.name}" for metric in (*ALWAYS_REPORTED, average_precision)},
+    {metric.name: f"{__name__}:{metric.name}" for metric in (*ALWAYS_REPORTED, average_precision, matthews)}
+    | {name: f"datajoust.objectives.probabilities:{name}" for name in _OF_PROBABILITIES},
 )

@@ -3,15 +3,21 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
 from datajoust.arrays import Ints
-from datajoust.core.errors import listed
+from datajoust.core.errors import listed, quoted
+from datajoust.data.text import Malformed
 
 NONTARGET = "nontarget"  # the class of all rows that are not of a keyword
+SEPARATOR, NO_CLASS = "|", "[]"  # in multi-label data: between a row's classes, and for a row that has none
+_LIST = re.compile(r"\[(.*)\]|\{(.*)\}|c?\((.*[,'\"].*)\)")
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;'"][^,;]*)""")
 # A comma before exactly three digits may group thousands, so it is not read as a decimal comma.
 _NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{0,30}|,(?!\d{3}$)\d{1,30})?(e[+-]?\d{1,3})?", re.ASCII)
 
@@ -58,14 +64,50 @@ class ClassNumbers:
 class BadLabels(ValueError):
     """Texts that are no labels of a task."""
 
-    def __init__(self, texts: Sequence[str], fault: str) -> None:
-        """`fault` follows "labels that", such as "are not numbers"."""
-        super().__init__(f"labels that {fault}: {listed([text or '(empty)' for text in texts], 5)}")
+    def __init__(self, faults: Mapping[str, str], common: str) -> None:
+        """`faults` has a message for each such text. `common` follows "labels that", such as "are not numbers"."""
+        super().__init__(f"labels that {common}: {listed([text or '(empty)' for text in faults], 5)}")
+        self.faults = dict(faults)
 
 
 def class_numbers(classes: Sequence[str], texts: Sequence[str]) -> Ints:
-    known = ClassNumbers(classes)
+    known, advice = ClassNumbers(classes), f"the classes are {listed(classes)}"
     numbers = {text: known.find(text) for text in dict.fromkeys(texts)}
     if unknown := [text for text, number in numbers.items() if number is None]:
-        raise BadLabels(unknown, "are not among the task's classes")
+        faults = {text: f"label {quoted(text)} is not a class; {advice}" for text in unknown}
+        raise BadLabels(faults, "are not among the task's classes")
     return np.array([numbers[text] for text in texts], dtype=np.intp)
+
+
+def items_of(label: str) -> list[str] | None:
+    """Of a label that is written as a list, such as `['joy', 'fear']`."""
+    if re.fullmatch(r"(<[^<>]+>){2,}|\|([^|]+\|)+", label):  # as Stack Exchange writes tags
+        return re.findall(r"[^<>|]+", label)
+    if (found := _LIST.fullmatch(label)) is None:
+        return None
+    inside = "".join(filter(None, found.groups()))
+    if re.fullmatch(r"[\d. ]+", inside):  # as NumPy prints one
+        return inside.split()
+    return ["".join(parts).strip() for parts in _ITEM.findall(inside)]
+
+
+def names_in(label: str, separator: str = SEPARATOR) -> list[str]:
+    """The classes that a row of multi-label data names: in a list, or as `a|b`."""
+    items = items_of(label := label.strip())
+    return [name for name in map(class_name, label.split(separator) if items is None else items) if name]
+
+
+def joined_flags(names: Sequence[str], cells: Sequence[str], line: int | None = None) -> str:
+    """As a list, from one row's 0 or 1 under each of these headings."""
+    flags = [_flag(cell) for cell in cells]
+    if None in flags:
+        name, cell = names[flags.index(None)], cells[flags.index(None)]
+        found = f"holds {quoted(cell)}" if cell else "is empty"
+        raise Malformed("unknown-label", f"column {quoted(name)} {found} here; write 0 or 1", line)
+    return SEPARATOR.join(compress(names, flags)) or NO_CLASS
+
+
+@lru_cache(maxsize=64)
+def _flag(cell: str) -> bool | None:
+    flags: dict[object, bool] = {0: False, 1: True, "no": False, "yes": True}
+    return flags.get(fold_label(cell))

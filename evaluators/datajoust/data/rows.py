@@ -132,8 +132,12 @@ class RowSet:
 
     def parsed_labels(self, key: Hashable, parse: Callable[[Sequence[str]], Labels]) -> Labels:
         """The `label` column as `parse` reads it, which is kept under this key."""
-        if (kept := self._labels.get(key)) is not None:
-            return kept
+        return self.kept_labels(key, lambda: self._parsed(parse))
+
+    def kept_labels(self, key: Hashable, read: Callable[[], Labels]) -> Labels:
+        return self._labels[key] if key in self._labels else self._labels.setdefault(key, read())
+
+    def _parsed(self, parse: Callable[[Sequence[str]], Labels]) -> Labels:
         if not self.has_labels:
             raise InvalidChallenge(Problem("header", 'there is no "label" column', self.names.rows))
         encoded = self.table["label"].combine_chunks().dictionary_encode()
@@ -141,7 +145,7 @@ class RowSet:
             distinct = parse(encoded.dictionary.to_pylist())
         except BadLabels as error:
             raise InvalidChallenge(Problem("unknown-label", str(error), self.names.rows)) from None
-        return self._labels.setdefault(key, distinct.take(np.asarray(encoded.indices, dtype=np.intp), axis=0))
+        return distinct.take(np.asarray(encoded.indices, dtype=np.intp), axis=0)
 
     def find(self, ids: Sequence[str]) -> dict[str, int]:
         """The row number of each of these ids that the set holds."""

@@ -1,4 +1,4 @@
-"""The everyday classifiers. Parameters and defaults are scikit-learn's."""
+"""The everyday models. Parameters and defaults are scikit-learn's."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,13 +8,14 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from datajoust.arrays import Floats, Ints
-from datajoust.models import EstimatorModel, Prediction, Predictor, require_finite
+from datajoust.models import WITH_LABELS, EstimatorModel, Prediction, Predictor, require_finite
 
 # scikit-learn takes a second to import, and the site reads these classes without fitting them.
 
 
 class LogisticRegression(EstimatorModel):
     title = "Logistic regression"
+    objectives = ("classification", "multilabel")
 
     C: PositiveFloat = 1.0  # The inverse of the strength of regularisation.
     class_weight: Literal["balanced"] | None = None  # Gives every class the same total weight.
@@ -41,6 +42,8 @@ class LogisticRegression(EstimatorModel):
 
 class SupportVectorClassifier(EstimatorModel):
     title = "Support vector classifier"
+    objectives = ("classification", "multilabel")
+    gives_probabilities = False
     uses_seed: ClassVar[bool] = False
 
     C: PositiveFloat = 1.0  # The inverse of the strength of regularisation.
@@ -57,6 +60,8 @@ class SupportVectorClassifier(EstimatorModel):
 
 class NearestNeighbours(EstimatorModel):
     title = "k-nearest neighbours"
+    objectives = WITH_LABELS
+    learns_classes_together = True
     uses_seed: ClassVar[bool] = False
 
     metric: Literal["euclidean", "manhattan", "cosine"] = "euclidean"  # The distance between rows.
@@ -68,6 +73,25 @@ class NearestNeighbours(EstimatorModel):
 
         # A subset smaller than k is a valid submission, so every row of it votes.
         return KNeighborsClassifier(min(self.n_neighbors, row_count), metric=self.metric, weights=self.weights)
+
+    def regressor(self, seed: int, row_count: int) -> Any:
+        from sklearn.neighbors import KNeighborsRegressor
+
+        return KNeighborsRegressor(min(self.n_neighbors, row_count), metric=self.metric, weights=self.weights)
+
+
+class Ridge(EstimatorModel):
+    title = "Ridge regression"
+    objectives = ("regression",)
+    uses_seed: ClassVar[bool] = False
+
+    alpha: PositiveFloat = 1.0  # The strength of regularisation.
+    fit_intercept: bool = True  # Whether the model has a bias.
+
+    def regressor(self, seed: int, row_count: int) -> Any:
+        from sklearn import linear_model
+
+        return linear_model.Ridge(**self.model_dump())
 
 
 def _fit_lbfgs(vectors: Floats, labels: Ints, strength: float, max_iter: int, tol: float) -> Predictor:

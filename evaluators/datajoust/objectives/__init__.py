@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from datajoust.arrays import Labels
-from datajoust.core.errors import InvalidChallenge, Problem, listed
+from datajoust.arrays import Floats, Ints, Labels, differ
+from datajoust.core.errors import InvalidChallenge, Problem, Refused, listed, quoted
 from datajoust.core.registry import Registry, UnknownName, fold_name
+from datajoust.data.labels import BadLabels
 from datajoust.data.rows import RowSet
 from datajoust.metrics import Answers, Metric
 from datajoust.models import Prediction
-from datajoust.resampling.any_metric import any_spread
+from datajoust.resampling.any_metric import any_spread, under_draws
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.spread import Spread
 from datajoust.results.details import Detail
@@ -27,28 +28,108 @@ class Objective(ABC):
     metrics: ClassVar[Registry[Metric]]  # those that a track may name
     always_reported: ClassVar[tuple[Metric, ...]]
     default_metric: ClassVar[str]
+    # For debugging and acquisition, which set a figure against a share: higher is better, and the best is 1.
+    quality_metric: ClassVar[str]
     default_model: ClassVar[str]
     has_labels: ClassVar[bool] = True
     has_classes: ClassVar[bool] = False  # whether a task lists its `classes`
+    has_one_class_a_row: ClassVar[bool] = False  # Its labels are then class numbers.
+    label_form: ClassVar[str] = ""  # for participants, to follow "holds"
+    variety: ClassVar[str] = ""  # what a training set needs, to follow "rows"
+    constant_title: ClassVar[str] = ""  # of the answer that `typical` gives
 
     def __init__(self, classes: Sequence[str] = ()) -> None:
         self.classes = list(classes)
 
     # Labels. As they stand, these suit an objective that has none.
 
-    def parse(self, texts: Sequence[str]) -> Labels:
-        """Labels from what people wrote. Raises `BadLabels`."""
+    def parse(self, texts: Sequence[str], separator: str = ",") -> Labels:
+        """Labels from what people wrote, in a table with this separator. Raises `BadLabels`."""
         return np.empty((len(texts), 0))
+
+    def faults(self, texts: Sequence[str], separator: str = ",") -> dict[str, str]:
+        """A message for each of these texts that is no label."""
+        try:
+            self.parse(list(dict.fromkeys(texts)), separator)
+        except BadLabels as error:
+            return error.faults
+        return {}
 
     def texts(self, labels: Labels) -> list[str]:
         """What `parse` reads back as these labels."""
         return [""] * len(labels)
+
+    def text_of(self, value: Any) -> str:
+        """Of one label in an answer that was made in Python."""
+        return str(value)
+
+    def values(self, labels: Labels) -> Labels:
+        """For notebooks. `text_of` takes each of them."""
+        return labels
+
+    @property
+    def flag_columns(self) -> Sequence[str]:
+        """Headings of columns of 0 and 1, which a table may have in place of its column of labels."""
+        return ()
+
+    def is_labelled(self, rows: RowSet) -> bool:
+        return rows.has_labels
 
     def labels(self, rows: RowSet) -> Labels:
         """Those of a challenge's own file. Raises `InvalidChallenge`."""
         if not self.has_labels:
             return np.empty((len(rows), 0))
         return rows.parsed_labels((self.name, *self.classes), self.parse)
+
+    def why_monotonous(self, labels: Labels) -> str:
+        """Empty unless all these rows have one label, which teaches nothing."""
+        if not self.has_labels or not len(labels) or differ(labels, labels[0]).any():
+            return ""
+        return f"every row has the label {quoted(self.texts(labels[:1])[0])}; the model needs labels that differ"
+
+    # For splits, baselines and harvests
+
+    def strata(self, labels: Labels) -> Ints:
+        """Numbers from 0 for groups of rows with like labels, which a split or a selection should all take from."""
+        return np.zeros(len(labels), dtype=np.intp)
+
+    def likeness(self, labels: Labels, others: Labels) -> Floats:
+        """From 0 to 1, for each pair. The two are broadcast against each other."""
+        return np.asarray(labels == others, dtype=np.float64)
+
+    @property
+    def columns(self) -> list[str]:
+        """The headings of `as_columns`."""
+        return self.classes or ["label"]
+
+    def as_columns(self, labels: Labels) -> Floats:
+        return labels.reshape(len(labels), len(self.columns)).astype(np.float64)
+
+    def typical(self, labels: Labels) -> Labels:
+        """The one label that best stands for all of these, as an array of one row."""
+        return labels[:1]
+
+    def arbitrary(self, count: int) -> Labels:
+        """Labels that are valid, and differ."""
+        return self.parse([self.classes[n % len(self.classes)] if self.classes else str(n) for n in range(count)])
+
+    def pooled(self, rows: Ints, votes: Labels) -> Labels:
+        """For each distinct row, in order: the label that its votes agree on. Better teams' votes come first."""
+        return votes[np.unique(rows, return_index=True)[1]]
+
+    def spoiled(self, labels: Labels, rows: Ints, rng: np.random.Generator) -> Labels:
+        """Wrong labels for these rows, which are in a random order.
+
+        They trade labels among themselves. A label that was made up, or that another row kept, would stand out.
+        """
+        wrong = np.roll(labels[rows], 1, axis=0)
+        while len(same := np.flatnonzero(~differ(wrong, labels[rows]))):
+            others = np.flatnonzero(differ(labels, wrong[same[0]]))
+            if not len(others):
+                raise Refused("All rows have one label, so none can be given another's.")
+            alike = same[~differ(wrong[same], wrong[same[0]])]
+            wrong[alike] = labels[rng.choice(others, len(alike))]
+        return wrong
 
     # Results
 
@@ -91,7 +172,11 @@ class Objective(ABC):
         self, metric: Metric, scored: Sequence[Any], spare: Sequence[Any], draws: Draws, rng: np.random.RandomState
     ) -> Spread:
         """The resamples of the metric's mean over the scored runs, and then those of each figure of `by_class`."""
-        return any_spread(metric, scored, spare, draws, rng)
+        return any_spread([metric], scored, spare, draws, rng)
+
+    def resampled(self, metric: Metric, runs: Sequence[Any], draws: Draws) -> Floats:
+        """Runs x resamples, with no allowance for few rows or for seeds."""
+        return under_draws([metric], runs, draws)[:, 0]
 
     def by_class(self, runs: Sequence[Any]) -> dict[str, float]:
         """Each class's F1, for comparisons."""
@@ -107,5 +192,7 @@ OBJECTIVES: Registry[type[Objective]] = Registry(
     "datajoust.objectives",
     {
         "classification": "datajoust.objectives.classification:Classification",
+        "multilabel": "datajoust.objectives.multilabel:Multilabel",
+        "regression": "datajoust.objectives.regression:Regression",
     },
 )

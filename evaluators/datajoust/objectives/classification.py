@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from datajoust.arrays import Labels
+from datajoust.arrays import Floats, Ints, Labels
+from datajoust.core.errors import quoted
 from datajoust.data.labels import class_numbers
 from datajoust.data.rows import RowSet
 from datajoust.metrics import ALWAYS_REPORTED, METRICS, Metric, Outcome
 from datajoust.models import Prediction
 from datajoust.objectives import Objective
 from datajoust.objectives.classes import class_table, compared_f1, mean_caption
-from datajoust.resampling.classification import metric_spread
+from datajoust.objectives.probabilities import as_probabilities
+from datajoust.resampling.classification import by_run, metric_spread
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.spread import Spread
 from datajoust.results.details import Detail, Matrix
@@ -24,9 +26,13 @@ class Classification(Objective):
     always_reported = ALWAYS_REPORTED
     default_metric = "macro_f1"
     default_model = "logistic_regression"
-    has_classes = True
+    quality_metric = "accuracy"
+    has_classes = has_one_class_a_row = True
+    label_form = "the class you give each"
+    variety = "of two classes or more"
+    constant_title = "Always the commonest class"
 
-    def parse(self, texts: Sequence[str]) -> Labels:
+    def parse(self, texts: Sequence[str], separator: str = ",") -> Labels:
         return class_numbers(self.classes, texts)
 
     def texts(self, labels: Labels) -> list[str]:
@@ -35,9 +41,38 @@ class Classification(Objective):
     def labels(self, rows: RowSet) -> Labels:
         return rows.labels(self.classes)
 
+    def values(self, labels: Labels) -> Labels:
+        return np.array(self.classes)[labels]
+
+    def why_monotonous(self, labels: Labels) -> str:
+        if not super().why_monotonous(labels):
+            return ""
+        return f"every row is of class {quoted(self.classes[labels[0]])}; the model needs at least two classes"
+
+    def strata(self, labels: Labels) -> Ints:
+        return labels
+
+    def as_columns(self, labels: Labels) -> Floats:
+        return (labels[:, None] == np.arange(len(self.classes))).astype(np.float64)
+
+    def typical(self, labels: Labels) -> Labels:
+        return np.bincount(labels).argmax(keepdims=True)
+
+    def pooled(self, rows: Ints, votes: Labels) -> Labels:
+        """The label with most votes. The earlier vote settles a tie."""
+        count = len(self.classes)
+        pairs, first, counts = np.unique(rows * count + votes, return_index=True, return_counts=True)
+        order = np.lexsort((first, -counts, pairs // count))
+        return np.asarray(pairs[order[np.unique(pairs[order] // count, return_index=True)[1]]] % count)
+
+    def spoiled(self, labels: Labels, rows: Ints, rng: np.random.Generator) -> Labels:
+        return np.asarray((labels[rows] + rng.integers(1, len(self.classes), size=len(rows))) % len(self.classes))
+
     def why_unsuited(self, metric: Metric) -> str:
         if metric.binary_only and len(self.classes) != 2:
             return f"needs two classes, but the task has {len(self.classes)}"
+        if len(self.classes) < metric.fewest_classes:
+            return f"is always 1 with fewer than {metric.fewest_classes} classes, and the task has {len(self.classes)}"
         return ""
 
     def always(self, label: Any, count: int) -> Prediction:
@@ -49,13 +84,18 @@ class Classification(Objective):
             return [Outcome(truth, run, count) for run in runs]
         # A class that the training rows leave out is never predicted: all rows tie for it.
         scores = np.zeros((*runs.shape, count))
-        scores[:, :, np.unique(trained_on)] = prediction.scores
+        assert prediction.scores is not None
+        own = as_probabilities(prediction.scores) if metric.needs_probabilities else prediction.scores
+        scores[:, :, np.unique(trained_on)] = own
         return [Outcome(truth, run, count, one) for run, one in zip(runs, scores, strict=True)]
 
     def spread(
         self, metric: Metric, scored: Sequence[Any], spare: Sequence[Any], draws: Draws, rng: np.random.RandomState
     ) -> Spread:
         return metric_spread(metric, scored, spare, draws, rng, len(self.by_class(scored)))
+
+    def resampled(self, metric: Metric, runs: Sequence[Any], draws: Draws) -> Floats:
+        return super().resampled(metric, runs, draws) if metric.sums else by_run(metric, runs, draws)[:, 0]
 
     def by_class(self, runs: Sequence[Outcome]) -> dict[str, float]:
         return compared_f1(self.classes, runs)

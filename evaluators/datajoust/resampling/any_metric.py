@@ -1,19 +1,36 @@
 """Any metric of any objective under every resample."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
-from datajoust.arrays import Floats
+from datajoust.arrays import Floats, blocks
 from datajoust.metrics import Answers, Metric
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import Spread, spread_of
 
+_AT_ONCE = 32  # figures whose sums are drawn in one product
 
-def under_draws(metric: Metric, answers: Answers, draws: Draws) -> Floats:
-    if not metric.sums:
-        return one_by_one(metric, answers, draws)
-    return metric.sums.figure(draws.drawn(np.transpose([*map(draws.by_unit, metric.sums.terms(answers).T)])))
+
+def takes_weights(metric: Metric) -> bool:
+    return bool(metric.sums or metric.resampled)
+
+
+def under_draws(metrics: Sequence[Metric], runs: Sequence[Answers], draws: Draws) -> Floats:
+    """Runs x metrics x resamples. Where a resample leaves a metric undefined, it has its value on all rows."""
+    pairs, found = list(product(runs, metrics)), []
+    for block in blocks(len(pairs), _AT_ONCE):
+        cells = [[*map(draws.by_unit, metric.sums.terms(run).T)] if metric.sums else [] for run, metric in pairs[block]]
+        sums = draws.drawn(np.reshape([cell for own in cells for cell in own], (-1, draws.unit_count)).T)
+        for (run, metric), own in zip(pairs[block], np.hsplit(sums, np.cumsum([*map(len, cells)])), strict=False):
+            if metric.sums:
+                values = metric.sums.figure(own)
+            else:
+                values = metric.resampled(run, draws) if metric.resampled else one_by_one(metric, run, draws)
+            is_defined = np.isfinite(values)
+            found.append(values if is_defined.all() else np.where(is_defined, values, metric.compute(run)))
+    return np.reshape(found, (len(runs), len(metrics), -1))
 
 
 def one_by_one(metric: Metric, answers: Answers, draws: Draws) -> Floats:
@@ -21,27 +38,45 @@ def one_by_one(metric: Metric, answers: Answers, draws: Draws) -> Floats:
     return np.array([metric.compute(answers.take(rows)) for rows in map(draws.rows_of, range(COUNT))])
 
 
-def moves_of(metric: Metric, answers: Answers) -> Floats:
-    """How far one more row like the most extreme ones lowers the metric, and how far it raises it."""
-    if not metric.sums:
-        return np.zeros(2)
-    terms = metric.sums.terms(answers)
-    changes = metric.sums.figure(terms.sum(axis=0) + terms) - metric.compute(answers)
-    return np.array([-changes.min(), changes.max()]).clip(min=0)
+def moves_of(metric: Metric, runs: Sequence[Answers]) -> tuple[float, float]:
+    """How far one more row can lower the metric's mean over the runs, and raise it."""
+
+    def of(run: Answers) -> tuple[float, float]:
+        if metric.moves or not metric.sums:
+            return metric.moves(run) if metric.moves else (0, 0)
+        terms = metric.sums.terms(run)
+        changes = metric.sums.figure(terms.sum(axis=0) + terms) - metric.compute(run)
+        return -changes.min(), changes.max()
+
+    down, up = np.mean([*map(of, runs)], axis=0).clip(min=0)
+    return down, up
 
 
 def any_spread(
-    metric: Metric, scored: Sequence[Answers], spare: Sequence[Answers], draws: Draws, rng: np.random.RandomState
+    metrics: Sequence[Metric],
+    scored: Sequence[Answers],
+    spare: Sequence[Answers],
+    draws: Draws,
+    rng: np.random.RandomState,
+    trials: int = 1,
 ) -> Spread:
-    """Of the metric's mean over the scored runs. `spare` are of further seeds."""
+    """Of each metric's mean over the scored runs. `spare` are of further seeds.
+
+    Each seed has `trials` runs, one after another. Those are part of the score's definition, and no source of noise.
+    """
     runs = [*scored, *spare]
+
+    def by_seed(by_run: Floats) -> Floats:
+        return np.asarray(by_run.reshape(-1, trials, *by_run.shape[1:]).mean(axis=1))
+
     return spread_of(
         draws,
-        lambda drawn: np.array([[under_draws(metric, one, drawn)] for one in (runs if drawn is draws else scored)]),
-        np.array([[metric.compute(one)] for one in runs]),
-        moves_of(metric, scored[0])[None],
-        len(scored),
+        lambda drawn: by_seed(under_draws(metrics, runs if drawn is draws else scored, drawn)),
+        by_seed(np.array([[metric.compute(run) for metric in metrics] for run in runs])),
+        np.array([moves_of(metric, scored) for metric in metrics]),
+        len(scored) // trials,
         rng,
-        bounds=[metric.bounds],
-        takes_weights=metric.sums is not None,
+        bounds=[metric.bounds for metric in metrics],
+        takes_weights=takes_weights(metrics[0]),
+        is_biased=metrics[0].is_biased,
     )

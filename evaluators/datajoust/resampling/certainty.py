@@ -27,6 +27,11 @@ class Certainty:
     beats_baselines: bool | None  # None for a baseline, and where there is none
 
 
+def rounding(score: float, measure: Measure) -> float:
+    """A difference from this score that storage alone could make."""
+    return ROUNDING * abs(score) if measure.has_unit else ROUNDING
+
+
 def settled(resamples: Sequence[float] | Floats, scores: float | Floats, measure: Measure) -> Floats:
     """As they are compared: none lies beyond the measure's bounds, and what missed its target misses it in all."""
     values, centres = np.asarray(resamples), np.asarray(scores)[..., None]
@@ -46,7 +51,7 @@ def _intervals(resamples: Floats, scores: Floats, measure: Measure) -> list[list
     return list(np.transpose([np.minimum(low, scores), np.maximum(high, scores)]).tolist())
 
 
-def _is_clearly_above(gaps: Floats, gains: Floats, comparisons: int) -> NDArray[np.bool]:
+def _is_clearly_above(gaps: Floats, gains: Floats, comparisons: int, least: float) -> NDArray[np.bool]:
     """From each row's margin, as scored and in each resample. The comparisons share one chance of error (Bonferroni).
 
     That chance can be finer than 1,000 resamples show, so their lower end is also drawn out as a normal tail would be.
@@ -54,7 +59,7 @@ def _is_clearly_above(gaps: Floats, gains: Floats, comparisons: int) -> NDArray[
     chance, normal = ENDS[0] / max(1, comparisons), NormalDist()
     low, lowest = np.quantile(gains, [ENDS[0], chance], axis=1)
     drawn_out = gaps - (gaps - low) * normal.inv_cdf(chance) / normal.inv_cdf(ENDS[0])
-    return np.asarray(np.min([gaps, lowest, drawn_out], axis=0) > ROUNDING)
+    return np.asarray(np.min([gaps, lowest, drawn_out], axis=0) > least)
 
 
 @dataclass(frozen=True)
@@ -109,7 +114,8 @@ def of_rows(
     sign = 1 if measure.higher_is_better else -1
 
     def is_clear(rival: Rival, side: int, comparisons: int) -> NDArray[np.bool]:
-        return _is_clearly_above(side * (scores - rival[0]), side * (resamples - rival[1]), comparisons)
+        gaps, gains = side * (scores - rival[0]), side * (resamples - rival[1])
+        return _is_clearly_above(gaps, gains, comparisons, rounding(rival[0], measure))
 
     drawn = index.ranks(resamples, higher_is_better=measure.higher_is_better)
     best, worst = np.quantile(drawn, ENDS, axis=1, method="inverted_cdf").tolist()
@@ -134,4 +140,4 @@ def climbs(
 ) -> bool:
     """The Ladder of Blum and Hardt (2015), with the standard error of the paired difference as its step."""
     gain = score - best if measure.higher_is_better else best - score
-    return gain > float(np.std(np.subtract(resamples, its_resamples))) + ROUNDING
+    return gain > float(np.std(np.subtract(resamples, its_resamples))) + rounding(best, measure)

@@ -6,18 +6,15 @@ from itertools import product
 import numpy as np
 
 from datajoust import metrics
-from datajoust.arrays import Floats, Ints, blocks
-from datajoust.metrics import POSITIVE, Metric, Outcome, share
-from datajoust.resampling.any_metric import under_draws
-from datajoust.resampling.draws import COUNT, Draws
+from datajoust.arrays import Floats, blocks
+from datajoust.metrics import POSITIVE, Metric, Outcome, f1_of, matthews_of, share
+from datajoust.resampling.any_metric import moves_of, takes_weights, under_draws
+from datajoust.resampling.draws import Draws
+from datajoust.resampling.ranking import average_precisions, moves_of_ranking
 from datajoust.resampling.spread import Spread, spread_of
 
 # What one more row adds to a class's rows that are right, that are its own and that are claimed for it.
 _HIT, _MISS, _CLAIM = np.array([[1, 1, 1], [0, 1, 0], [0, 0, 1]])[:, :, None]
-
-
-def _f1(right: Floats, support: Floats, claimed: Floats) -> Floats:
-    return share(2 * right, support + claimed)
 
 
 def _mean_where(values: Floats, present: Floats) -> Floats:
@@ -28,10 +25,11 @@ def _mean_where(values: Floats, present: Floats) -> Floats:
 _FROM_COUNTS: dict[Metric, Callable[[Floats, Floats, Floats], Floats]] = {
     metrics.accuracy: lambda right, support, _: right.sum(axis=1) / support.sum(axis=1),
     metrics.balanced_accuracy: lambda right, support, _: _mean_where(share(right, support), support),
-    metrics.macro_f1: lambda right, support, claimed: _mean_where(_f1(right, support, claimed), support + claimed),
-    metrics.f1: lambda right, support, claimed: _f1(right, support, claimed)[:, POSITIVE],
+    metrics.macro_f1: lambda right, support, claimed: _mean_where(f1_of(right, support, claimed), support + claimed),
+    metrics.f1: lambda right, support, claimed: f1_of(right, support, claimed)[:, POSITIVE],
     metrics.precision: lambda right, _, claimed: share(right, claimed)[:, POSITIVE],
     metrics.recall: lambda right, support, _: share(right, support)[:, POSITIVE],
+    metrics.matthews: matthews_of,
 }
 
 
@@ -51,12 +49,12 @@ def by_run(metric: Metric, outcomes: Sequence[Outcome], draws: Draws, classes_ke
         if metric in _FROM_COUNTS:
             own = _FROM_COUNTS[metric](*counts)
         elif metric is not metrics.average_precision:
-            own = under_draws(metric, outcome, draws)
+            own = under_draws([metric], [outcome], draws)[0, 0]
         elif classes == 2:
             own = _average_precision(outcome, POSITIVE, draws)
         else:
             own = _mean_where(np.transpose([_average_precision(outcome, n, draws) for n in range(classes)]), support)
-        return np.vstack([own, _f1(*(one[:, :classes_kept] for one in counts)).T])
+        return np.vstack([own, f1_of(*(one[:, :classes_kept] for one in counts)).T])
 
     batches = (outcomes[block] for block in blocks(len(outcomes), max(1, 128 // classes)))
     return np.array([of(one, *counts) for runs in batches for one, counts in zip(runs, counted(runs), strict=True)])
@@ -79,12 +77,16 @@ def metric_spread(
     runs = [*outcomes, *spare]
     observed = np.array([[metric.compute(one), *one.f1[:classes_kept]] for one in runs])
     counts = np.mean([[one.confusion.diagonal(), one.support, one.claimed] for one in outcomes], axis=0)
-    f1 = _f1(*counts)
-    by_class = np.transpose([f1 - _f1(*(counts + _MISS)), _f1(*(counts + _HIT)) - f1])[:classes_kept]
+    f1 = f1_of(*counts)
+    by_class = np.transpose([f1 - f1_of(*(counts + _MISS)), f1_of(*(counts + _HIT)) - f1])[:classes_kept]
     if metric in _FROM_COUNTS:
         moves = _moves_of_counts(_FROM_COUNTS[metric], counts)
     elif metric is metrics.average_precision:
-        moves = _moves_of_ranking(observed[: len(outcomes), 0].mean(), outcomes[0].support)
+        support = outcomes[0].support
+        wanted = support[[POSITIVE]] if len(support) == 2 else support[support > 0]
+        moves = moves_of_ranking(observed[: len(outcomes), 0].mean(), wanted)
+    elif metric.sums or metric.moves:
+        moves = moves_of(metric, outcomes)
     else:
         moves = _moves_by_trial(metric, outcomes[0])
     return spread_of(
@@ -95,7 +97,7 @@ def metric_spread(
         len(outcomes),
         rng,
         bounds=np.array([metric.bounds, *[(0, 1)] * classes_kept]),
-        takes_weights=metric in _FROM_COUNTS or metric is metrics.average_precision,
+        takes_weights=metric in _FROM_COUNTS or metric is metrics.average_precision or takes_weights(metric),
         is_biased=metric in (metrics.macro_f1, metrics.average_precision),
     )
 
@@ -108,13 +110,6 @@ def _moves_of_counts(figure: Callable[[Floats, Floats, Floats], Floats], counts:
     wrong = np.add.outer(missed, claimed)  # A wrong row is missed by one class, and claimed by another.
     np.fill_diagonal(wrong, missed)
     return -wrong.min(), hit.max()
-
-
-def _moves_of_ranking(score: float, support: Ints) -> tuple[float, float]:
-    """A row of the rarest class, ranked last or first."""
-    present = support[[POSITIVE]] if len(support) == 2 else support[support > 0]
-    weight = 1 / (len(present) * (present.min() + 1))
-    return score * weight, (1 - score) * weight
 
 
 def _moves_by_trial(metric: Metric, outcome: Outcome) -> tuple[float, float]:
@@ -133,19 +128,5 @@ def _moves_by_trial(metric: Metric, outcome: Outcome) -> tuple[float, float]:
 
 
 def _average_precision(outcome: Outcome, wanted: int, draws: Draws) -> Floats:
-    """Precision matters only at the scores of the class's own rows, so all rows are counted between those."""
-    from scipy.sparse import csr_array
-
     assert outcome.scores is not None
-    doubts, is_wanted = -outcome.scores[:, wanted], outcome.truth == wanted
-    thresholds = np.unique(doubts[is_wanted])
-    places, shape = (np.searchsorted(thresholds, doubts), draws.unit_of_row), (len(thresholds) + 1, draws.unit_count)
-    own, every = (csr_array((one.astype(np.float32), places), shape)[:-1] for one in (is_wanted, np.ones_like(doubts)))
-    own.eliminate_zeros()
-    parts = []
-    for block in blocks(COUNT, max(1, 2**18 // shape[0])):
-        times = draws.times[block].T.astype(np.float32, order="C")
-        found = own @ times
-        precision = share(found.cumsum(axis=0), (every @ times).cumsum(axis=0))
-        parts.append(share((found * precision).sum(axis=0, dtype=np.float64), found.sum(axis=0)))
-    return np.concatenate(parts)
+    return average_precisions(outcome.truth == wanted, outcome.scores[:, wanted], draws)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from datajoust.resampling.certainty import ENDS, ROUNDING, settled
+from datajoust.resampling.certainty import ENDS, rounding, settled
 from datajoust.results import Measure, Resampled, Result, Split, TaskResult
 from datajoust.results.details import Column, Table
 
@@ -75,7 +75,7 @@ def _difference(first: _Figure, second: _Figure, measure: Measure) -> Difference
     ends = np.quantile(np.subtract(*(settled(one.resamples, one.score, measure) for one in (second, first))), ENDS)
     low, high = min(ends[0], difference), max(ends[1], difference)
     interval = None if measure.is_missed(first.score) or measure.is_missed(second.score) else (low, high)
-    if low <= ROUNDING and high >= -ROUNDING:
+    if low <= (least := rounding(first.score, measure)) and high >= -least:
         return Difference(**figures, interval=interval, better=None)
     is_second = (low > 0) == measure.higher_is_better
     return Difference(**figures, interval=interval, better="second" if is_second else "first")
@@ -103,7 +103,8 @@ def verdict(score: Difference, measure: Measure) -> str:
 
 def _texts(one: Difference, measure: Measure) -> dict[str, str]:
     def signed(value: float) -> str:
-        return f"{round(value, measure.decimals) or 0:+,.{measure.decimals}f}"
+        decimals = measure.decimals_for(max(one.first, one.second))
+        return f"{round(value, decimals) or 0:+,.{decimals}f}"
 
     has_miss = measure.is_missed(one.first) or measure.is_missed(one.second)
     return {

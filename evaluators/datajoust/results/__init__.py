@@ -34,9 +34,15 @@ class Measure:
     decimals: int = 4
     is_timed: bool = False  # It is read from a clock, so two evaluations of one submission differ in it.
     is_sealed: bool = False  # It tells of a scored task's secret, so it is shown only with the sealed details.
+    has_unit: bool = False  # It is in the unit of the labels, which may make it very small or very large.
+
+    def decimals_for(self, value: float) -> int:
+        if not self.has_unit or not value:
+            return self.decimals
+        return max(0, min(20, self.decimals - floor(log10(abs(value)))))
 
     def format(self, value: float | None) -> str:
-        return "\N{EN DASH}" if value is None else f"{value:,.{self.decimals}f}"
+        return "\N{EN DASH}" if value is None else f"{value:,.{self.decimals_for(value)}f}"
 
     def is_missed(self, value: float) -> bool:
         """Whether this value only stands for a target that was not reached."""

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
+
+from datajoust.data.labels import SEPARATOR
 
 
 def is_parquet(name: str) -> bool:
@@ -29,7 +32,11 @@ class ParquetTable:
             return file.read([heading], use_threads=False).column(0)
 
     def strings(self, heading: str) -> pa.ChunkedArray:
-        return self.column(heading).cast(pa.string()).fill_null("")
+        """A list's items are joined, as `a|b`."""
+        column = self.column(heading)
+        if isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+            column = pc.binary_join(column.cast(pa.list_(pa.string())), SEPARATOR)
+        return column.cast(pa.string()).fill_null("")
 
     def batches(self, heading: str, size: int) -> Iterator[pa.Array]:
         """For a column that is too large to hold."""

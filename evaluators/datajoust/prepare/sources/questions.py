@@ -9,14 +9,12 @@ from decimal import Decimal
 
 from datajoust.core.errors import Refused, counted, listed, printable, quoted, suggestion
 from datajoust.data import folder_names
-from datajoust.data.labels import class_name, fold_label, parse_number
+from datajoust.data.labels import class_name, fold_label, items_of, parse_number
 
 _MISSING = re.compile(r"(?i:n[./]?a\.?|#n/a|#\w+(/0)?[!?]|nan|null|<na>|<?nil>?|\\n)|None|[?.]|--|[\u2013\u2014]")
 _NO_NUMBER = re.compile(r"(?i)none|missing|unknown|-|\?+")  # Among words, these are ordinary classes.
 _UNLABELLED = re.compile(r"(?i)_*(unlabell?ed|unsup|no[ _-]?label)_*")
 _HIGH_SENTINELS = (99, 255, 999, 9999, 65535)
-_LIST = re.compile(r"\[(.*)\]|\{(.*)\}|c?\((.*[,'\"].*)\)")
-_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;'"][^,;]*)""")
 _MARKS = re.compile(r"[^\w\s]+|_+| and ")
 _FOR_LISTS = re.compile(r"[|;\u3001\uff0c\uff1b]|([|;:#@~^])\1+")  # These are rare within a name.
 _MOST_MARKS = 8
@@ -38,18 +36,6 @@ def read_relabelling(given: Mapping[str, str] | Sequence[str], labels: Collectio
         if found.setdefault(old, new) != new:
             raise Refused(f"--relabel gives {quoted(old)} two new names.")
     return found
-
-
-def items_of(label: str) -> list[str] | None:
-    """Of a label that is written as a list, such as `['joy', 'fear']`."""
-    if re.fullmatch(r"(<[^<>]+>){2,}|\|([^|]+\|)+", label):  # as Stack Exchange writes tags
-        return re.findall(r"[^<>|]+", label)
-    if (found := _LIST.fullmatch(label)) is None:
-        return None
-    inside = "".join(filter(None, found.groups()))
-    if re.fullmatch(r"[\d. ]+", inside):  # as NumPy prints one
-        return inside.split()
-    return ["".join(parts).strip() for parts in _ITEM.findall(inside)]
 
 
 def _flag(old: str, new: str = "") -> str:

@@ -69,7 +69,7 @@ def _text(axis: Axis, value: float) -> str:
         return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%M}"
     if axis.decimals is not None:
         return f"{value:,.{axis.decimals}f}"
-    return f"{value:.3g}" if value < 1 else f"{value:,.2f}"
+    return f"{value:.3g}" if abs(value) < 1 else f"{value:,.2f}"
 
 
 def draw_plot(plot: Plot) -> str:
