@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from datajoust.core.errors import Refused, counted, listed, printable, quoted
+from datajoust.data.labels import joined_flags
 from datajoust.data.rows import ID_COLUMNS, RowSet
 from datajoust.data.submission import Submission
 from datajoust.data.tables.delimited import Line, TextTable, loose_line
@@ -91,6 +92,7 @@ class IdTable:
     label_names: Sequence[str]
     needs_labels: bool = True
     id_names: Sequence[str] = ID_COLUMNS
+    flag_names: Sequence[str] = ()  # Columns of 0 and 1 under all of these may stand for that of labels.
 
     @property
     def header_advice(self) -> str:
@@ -103,12 +105,13 @@ class IdTable:
         lines = list(islice(table.body(), limit + 1))
         found = PickList(above_header=table.above_header(), has_header=bool(table.header), separator=table.separator)
         found.within_quotes, found.cut_short = list(islice(_within_quotes(lines), limit)), len(lines) > limit
+        flags: list[int] = []
         if table.header:
             width, id_column = len(table.header.cells), table.column(self.id_names) or 0
             label_column = table.column(self.label_names)
             cells = enumerate(table.header.cells)
             found.other_columns = [cell for column, cell in cells if cell and column not in (id_column, label_column)]
-            if label_column is None and self.needs_labels:
+            if label_column is None and self.needs_labels and not (flags := self._flag_columns(table)):
                 message = f'there is no "{self.label_names[0]}" column among {listed(table.header.cells)}'
                 raise Malformed("header", message, table.header.number)
         else:
@@ -124,8 +127,13 @@ class IdTable:
                 found.faults.append(Malformed("columns", message, line.number))
             else:
                 label = None if label_column is None else line.cell(label_column)
+                label = joined_flags(self.flag_names, list(map(line.cell, flags)), line.number) if flags else label
                 found.picks.append(Pick(line.number, line.cell(id_column), label))
         return found
+
+    def _flag_columns(self, table: TextTable) -> list[int]:
+        found = [column for name in self.flag_names if (column := table.column([name])) is not None]
+        return found if len(found) == len(self.flag_names) else []
 
 
 def _within_quotes(lines: list[Line]) -> Iterator[Line]:

@@ -6,32 +6,35 @@ whole, `public` tasks, and `private` tasks that give no feedback before the reve
 
 from abc import abstractmethod
 from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
+from dataclasses import fields
 from itertools import combinations
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator
 
-from datajoust.arrays import Ints
+from datajoust.arrays import Labels
 from datajoust.core.errors import InvalidChallenge, Problem, listed
 from datajoust.data.located_yaml import Location
 from datajoust.data.rows import RowSet
 from datajoust.folder.row_checks import RowChecker, check_ids, findings_of
-from datajoust.folder.spec import AnyCase, Classes, ModelTrackSpec, RowFiles, TaskSpec
+from datajoust.folder.spec import AnyCase, LabelledTask, MetricName, ModelTrackSpec, RowFiles
 from datajoust.folder.validation import Finding
+from datajoust.metrics import Metric
+from datajoust.objectives import Objective
+from datajoust.objectives.classification import as_objective
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.writer import FolderWriter
-from datajoust.results import Split, TaskResult
+from datajoust.results import Measure, Split, TaskResult
 from datajoust.scoring.benchmark import AnswerT, Benchmark, FileGroup, Scores
 from datajoust.scoring.track import Track
 
 TASK_SPLITS: dict[str, Split] = {"practice": "dev", "task-1": "public", "task-2": "private"}
 
 
-class WholeTask(TaskSpec):
+class WholeTask(LabelledTask):
     # The split that the whole task belongs to. `practice` is another name for `dev`.
     split: Annotated[Split, BeforeValidator(lambda name: "dev" if name == "practice" else name), AnyCase]
-    classes: Classes  # The names of two or more classes.
 
     @property
     def is_practice(self) -> bool:
@@ -64,36 +67,61 @@ class WholeTaskSpec(ModelTrackSpec):
         return f"Upload a file for each task ({scored}), together or in a zip.{extra}"
 
 
-def labels_by_id(truth: RowSet, rows: RowSet, classes: Sequence[str]) -> Ints:
+class QualitySpec(WholeTaskSpec):
+    """For a benchmark that makes its score from how good the fixed model is, whatever that predicts."""
+
+    # How good the model is. For regression the default is `r2`, and for multi-label `micro_f1`.
+    metric: MetricName = "accuracy"
+
+    @classmethod
+    def takes(cls, objective: type[Objective]) -> bool:
+        return objective.has_labels
+
+    @classmethod
+    def defaults_for(cls, objective: type[Objective]) -> dict[str, Any]:
+        return super().defaults_for(objective) | {"metric": objective.quality_metric}
+
+    @property
+    def quality(self) -> Metric:
+        return self.objective_type.metrics.get(self.metric)
+
+    def quality_as(self, name: str, title: str) -> Measure:
+        """Another figure on the same scale."""
+        own = {field.name: getattr(self.quality, field.name) for field in fields(Measure)}
+        return Measure(**own | {"name": name, "title": title})
+
+
+def labels_by_id(truth: RowSet, rows: RowSet, classes: Sequence[str] | Objective) -> Labels:
     """From a hidden table of ids and labels, in the order of `rows`."""
     ids = rows.table["id"].to_pylist()
     found = truth.find(ids)
     if absent := [one for one in ids if one not in found]:
         message = f"there is no true label for {len(absent):,} rows of {rows.names.rows}, such as {absent[0]}"
         raise InvalidChallenge(Problem("missing-truth", message, truth.names.rows))
-    return truth.labels(classes)[[found[one] for one in ids]]
+    return as_objective(classes).labels(truth)[[found[one] for one in ids]]
 
 
 def check_truth(
     track: Track[Any], task: Any, rows: RowFiles, checker: RowChecker
-) -> Generator[Finding, None, Ints | None]:
+) -> Generator[Finding, None, Labels | None]:
     """Of the task's `truth`, which labels these rows. It returns those labels, if they can be read."""
     if task.truth == rows.rows and not task.is_practice:
         yield Finding(("truth",), "exposed-file", "participants get this file, as the table of those rows")
         return None
+    objective = track.spec.objective_of(task)
     try:
         table = track.rows(RowFiles(rows=task.truth, vectors=rows.vectors))
         yield from (Finding(("truth",), finding.rule, finding.message) for finding in check_ids(table))
-        table.labels(task.classes)
+        objective.labels(table)
         if not checker.is_readable(track.rows(rows)):
             return None
-        truth = labels_by_id(table, track.rows(rows), task.classes)
+        truth = labels_by_id(table, track.rows(rows), objective)
     except InvalidChallenge as error:
         if all(problem.file == task.truth for problem in error.problems):
             yield from findings_of(error, "truth")
         return None
-    runs = np.count_nonzero(np.diff(truth)) + 1
-    if runs == len(np.unique(truth)) and len(truth) >= 8 * runs and track.spec.conventions is None:
+    runs = np.count_nonzero(np.diff(strata := objective.strata(truth))) + 1
+    if runs == len(np.unique(strata)) and len(truth) >= 8 * runs and track.spec.conventions is None:
         message = f"the rows of {rows.rows} are sorted by their true label, which gives it away; shuffle them"
         yield Finding(("truth",), "sorted-by-truth", message)
     return truth
@@ -106,7 +134,7 @@ def check_row_sets(
     earlier: dict[Location, RowSet] = {}
     for location, rows in track.row_sets(task).items():
         if location[0] not in unlabelled:
-            yield from checker.check_labels(location, rows, task.classes)
+            yield from checker.check_labels(location, rows, track.spec.objective_of(task))
         elif checker.is_readable(rows) and rows.has_labels:
             message = f"{rows.names.rows} has a label column, which participants would see"
             yield Finding((*location, "rows"), "pool-labels", message)

@@ -23,11 +23,16 @@ def _text(metavar: str, meaning: str) -> Any:
 BenchmarkName = Annotated[
     str | None, _text("NAME", "selection (the default), debugging, acquisition, creation, slicing, or a plug-in.")
 ]
+ObjectiveName = Annotated[
+    str | None, _text("NAME", "classification, multilabel or regression. Default: by the look of the labels.")
+]
 EmbedderName = Annotated[str | None, _text("NAME", "One named above, a hub name, or a model's folder.")]
 ModelName = Annotated[str | None, _text("NAME", "The fixed model, such as convnet, keyword_net or finetune.")]
 Preset = Annotated[str | None, _text("NAME", "A network's size: tiny (the default), or small or medium for a GPU.")]
 Pretrained = Annotated[str | None, _text("NAME", "What a network starts from: a hub name, or a model's folder.")]
-Label = Annotated[str | None, _text("COLUMN", "The column of labels. Default: label, class or target.")]
+Label = Annotated[
+    str | None, _text("COLUMN", "Default: label, class or target. For columns of 0 and 1: A,B,C or FIRST:LAST.")
+]
 Group = Annotated[str | None, _text("COLUMN", "Rows with one value here, such as a speaker, stay in one split.")]
 Slice = Annotated[str | None, _text("COLUMN", "Also score the test rows of each value here, such as each speaker.")]
 RankBy = Annotated[str | None, _text("SCORE", "With --slice: all-rows (the default), worst-subgroup or subgroup-mean.")]
@@ -66,6 +71,7 @@ def from_files(
     ],
     folder: NewFolder,
     benchmark: BenchmarkName = None,
+    objective: ObjectiveName = None,
     embedder: EmbedderName = None,
     model: ModelName = None,
     preset: Preset = None,
@@ -125,6 +131,7 @@ def table(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A CSV or Parquet file, or a folder of them.")],
     folder: NewFolder,
     benchmark: BenchmarkName = None,
+    objective: ObjectiveName = None,
     embedder: EmbedderName = None,
     model: ModelName = None,
     preset: Preset = None,

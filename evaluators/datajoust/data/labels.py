@@ -1,5 +1,6 @@
 """Class names and numbers as people and their tools spell them."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
@@ -104,7 +105,7 @@ def joined_flags(names: Sequence[str], cells: Sequence[str], line: int | None = 
         name, cell = names[flags.index(None)], cells[flags.index(None)]
         found = f"holds {quoted(cell)}" if cell else "is empty"
         raise Malformed("unknown-label", f"column {quoted(name)} {found} here; write 0 or 1", line)
-    return SEPARATOR.join(compress(names, flags)) or NO_CLASS
+    return json.dumps(list(compress(names, flags)), ensure_ascii=False)
 
 
 @lru_cache(maxsize=64)

@@ -11,6 +11,8 @@ from datajoust.data.located_yaml import Location
 from datajoust.data.raw import form_of
 from datajoust.data.rows import RowSet
 from datajoust.folder.validation import Finding
+from datajoust.objectives import Objective
+from datajoust.objectives.classification import as_objective
 
 _LARGEST_VALUE = float(np.finfo(np.float32).max)
 
@@ -68,11 +70,13 @@ class RowChecker:
                 yield Finding(location, "shared-rows", f"shares {what}: {listed(other.ids(shared), 3)}")
 
     def check_labels(
-        self, location: Location, rows: RowSet, classes: Sequence[str], *, one_class_will_do: bool = False
+        self, location: Location, rows: RowSet, classes: Sequence[str] | Objective, *, one_class_will_do: bool = False
     ) -> Iterator[Finding]:
+        """Against a task's objective or, for classification, its classes."""
+        objective = as_objective(classes)
         if rows in self._readable:
             try:
-                if len(np.unique(rows.labels(classes))) < 2 and not one_class_will_do:
+                if objective.why_monotonous(objective.labels(rows)) and not one_class_will_do:
                     yield Finding((*location, "rows"), "single-class", f"all rows of {rows.names.rows} have one label")
             except InvalidChallenge as error:
                 yield from findings_of(error, *location, "rows")

@@ -25,7 +25,7 @@ from datajoust.core.errors import listed, printable, quoted
 from datajoust.core.registry import Registry, UnknownName, fold_name
 from datajoust.data.labels import class_name
 from datajoust.data.located_yaml import Location
-from datajoust.models import MODELS, FixedModel
+from datajoust.models import MODELS, FixedModel, why_not_for
 from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
 from datajoust.results import Split
 from datajoust.sandbox.spec import ContainerSpec
@@ -181,6 +181,22 @@ class TaskSpec(Spec):
         return [name for _, name in named_files(self)]
 
 
+class LabelledTask(TaskSpec):
+    """A task whose labels are those of its track's objective."""
+
+    classes: Classes = []  # The names of two or more classes. Only classification and multi-label have them.
+
+    def class_fault(self, objective: type[Objective]) -> tuple[str, str] | None:
+        """A rule and a message, if its `classes` do not suit the objective."""
+        if objective.has_classes and not self.classes:
+            return "missing-key", "this is required"
+        if self.classes and not objective.has_classes:
+            return "unknown-key", f"{objective.name} has no classes"
+        if reason := objective(self.classes).why_not_classes():
+            return "invalid-value", reason
+        return None
+
+
 class TrackSpec(Spec):
     visible_settings: ClassVar[set[str]] = set()  # the keys of its own that participants may see
     # Values for required keys: `check` uses them in place of wrong ones, and a kit in place of hidden ones.
@@ -205,6 +221,13 @@ class TrackSpec(Spec):
     def kind(self) -> str:
         """For messages."""
         return self.benchmark + (f" in {mode} mode" if (mode := getattr(self, "mode", None)) else "")
+
+    @property
+    def objective_type(self) -> type[Objective]:
+        return OBJECTIVES.get(getattr(self, "objective", DEFAULT_OBJECTIVE))
+
+    def objective_of(self, task: TaskSpec) -> Objective:
+        return self.objective_type(getattr(task, "classes", ()))
 
     @property
     def is_closed(self) -> bool:
@@ -285,17 +308,22 @@ class ModelTrackSpec(TrackSpec):
     @field_validator("objective")
     @classmethod
     def _taken(cls, name: str) -> str:
-        if not cls.takes(OBJECTIVES.get(name)):
-            taken = [one for one in OBJECTIVES.names() if cls.takes(OBJECTIVES.get(one))]
-            raise ValueError(f"this benchmark does not work with {name}; it takes {listed(taken)}")
+        if reason := cls.why_not_taken(name):
+            raise ValueError(reason)
         return name
+
+    @classmethod
+    def why_not_taken(cls, objective: str) -> str:
+        if cls.takes(OBJECTIVES.get(objective)):
+            return ""
+        taken = [one for one in OBJECTIVES.names() if cls.takes(OBJECTIVES.get(one))]
+        return f"this benchmark does not work with {objective}; it takes {listed(taken)}"
 
     @field_validator("model")
     @classmethod
     def _learns_objective(cls, model: ModelSpec, info: ValidationInfo) -> ModelSpec:
-        if (objective := info.data.get("objective")) and objective not in (own := MODELS.get(model.name).objectives):
-            able = [name for name in MODELS.names() if name != "image" and objective in MODELS.get(name).objectives]
-            raise ValueError(f"{model.name} is a model for {listed(own)}; those for {objective} are {listed(able, 20)}")
+        if "objective" in info.data and (reason := why_not_for(model.name, info.data["objective"])):
+            raise ValueError(reason)
         return model
 
     @field_validator("model")
@@ -304,13 +332,6 @@ class ModelTrackSpec(TrackSpec):
         if model.image and not cls.takes_image:
             raise ValueError("this benchmark's model cannot be an image, as that of selection or creation can")
         return model
-
-    @property
-    def objective_type(self) -> type[Objective]:
-        return OBJECTIVES.get(self.objective)
-
-    def objective_of(self, task: TaskSpec) -> Objective:
-        return self.objective_type(getattr(task, "classes", ()))
 
     def providers(self, metric: str) -> list[str]:
         """The plug-ins that its objective and this metric come from."""

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from datajoust.arrays import Floats, Ints, Labels, blocks
-from datajoust.core.errors import InvalidChallenge, Problem
+from datajoust.core.errors import InvalidChallenge, Problem, listed
 from datajoust.core.registry import Registry, why_missing
 from datajoust.data.raw import Medium, Raw
 from datajoust.models.context import NO_CONTEXT, Context, Needs
@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # PyArrow is slow to import.
     from datajoust.data.rows import RowSet
 
 PREDICTION_BLOCK = 1024  # rows predicted at once, which bounds memory
+WITH_LABELS = ("classification", "multilabel", "regression")
 _LARGE_FIT = 500_000  # training values, from which arithmetic outweighs the interpreter
 
 
@@ -100,6 +101,7 @@ class FixedModel(BaseModel):
     inputs: ClassVar[tuple[Literal["vectors"] | Medium, ...]] = ("vectors",)  # It learns from any one of these.
     fewest_runs: ClassVar[int] = 5  # A track with fewer seeds gets spare ones, which only measure the spread.
     objectives: ClassVar[tuple[str, ...]] = ("classification",)  # With several, it asks `objective_of(labels)`.
+    gives_probabilities: ClassVar[bool] = True  # or their logits, as its scores. Margins are neither.
     requirements: ClassVar[tuple[str, ...]] = ()  # distributions that a kit needs for this model alone
     dtype: ClassVar[type[np.floating[Any]]] = np.float64  # what it computes in
 
@@ -110,7 +112,7 @@ class FixedModel(BaseModel):
         predict = self.fit(rows.vectors, labels, seeds)
         return lambda test, with_scores: predict(test.vectors, with_scores=with_scores)
 
-    def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
+    def fit(self, vectors: Floats, labels: Labels, seeds: Sequence[int]) -> Predictor:
         """For a model that needs vectors alone. Either kind of predictor may be called from several threads."""
         raise NotImplementedError(f"{type(self).__name__} must define `fit` or `train`.")
 
@@ -141,11 +143,11 @@ class FixedModel(BaseModel):
         return value_count >= _LARGE_FIT
 
     def predicted(
-        self, rows: Rows, labels: Ints, seeds: Sequence[int], test: Rows, context: Context = NO_CONTEXT
-    ) -> Ints:
-        """Train, and give each run's class for each test row. Rows of one class teach it to answer that class."""
+        self, rows: Rows, labels: Labels, seeds: Sequence[int], test: Rows, context: Context = NO_CONTEXT
+    ) -> Labels:
+        """Train, and give each run's answer for each test row. Rows that all have one label teach it to answer that."""
         if (labels == labels[0]).all():
-            return np.full((1, len(test)), labels[0])
+            return np.full((1, len(test), *labels.shape[1:]), labels[0])
         predict, parts = self.train(rows, labels, seeds, context), blocks(len(test), PREDICTION_BLOCK)
         return np.concatenate([predict(test[block], False).labels for block in parts], axis=1)
 
@@ -202,16 +204,45 @@ class IncrementalModel(StepwiseModel):
 
 
 class EstimatorModel(FixedModel):
-    """A fixed model that is one scikit-learn classifier."""
+    """A fixed model that is one scikit-learn estimator. For multi-label data, a classifier is fitted for each class."""
 
-    @abstractmethod
-    def estimator(self, seed: int, row_count: int) -> Any: ...
+    learns_classes_together: ClassVar[bool] = False  # Its classifier takes multi-label data as it is.
 
-    def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
+    def estimator(self, seed: int, row_count: int) -> Any:
+        """Its classifier."""
+        raise NotImplementedError(f"{type(self).__name__} must define `estimator`.")
+
+    def regressor(self, seed: int, row_count: int) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define `regressor`.")
+
+    def train(
+        self, rows: Rows, labels: Labels, seeds: Sequence[int], context: Context = NO_CONTEXT
+    ) -> Callable[[Rows, bool], Prediction]:
+        if objective_of(labels) != "multilabel" or self.learns_classes_together:
+            return super().train(rows, labels, seeds, context)
+        training = np.ascontiguousarray(rows.vectors, dtype=self.dtype)
+        varied = np.flatnonzero(labels.any(axis=0) & ~labels.all(axis=0))
+        by_class = {one: self.fit(training, labels[:, one].astype(np.intp), seeds) for one in varied}
+
+        def predict(test: Rows, with_scores: bool) -> Prediction:
+            vectors = np.asarray(test.vectors, dtype=self.dtype)
+            # A class that all training rows or none are of is answered alike for every test row.
+            answers = np.full((len(seeds) if self.uses_seed else 1, len(test), labels.shape[1]), labels[0])
+            scores = answers.astype(np.float64)
+            for one, predict_class in by_class.items():
+                found = predict_class(vectors, with_scores=with_scores)
+                answers[:, :, one] = found.labels
+                scores[:, :, one] = found.labels if found.scores is None else found.scores[:, :, 1]
+            return Prediction(answers, scores if with_scores else None)
+
+        return predict
+
+    def fit(self, vectors: Floats, labels: Labels, seeds: Sequence[int]) -> Predictor:
         training = np.asarray(vectors, dtype=self.dtype)
         runs = seeds if self.uses_seed else seeds[:1]
+        make = self.regressor if objective_of(labels) == "regression" else self.estimator
         try:
-            fitted = [self.estimator(seed, len(labels)).fit(training, labels) for seed in runs]
+            fitted = [make(seed, len(labels)).fit(training, labels) for seed in runs]
         except ValueError as error:
             raise InvalidChallenge(Problem("model", f"the fixed model cannot be trained: {error}")) from error
 
@@ -224,10 +255,12 @@ class EstimatorModel(FixedModel):
 
 
 def _class_scores(estimator: Any, vectors: Floats) -> Floats:
-    if hasattr(estimator, "predict_proba"):
-        return np.asarray(estimator.predict_proba(vectors))
-    margins = np.asarray(estimator.decision_function(vectors))
-    return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    if not hasattr(estimator, "predict_proba"):
+        margins = np.asarray(estimator.decision_function(vectors))
+        return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    if isinstance(found := estimator.predict_proba(vectors), list):  # For each class: of False, of True, or of both.
+        return np.column_stack([one @ answers for one, answers in zip(found, estimator.classes_, strict=True)])
+    return np.asarray(found)
 
 
 def require_finite(values: Floats) -> Floats:
@@ -244,6 +277,9 @@ MODELS: Registry[type[FixedModel]] = Registry(
         "logistic_regression": "datajoust.models.standard:LogisticRegression",
         "svc": "datajoust.models.standard:SupportVectorClassifier",
         "knn": "datajoust.models.standard:NearestNeighbours",
+        "ridge": "datajoust.models.standard:Ridge",
+        "gradient_boosting": "datajoust.models.trees:GradientBoosting",
+        "random_forest": "datajoust.models.trees:RandomForest",
         "softmax_sgd": "datajoust.models.softmax_sgd:SoftmaxSgd",
         "image": "datajoust.models.image:ImageModel",
         "dataperf_speech_vote": "datajoust.models.speech_vote:SpeechVote",
@@ -253,3 +289,11 @@ MODELS: Registry[type[FixedModel]] = Registry(
         "finetune": "datajoust.models.networks.supervised:Finetune",
     },
 )
+
+
+def why_not_for(model: str, objective: str) -> str:
+    """Empty where the model of this name learns the objective."""
+    if objective in (own := MODELS.get(model).objectives):
+        return ""
+    able = [name for name in MODELS.names() if name != "image" and objective in MODELS.get(name).objectives]
+    return f"{model} is a model for {listed(own)}; those for {objective} are {listed(able, 20)}"

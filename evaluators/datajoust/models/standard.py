@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, Labels
 from datajoust.models import WITH_LABELS, EstimatorModel, Prediction, Predictor, require_finite
 
 # scikit-learn takes a second to import, and the site reads these classes without fitting them.
@@ -33,7 +33,7 @@ class LogisticRegression(EstimatorModel):
 
         return linear_model.LogisticRegression(random_state=seed, **self.model_dump())
 
-    def fit(self, vectors: Floats, labels: Ints, seeds: Sequence[int]) -> Predictor:
+    def fit(self, vectors: Floats, labels: Labels, seeds: Sequence[int]) -> Predictor:
         if self.solver != "lbfgs" or self.class_weight or not self.fit_intercept:
             return super().fit(vectors, labels, seeds)
         training = np.ascontiguousarray(vectors, dtype=np.float64)

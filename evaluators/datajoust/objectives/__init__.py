@@ -1,10 +1,11 @@
 """Objectives: what the fixed model predicts. Each says how its labels are read, and how answers are measured."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datajoust.arrays import Floats, Ints, Labels, differ
 from datajoust.core.errors import InvalidChallenge, Problem, Refused, listed, quoted
@@ -31,6 +32,7 @@ class Objective(ABC):
     # For debugging and acquisition, which set a figure against a share: higher is better, and the best is 1.
     quality_metric: ClassVar[str]
     default_model: ClassVar[str]
+    prepared_parameters: ClassVar[Mapping[str, Any]] = {}  # of that model, in a track that `prepare` writes
     has_labels: ClassVar[bool] = True
     has_classes: ClassVar[bool] = False  # whether a task lists its `classes`
     has_one_class_a_row: ClassVar[bool] = False  # Its labels are then class numbers.
@@ -67,6 +69,10 @@ class Objective(ABC):
         """For notebooks. `text_of` takes each of them."""
         return labels
 
+    def why_not_classes(self) -> str:
+        """Empty where labels can be written with these classes' names."""
+        return ""
+
     @property
     def flag_columns(self) -> Sequence[str]:
         """Headings of columns of 0 and 1, which a table may have in place of its column of labels."""
@@ -80,6 +86,10 @@ class Objective(ABC):
         if not self.has_labels:
             return np.empty((len(rows), 0))
         return rows.parsed_labels((self.name, *self.classes), self.parse)
+
+    def contradict(self, copied: Labels, labels: Labels) -> NDArray[np.bool]:
+        """For each row, whether a label that a team copied is not the one that it was given."""
+        return differ(copied, labels)
 
     def why_monotonous(self, labels: Labels) -> str:
         """Empty unless all these rows have one label, which teaches nothing."""
@@ -104,6 +114,10 @@ class Objective(ABC):
 
     def as_columns(self, labels: Labels) -> Floats:
         return labels.reshape(len(labels), len(self.columns)).astype(np.float64)
+
+    def class_counts(self, labels: Labels) -> Ints:
+        """How many of these rows are of each class."""
+        return np.asarray(labels.sum(axis=0)) if self.classes else np.zeros(0, dtype=np.intp)
 
     def typical(self, labels: Labels) -> Labels:
         """The one label that best stands for all of these, as an array of one row."""
@@ -173,6 +187,18 @@ class Objective(ABC):
     ) -> Spread:
         """The resamples of the metric's mean over the scored runs, and then those of each figure of `by_class`."""
         return any_spread([metric], scored, spare, draws, rng)
+
+    def spread_over_trials(
+        self,
+        metric: Metric,
+        scored: Sequence[Any],
+        spare: Sequence[Any],
+        draws: Draws,
+        rng: np.random.RandomState,
+        trials: int,
+    ) -> Spread:
+        """Of the metric alone, where each seed has several runs, one after another."""
+        return any_spread([metric], scored, spare, draws, rng, trials)
 
     def resampled(self, metric: Metric, runs: Sequence[Any], draws: Draws) -> Floats:
         """Runs x resamples, with no allowance for few rows or for seeds."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from datajoust.arrays import Floats, Ints, Labels
-from datajoust.core.errors import quoted
+from datajoust.core.errors import InvalidChallenge, Problem, quoted
 from datajoust.data.labels import class_numbers
 from datajoust.data.rows import RowSet
 from datajoust.metrics import ALWAYS_REPORTED, METRICS, Metric, Outcome
@@ -55,6 +55,9 @@ class Classification(Objective):
     def as_columns(self, labels: Labels) -> Floats:
         return (labels[:, None] == np.arange(len(self.classes))).astype(np.float64)
 
+    def class_counts(self, labels: Labels) -> Ints:
+        return np.bincount(labels, minlength=len(self.classes))
+
     def typical(self, labels: Labels) -> Labels:
         return np.bincount(labels).argmax(keepdims=True)
 
@@ -84,7 +87,8 @@ class Classification(Objective):
             return [Outcome(truth, run, count) for run in runs]
         # A class that the training rows leave out is never predicted: all rows tie for it.
         scores = np.zeros((*runs.shape, count))
-        assert prediction.scores is not None
+        if prediction.scores is None:
+            raise InvalidChallenge(Problem("metric", f"{metric.name} needs scores, and the fixed model gives none"))
         own = as_probabilities(prediction.scores) if metric.needs_probabilities else prediction.scores
         scores[:, :, np.unique(trained_on)] = own
         return [Outcome(truth, run, count, one) for run, one in zip(runs, scores, strict=True)]
@@ -93,6 +97,19 @@ class Classification(Objective):
         self, metric: Metric, scored: Sequence[Any], spare: Sequence[Any], draws: Draws, rng: np.random.RandomState
     ) -> Spread:
         return metric_spread(metric, scored, spare, draws, rng, len(self.by_class(scored)))
+
+    def spread_over_trials(
+        self,
+        metric: Metric,
+        scored: Sequence[Any],
+        spare: Sequence[Any],
+        draws: Draws,
+        rng: np.random.RandomState,
+        trials: int,
+    ) -> Spread:
+        if metric.sums:
+            return super().spread_over_trials(metric, scored, spare, draws, rng, trials)
+        return metric_spread(metric, scored, spare, draws, rng, trials=trials)
 
     def resampled(self, metric: Metric, runs: Sequence[Any], draws: Draws) -> Floats:
         return super().resampled(metric, runs, draws) if metric.sums else by_run(metric, runs, draws)[:, 0]
@@ -103,5 +120,10 @@ class Classification(Objective):
     def details(self, runs: Sequence[Outcome], sent: Labels, sent_title: str) -> dict[str, Detail]:
         counts = np.mean([run.confusion for run in runs], axis=0).tolist()
         matrix = Matrix(title="Confusion matrix", caption=mean_caption(runs), labels=self.classes, counts=counts)
-        table = class_table(self.classes, runs, np.bincount(sent, minlength=len(self.classes)), sent_title)
+        table = class_table(self.classes, runs, self.class_counts(sent), sent_title)
         return {"classes": table, "confusion_matrix": matrix}
+
+
+def as_objective(given: Sequence[str] | Objective) -> Objective:
+    """A list of classes stands for classification."""
+    return given if isinstance(given, Objective) else Classification(given)

@@ -1,15 +1,15 @@
 """Multi-label: each row is of any number of classes. A label is a row of booleans, one for each class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from datajoust.arrays import Floats, Ints, Labels
 from datajoust.core.errors import InvalidChallenge, Refused, listed, quoted
 from datajoust.core.registry import Registry
-from datajoust.data.labels import NO_CLASS, SEPARATOR, BadLabels, ClassNumbers, joined_flags, names_in
+from datajoust.data.labels import NO_CLASS, SEPARATOR, BadLabels, ClassNumbers, class_name, joined_flags, names_in
 from datajoust.data.rows import RowSet
 from datajoust.data.tables.delimited import find_heading
 from datajoust.data.text import faults_in
@@ -38,6 +38,8 @@ class Multilabel(Objective):
     )
     default_metric = quality_metric = "micro_f1"
     default_model = "logistic_regression"
+    # Most classes are rare. Without weights, a model of few rows would hardly ever claim one.
+    prepared_parameters: ClassVar[Mapping[str, Any]] = {"class_weight": "balanced"}
     has_classes = True
     label_form = "the classes you give each, as `a|b`, or `[]` for none. A 0/1 column for each class will also do"
     variety = "whose classes are not all the same"
@@ -67,11 +69,17 @@ class Multilabel(Objective):
         """Also from a collection of class names, or from a 0 or 1 for each class."""
         if isinstance(value, str) or not isinstance(value, Iterable):
             return str(value)
-        if all(isinstance(item, str) for item in (items := list(value))):
+        items = list(value)
+        if all(isinstance(item, str) for item in items):
             return SEPARATOR.join(sorted(items)) or NO_CLASS
         if len(items) != len(self.classes) or not set(items) <= {0, 1}:
             raise Refused(f"A label is a list of class names, or a 0 or 1 for each of the {len(self.classes)} classes.")
         return self.texts(np.array([items]))[0]
+
+    def why_not_classes(self) -> str:
+        if unfit := [name for name in self.classes if names_in(name) != [class_name(name)]]:
+            return f"{quoted(unfit[0])} would be read as a list of classes; rename it"
+        return ""
 
     @property
     def flag_columns(self) -> Sequence[str]:
@@ -135,4 +143,4 @@ class Multilabel(Objective):
         return compared_f1(self.classes, runs)
 
     def details(self, runs: Sequence[MultilabelOutcome], sent: Labels, sent_title: str) -> dict[str, Detail]:
-        return {"classes": class_table(self.classes, runs, sent.sum(axis=0), sent_title)}
+        return {"classes": class_table(self.classes, runs, self.class_counts(sent), sent_title)}

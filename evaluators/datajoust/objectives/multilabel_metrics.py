@@ -89,5 +89,6 @@ mean_average_precision = Metric(
     resampled=_resampled_precision,
     moves=lambda outcome: moves_of_ranking(_mean_average_precision(outcome), outcome.support),
     needs_scores=True,
+    needs_two_labels=True,
     is_biased=True,
 )

@@ -52,10 +52,8 @@ def _resampled_roc_auc(outcome: Outcome, draws: Draws) -> Floats:
 
 
 def _moves_of_roc_auc(outcome: Outcome) -> tuple[float, float]:
-    support = outcome.support
-    return moves_of_ranking(
-        _roc_auc(outcome), support.min(keepdims=True) if len(support) == 2 else support[support > 0]
-    )
+    present = outcome.support[outcome.support > 0]
+    return moves_of_ranking(_roc_auc(outcome), present.min(keepdims=True) if len(present) == 2 else present)
 
 
 def _own_scores(outcome: Outcome) -> Floats:
@@ -94,6 +92,7 @@ roc_auc = Metric(
     compute=_roc_auc,
     resampled=_resampled_roc_auc,
     moves=_moves_of_roc_auc,
+    needs_two_labels=True,
     needs_scores=True,
     needs_probabilities=True,
 )

@@ -5,6 +5,7 @@ from contextlib import suppress
 from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datajoust.arrays import Floats, Ints, Labels
 from datajoust.core.errors import quoted
@@ -57,7 +58,7 @@ rmse = summed(
     lambda one: beside_ones(_errors(one) ** 2), lambda sums: np.sqrt(ratio(sums)), name="rmse", title="RMSE", **_ERROR
 )
 mae = summed(lambda one: beside_ones(np.abs(_errors(one))), ratio, name="mae", title="MAE", **_ERROR)
-r2 = summed(_r2_terms, _r2, name="r2", title="R\N{SUPERSCRIPT TWO}", bounds=(-inf, 1))
+r2 = summed(_r2_terms, _r2, name="r2", title="R\N{SUPERSCRIPT TWO}", bounds=(-inf, 1), needs_two_labels=True)
 spearman = Metric(
     name="spearman",
     title="Rank correlation",
@@ -65,6 +66,7 @@ spearman = Metric(
     compute=_spearman,
     resampled=lambda one, draws: rank_correlations(one.truth, one.predicted, draws),
     moves=_moves_of_spearman,
+    needs_two_labels=True,
 )
 
 
@@ -93,6 +95,10 @@ class Regression(Objective):
 
     def texts(self, labels: Labels) -> list[str]:
         return [repr(number).removesuffix(".0") for number in labels.tolist()]
+
+    def contradict(self, copied: Labels, labels: Labels) -> NDArray[np.bool]:
+        """A spreadsheet saves fewer digits than it read."""
+        return np.asarray(~np.isclose(copied, labels, rtol=1e-4, atol=1e-3 * labels.std() if len(labels) else 0))
 
     def strata(self, labels: Labels) -> Ints:
         """Ranges of the label, with about as many rows each. Equal labels are in one."""

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from datajoust.arrays import Floats, Ints, blocks
+from datajoust.arrays import Floats, Ints, Labels, blocks
 from datajoust.core.errors import Refused, counted
 from datajoust.data.folder_names import TEST, TRAIN, VALIDATION
+from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
 from datajoust.prepare.embedders.columns import Encoding, Features
 from datajoust.prepare.noise import Noise
 
@@ -26,7 +27,7 @@ _SAMPLE_VALUES = 2**23
 class Dataset:
     classes: Sequence[str]
     ids: Sequence[str]
-    labels: Ints  # positions in `classes`
+    labels: Labels  # in the objective's form: for classification, positions in `classes`
     features: Features  # shared by all the parts, and perhaps on disk
     rows: Ints  # positions in `features`
     groups: Ints | None = None  # in a random order, so that the numbers say nothing
@@ -34,10 +35,11 @@ class Dataset:
     own_splits: Ints | None = None  # positions in `OWN_SPLITS`, where the data came divided
     name: str = "rows"  # for its task
     subgroups: NDArray[np.object_] | None = None  # each row's, by name
+    objective_name: str = DEFAULT_OBJECTIVE
 
     @classmethod
     def with_new_ids(
-        cls, classes: Sequence[str], labels: Ints, features: Features, rng: np.random.Generator, name: str = "rows"
+        cls, classes: Sequence[str], labels: Labels, features: Features, rng: np.random.Generator, name: str = "rows"
     ) -> Self:
         """Ids that reveal neither label nor split. The leading letter stops tools from reading them as numbers."""
         ids = [f"r{number:010x}" for number in rng.choice(16**10, len(labels), replace=False)]
@@ -47,8 +49,22 @@ class Dataset:
         return len(self.labels)
 
     @property
+    def objective(self) -> Objective:
+        return OBJECTIVES.get(self.objective_name)(self.classes)
+
+    @property
     def label_names(self) -> list[str]:
-        return [self.classes[label] for label in self.labels]
+        return self.objective.texts(self.labels)
+
+    @cached_property
+    def strata(self) -> Ints:
+        """What every part holds in proportion: classes, each row's rarest class, or ranges of the label."""
+        return self.objective.strata(self.labels)
+
+    @property
+    def class_count(self) -> int:
+        """For sizes that are set by class. Numbers count as ten classes."""
+        return len(self.classes) or 10
 
     @property
     def own_test_rows(self) -> int:
@@ -96,7 +112,7 @@ class Dataset:
             others = {name: share / (1 - shares[apart]) for name, share in shares.items() if name != apart}
             return {apart: halves[apart]} | replace(halves["the rest"], groups=None).split(others, rng)
         fingerprints, advice = self.features.fingerprints[self.rows], ""
-        strata = self.labels if self.subgroups is None else _by_subgroup(self.labels, self.subgroups)
+        strata = self.strata if self.subgroups is None else _by_subgroup(self.strata, self.subgroups)
         if self.groups is None:
             part_of = by_row(strata, fingerprints, list(shares.values()), rng)
         else:
@@ -104,8 +120,9 @@ class Dataset:
             part_of = by_group(strata, groups, list(shares.values()), rng)
             advice = f" These rows are in {counted(groups.max() + 1, 'group')}, and a group is never divided."
         parts = {name: self.take(rng.permutation(np.flatnonzero(part_of == n))) for n, name in enumerate(shares)}
-        if not all(len(np.unique(part.labels)) > 1 for part in parts.values()):
-            raise Refused(f"There are too few rows to give each of {', '.join(shares)} some of two classes.{advice}")
+        if any(not len(part) or self.objective.why_monotonous(part.labels) for part in parts.values()):
+            wanted = "some of two classes" if self.objective.has_one_class_a_row else "labels that differ"
+            raise Refused(f"There are too few rows to give each of {', '.join(shares)} {wanted}.{advice}")
         return parts
 
     def _split_own(self, own: int, shares: Mapping[str, float], rng: np.random.Generator) -> dict[str, Self]:
@@ -142,7 +159,7 @@ class Dataset:
         kept, shown = self.own_splits == _TEST, np.unique(self.own_splits[self.own_splits != _TEST])
         for rows in (np.flatnonzero(self.own_splits == own) for own in shown):
             share = min(1, count / len(shown) / len(rows))
-            is_taken = share == 1 or by_row(self.labels[rows], rows, [1 - share, share], rng) == 1
+            is_taken = share == 1 or by_row(self.strata[rows], rows, [1 - share, share], rng) == 1
             kept[rows] = is_taken
         return self.take(np.flatnonzero(kept))
 
@@ -151,7 +168,7 @@ class Dataset:
         if noise is None:
             return self
         sample = self.features.encode(self.encoding, self.rows[: max(1, _SAMPLE_VALUES // self.encoding.width)])
-        return replace(self, labels=noise.apply(self.classes, self.labels, sample, rng))
+        return replace(self, labels=noise.apply(self.objective, self.labels, sample, rng))
 
 
 def _by_subgroup(strata: Ints, subgroups: NDArray[np.object_]) -> Ints:

@@ -6,10 +6,12 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, Labels
 from datajoust.core.errors import Refused, listed, quoted
 from datajoust.data.labels import ClassNumbers
 from datajoust.folder.spec import AnyCase, Spec
+from datajoust.objectives import Objective
+from datajoust.objectives.classification import as_objective
 
 DEFAULT_RATE = 0.3
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -40,14 +42,26 @@ class Noise(Spec):
         flips = self.flips and {true: {k: factor * v for k, v in shares.items()} for true, shares in self.flips.items()}
         return self.model_copy(update={"rate": self.rate and float(factor * self.rate), "flips": flips})
 
-    def apply(self, classes: Sequence[str], truth: Ints, vectors: Floats, rng: np.random.Generator) -> Ints:
-        """The labels with exactly the stated shares made wrong, up to rounding. `vectors` may be of the first rows."""
-        noisy = truth.copy()
+    def why_unsuited(self, objective: Objective) -> str:
+        if self.kind != "uniform" and not objective.has_one_class_a_row:
+            return f"class-dependent noise is for classification, and not for {objective.name}"
+        return ""
+
+    def apply(
+        self, classes: Sequence[str] | Objective, truth: Labels, vectors: Floats, rng: np.random.Generator
+    ) -> Labels:
+        """The labels with exactly the stated shares made wrong, up to rounding. `vectors` may be of the first rows.
+
+        It takes a task's objective or, for classification, its classes.
+        """
+        noisy, objective = truth.copy(), as_objective(classes)
+        if reason := self.why_unsuited(objective):
+            raise Refused(f"{reason.capitalize()}.")
         if self.kind == "uniform":
             wrong = rng.permutation(len(truth))[: round((self.rate or 0) * len(truth))]
-            noisy[wrong] = (truth[wrong] + rng.integers(1, len(classes), size=len(wrong))) % len(classes)
+            noisy[wrong] = objective.spoiled(truth, wrong, rng)
             return noisy
-        for true, shares in self._flips(classes, truth, vectors).items():
+        for true, shares in self._flips(objective.classes, truth, vectors).items():
             members = rng.permutation(np.flatnonzero(truth == true))
             ends = np.round(np.cumsum(list(shares.values())) * len(members)).astype(int)
             for label, rows in zip(shares, np.split(members, ends), strict=False):

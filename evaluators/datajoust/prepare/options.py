@@ -27,12 +27,13 @@ _PRETRAINED = {"audio": "speech-model", "images": "image-model", "text": "senten
 @dataclass(frozen=True, kw_only=True)
 class Options:
     benchmark: str = DEFAULT_BENCHMARK
+    objective: str | None = None  # Without one, it is classification unless the labels are plainly measurements.
     embedder: str | None = None  # a name in the registry or on the hub, or a model's folder
     model: str | None = None  # the fixed model, in place of the recipe's own
     preset: str | None = None  # of a network
     pretrained: str | None = None  # what a network starts from: a name on the hub, or a model's folder
     parameters: Mapping[str, Any] = field(default_factory=dict)  # of the fixed model, over those of its preset
-    label: str | None = None  # a column
+    label: str | None = None  # a column or, as `A,B,C` or `FIRST:LAST`, several of 0 and 1
     group: str | None = None  # a column
     slice: str | None = None  # a column or a field of `names`, whose values are subgroups
     rank_by: str | None = None  # as in a track

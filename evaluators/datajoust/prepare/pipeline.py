@@ -6,12 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from datajoust.arrays import differ
 from datajoust.core.errors import Refused, listed, printable, quoted, suggestion
 from datajoust.core.registry import fold_name
 from datajoust.data.raw import form_of
 from datajoust.data.subgroups import subgroup_names
 from datajoust.data.tables.columns import write_safe_table
 from datajoust.folder.spec import SubgroupSpec
+from datajoust.folder.spec import ModelTrackSpec
+from datajoust.models import why_not_for
+from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from datajoust.prepare.datasets import OWN_SPLITS, Dataset
 from datajoust.prepare.embedders.columns import Features
 from datajoust.prepare.options import Options
@@ -51,8 +55,24 @@ class Pipeline:
             raise Refused(
                 f"A {options.benchmark} challenge needs a model that learns from vectors, not {options.model}."
             )
+        if options.objective:
+            self._require_suited(OBJECTIVES.canonical(options.objective))
+
+    def _require_suited(self, objective: str, advice: str = "") -> None:
+        options, spec = self.options, BENCHMARKS.get(self.options.benchmark).track_spec
+        if objective == DEFAULT_OBJECTIVE:
+            reasons = [""]
+        elif issubclass(spec, ModelTrackSpec):
+            reasons = [spec.why_not_taken(objective)]
+        else:
+            reasons = [f"this benchmark does not work with {objective}"]
+        reasons += [why_not_for(options.model, objective)] if options.model else []
+        reasons += [options.noise.why_unsuited(OBJECTIVES.get(objective)())] if options.noise else []
+        if reason := next(filter(None, reasons), ""):
+            raise Refused(f"{advice}This challenge cannot be prepared: {reason}.")
 
     def classes_of(self, rows: SourceRows) -> list[str]:
+        self._require_suited(rows.objective, "".join(f"{note}\n" for note in rows.notes if "--objective" in note))
         rows.require_enough(self.recipe.rows_per_class, classes := rows.classes(self.options.keywords))
         return classes
 
@@ -63,6 +83,7 @@ class Pipeline:
         with new_folder(self.folder, options.seed) as writer:
             writer.progress = options.progress
             dataset = Dataset.with_new_ids(classes, rows.numbers(classes), features, writer.rng, self.task_name)
+            dataset = replace(dataset, objective_name=rows.objective)
             if rows.groups is not None:
                 names, positions = np.unique(np.array(rows.groups, dtype=object), return_inverse=True)
                 dataset = replace(dataset, groups=writer.rng.permutation(len(names))[positions])
@@ -117,7 +138,7 @@ def _without_copies_across(dataset: Dataset, writer: FolderWriter) -> Dataset:
 
 def _write_true_labels(writer: FolderWriter, dataset: Dataset) -> int:
     """For the organizer alone. Returns how many labels are wrong."""
-    rows = [row for part in writer.datasets for row in part.rows[part.labels != dataset.labels[part.rows]]]
+    rows = [row for part in writer.datasets for row in part.rows[differ(part.labels, dataset.labels[part.rows])]]
     if wrong := dataset.take(np.array(rows, dtype=np.intp)):
         writer.add_table(TRUE_LABELS, wrong.ids, wrong.label_names)
     return len(wrong)
@@ -127,7 +148,7 @@ def _counts(writer: FolderWriter, dataset: Dataset) -> dict[str, list[int]]:
     """Rows of each true class, by split or, where a split is whole tasks, by task."""
     parts = np.array([writer.places.get(one, "").partition("/")[0] for one in dataset.ids])
     names = dict.fromkeys(place.partition("/")[0] for place in writer.places.values())
-    return {name: np.bincount(dataset.labels[parts == name], minlength=len(dataset.classes)).tolist() for name in names}
+    return {name: dataset.objective.class_counts(dataset.labels[parts == name]).tolist() for name in names}
 
 
 def _write_sources(writer: FolderWriter, origins: dict[str, str], left_out: dict[str, str]) -> None:

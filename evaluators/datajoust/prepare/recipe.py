@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from datajoust.arrays import Ints
+from datajoust.arrays import Labels
 from datajoust.core.errors import Refused
-from datajoust.data.labels import ClassNumbers
 from datajoust.data.raw import Raw, joined
 from datajoust.data.rows import RowSet
+from datajoust.folder.spec import ModelTrackSpec
 from datajoust.models import Rows
+from datajoust.objectives import DEFAULT_OBJECTIVE, Objective
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.embedders.disk_vectors import unmapped
@@ -21,6 +22,7 @@ from datajoust.prepare.writer import FolderWriter
 from datajoust.results import TaskResult
 from datajoust.scoring.benchmark import BENCHMARKS, Method, benchmark_for
 from datajoust.scoring.track import Track
+from datajoust.scoring.training import TrainedModel
 
 # The ceiling is trained on a sample, which bounds memory: of 10,000 rows or 100 a class, within these many values.
 SAMPLE_VALUES, MAX_VALUES = 2**23, 2**25
@@ -51,7 +53,8 @@ class Recipe(ABC):
     ) -> None:
         """`about` ends the data page."""
         track = self.write_track(writer, dataset if self.shuffles else dataset.shuffled(writer.rng), options)
-        track = {"name": "main"} | track | options.model_settings | options.subgroup_settings
+        track = {"name": "main"} | _with_objective(track, dataset.objective)
+        track |= options.model_settings | options.subgroup_settings
         overview, data = self.overview or f"{self.goal}\n", f"{self.data_page}\n{about}".rstrip() + "\n"
         writer.describe(title=title, summary=summary, overview=overview, data=data, tracks=[track])
 
@@ -61,10 +64,21 @@ class Recipe(ABC):
         self.write_challenge(writer, digits, self.example_options, summary, DIGITS_CREDIT)
 
 
+def _with_objective(track: dict[str, Any], objective: Objective) -> dict[str, Any]:
+    """Recipes name a model and a metric of classification. Another objective has its own."""
+    if objective.name == DEFAULT_OBJECTIVE or "objective" in track:
+        return track
+    spec = benchmark_for(track["benchmark"], track.get("mode")).track_spec
+    assert issubclass(spec, ModelTrackSpec)
+    own = spec.defaults_for(type(objective))
+    own |= {"model": {"name": own["model"], "parameters": dict(objective.prepared_parameters)}}
+    tasks = [{key: value for key, value in task.items() if key != "classes" or value} for task in track.pop("tasks")]
+    return track | {"objective": objective.name} | own | {"tasks": tasks}
+
+
 class Assessor(ABC):
     """What the report compares, on a track's first public task: the baselines, a constant answer and a ceiling."""
 
-    constant_title = "Always the commonest class"
     ceiling_title = "The whole pool"
 
     def __init__(self, track: Track[Any], true_labels: Mapping[str, str]) -> None:
@@ -72,7 +86,12 @@ class Assessor(ABC):
         self.track, self.spec, self._true_labels = track.resampling(), track.spec, true_labels
         self.task = self.spec.tasks_of("public")[0]
         self.test: RowSet = track.rows(getattr(self.task, "public", None) or self.task.test)
-        self.truth = self.test.labels(self.task.classes)
+        self.objective: Objective = self.spec.objective_of(self.task)
+        self.truth = self.objective.labels(self.test)
+
+    @property
+    def constant_title(self) -> str:
+        return self.objective.constant_title
 
     @classmethod
     def suits(cls, spec: Any) -> bool:
@@ -87,14 +106,19 @@ class Assessor(ABC):
     def of_answer(self, answer: Any) -> TaskResult:
         """With its resamples. `answer` is what the benchmark read from a submission."""
 
-    @abstractmethod
-    def constant(self) -> TaskResult: ...
+    def constant(self) -> TaskResult:
+        """By default, the track's metric for a model that always gives the most typical answer."""
+        return self.trained(Rows(self.test.vectors[:1]), self.objective.typical(self.truth))
+
+    def trained(self, rows: Rows, labels: Labels) -> TaskResult:
+        """For a track with a `metric`."""
+        return TrainedModel(self.track, self.task, rows, labels).result(self.test, labels, [labels])
 
     @abstractmethod
     def ceiling(self) -> TaskResult:
         """With its resamples. It is asked for last."""
 
-    def clean_rows(self, sets: Sequence[RowSet], most: float = np.inf) -> tuple[Rows, Ints]:
+    def clean_rows(self, sets: Sequence[RowSet], most: float = np.inf) -> tuple[Rows, Labels]:
         """These rows and their true labels, for the ceiling. Each set is shuffled, so its first rows are a sample."""
         if self._true_labels and "true labels" not in self.ceiling_title:
             self.ceiling_title += ", with true labels"
@@ -111,11 +135,11 @@ class Assessor(ABC):
         decoded = joined(raw) if len(raw) == len(sets) else None
         return Rows(np.concatenate(vectors, dtype=np.float64), decoded=decoded), np.concatenate(labels)
 
-    def _clean_labels(self, rows: RowSet) -> Ints:
-        labels, classes = rows.labels(self.task.classes).copy(), ClassNumbers(self.task.classes)
-        for row_id, row in rows.find(list(self._true_labels)).items():
-            if (true := classes.find(self._true_labels[row_id])) is not None:
-                labels[row] = true
+    def _clean_labels(self, rows: RowSet) -> Labels:
+        labels, found = self.objective.labels(rows).copy(), rows.find(list(self._true_labels))
+        unknown = self.objective.faults([self._true_labels[one] for one in found])
+        known = [one for one in found if self._true_labels[one] not in unknown]
+        labels[[found[one] for one in known]] = self.objective.parse([self._true_labels[one] for one in known])
         return labels
 
 

@@ -1,6 +1,7 @@
 """What `prepare` tells the organizer: the rows of each class, and whether the challenge is worth running."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -44,6 +45,7 @@ class Assessment:
     constant_title: str
     ceiling_title: str
     warnings: list[str]
+    decimals: int = 3
 
     def lines(self) -> list[str]:
         baselines = [
@@ -51,11 +53,12 @@ class Assessment:
             for name, score in self.baselines.items()
         ]
         scores = [(self.constant_title, self.constant), *baselines, (self.ceiling_title, self.ceiling)]
-        direction = "higher" if self.higher_is_better else "lower"
+        rows = counted(self.test_rows, "test row")
+        direction, places = "higher" if self.higher_is_better else "lower", self.decimals
         return [
             f"{self.measure} on the public split ({direction} is better):",
-            *_aligned([[f"  {title}", f"{score:.3f}"] for title, score in scores]),
-            f"Its {counted(self.test_rows, 'test row')} can resolve a difference of about {self.resolution:.3f}.",
+            *_aligned([[f"  {title}", f"{score:.{places}f}"] for title, score in scores]),
+            f"Its {rows} can resolve a difference of about {self.resolution:.{places}f}.",
             *(f"Warning: {warning}" for warning in self.warnings),
         ]
 
@@ -73,10 +76,13 @@ class Report:
         table = [["Class", *self.counts]]
         for number, name in enumerate(self.classes[:MAX_CLASSES_SHOWN]):
             table.append([printable(name, 30), *(f"{counts[number]:,}" for counts in self.counts.values())])
-        lines = [*self.notes, *_aligned(table)]
+        lines = [*self.notes, *(_aligned(table) if self.classes else [])]
         if (more := len(self.classes) - MAX_CLASSES_SHOWN) > 0:
             lines.append(f"... and {counted(more, 'more class', 'more classes')}")
-        lines.append(f"Rows: {', '.join(f'{sum(counts):,} {part}' for part, counts in self.counts.items())}")
+        totals: Counter[str] = Counter()
+        for place, size in self.sizes.items():
+            totals[place.partition("/")[0]] += size
+        lines.append(f"Rows: {', '.join(f'{total:,} {part}' for part, total in totals.items())}")
         if self.left_out:
             lines.append(f"Left out: {len(self.left_out):,}, listed in left-out.csv")
         for part, counts in self.counts.items():
@@ -163,10 +169,13 @@ def _assess(folder: Path, track: Track[Any], progress: Progress) -> Assessment |
     results = dict(zip(track.baselines.methods, others, strict=True))
     sign = 1 if track.measure.higher_is_better else -1
     best = max(results, key=lambda name: sign * results[name].score)
-    resolution = _resolution(ceiling, [results[best], results["random"]], len(assessor.test))
+    # Figures in the labels' unit are judged against a constant answer's, as others are against 1.
+    unit = abs(constant.score) if track.measure.has_unit else 1
+    decimals = max(0, track.measure.decimals_for(unit) - 1) if track.measure.has_unit else 3
+    resolution = _resolution(ceiling, [results[best], results["random"]], unit / len(assessor.test))
     levels = (sign * one.score for one in (constant, results["random"], results[best], ceiling))
     harder = "a lower --cap, more --noise" if recipe.takes_cap else "more --noise"
-    warnings = list(_headroom_warnings(resolution, best, harder, *levels))
+    warnings = list(_headroom_warnings(resolution, unit, decimals, best, harder, *levels))
     if (groups := assessor.test.groups) is not None and (count := groups.max() + 1) < FEWEST_GROUPS:
         few = f"the test rows come from {counted(count, 'group')}"
         warnings.append(f"{few}, so scores on other groups may differ by far more than that.")
@@ -182,26 +191,32 @@ def _assess(folder: Path, track: Track[Any], progress: Progress) -> Assessment |
         constant_title=assessor.constant_title,
         ceiling_title=assessor.ceiling_title,
         warnings=warnings,
+        decimals=decimals,
     )
 
 
-def _resolution(ceiling: TaskResult, others: list[TaskResult], rows: int) -> float:
+def _resolution(ceiling: TaskResult, others: list[TaskResult], one_row: float) -> float:
     """Half the 95% interval of a paired difference from the ceiling, on the resamples that the leaderboard uses."""
     differences = np.subtract(ceiling.resamples, [other.resamples for other in others])
     # Where two answers agree on every row, one row is still the least that could part them.
-    return max(1.96 * float(differences.std(axis=1).mean()), 1 / rows)
+    return max(1.96 * float(differences.std(axis=1).mean()), one_row)
 
 
 def _headroom_warnings(
-    resolution: float, best_name: str, harder: str, constant: float, random: float, best: float, ceiling: float
+    resolution: float, unit: float, decimals: int, best_name: str, harder: str, *scores: float
 ) -> Iterator[str]:
     """The scores are signed so that higher is better."""
+    constant, random, best, ceiling = scores
     top, unresolved = max(best, ceiling), "no more than the test set can resolve"
-    if top - constant <= max(resolution, 0.05):
+
+    def gap(high: float, low: float) -> str:
+        return f"{max(0, high - low):.{decimals}f}"
+
+    if top - constant <= max(resolution, 0.05 * unit):
         advice = "Try another embedder, or check the labels and the balance of the classes."
-        yield f"no headroom: the best score is within {max(0, top - constant):.3f} of a constant answer's. {advice}"
+        yield f"no headroom: the best score is within {gap(top, constant)} of a constant answer's. {advice}"
     elif top - random <= resolution:
         advice = f"Use more rows, or make the task harder: {harder} or a weaker --embedder."
-        yield f"no headroom: the best score is {top - random:.3f} from the random baseline's, {unresolved}. {advice}"
+        yield f"no headroom: the best score is {gap(top, random)} from the random baseline's, {unresolved}. {advice}"
     elif ceiling - best <= resolution:
-        yield f"little headroom: the baseline {best_name} leaves {max(0, ceiling - best):.3f} to gain, {unresolved}."
+        yield f"little headroom: the baseline {best_name} leaves {gap(ceiling, best)} to gain, {unresolved}."

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from datajoust.arrays import Labels, label_codes
 from datajoust.core.errors import Refused, listed, printable, quoted
 from datajoust.data.folder_names import splits_among
 from datajoust.data.labels import class_name
@@ -40,13 +41,15 @@ def prepare_table(source: Path, folder: Path, **options: Any) -> Report:
     return pipeline.write(rows, classes, features, "a table", vectors)
 
 
-def _label_column(table: JoinedTable, asked: str | None) -> str:
+def _label_columns(table: JoinedTable, asked: str | None) -> list[str]:
+    if asked and (several := table.several_headings(asked)):
+        return several
     usual = [one for one in table.headings if find_heading([one], LABEL_COLUMNS) == 0]
     if not asked and len(rivals := usual or list(filter(table.class_names, table.headings))) > 1:
         raise Refused(f"Any of {listed(rivals)} might hold the labels. Name one with --label; --ignore drops others.")
     if not asked and not rivals:
         raise Refused(f"Name the column of labels with --label. The columns are {listed(table.headings)}.")
-    return table.heading(asked or rivals[0])
+    return [table.heading(asked or rivals[0])]
 
 
 def _read_rows(table: JoinedTable, options: Options) -> tuple[SourceRows, dict[str, Kind | Ignored | None]]:
@@ -54,15 +57,15 @@ def _read_rows(table: JoinedTable, options: Options) -> tuple[SourceRows, dict[s
     headings = table.headings
     if repeated := [name for name, count in Counter(headings).items() if name and count > 1]:
         raise Refused(f"{printable(table.name)}: several columns have the same name ({listed(repeated)}); keep one.")
-    label, group = _label_column(table, options.label), options.group and table.heading(options.group)
-    rows = table.rows(label)
+    labels, group = _label_columns(table, options.label), options.group and table.heading(options.group)
+    rows = table.rows(*labels)
     rows.groups = table.texts(group) if group else None
     rows.subgroups = table.texts(table.heading(options.slice)) if options.slice else None
     stated: dict[str, Kind | Ignored] = dict.fromkeys(filter(names_an_id, headings), Ignored("an id"))
     stated |= dict.fromkeys(map(table.heading, options.categories), "category")
     stated |= dict.fromkeys(map(table.heading, options.text), "text")
     stated |= dict.fromkeys(map(table.heading, options.ignore), Ignored("as asked"))
-    others = [name for name in headings if name not in (label, group or None)]
+    others = [name for name in headings if name not in (*labels, group or None)]
     dividing = [name for name in others if name not in stated and table.names_splits(name)]
     stated |= dict.fromkeys(dividing, Ignored("the split"))
     if not any(rows.splits or ()):
@@ -94,7 +97,7 @@ def _read_features(
     rows.notes += [
         f"Warning: column {quoted(column.name)} says the same as the label. Drop it with --ignore."
         for column in columns
-        if column.kind in ("number", "category") and _restates(column, labels.tolist())
+        if column.kind in ("number", "category") and _restates(column, labels)
     ]
     rows.notes += [
         f"Warning: column {quoted(column.name)} has {' and '.join(map(quoted, alike))} as different categories."
@@ -124,9 +127,15 @@ def _text_column(name: str, texts: list[str], embedder: Embedder, folder: Path, 
     return Column(name, "embedded", vectors, embedder.needs_scaling, np.array(texts, dtype=object))
 
 
-def _restates(column: Column, labels: list[int]) -> bool:
-    values = column.fingerprints().tolist()
-    return len(set(values)) == len(set(labels)) == len(set(zip(values, labels, strict=True)))
+def _restates(column: Column, labels: Labels) -> bool:
+    values, codes = column.fingerprints().tolist(), label_codes(labels).tolist()
+    if not len(set(values)) == len(set(codes)) == len(set(zip(values, codes, strict=True))):
+        return False
+    if labels.dtype.kind != "f" or column.kind != "number":
+        return True
+    # Any two columns of numbers that all differ pair up, so these must also be in the same order.
+    steps = np.diff(np.asarray(column.values)[np.argsort(labels)])
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _described(headings: list[str], kinds: dict[str, Kind | Ignored]) -> list[str]:

@@ -89,7 +89,7 @@ class FolderWriter:
             self._fingerprints = np.concatenate([self._fingerprints, hashes])
             self.indistinct += scaled[name].take(np.flatnonzero(is_known)).ids
             scaled[name] = scaled[name].take(np.flatnonzero(~is_known))
-            if len(np.unique(scaled[name].labels)) < 2:
+            if not len(scaled[name]) or scaled[name].objective.why_monotonous(scaled[name].labels):
                 raise Refused(f"Once encoded, too few rows of {name} differ from other rows. Add rows or columns.")
         return scaled
 

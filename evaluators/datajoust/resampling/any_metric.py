@@ -8,7 +8,7 @@ import numpy as np
 from datajoust.arrays import Floats, blocks
 from datajoust.metrics import Answers, Metric
 from datajoust.resampling.draws import COUNT, Draws
-from datajoust.resampling.spread import Spread, spread_of
+from datajoust.resampling.spread import Spread, by_seed, spread_of
 
 _AT_ONCE = 32  # figures whose sums are drawn in one product
 
@@ -60,19 +60,12 @@ def any_spread(
     rng: np.random.RandomState,
     trials: int = 1,
 ) -> Spread:
-    """Of each metric's mean over the scored runs. `spare` are of further seeds.
-
-    Each seed has `trials` runs, one after another. Those are part of the score's definition, and no source of noise.
-    """
+    """Of each metric's mean over the scored runs. `spare` are of further seeds, and each seed has `trials` runs."""
     runs = [*scored, *spare]
-
-    def by_seed(by_run: Floats) -> Floats:
-        return np.asarray(by_run.reshape(-1, trials, *by_run.shape[1:]).mean(axis=1))
-
     return spread_of(
         draws,
-        lambda drawn: by_seed(under_draws(metrics, runs if drawn is draws else scored, drawn)),
-        by_seed(np.array([[metric.compute(run) for metric in metrics] for run in runs])),
+        lambda drawn: by_seed(under_draws(metrics, runs if drawn is draws else scored, drawn), trials),
+        by_seed(np.array([[metric.compute(run) for metric in metrics] for run in runs]), trials),
         np.array([moves_of(metric, scored) for metric in metrics]),
         len(scored) // trials,
         rng,

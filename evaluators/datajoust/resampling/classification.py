@@ -11,7 +11,7 @@ from datajoust.metrics import POSITIVE, Metric, Outcome, f1_of, matthews_of, sha
 from datajoust.resampling.any_metric import moves_of, takes_weights, under_draws
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.ranking import average_precisions, moves_of_ranking
-from datajoust.resampling.spread import Spread, spread_of
+from datajoust.resampling.spread import Spread, by_seed, spread_of
 
 # What one more row adds to a class's rows that are right, that are its own and that are claimed for it.
 _HIT, _MISS, _CLAIM = np.array([[1, 1, 1], [0, 1, 0], [0, 0, 1]])[:, :, None]
@@ -72,6 +72,7 @@ def metric_spread(
     draws: Draws,
     rng: np.random.RandomState,
     classes_kept: int = 0,
+    trials: int = 1,
 ) -> Spread:
     """Of the metric's mean over the outcomes, and then of the first classes' F1. `spare` are of further seeds."""
     runs = [*outcomes, *spare]
@@ -91,10 +92,10 @@ def metric_spread(
         moves = _moves_by_trial(metric, outcomes[0])
     return spread_of(
         draws,
-        lambda drawn: by_run(metric, runs if drawn is draws else outcomes, drawn, classes_kept),
-        observed,
+        lambda drawn: by_seed(by_run(metric, runs if drawn is draws else outcomes, drawn, classes_kept), trials),
+        by_seed(observed, trials),
         np.vstack([moves, by_class]).clip(min=0),
-        len(outcomes),
+        len(outcomes) // trials,
         rng,
         bounds=np.array([metric.bounds, *[(0, 1)] * classes_kept]),
         takes_weights=metric in _FROM_COUNTS or metric is metrics.average_precision or takes_weights(metric),

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from datajoust.arrays import Floats
 from datajoust.resampling.draws import COUNT, Draws
@@ -59,6 +59,11 @@ def spread_of(
     return Spread(values + unseen + figure_noise(observed, runs, scored, rng), unseen)
 
 
+def by_seed(by_run: Floats, trials: int) -> Floats:
+    """Each seed has this many runs, one after another. Their mean defines a figure, so they are no source of noise."""
+    return by_run if trials == 1 else np.asarray(by_run.reshape(-1, trials, *by_run.shape[1:]).mean(axis=1))
+
+
 def _unseen_row(values: Floats, scores: Floats, moves: Floats, bounds: ArrayLike, rng: np.random.RandomState) -> Floats:
     """It pulls a figure towards a bound, by its share of the weight of itself and the rows that hold it back."""
     order = rng.permutation(COUNT)  # Its weights are evenly spaced quantiles, so they add no noise of their own.
@@ -90,22 +95,6 @@ def few_shares_spread(shares: Floats, seed: int, rng: np.random.RandomState) -> 
 def spare_seeds(seeds: Sequence[int], fewest_runs: int) -> list[int]:
     drawn = np.random.RandomState(list(seeds)).randint(2**31, size=max(0, fewest_runs - len(set(seeds))))
     return list(drawn.tolist())
-
-
-def hits_by_seed(
-    hits_of: Callable[[Sequence[int]], NDArray[np.bool]],
-    seeds: Sequence[int],
-    spare: Sequence[int],
-    draws: Draws | None,
-) -> tuple[float, Floats]:
-    """The accuracy over the track's own seeds and, with draws, the hits of those and the spare ones: seeds x units."""
-    own = hits_of(seeds)
-    if not draws:
-        return float(own.mean()), np.empty((len(seeds), 0))
-    parts = [(own, seeds), *([(hits_of(spare), spare)] if spare else [])]
-    # A single run stands for all of its seeds.
-    sums = [np.broadcast_to([*map(draws.by_unit, hits)], (len(used), draws.unit_count)) for hits, used in parts]
-    return float(own.mean()), np.vstack(sums)
 
 
 def _variance_ratios(runs: int, rng: np.random.RandomState) -> Floats:

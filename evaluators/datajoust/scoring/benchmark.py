@@ -152,9 +152,10 @@ class Benchmark(ABC, Generic[SpecT, AnswerT]):
         for position, task in enumerate(track.tasks):
             sets = {("tasks", position, *place): rows for place, rows in track.row_sets(task.spec).items()}
             yield from checker.check_sets(sets)
+            has_labels = task.objective.classes or not task.objective.has_classes
             for place, rows in sets.items():
-                if task.classes and checker.is_readable(rows) and rows.has_labels:
-                    yield from checker.check_labels(place, rows, task.classes)
+                if has_labels and checker.is_readable(rows) and task.objective.is_labelled(rows):
+                    yield from checker.check_labels(place, rows, task.objective)
 
     def role(self, kind: type[RoleT]) -> RoleT | None:
         return next((role for role in self.roles if isinstance(role, kind)), None)

@@ -12,7 +12,7 @@ from datajoust.data.files import Files, FolderFiles
 from datajoust.data.located_yaml import Document, Location, odd_spaces, parse_yaml, plainly_spaced
 from datajoust.data.text import Malformed, decode, faults_in
 from datajoust.folder.hosting_spec import ChallengeSpec, RoundSpec
-from datajoust.folder.spec import TaskSpec, TrackSpec
+from datajoust.folder.spec import LabelledTask, TaskSpec, TrackSpec
 from datajoust.folder.validation import Finding, salvage
 from datajoust.scoring.benchmark import BENCHMARKS, benchmark_for
 from datajoust.scoring.track import Track
@@ -156,7 +156,14 @@ def _parse_track(parsed: Parsed, position: int, data: Any) -> None:
         sound = data | {"benchmark": name, "tasks": list(tasks.values())}
         spec, track_findings = salvage(spec_type, sound, _UNNAMED | spec_type.stand_ins)
         findings += track_findings
-        parsed.tracks += [ParsedTrack(spec, position, list(tasks))] if spec and tasks else []
+        if any(finding.location == ("objective",) for finding in track_findings):
+            tasks.clear()  # Their labels cannot be judged.
+        for index, task in list(tasks.items()):
+            if spec and isinstance(task, LabelledTask) and (fault := task.class_fault(spec.objective_type)):
+                place = ("tasks", index, "classes")
+                findings += [] if any(one.location[:3] == place for one in findings) else [Finding(place, *fault)]
+                del tasks[index]
+        parsed.tracks += [ParsedTrack(spec.only(list(tasks.values())), position, list(tasks))] if spec and tasks else []
     parsed.findings += [finding.under("tracks", position) for finding in findings]
 
 

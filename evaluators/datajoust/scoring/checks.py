@@ -13,9 +13,10 @@ from datajoust.data.raw import form_of, medium_of
 from datajoust.data.rows import RowSet
 from datajoust.folder.hosting_spec import Pages
 from datajoust.folder.row_checks import RowChecker, findings_of
-from datajoust.folder.spec import HIDDEN_FOLDER, named_files, row_files_in
+from datajoust.folder.spec import HIDDEN_FOLDER, ModelTrackSpec, named_files, row_files_in
 from datajoust.folder.validation import Finding, salvage
 from datajoust.models.networks import NetworkModel
+from datajoust.objectives import DEFAULT_OBJECTIVE
 from datajoust.sandbox.spec import HostFault
 from datajoust.scoring.challenge import Challenge, Parsed, ParsedTrack, parse_folder, read_page
 from datajoust.scoring.roles import takes_containers
@@ -82,7 +83,8 @@ def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
             yield Finding(entry.locate(("division",)), "division", f"{track.spec.kind} has no closed division")
         if track.spec.ladder and (reason := _why_no_ladder(track)):
             yield Finding(entry.locate(("ladder",)), "ladder", reason)
-        for finding in (*track.benchmark.check(track), *_check_model(track), *check_subgroups(track)):
+        pairings = (*_check_model(track), *_check_objective(track), *check_subgroups(track))
+        for finding in (*track.benchmark.check(track), *pairings):
             yield Finding(entry.locate(finding.location), finding.rule, finding.message)
 
 
@@ -133,6 +135,21 @@ def try_model_images(folder: str | PathLike[str]) -> list[Problem]:
             except HostFault as fault:
                 problems.append(Problem("model", f"track {track.name} could not score a baseline:\n{fault}", name))
     return problems
+
+
+def _check_objective(track: Track[Any]) -> Iterator[Finding]:
+    """Pairings that make no sense, beyond those that the settings' own checks refuse."""
+    spec, objective = track.spec, track.spec.objective_type
+    if spec.conventions and objective.name != DEFAULT_OBJECTIVE:
+        yield Finding(("conventions",), "objective", f"these are for classification, and not for {objective.name}")
+    if (name := getattr(spec, "metric", None)) not in objective.metrics.names() or not isinstance(spec, ModelTrackSpec):
+        return
+    metric = objective.metrics.get(name)
+    for task in spec.tasks:
+        if reason := spec.objective_of(task).why_unsuited(metric):
+            yield Finding(("metric",), "metric", f"{name} {reason} (task {task.name})")
+    if metric.is_calibrated and track.model and not track.model.gives_probabilities:
+        yield Finding(("metric",), "metric", f"{name} needs probabilities, which {spec.model.name} does not give")
 
 
 def _why_no_ladder(track: Track[Any]) -> str:
@@ -186,10 +203,16 @@ def _exposed_labels(tracks: _Tracks, files: Files) -> Iterator[Finding]:
     sound = {names: rows for names, rows in sets.items() if not list(checker.check_sets({(): rows}))}
     named = [one for one in named if one[3] in sound]
     labelled = {
-        names: track for _, track, _, names in named if names.rows in track.files.visible and sound[names].has_labels
+        names: track
+        for _, track, _, names in named
+        if names.rows in track.files.visible and _is_labelled(track, sound[names])
     }
     for entry, track, location, names in named:
         for other, giver in labelled.items() if names not in labelled else ():
             if giver is not track:
                 where = f"{other.rows}, whose labels track {giver.name} gives to participants"
                 yield from checker.check_apart(entry.locate(location), sound[names], where, sound[other], by_id=False)
+
+
+def _is_labelled(track: Track[Any], rows: RowSet) -> bool:
+    return any(task.objective.is_labelled(rows) for task in track.tasks)

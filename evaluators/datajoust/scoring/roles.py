@@ -14,6 +14,7 @@ from datajoust.core.compute import named_seed
 from datajoust.core.errors import Problem
 from datajoust.data.tables.delimited import write_table
 from datajoust.folder.spec import RowFiles
+from datajoust.objectives import Objective
 from datajoust.sandbox.spec import Resources
 from datajoust.sandbox.streams import Member
 from datajoust.sandbox.trials import Trial
@@ -48,7 +49,7 @@ def derived_files(track: Track[Any], rng: np.random.Generator) -> Iterable[tuple
 @dataclass(frozen=True)
 class Picked:
     rows: Ints  # row numbers, in the order to show them
-    labels: Ints | None = None  # the class of each, where the team supplied it
+    labels: Ints | None = None  # the class of each, where the team supplied it and each row has exactly one
     is_ranking: bool = False  # whether that order is the team's own
 
 
@@ -115,11 +116,13 @@ def container_seed(*names: str) -> int:
 def input_members(track: Track[Any], task_name: str, given: TaskInput, limits: Resources) -> Iterator[Member]:
     """Only the track's inputs can be read, so a benchmark that names a secret file fails instead of mounting it."""
     track = track.with_files(track.files.inputs)
-    settings = {"budget": given.budget, "classes": given.classes, "seed": container_seed(task_name)}
+    objective = track.spec.objective_type(given.classes)
+    settings = {"budget": given.budget, "objective": objective.name, "classes": given.classes}
+    settings["seed"] = container_seed(task_name)
     yield task_file(track, task_name, limits, {**settings, "output": given.output, **given.settings})
     for name, files in given.rows.items():
         if files:
-            yield Member.of_bytes(f"{name}.csv", _plain_table(track, files, given.classes))
+            yield Member.of_bytes(f"{name}.csv", _plain_table(track, files, objective))
             yield Member.of_file(f"{name}.npy", track.files.path(files.vectors))
             others = {f"{name}.zip": files.media, f"{name}-raw.npy": files.raw, f"{name}-offsets.npy": files.offsets}
             yield from (Member.of_file(path, track.files.path(source)) for path, source in others.items() if source)
@@ -127,11 +130,11 @@ def input_members(track: Track[Any], task_name: str, given: TaskInput, limits: R
         yield Member.of_file(name, track.files.path(source))
 
 
-def _plain_table(track: Track[Any], files: RowFiles, classes: list[str]) -> bytes:
+def _plain_table(track: Track[Any], files: RowFiles, objective: Objective) -> bytes:
     """One form, however the organizer saved it."""
     rows = track.rows(files)
     columns = {"id": rows.table["id"].to_pylist()}
-    columns |= {"label": [classes[number] for number in rows.labels(classes)]} if rows.has_labels else {}
+    columns |= {"label": objective.texts(objective.labels(rows))} if objective.is_labelled(rows) else {}
     return write_table(list(columns), list(zip(*columns.values(), strict=True)))
 
 

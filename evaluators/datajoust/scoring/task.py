@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datajoust.arrays import Floats
+from datajoust.arrays import Floats, Labels
 from datajoust.core.errors import Refused, listed
 from datajoust.data.raw import Raw
 from datajoust.data.rows import RowSet
 from datajoust.folder.spec import RowFiles, TaskSpec
+from datajoust.objectives import Objective
 
 if TYPE_CHECKING:
     from datajoust.scoring.track import Track
@@ -21,14 +22,14 @@ if TYPE_CHECKING:
 class Rows:
     """One set of rows. `ids`, `labels` and `vectors` are in the same order."""
 
-    def __init__(self, rows: RowSet, classes: list[str]) -> None:
-        self._rows, self._classes = rows, classes
+    def __init__(self, rows: RowSet, objective: Objective) -> None:
+        self._rows, self._objective = rows, objective
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __repr__(self) -> str:
-        labelled = "labelled" if self._rows.has_labels else "unlabelled"
+        labelled = "labelled" if self._objective.is_labelled(self._rows) else "unlabelled"
         return f"<{len(self):,} {labelled} rows of {self.vectors.shape[1]:,} dimensions>"
 
     @cached_property
@@ -36,9 +37,10 @@ class Rows:
         return np.asarray(self._rows.table["id"].to_numpy())
 
     @cached_property
-    def labels(self) -> NDArray[np.str_] | None:
-        """Class names, or None where participants supply them."""
-        return np.array(self._classes)[self._rows.labels(self._classes)] if self._rows.has_labels else None
+    def labels(self) -> Labels | None:
+        """Class names, numbers or, for multi-label data, rows x classes of booleans. None where teams supply them."""
+        objective = self._objective
+        return objective.values(objective.labels(self._rows)) if objective.is_labelled(self._rows) else None
 
     @property
     def vectors(self) -> Floats:
@@ -56,7 +58,9 @@ class Rows:
             import pandas
         except ImportError:
             raise Refused("A data frame needs pandas. Install it with: pip install pandas") from None
-        frame = pandas.DataFrame({"id": self.ids} | ({} if self.labels is None else {"label": self.labels}))
+        frame = pandas.DataFrame({"id": self.ids})
+        if (labels := self.labels) is not None:
+            frame["label"] = labels if labels.ndim == 1 else self._objective.texts(labels)
         return frame.join(pandas.DataFrame(self.vectors).add_prefix("x")) if vectors else frame
 
 
@@ -65,7 +69,9 @@ class Task:
 
     def __init__(self, track: Track[Any], spec: TaskSpec) -> None:
         self.track, self.spec, self.name = track, spec, spec.name
-        self.classes: list[str] = getattr(spec, "classes", [])
+        self.objective = track.spec.objective_of(spec)
+        # Those of which each row has exactly one. The classes of multi-label data are `objective.classes`.
+        self.classes = self.objective.classes if self.objective.has_one_class_a_row else []
 
     @property
     def visible(self) -> Any:
@@ -88,7 +94,7 @@ class Task:
             raise AttributeError(f"Task {self.name} has no rows named {name}; it has {listed(self.sets)}.")
         if reason := self.track.files.why_absent(files.names):
             raise Refused(f"The {name} rows of task {self.name} are not here: {reason}.")
-        return self.track.remembered(("arrays", files, self.name), lambda: Rows(self.track.rows(files), self.classes))
+        return self.track.remembered(("arrays", files, self.name), lambda: Rows(self.track.rows(files), self.objective))
 
     def __repr__(self) -> str:
         return f"<Task {self.name}, with {listed(self.sets) or 'no rows at hand'}>"

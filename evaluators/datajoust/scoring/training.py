@@ -1,6 +1,7 @@
 """Train the fixed model on some rows, once, and measure it on any test rows."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -30,15 +31,15 @@ def _trained(track: Track[Any], task: Any, rows: Rows, labels: Labels, seeds: Se
 class TrainedModel:
     """For a track with a `metric`. Rows that all have one label give a model that always answers it."""
 
-    def __init__(self, track: Track[Any], task: Any, rows: Rows, labels: Labels) -> None:
+    def __init__(self, track: Track[Any], task: Any, rows: Rows, labels: Labels, *, score_only: bool = False) -> None:
         spec, self._track, self._task, self.labels = track.spec, track, task, labels
         self.objective = spec.objective_of(task)
-        self.metrics = self.objective.reported(spec.metric)
+        self.metrics = self.objective.reported(spec.metric)[: 1 if score_only else None]
         self._predict: Predict = lambda test, _: self.objective.always(labels[0], len(test))
-        self._spare = None
+        self._spare, self._spare_count = None, len(spare := track.spare_seeds)
         if not self.objective.has_labels or (labels != labels[0]).any():
             self._predict = _trained(track, task, rows, labels, spec.seeds)
-            spare = track.spare_seeds  # They are fitted apart, so that they change no score.
+            # Spare seeds are fitted apart, so that they change no score.
             self._spare = _trained(track, task, rows, labels, spare) if spare else None
 
     def result(
@@ -55,13 +56,19 @@ class TrainedModel:
         return subgroups.added_to(measured.result(details), [measured.on(*part).result() for part in subgroups.parts])
 
     def measured(self, test: RowSet, answer: Sequence[Labels] = ()) -> Measurement:
-        runs, spare = (self._answers(predict, test) if predict else [] for predict in (self._predict, self._spare))
+        runs, spare = (self._answers(one, test, Rows.of(test)) if one else [] for one in (self._predict, self._spare))
         return Measurement(self.objective, self.metrics, runs, self._track.draws(test), spare, answer)
 
-    def _answers(self, predict: Predict, test: RowSet) -> Sequence[Answers]:
-        rows, with_scores = Rows.of(test), self.metrics[0].needs_scores
+    def runs_by_seed(self, test: RowSet, rows: Rows) -> list[Answers]:
+        """One for each of the track's seeds, and then for each spare one. `rows` are the test's, read only once."""
+        own, spare = (self._answers(one, test, rows) if one else [] for one in (self._predict, self._spare))
+        # A single run stands for all of its seeds.
+        return [*islice(cycle(own), len(self._track.spec.seeds)), *islice(cycle(spare or own), self._spare_count)]
+
+    def _answers(self, predict: Predict, test: RowSet, rows: Rows) -> Sequence[Answers]:
+        with_scores = any(metric.needs_scores for metric in self.metrics)
         parts = side_by_side(lambda block: predict(rows[block], with_scores), blocks(len(test), PREDICTION_BLOCK))
         labels = np.concatenate([part.labels for part in parts], axis=1)
         scores = [part.scores for part in parts if part.scores is not None]
-        whole = Prediction(labels, np.concatenate(scores, axis=1) if with_scores else None)
+        whole = Prediction(labels, np.concatenate(scores, axis=1) if scores else None)
         return self.objective.answers(test, whole, self.labels, self.metrics[0])

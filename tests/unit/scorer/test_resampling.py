@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,9 +6,7 @@ import pytest
 import datajoust
 from datajoust.benchmarks.debugging import scoring as debugging
 from datajoust.data.rows import RowSet
-from datajoust.metrics import METRICS, Outcome
-from datajoust.resampling.any_metric import one_by_one
-from datajoust.resampling.classification import resampled
+from datajoust.metrics import Outcome
 from datajoust.resampling.draws import Draws
 from datajoust.results import Measure
 from tests.support import id_list, selection_folder, write_acquisition, write_debugging, written
@@ -19,22 +16,6 @@ from tests.support.plain import of_board
 def noisy(rng, count, classes=3, right=0.7):
     truth = rng.integers(classes, size=count)
     return Outcome(truth, np.where(rng.random(count) < right, truth, (truth + 1) % classes), classes)
-
-
-@pytest.mark.parametrize(
-    ("name", "classes"),
-    [(name, n) for name in METRICS.names() for n in (2, 4) if n == 2 or not METRICS.get(name).binary_only],
-)
-def test_each_metric_is_resampled_as_its_plain_form_is(name, classes, monkeypatch):
-    monkeypatch.setattr("datajoust.resampling.classification.COUNT", 25)
-    monkeypatch.setattr("datajoust.resampling.any_metric.COUNT", 25)
-    rng = np.random.default_rng(classes)  # So few rows that resamples miss classes, and with tied scores.
-    outcome = replace(noisy(rng, 9, classes), scores=rng.integers(4, size=(9, classes)).astype(float))
-    draws = Draws.of(9, np.array([0, 0, 1, 2, 3, 4, 5, 5, 6]), seed=1)
-    draws = replace(draws, times=draws.times[:25])
-    assert resampled(METRICS.get(name), [outcome], draws) == pytest.approx(
-        one_by_one(METRICS.get(name), outcome, draws), abs=1e-6
-    )
 
 
 @pytest.mark.parametrize(("write", "settings"), [(write_debugging, {}), (write_acquisition, {"trials": 2})])

@@ -50,32 +50,39 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Counts]):
     roles = (AcquisitionRecipe(), *ROLES)
 
     def describe(self, spec: AcquisitionSpec) -> Description:
-        weight, times = spec.accuracy_weight, "\N{MULTIPLICATION SIGN}"
+        quality, weight, times = spec.quality, spec.accuracy_weight, "\N{MULTIPLICATION SIGN}"
         markets = {
             f"Market {market.name}": f"{counted(len(market.sellers), 'seller')}, budget {money(market.budget)}"
             for market in spec.tasks
         }
         return Description(
-            scoring.MEASURES,
+            scoring.measures(spec),
             f"{spec.files_to_send(SUFFIX)}\n\n{ANSWER_FORMAT}",
             facts={
-                "Formula": f"{weight:g} {times} accuracy + {1 - weight:g} {times} share of the budget left",
+                "Formula": f"{weight:g} {times} {quality.in_text} + {1 - weight:g} {times} share of the budget left",
                 "Fixed model": spec.model.describe(),
-                "Trials": f"Accuracy is the mean over {counted(spec.trials, 'random draw')} of the rows bought",
+                "Trials": f"{quality.title} is the mean over {counted(spec.trials, 'random draw')} of the rows bought",
                 **spec.task_facts(),
                 **markets,
             },
+            requirements=spec.providers(spec.metric),
             gives_resamples=True,
             practice_is_optional=True,
         )
 
+    def check(self, track: Track[AcquisitionSpec]) -> Iterator[Finding]:
+        yield from super().check(track)
+        if not (quality := track.spec.quality).higher_is_better or quality.bounds[1] != 1:
+            reason = "the score adds the metric to the share of the budget left, so higher must be better, up to 1"
+            yield Finding(("metric",), "metric", f"{reason}; use {track.spec.objective_type.quality_metric}")
+
     def check_task(self, track: Track[AcquisitionSpec], task: Market, checker: RowChecker) -> Iterator[Finding]:
-        sets = track.row_sets(task)
+        sets, objective = track.row_sets(task), track.spec.objective_of(task)
         sellers = [rows for location, rows in sets.items() if location[0] == "sellers"]
         can_summarise = all(map(checker.is_sound, sellers))
         for location, rows in sets.items():
             is_seller = location[0] == "sellers"
-            for finding in checker.check_labels(location, rows, task.classes, one_class_will_do=is_seller):
+            for finding in checker.check_labels(location, rows, objective, one_class_will_do=is_seller):
                 can_summarise &= not is_seller
                 yield finding
             # Sellers may well hold the same rows as each other, but none may hold a row that is scored.

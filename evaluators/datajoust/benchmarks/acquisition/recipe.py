@@ -3,11 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from datajoust.benchmarks.acquisition.scoring import score_market
 from datajoust.benchmarks.whole_tasks import TASK_SPLITS
-from datajoust.models import Rows
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.noise import Noise
 from datajoust.prepare.options import Options
@@ -25,7 +22,7 @@ You have a budget, a few labelled rows of your own, and several sellers of train
 some sell poor ones, and the price is no guide. You see only a summary and five sample rows of each.
 
 Say how many rows to buy from each seller. We draw them at random, train the fixed model, and measure it on rows
-like your own that you never see. Accuracy counts most, and money left over counts a little.
+like your own that you never see. How good it is counts most, and money left over counts a little.
 
 The practice market comes with its sellers' rows and its test set, so you can try ideas without submitting.
 """
@@ -33,28 +30,28 @@ The practice market comes with its sellers' rows and its test set, so you can tr
 DATA_PAGE = """\
 In each market, `buyer.csv` and `buyer.npy` hold your own labels and vectors. `summaries.json` holds the budget and,
 for each seller: the price, the numbers of rows and columns, a ten-bin histogram of each feature, each feature's
-correlation with each class, and five sample rows.
+correlation with the label or with each class, and five sample rows.
 """
 
 
 class AcquisitionAssessor(Assessor):
-    constant_title = "Always the commonest class, spending nothing"
     ceiling_title = "Every seller's rows with true labels, for the budget"
+
+    @property
+    def constant_title(self) -> str:
+        return f"{super().constant_title}, spending nothing"
 
     def of_answer(self, answer: list[int]) -> TaskResult:
         return score_market(self.track, self.task, answer)
 
     def constant(self) -> TaskResult:
-        accuracy, weight = np.bincount(self.truth).max() / len(self.truth), self.spec.accuracy_weight
-        return TaskResult(score=weight * accuracy + (1 - weight), metrics={})
+        weight = self.spec.accuracy_weight
+        return TaskResult(score=weight * super().constant().score + (1 - weight), metrics={})
 
     def ceiling(self) -> TaskResult:
-        rows, labels = self.clean_rows([self.track.rows(seller.files) for seller in self.task.sellers])
-        runs = self.spec.model.build().predicted(rows, labels, self.spec.seeds, Rows.of(self.test))
-        hits, weight, draws = (runs == self.truth).mean(axis=0), self.spec.accuracy_weight, self.track.draws(self.test)
-        assert draws
-        score, resampled = weight * hits.mean(), weight * draws.means(draws.by_unit(hits))
-        return TaskResult(score=score, resamples=draws.widened(resampled, score), metrics={})
+        best = self.trained(*self.clean_rows([self.track.rows(seller.files) for seller in self.task.sellers]))
+        score, *resamples = (self.spec.accuracy_weight * one for one in (best.score, *best.resamples))
+        return TaskResult(score=score, resamples=resamples, metrics={})
 
 
 class AcquisitionRecipe(Recipe):
@@ -81,7 +78,8 @@ def _write_market(writer: FolderWriter, name: str, split: str, rows: Dataset, no
     market["buyer"] = writer.add_dataset(f"{name}/buyer", parts["buyer"], "shown")
     market["test"] = writer.add_dataset(f"{name}/test", parts["test"], None if split == "dev" else "scored")
     market |= {"summaries": f"data/{name}/summaries.json", "sellers": []}
-    chance = 1 - 1 / len(rows.classes)  # Past this share, wrong labels would begin to tell the truth again.
+    # Past this share, wrong classes would begin to tell the truth again.
+    chance = 1 - 1 / len(rows.classes) if rows.objective.has_one_class_a_row else 1
     for position, (seller, share) in enumerate(zip(SELLERS, rng.permutation(WRONG_LABELS), strict=True)):
         stock = parts[seller]
         if share:

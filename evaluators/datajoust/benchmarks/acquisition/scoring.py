@@ -1,33 +1,40 @@
-"""Draw the purchased rows, train the fixed model on them, and weigh its accuracy against the money left."""
+"""Draw the purchased rows, train the fixed model on them, and weigh how good it is against the money left."""
 
 import threading
 from collections.abc import Sequence
+from itertools import chain
 from math import fsum, inf, prod
 from statistics import fmean
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Ints
 from datajoust.benchmarks.acquisition.reading import costs, money
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
 from datajoust.benchmarks.acquisition.summaries import out_of_date, stocks
 from datajoust.core.compute import named_seed, side_by_side
 from datajoust.data.raw import joined
+from datajoust.data.rows import RowSet
 from datajoust.folder.spec import DATAPERF
+from datajoust.metrics import Answers, accuracy
 from datajoust.models import Rows
 from datajoust.resampling.draws import COUNT
-from datajoust.resampling.spread import Spread, accuracy_spread, hits_by_seed
+from datajoust.resampling.spread import Spread
 from datajoust.results import Measure, TaskResult
 from datajoust.results.details import Bars, BarSeries, Detail
 from datajoust.scoring.track import Track
+from datajoust.scoring.training import TrainedModel
 
 DATAPERF_SEED = 1111
-MEASURES = [
-    Measure(name="acquisition_score", title="Score"),
-    Measure(name="accuracy", title="Accuracy"),
-    Measure(name="cost", title="Cost", higher_is_better=False, bounds=(0, inf), decimals=2),
-    Measure(name="budget_spent", title="Share of budget spent", higher_is_better=False, decimals=3),
-]
+
+
+def measures(spec: AcquisitionSpec) -> list[Measure]:
+    return [
+        Measure(name="acquisition_score", title="Score", bounds=(min(0, spec.quality.bounds[0]), 1)),
+        spec.quality_as(spec.metric, spec.quality.title),
+        Measure(name="cost", title="Cost", higher_is_better=False, bounds=(0, inf), decimals=2),
+        Measure(name="budget_spent", title="Share of budget spent", higher_is_better=False, decimals=3),
+    ]
 
 
 def draw_rows(spec: AcquisitionSpec, market: Market, sizes: Sequence[int], counts: Sequence[int]) -> list[list[Ints]]:
@@ -43,24 +50,34 @@ def draw_rows(spec: AcquisitionSpec, market: Market, sizes: Sequence[int], count
     ]
 
 
-def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> tuple[float, Spread | None]:
-    """On the test rows, and on their resamples."""
-    test = track.rows(market.test or market.buyer)
-    draws, guess = track.draws(test), 1 / len(market.classes)
+def _quality(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> tuple[float, Spread | None]:
+    """The metric on the test rows, and on their resamples."""
+    spec, test = track.spec, track.rows(market.test or market.buyer)
+    draws, metric, seeds = track.draws(test), spec.quality, len(spec.seeds)
     if not any(counts):
-        # With nothing to learn from, the model guesses.
-        return guess, Spread(np.full((1, COUNT), guess), np.zeros((1, COUNT))) if draws else None
+        # With nothing to learn from, the model guesses. By any other metric than accuracy, that counts as 0.
+        guess = 1 / len(market.classes) if metric is accuracy else 0
+        return guess, Spread(np.full((1, COUNT), float(guess)), np.zeros((1, COUNT))) if draws else None
+    by_trial = _trials(track, market, counts, test)
+    quality = fmean(fmean(map(metric.compute, runs[:seeds])) for runs in by_trial)
+    if not draws:
+        return quality, None
+    runs, scored = list(chain.from_iterable(zip(*by_trial, strict=True))), seeds * spec.trials
+    objective, rng = spec.objective_of(market), draws.noise(counts)
+    return quality, objective.spread_over_trials(metric, runs[:scored], runs[scored:], draws, rng, spec.trials)
+
+
+def _trials(track: Track[AcquisitionSpec], market: Market, counts: list[int], test: RowSet) -> list[list[Answers]]:
+    """For each draw of the rows bought, the model's answers under each seed."""
     spec, model = track.spec, track.spec.model.build()
     sellers = [track.rows(seller.files) for seller in market.sellers]
     if [len(rows) for rows in sellers] != stocks(track, market):
         raise out_of_date(market)
-    stock = [(rows.vectors, rows.labels(market.classes)) for rows in sellers]
-    testing, truth = Rows.of(test, model.dtype), test.labels(market.classes)
-
+    stock = [(rows.vectors, spec.objective_of(market).labels(rows)) for rows in sellers]
+    testing, ends = Rows.of(test, model.dtype), np.cumsum(counts)
     shape, buffers = (sum(counts), test.vectors.shape[1]), threading.local()
-    ends, spare = np.cumsum(counts), track.spare_seeds
 
-    def trial(drawn: list[Ints]) -> tuple[float, Floats]:
+    def trial(drawn: list[Ints]) -> list[Answers]:
         # Each thread fills one array again and again: fresh memory would cost as much as the fit.
         if not hasattr(buffers, "vectors"):
             buffers.vectors = np.empty(shape, dtype=model.dtype)
@@ -69,26 +86,19 @@ def _accuracy(track: Track[AcquisitionSpec], market: Market, counts: list[int]) 
         labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
         raw = [held.raw[rows] for held, rows in zip(sellers, drawn, strict=True) if held.raw is not None]
         bought = Rows(buffers.vectors, decoded=joined(raw) if len(raw) == len(sellers) else None)
-        return hits_by_seed(
-            lambda seeds: model.predicted(bought, labels, seeds, testing, track.context) == truth,
-            spec.seeds,
-            spare,
-            draws,
-        )
+        return TrainedModel(track, market, bought, labels, score_only=True).runs_by_seed(test, testing)
 
     purchases = draw_rows(spec, market, stocks(track, market), counts)
-    found = side_by_side(trial, purchases, worthwhile=model.gains_from_threads(prod(shape)))
-    accuracy, by_seed = fmean(one for one, _ in found), np.mean([one for _, one in found], axis=0)
-    return accuracy, accuracy_spread(draws, by_seed, len(spec.seeds), draws.noise(counts)) if draws else None
+    return side_by_side(trial, purchases, worthwhile=model.gains_from_threads(prod(shape)))
 
 
 def score_market(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> TaskResult:
-    accuracy, spread = _accuracy(track, market, counts)
+    quality, spread = _quality(track, market, counts)
     sizes, weight = stocks(track, market), track.spec.accuracy_weight
     paid = costs(market, sizes, counts)
     spent = min(1, fsum(paid) / market.budget)
     resampled, unseen = (spread.values[0].tolist(), (weight * spread.unseen[0]).tolist()) if spread else ([], [])
-    score, *resamples = (weight * one + (1 - weight) * (1 - spent) for one in (accuracy, *resampled))
+    score, *resamples = (weight * one + (1 - weight) * (1 - spent) for one in (quality, *resampled))
     bought = BarSeries(
         title="Rows bought",
         fractions=[count / size for count, size in zip(counts, sizes, strict=True)],
@@ -100,7 +110,7 @@ def score_market(track: Track[AcquisitionSpec], market: Market, counts: list[int
         score=score,
         resamples=resamples,
         unseen=unseen,
-        metrics=dict(zip((one.name for one in MEASURES), [score, accuracy, fsum(paid), spent], strict=True)),
+        metrics=dict(zip((one.name for one in measures(track.spec)), [score, quality, fsum(paid), spent], strict=True)),
         details={"sellers": Bars(title="By seller", label_title="Seller", labels=names, series=[bought, spend])},
     )
 
@@ -112,7 +122,8 @@ def by_market(spec: AcquisitionSpec, results: dict[str, TaskResult]) -> dict[str
         fractions=[result.metrics["budget_spent"] for result in results.values()],
         texts=[f"{money(result.metrics['cost'] or 0)} of {money(budgets[name])}" for name, result in results.items()],
     )
-    accuracies = [result.metrics["accuracy"] for result in results.values()]
-    accuracy = BarSeries(title="Accuracy", fractions=accuracies, texts=[f"{value:.4f}" for value in accuracies])
-    title = "Spend and accuracy by market"
-    return {"markets": Bars(title=title, label_title="Market", labels=list(results), series=[spend, accuracy])}
+    values = [result.metrics[spec.metric] or 0 for result in results.values()]
+    fractions, texts = [max(0, value) for value in values], list(map(spec.quality.format, values))
+    quality = BarSeries(title=spec.quality.title, fractions=fractions, texts=texts)
+    title = f"Spend and {spec.quality.in_text} by market"
+    return {"markets": Bars(title=title, label_title="Market", labels=list(results), series=[spend, quality])}

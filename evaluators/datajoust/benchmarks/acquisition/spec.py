@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from datajoust.benchmarks.whole_tasks import WholeTask, WholeTaskSpec
+from datajoust.benchmarks.whole_tasks import QualitySpec, WholeTask
 from datajoust.core.errors import quoted
 from datajoust.core.registry import fold_name
 from datajoust.folder.spec import DataFile, RowFiles, Spec, TaskName
@@ -83,9 +83,9 @@ class Market(WholeTask):
         ]
 
 
-class AcquisitionSpec(WholeTaskSpec):
-    visible_settings = {"model", "seeds", "trials", "accuracy_weight"}
+class AcquisitionSpec(QualitySpec):
+    visible_settings = {"model", "seeds", "metric", "trials", "accuracy_weight"}
 
     trials: int = Field(default=10, ge=1, le=100)  # How many times the purchase is drawn and scored.
-    accuracy_weight: float = Field(default=0.98, ge=0, le=1)  # Accuracy's share of the score. Money left has the rest.
+    accuracy_weight: float = Field(default=0.98, ge=0, le=1)  # The metric's share. Money left has the rest.
     tasks: list[Market]

@@ -5,7 +5,7 @@ from typing import Self, TypeVar
 import numpy as np
 from pydantic import BaseModel, PositiveInt, ValidationError
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Labels
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market, Pricing, Seller
 from datajoust.core.compute import named_seed
 from datajoust.core.errors import InvalidChallenge, Problem
@@ -24,7 +24,7 @@ class Summary(BaseModel):
     low: list[float]  # by feature: where its histogram begins
     high: list[float]
     histograms: list[list[int]]  # by feature: rows in each of ten equal bins
-    correlations: dict[str, list[float]]  # by class, then feature: Pearson's r with being of that class
+    correlations: dict[str, list[float]]  # by class, or under `label` for a number, then by feature: Pearson's r
     sample_vectors: list[list[float]]
     sample_labels: list[str]
 
@@ -46,12 +46,12 @@ class Summaries(BaseModel):
     sellers: list[Summary]
 
 
-def correlations(vectors: Floats, labels: Ints, class_count: int) -> Floats:
-    """Classes x features. Where a feature or a class does not vary, it is 0."""
+def correlations(vectors: Floats, labels: Labels, class_count: int) -> Floats:
+    """Classes x features. `labels` are class numbers, or columns. Where either does not vary, it is 0."""
     features = vectors - vectors.mean(axis=0, dtype=np.float64)
-    members = labels[:, None] == np.arange(class_count)
+    members = labels[:, None] == np.arange(class_count) if labels.ndim == 1 else labels
     centred = members - members.mean(axis=0)
-    scale = np.outer(np.linalg.norm(centred, axis=0), np.linalg.norm(features, axis=0) * (np.ptp(vectors, axis=0) > 0))
+    scale = np.outer(*(np.linalg.norm(one, axis=0) * (np.ptp(one, axis=0) > 0) for one in (centred, features)))
     return np.asarray(np.divide(centred.T @ features, scale, out=np.zeros_like(scale), where=scale > 0))
 
 
@@ -60,15 +60,15 @@ def summarise(track: Track[AcquisitionSpec], market: Market) -> Summaries:
 
 
 def _summary(track: Track[AcquisitionSpec], market: Market, seller: Seller) -> Summary:
-    rows = track.rows(seller.files)
-    vectors, labels = rows.vectors.astype(np.float64), rows.labels(market.classes)
+    rows, objective = track.rows(seller.files), track.spec.objective_of(market)
+    vectors, labels = rows.vectors.astype(np.float64), objective.labels(rows)
     if not np.isfinite(vectors).all():
         raise InvalidChallenge(Problem("not-finite", "the vectors hold NaN or infinity", seller.vectors))
     low, high = vectors.min(axis=0), vectors.max(axis=0)
     bins = np.minimum((vectors - low) / np.where(high > low, high - low, 1) * BINS, BINS - 1).astype(np.intp)
     histograms = np.bincount((bins + BINS * np.arange(len(low))).ravel(), minlength=BINS * len(low))
     samples = np.random.RandomState(named_seed("samples", market.name, seller.name)).permutation(len(rows))[:SAMPLES]
-    by_class = correlations(vectors, labels, len(market.classes)).round(6).tolist()
+    by_class = correlations(vectors, objective.as_columns(labels), len(market.classes)).round(6).tolist()
     return Summary(
         name=seller.name,
         pricing=Pricing(price=seller.price, tiers=seller.tiers),
@@ -77,9 +77,9 @@ def _summary(track: Track[AcquisitionSpec], market: Market, seller: Seller) -> S
         low=low.tolist(),
         high=high.tolist(),
         histograms=histograms.reshape(-1, BINS).tolist(),
-        correlations=dict(zip(market.classes, by_class, strict=True)),
+        correlations=dict(zip(objective.columns, by_class, strict=True)),
         sample_vectors=vectors[samples].tolist(),
-        sample_labels=[market.classes[label] for label in labels[samples]],
+        sample_labels=objective.texts(labels[samples]),
     )
 
 

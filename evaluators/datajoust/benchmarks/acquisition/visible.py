@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Labels
 from datajoust.benchmarks.acquisition.spec import AcquisitionSpec, Market
 from datajoust.benchmarks.acquisition.summaries import Summary, read_summaries
+from datajoust.objectives import Objective
 from datajoust.scoring.track import Track
 
 
@@ -17,12 +18,14 @@ class VisibleMarket:
     classes: list[str]
     sellers: list[Summary]
     vectors: Floats  # the buyer's own rows
-    labels: Ints
+    labels: Labels
+    objective: Objective
 
     @classmethod
     def of(cls, track: Track[AcquisitionSpec], market: Market) -> Self:
         buyer, sellers = track.rows(market.buyer), read_summaries(track, market).sellers
-        return cls(market.budget, market.classes, sellers, buyer.vectors, buyer.labels(market.classes))
+        objective = track.spec.objective_of(market)
+        return cls(market.budget, market.classes, sellers, buyer.vectors, objective.labels(buyer), objective)
 
     def spend(self, weights: Sequence[float]) -> list[int]:
         """Counts that share out the budget by these weights. What a sold-out seller cannot take goes to the rest."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from datajoust.benchmarks.creation import texts
-from datajoust.benchmarks.creation.baselines import BASELINES
+from datajoust.benchmarks.creation.baselines import suited_to
 from datajoust.benchmarks.creation.checks import check_track
 from datajoust.benchmarks.creation.reading import Upload, read_upload
 from datajoust.benchmarks.creation.recipe import CreationRecipe
@@ -63,7 +63,7 @@ class Creation(Benchmark[CreationSpec, Upload]):
         return {split: Scores({name: result}) for split, result in score_upload(track, answers[name], splits).items()}
 
     def baselines(self, spec: CreationSpec) -> Baselines:
-        return Baselines(BASELINES, VisibleTask.of, write_upload, texts.STARTER)
+        return Baselines(suited_to(spec), VisibleTask.of, write_upload, texts.STARTER)
 
 
 benchmark = Creation()

@@ -24,8 +24,8 @@ from datajoust.scoring.track import Track
 
 def _as_selection(spec: CreationSpec) -> SelectionSpec:
     """The splits are those of a selection track, and keep the same rules."""
-    tasks = [{key: getattr(task, key) for key in ("name", "classes", "pool", *SPLITS)} for task in spec.tasks]
-    settings = {"name": spec.name, "metric": spec.metric, "cap": spec.cap, "tasks": tasks}
+    tasks = [spec.task.model_dump(include={"name", "classes", "pool", *SPLITS}, exclude_defaults=True)]
+    settings = {"name": spec.name, "objective": spec.objective, "metric": spec.metric, "cap": spec.cap, "tasks": tasks}
     return SelectionSpec.model_validate(settings | {"benchmark": "selection", "labels": "given"})
 
 

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from datajoust.arrays import Ints
+from datajoust.arrays import Labels, label_codes
 from datajoust.benchmarks.creation.spec import MAX_EXTENT, CreationSpec, CreationTask
-from datajoust.core.errors import InvalidChallenge, Problem, Rejected, counted, listed, printable, quoted
-from datajoust.data.labels import ClassNumbers
+from datajoust.core.errors import InvalidChallenge, Problem, Rejected, counted, listed, printable
 from datajoust.data.media import labelled_files
 from datajoust.data.media.kinds import FILE_KINDS, file_kind
 from datajoust.data.media.labelled_files import LabelledFile, LabelledFiles
@@ -38,7 +37,7 @@ class Upload:
     """The rows are in an order that their content decides, so that renaming or shuffling changes no score."""
 
     origins: list[str]  # a file, or a line
-    labels: Ints
+    labels: Labels
     files: list[bytes] = field(default_factory=list)
     columns: dict[str, Values] = field(default_factory=dict)
 
@@ -49,7 +48,7 @@ class Upload:
     def fingerprints(self) -> Iterator[int]:
         """Of each row's content and label."""
         contents = self.files or (repr(row).encode() for row in zip(*self.columns.values(), strict=True))
-        for content, label in zip(contents, self.labels, strict=True):
+        for content, label in zip(contents, label_codes(self.labels), strict=True):
             yield int.from_bytes(hashlib.sha256(b"%d " % label + content).digest()[:7])
 
 
@@ -64,29 +63,40 @@ def read_upload(track: Track[CreationSpec], submission: Submission) -> Reading[U
     return read_answers(submission, assignment, lambda _, *file: _read_table(spec, encoding, assignment.notes, *file))
 
 
-def _row_problems(spec: CreationSpec, rows: Sequence[LabelledFile], numbers: list[int | None]) -> Iterator[Problem]:
-    classes = spec.task.classes
+def _read_labels(
+    spec: CreationSpec, rows: Sequence[LabelledFile], separator: str = ","
+) -> tuple[Labels, list[Problem]]:
+    """There are no labels where one of them cannot be read."""
+    objective, texts = spec.objective_of(spec.task), [row.label for row in rows]
+    faults = objective.faults(texts, separator)
+    labels = objective.parse([] if faults else texts, separator)
+    return labels, list(_row_problems(spec, rows, faults, objective.why_monotonous(labels)))
 
+
+def _row_problems(
+    spec: CreationSpec, rows: Sequence[LabelledFile], faults: dict[str, str], monotony: str
+) -> Iterator[Problem]:
     def at(row: LabelledFile, rule: str, message: str) -> Problem:
         return Problem(rule, message, printable(row.listing or row.name), row.line)
 
-    for row, number in zip(rows, numbers, strict=True):
-        if number is None:
-            fault = f"label {quoted(row.label)} is not a class" if row.label else "this has no label"
-            advice = "" if row.listing else "put each file in a folder named for its class, or add a metadata.csv; "
-            yield at(row, "unknown-label", f"{fault}; {advice}the classes are {listed(classes)}")
+    for row in rows:
+        if row.label in faults or not (row.label or row.listing):
+            classes = f"; the classes are {listed(spec.task.classes)}" if spec.task.classes else ""
+            advice = "" if row.listing else "; put each file in a folder named for its label, or add a metadata.csv"
+            fault = faults[row.label] if row.label else f"this has no label{classes}"
+            yield at(row, "unknown-label", fault + advice)
     if len(rows) > spec.cap:
         message = f"there are more rows than the cap of {spec.cap:,}; the excess starts here"
         yield at(rows[spec.cap], "over-cap", message)
-    if len(set(numbers)) == 1 and numbers[0] is not None:
-        message = f"every row is of class {quoted(classes[numbers[0]])}; the model needs at least two classes"
-        yield at(rows[0], "single-class", message)
+    if monotony:
+        yield at(rows[0], "single-class", monotony)
 
 
 def _read_files(spec: CreationSpec, submission: Submission) -> Reading[Upload]:
     files, kind = submission.files, FILE_KINDS[spec.medium]
     if listings := labelled_files.listings_among(files):
-        found = labelled_files.by_listings(listings, files, files.__getitem__, max_rows=spec.cap + 1)
+        flags = spec.objective_of(spec.task).flag_columns
+        found = labelled_files.by_listings(listings, files, files.__getitem__, flags=flags, max_rows=spec.cap + 1)
     else:
         names = sorted(name for name in files if labelled_files.is_of_kind(name, kind))
         found = LabelledFiles(labelled_files.by_folders(names), [], sorted(set(files).difference(names)))
@@ -94,15 +104,15 @@ def _read_files(spec: CreationSpec, submission: Submission) -> Reading[Upload]:
         held = f"it holds {listed(files)}" if files else "it is empty"
         message = f"the submission has no labelled {kind.noun}s for task {spec.task.name}; {held}"
         raise Rejected(Problem("missing-task", message, printable(min(listings or files, default=submission.name))))
-    numbers = list(map(ClassNumbers(spec.task.classes).find, (file.label for file in found.files)))
-    problems = [*found.problems, *_row_problems(spec, found.files, numbers)]
+    labels, problems = _read_labels(spec, found.files)
+    problems = [*found.problems, *problems]
     if len(found.files) <= spec.cap:
         problems += _header_problems(spec, submission, found.files)
     if problems:
         raise Rejected(*problems)
-    contents = [files[file.name] for file in found.files]
-    order = sorted(range(len(numbers)), key=lambda row: (hashlib.sha256(contents[row]).digest(), numbers[row]))
-    upload = Upload([found.files[row].name for row in order], np.array(numbers)[order], [contents[n] for n in order])
+    contents, codes = [files[file.name] for file in found.files], label_codes(labels)
+    order = sorted(range(len(codes)), key=lambda row: (hashlib.sha256(contents[row]).digest(), codes[row]))
+    upload = Upload([found.files[row].name for row in order], labels[order], [contents[n] for n in order])
     reason = f"not in {listed(listings, 3)}" if listings else f"not a known kind of {kind.noun}"
     notes = [f"Not read, because {reason}: {listed(found.unlisted)}."] if found.unlisted else []
     return Reading({spec.task.name: upload}, notes)
@@ -182,22 +192,23 @@ def read_columns(table: ColumnTable, encoding: Encoding) -> dict[str, Values]:
 
 
 def _read_table(spec: CreationSpec, encoding: Encoding, notes: list[str], name: str, text: str) -> Upload:
-    table = read_table(text, headings := label_headings(encoding), spec.cap + 1)
+    headings, flags = label_headings(encoding), spec.objective_of(spec.task).flag_columns
+    table = read_table(text, [*headings, *([encoding.columns[0].name] if flags else [])], spec.cap + 1)
     if not table.lines:
         raise Malformed("no-rows", "the file has no rows", table.header_line)
-    numbers = list(map(ClassNumbers(spec.task.classes).find, labels := table.column(*headings)))
-    rows = [LabelledFile(name, label, listing=name, line=line) for label, line in zip(labels, table.lines, strict=True)]
-    problems = list(_row_problems(spec, rows, numbers))
+    texts = zip(table.labels(headings, flags), table.lines, strict=True)
+    rows = [LabelledFile(name, label, listing=name, line=line) for label, line in texts]
+    labels, problems = _read_labels(spec, rows, table.separator)
     try:
         columns = read_columns(table, encoding)
     except Malformed as fault:
         problems.append(fault.in_file(name))
     if problems:
         raise Rejected(*problems)
-    used = {find_heading(table.headings, names) for names in (headings, *([one] for one in columns))}
+    used = {find_heading(table.headings, names) for names in (headings, *([one] for one in (*columns, *flags)))}
     if unused := [heading for position, heading in enumerate(table.headings) if heading and position not in used]:
         notes.append(f"Columns that the model does not use: {listed(unused)}.")
     contents = Features([Column(column.name, column.kind, columns[column.name]) for column in encoding.columns])
-    order = np.lexsort((np.array(numbers), contents.fingerprints))
+    order = np.lexsort((label_codes(labels), contents.fingerprints))
     origins = [f"{name}, line {table.lines[row]}" for row in order]
-    return Upload(origins, np.array(numbers)[order], columns={key: values[order] for key, values in columns.items()})
+    return Upload(origins, labels[order], columns={key: values[order] for key, values in columns.items()})

@@ -65,13 +65,13 @@ class CreationRecipe(Recipe):
         if cap and cap > MAX_CAP:
             raise Refused(f"The cap of a creation track is at most {MAX_CAP:,}.")
         # The pool and dev stay small, however many training rows the data has.
-        dataset = dataset.with_few_shown(2 * POOL_PER_CLASS * len(dataset.classes), writer.rng)
-        embedder, share = dataset.features.embedder, min(0.2, POOL_PER_CLASS * len(dataset.classes) / len(dataset))
+        dataset = dataset.with_few_shown(2 * POOL_PER_CLASS * dataset.class_count, writer.rng)
+        embedder, share = dataset.features.embedder, min(0.2, POOL_PER_CLASS * dataset.class_count / len(dataset))
         shares = {"public": 0.5 - share, "private": 0.5 - share, "pool": share, "dev": share}
         splits = writer.encoded(dataset.split(shares, writer.rng), "pool")
         pool = splits["pool"]
         if noise:
-            splits["pool"] = replace(pool, labels=noise.apply(pool.classes, pool.labels, pool.vectors, writer.rng))
+            splits["pool"] = replace(pool, labels=noise.apply(pool.objective, pool.labels, pool.vectors, writer.rng))
         task: dict[str, Any] = {"name": dataset.name, "classes": list(pool.classes), "encoding": "data/encoding.json"}
         writer.path(task["encoding"]).write_text(pool.encoding.model_dump_json(), encoding="utf-8")
         task |= {name: writer.add_dataset(name, splits[name], use) for name, use in USES.items()}

@@ -28,8 +28,8 @@ def score_upload(track: Track[CreationSpec], upload: Upload, splits: Sequence[Sp
         copies, table = finder.find(split)
         kept = np.delete(np.arange(len(sent)), copies)
         if (rows := kept.tobytes()) not in models:
-            # With one class or none left, it still gets a score: a rejection would tell the team of its copies.
-            labels = upload.labels[kept] if len(kept) else np.array([np.bincount(upload.labels).argmax()])
+            # With one label or none left, it still gets a score: a rejection would tell the team of its copies.
+            labels = upload.labels[kept] if len(kept) else track.spec.objective_of(task).typical(upload.labels)
             training = sent if len(kept) == len(sent) else sent[kept]
             models[rows] = TrainedModel(track, task, training, labels)
         # For the same reason, its details count the rows that were sent, and not those that were kept.

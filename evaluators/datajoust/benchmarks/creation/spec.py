@@ -7,14 +7,15 @@ from pydantic import Field
 from datajoust.data.media.kinds import FileKind, file_kind
 from datajoust.folder.spec import (
     AnyCase,
-    Classes,
     DataFile,
+    LabelledTask,
     MetricName,
     RegisteredSpec,
     RowFiles,
     SubgroupSpec,
     TaskSpec,
 )
+from datajoust.objectives import Objective
 from datajoust.prepare.embedders import EMBEDDERS, Embedder
 from datajoust.results import SPLITS, Split
 
@@ -37,10 +38,9 @@ class EmbedderSpec(RegisteredSpec):
         return EMBEDDERS.get(self.name).model_validate(self.parameters)
 
 
-class CreationTask(TaskSpec):
+class CreationTask(LabelledTask):
     visible_settings = {"classes", "encoding", "pool", "table", "dev", "public", "private"}
 
-    classes: Classes  # The names of two or more classes.
     encoding: DataFile  # JSON with the scaling and vocabulary that were fitted on the pool. `prepare` writes it.
     pool: RowFiles  # Labelled rows for participants to start from. Images and audio need `media`.
     table: DataFile | None = None  # For a table: the pool's own columns and labels, as a valid submission.
@@ -67,6 +67,10 @@ class CreationSpec(SubgroupSpec):
     # Time allowed for embedding an upload. Keep it below `DATAJOUST_SCORING_SECONDS`.
     embedding_seconds: int = Field(default=900, ge=1, le=86_400)
     tasks: Annotated[list[CreationTask], Field(max_length=1)]  # Exactly one task.
+
+    @classmethod
+    def takes(cls, objective: type[Objective]) -> bool:
+        return objective.has_labels
 
     @property
     def task(self) -> CreationTask:

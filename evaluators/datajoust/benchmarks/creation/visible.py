@@ -3,13 +3,14 @@
 import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, Labels, turns_within
 from datajoust.benchmarks.creation.reading import encoding_of, label_headings, read_columns
 from datajoust.benchmarks.creation.spec import CreationSpec, CreationTask
 from datajoust.core.errors import InvalidChallenge, Problem, Refused, listed
@@ -19,6 +20,7 @@ from datajoust.data.media.images import encode_png, is_grey
 from datajoust.data.media.zips import Media
 from datajoust.data.tables.columns import ColumnTable, read_table, write_safe_table
 from datajoust.data.text import decode
+from datajoust.objectives import Objective
 from datajoust.prepare.embedders.columns import Encoding
 from datajoust.scoring.benchmark import in_order
 from datajoust.scoring.track import Track
@@ -35,9 +37,10 @@ class VisibleTask:
     # A pool row as it can be sent: a Pillow image, mono samples at 16 kHz, or a dict of a table's cells.
     example: Callable[[int], Any]
     pool: Floats
-    labels: Ints  # of the pool, as positions in `classes`
+    labels: Labels  # of the pool, in the objective's form: for classification, as positions in `classes`
     dev_vectors: Floats  # empty where the task has no dev split
-    dev_labels: Ints
+    dev_labels: Labels
+    objective: Objective
 
     @classmethod
     def of(cls, track: Track[CreationSpec], task: CreationTask) -> Self:
@@ -45,18 +48,25 @@ class VisibleTask:
         example = _table_rows(track, task, task.table) if task.table else _decoded_files(track, task)
         largest = max(_size(example(row)) for row in range(min(len(pool), _SIZED_ROWS)))
         cap = max(2, min(spec.cap, int(0.9 * track.description.limits.max_bytes) // largest))
-        labels, dev = pool.labels(task.classes), track.rows(task.dev) if task.dev else None
-        checked = (dev.vectors, dev.labels(task.classes)) if dev else (pool.vectors[:0], labels[:0])
-        return cls(spec.medium, cap, task.classes, example, pool.vectors, labels, *checked)
+        objective = spec.objective_of(task)
+        labels, dev = objective.labels(pool), track.rows(task.dev) if task.dev else None
+        checked = (dev.vectors, objective.labels(dev)) if dev else (pool.vectors[:0], labels[:0])
+        return cls(spec.medium, cap, task.classes, example, pool.vectors, labels, *checked, objective)
+
+    @cached_property
+    def label_texts(self) -> list[str]:
+        """Of the pool, as they can be sent."""
+        return self.objective.texts(self.labels)
+
+    @cached_property
+    def strata(self) -> Ints:
+        """A number for each pool row: its class, its rarest class, or its range of the label."""
+        return self.objective.strata(self.labels)
 
     def within_cap(self, rows: Ints, rng: np.random.Generator) -> Ints:
-        """These rows or, where they are too many, a sample that takes the classes in turn."""
+        """These rows or, where they are too many, a sample that takes the strata in turn."""
         rows = rng.permutation(rows)
-        turns = np.empty(len(rows), dtype=np.intp)
-        for label in np.unique(self.labels[rows]):
-            members = np.flatnonzero(self.labels[rows] == label)
-            turns[members] = np.arange(len(members))
-        return rows[np.argsort(turns, kind="stable")[: self.cap]]
+        return rows[np.argsort(turns_within(self.strata[rows]), kind="stable")[: self.cap]]
 
 
 def _size(example: Any) -> int:
@@ -97,6 +107,8 @@ def write_upload(track: Track[CreationSpec], task: CreationTask, answer: Any) ->
     pairs = in_order(answer, task.name, _PAIRS)
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise Refused(f"The answer to task {task.name} must be {_PAIRS}.")
+    text_of = spec.objective_of(task).text_of
+    pairs = [(example, text_of(label)) for example, label in pairs]
     content = table_of(encoding_of(track, task), pairs) if spec.medium == "table" else _zip(spec, pairs)
     return task.name + spec.suffix, content
 

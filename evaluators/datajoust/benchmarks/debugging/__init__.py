@@ -1,4 +1,4 @@
-"""Debugging: order the training rows so that repairing few labels restores the model's accuracy."""
+"""Debugging: order the training rows so that repairing few labels makes the model good again."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ from datajoust.benchmarks.debugging.baselines import suited_to
 from datajoust.benchmarks.debugging.reading import read_order
 from datajoust.benchmarks.debugging.recipe import DebuggingRecipe
 from datajoust.benchmarks.debugging.roles import ROLES
-from datajoust.benchmarks.debugging.scoring import MEASURES, score_task
+from datajoust.benchmarks.debugging.scoring import measures, score_task, wrong_rows
 from datajoust.benchmarks.debugging.spec import ANSWER_FORMAT, SUFFIX, DebuggingSpec, DebuggingTask
 from datajoust.benchmarks.debugging.visible import VisibleTask
 from datajoust.benchmarks.whole_tasks import WholeTaskBenchmark, check_row_sets, check_truth, score_tasks
@@ -27,6 +27,12 @@ def answer(task):
     centres = {name: vectors[labels == name].mean(axis=0) for name in set(labels)}
     distances = np.linalg.norm(vectors - [centres[name] for name in labels], axis=1)
     return np.argsort(-distances)  # first the rows farthest from their class's centre"""
+_STARTER_BY_FIT = """\
+def answer(task):
+    vectors = np.column_stack([task.train.vectors, np.ones(len(task.train))])
+    labels = task.train.labels.reshape(len(vectors), -1).astype(float)
+    fitted = vectors @ np.linalg.lstsq(vectors, labels, rcond=0.1)[0]
+    return np.argsort(-np.abs(labels - fitted).sum(axis=1))  # first the rows that a linear fit misses most"""
 
 
 def _write_order(track: Track[DebuggingSpec], task: DebuggingTask, answer: Any) -> tuple[str, bytes]:
@@ -36,13 +42,15 @@ def _write_order(track: Track[DebuggingSpec], task: DebuggingTask, answer: Any) 
 
 def check_noisy_task(track: Track[Any], task: DebuggingTask, checker: RowChecker) -> Iterator[Finding]:
     yield from check_row_sets(track, task, checker)
-    if task.noise and (unknown := task.noise.unknown_classes(task.classes)):
+    if task.noise and (reason := task.noise.why_unsuited(track.spec.objective_of(task))):
+        yield Finding(("noise",), "objective", reason)
+    elif task.noise and (unknown := task.noise.unknown_classes(task.classes)):
         yield Finding(("noise", "flips"), "unknown-label", f"these are not among the classes: {listed(unknown)}")
     if task.noise and not track.files.has(task.train.rows):
         yield Finding(("noise",), "not-derived", f"run `datajoust derive` to write {task.train.rows}")
     truth = yield from check_truth(track, task, task.train, checker)
     with suppress(InvalidChallenge):  # Labels that cannot be read have been reported.
-        if truth is not None and (truth == track.rows(task.train).labels(task.classes)).all():
+        if truth is not None and not wrong_rows(track, task).any():
             yield Finding(("truth",), "no-noise", "every training label is already true, so there is nothing to find")
 
 
@@ -52,11 +60,14 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, Ints]):
     roles = (DebuggingRecipe(), *ROLES)
 
     def describe(self, spec: DebuggingSpec) -> Description:
-        target = f"{spec.target * 100:g}% of the test accuracy that the model has with every label true"
+        final, slack = f"the test {spec.quality.in_text} that the model has with every label true", 1 - spec.target
+        is_share = spec.quality.higher_is_better and spec.quality.bounds[0] == 0
+        target = f"{spec.target * 100:g}% of {final}" if is_share else f"Within {slack * 100:g}% of {final}, or better"
         return Description(
-            MEASURES,
+            measures(spec),
             f"{spec.files_to_send(SUFFIX)}\n\n{ANSWER_FORMAT}",
             {"Fixed model": spec.model.describe(), "Target": target, **spec.task_facts()},
+            requirements=spec.providers(spec.metric),
             gives_resamples=True,
             seals_details=True,
             practice_is_optional=True,
@@ -77,7 +88,8 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, Ints]):
         return score_tasks(track, answers, splits, score_task)
 
     def baselines(self, spec: DebuggingSpec) -> Baselines:
-        return Baselines(suited_to(spec), VisibleTask.of, _write_order, _STARTER)
+        starter = _STARTER if spec.objective_type.has_one_class_a_row else _STARTER_BY_FIT
+        return Baselines(suited_to(spec), VisibleTask.of, _write_order, starter)
 
 
 benchmark = Debugging()

@@ -23,7 +23,7 @@ OVERVIEW = """\
 Some of the training labels are wrong, and checking a label costs time. Put the rows in the order in which you would
 check them. We repair them in that order and retrain the fixed model after each.
 
-Your score is the fraction of rows that we go through before the model is nearly as accurate as with every label
+Your score is the fraction of rows that we go through before the model is nearly as good as with every label
 true. **Lower is better.**
 
 The practice task comes with its truth and its test set, so you can try ideas without submitting. The other tasks

@@ -43,13 +43,13 @@ COLUMNS = {
 
 def merge_orders(track: Track[DebuggingSpec], task: DebuggingTask, orders: Sequence[Ints]) -> Merged:
     train, places = track.rows(task.train), np.array([np.argsort(order) + 1 for order in orders])
-    median = np.median(places, axis=0)
+    median, objective = np.median(places, axis=0), track.spec.objective_of(task)
     order = np.lexsort((places[0], places.sum(axis=0), median))
     columns = {
         "place": np.arange(1, len(order) + 1),
         "row": order,
         "id": train.ids(order),
-        "label": [task.classes[label] for label in train.labels(task.classes)[order]],
+        "label": objective.texts(objective.labels(train)[order]),
         "median_place": median[order],
         "votes": (places <= ceil(len(order) / 10)).sum(axis=0)[order],
     }
@@ -64,9 +64,8 @@ def _noisy_labels(track: Track[DebuggingSpec], rng: np.random.Generator) -> Iter
     for task in track.spec.tasks:
         # Made once: two noisy copies of one truth would give each other away.
         if task.noise and not track.files.has(task.train.rows):
-            truth = track.rows(task.true_rows)
-            noisy = task.noise.apply(task.classes, truth.labels(task.classes), truth.vectors, rng)
-            names = [task.classes[label] for label in noisy]
+            truth, objective = track.rows(task.true_rows), track.spec.objective_of(task)
+            names = objective.texts(task.noise.apply(objective, objective.labels(truth), truth.vectors, rng))
             yield task.train.rows, encode_rows(task.train.rows, truth.table["id"].to_pylist(), names)
 
 

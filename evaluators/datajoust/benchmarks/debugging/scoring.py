@@ -1,80 +1,86 @@
-"""Repair labels in the submitted order, retraining after each, until the target accuracy is reached."""
+"""Repair labels in the submitted order, retraining after each, until the model is good enough."""
 
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, Labels, blocks, differ
 from datajoust.benchmarks.debugging.spec import DebuggingSpec, DebuggingTask
 from datajoust.benchmarks.whole_tasks import labels_by_id
 from datajoust.core.compute import side_by_side
 from datajoust.folder.spec import DATAPERF
+from datajoust.metrics import Answers
 from datajoust.models import Rows
 from datajoust.resampling.crossings import first_steps
 from datajoust.resampling.draws import COUNT, Draws
-from datajoust.resampling.spread import curve_weights, hits_by_seed
+from datajoust.resampling.spread import curve_weights
 from datajoust.results import Measure, TaskResult
 from datajoust.results.details import Curve
 from datajoust.scoring.track import Track
+from datajoust.scoring.training import TrainedModel
 
-MEASURES = [
-    Measure(name="fraction_repaired", title="Fraction repaired", higher_is_better=False),
-    Measure(name="area_under_curve", title="Area under the curve"),
-    Measure(name="accuracy_before", title="Accuracy before"),
-    Measure(name="accuracy_after", title="Accuracy after"),
-]
+_STEPS_AT_ONCE = 32  # Their answers are held until they have been resampled together.
 
 
-def true_labels(track: Track[DebuggingSpec], task: DebuggingTask) -> Ints:
+def measures(spec: DebuggingSpec) -> list[Measure]:
+    return [
+        Measure(name="fraction_repaired", title="Fraction repaired", higher_is_better=False),
+        spec.quality_as("area_under_curve", "Area under the curve"),
+        *(spec.quality_as(f"{spec.metric}_{when}", f"{spec.quality.title} {when}") for when in ("before", "after")),
+    ]
+
+
+def true_labels(track: Track[DebuggingSpec], task: DebuggingTask) -> Labels:
     """The truth in the order of the training rows, matched by id."""
-    return labels_by_id(track.rows(task.true_rows), track.rows(task.train), task.classes)
+    return labels_by_id(track.rows(task.true_rows), track.rows(task.train), track.spec.objective_of(task))
 
 
 def wrong_rows(track: Track[Any], task: DebuggingTask) -> NDArray[np.bool]:
     """Whether each training row's label differs from the truth."""
-    differs = track.spec.objective_of(task).labels(track.rows(task.train)) != true_labels(track, task)
-    return np.asarray(differs.reshape(len(differs), -1).any(axis=1))
+    return differ(track.spec.objective_of(task).labels(track.rows(task.train)), true_labels(track, task))
 
 
 def repair_curves(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) -> tuple[Floats, Ints]:
-    """Test accuracy after each repair, and how many rows have been inspected by then.
+    """The metric after each repair, and how many rows have been inspected by then.
 
     Inspecting a correct label changes nothing, so it needs no fit. The first column is of the test rows, and any others
     are of resamples of those and of the seeds.
     """
-    spec, model, spare = track.spec, track.spec.model.build(), track.spare_seeds
-    train, test = track.rows(task.train), track.rows(task.test)
-    given, truth, expected = train.labels(task.classes), true_labels(track, task), test.labels(task.classes)
+    spec, model, objective = track.spec, track.spec.model.build(), track.spec.objective_of(task)
+    train, test, metric, seeds = track.rows(task.train), track.rows(task.test), spec.quality, len(spec.seeds)
+    given, truth = objective.labels(train), true_labels(track, task)
     training, testing = Rows.of(train, model.dtype), Rows.of(test, model.dtype)
-    is_wrong, draws = given[order] != truth[order], track.draws(test)
+    is_wrong, draws = differ(given[order], truth[order]), track.draws(test)
     repairs = order[is_wrong]
 
-    def after(count: int) -> tuple[float, Floats, Floats]:
+    def after(count: int) -> list[Answers]:
         labels = given.copy()
         labels[repairs[:count]] = truth[repairs[:count]]
-        accuracy, hits = hits_by_seed(
-            lambda seeds: model.predicted(training, labels, seeds, testing, track.context) == expected,
-            spec.seeds,
-            spare,
-            draws,
-        )
-        return accuracy, hits[: len(spec.seeds)].mean(axis=0), hits.sum(axis=1) / len(test)
+        return TrainedModel(track, task, training, labels, score_only=True).runs_by_seed(test, testing)
 
-    found = side_by_side(after, range(len(repairs) + 1), worthwhile=model.gains_from_threads(train.vectors.size))
-    curve, by_unit, by_seed = map(np.array, zip(*found, strict=True))
+    by_seed, resampled, steps = [], [], range(len(repairs) + 1)
+    for block in blocks(len(steps), _STEPS_AT_ONCE):
+        found = side_by_side(after, steps[block], worthwhile=model.gains_from_threads(train.vectors.size))
+        by_seed += [list(map(metric.compute, runs)) for runs in found]
+        if draws:
+            values = objective.resampled(metric, [run for runs in found for run in runs[:seeds]], draws)
+            resampled.append(values.reshape(len(found), seeds, -1).mean(axis=1))
+    curve = np.array([fmean(figures[:seeds]) for figures in by_seed])
     inspected = np.append(0, np.flatnonzero(is_wrong) + 1)
     if not draws:
         return curve[:, None], inspected
-    noise = by_seed @ curve_weights(by_seed.shape[1], len(spec.seeds), draws.noise(order))
-    return np.column_stack([curve, draws.means(by_unit) + noise]), inspected
+    noise = by_seed @ curve_weights(len(by_seed[0]), seeds, draws.noise(order))
+    return np.column_stack([curve, np.vstack(resampled) + noise]), inspected
 
 
 def _is_reached(spec: DebuggingSpec, curves: Floats, inspected: Ints) -> NDArray[np.bool]:
+    lead = (1 if spec.quality.higher_is_better else -1) * (curves - spec.goal(curves[-1]))
     if spec.conventions != DATAPERF:
         # The margin keeps a product such as 0.95 x 0.8 from landing a last bit above an equal accuracy.
-        return np.asarray(curves >= spec.target * curves[-1] - 1e-12)
-    is_reached = np.asarray(curves >= spec.target * curves[-1])
+        return np.asarray(lead >= -1e-12 * np.abs(curves[-1]))
+    is_reached = np.asarray(lead >= 0)
     is_reached[0] &= 1 not in inspected  # The published curve starts after the first row.
     return is_reached
 
@@ -102,14 +108,14 @@ def score_task(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) ->
     drawn = Curve(
         title="Repair curve",
         step_title="Rows inspected",
-        value_title="Test accuracy",
+        value_title=f"Test {spec.quality.in_text}",
         start=curve[0],
         values=curve[1:].tolist(),
-        target=spec.target * curve[-1],
+        target=float(spec.goal(curve[-1])),
         reached_at=rows,
         sealed=not task.is_practice,  # It moves exactly where a label was wrong.
     )
-    metrics = {measure.name: figure for measure, figure in zip(MEASURES, figures, strict=True)}
+    metrics = {measure.name: figure for measure, figure in zip(measures(spec), figures, strict=True)}
     resamples = []
     if draws := track.draws(track.rows(task.test)):
         needed = _resampled_rows(is_reached[:, 1:], inspected, rows, order, draws)

@@ -1,8 +1,10 @@
 """The settings of a debugging track."""
 
+import numpy as np
 from pydantic import Field
 
-from datajoust.benchmarks.whole_tasks import WholeTask, WholeTaskSpec
+from datajoust.arrays import Floats
+from datajoust.benchmarks.whole_tasks import QualitySpec, WholeTask
 from datajoust.folder.spec import DataFile, RowFiles
 from datajoust.prepare.noise import Noise
 
@@ -19,7 +21,7 @@ class DebuggingTask(WholeTask):
     train: RowFiles  # The training rows, with the labels that participants see. Some are wrong.
     truth: DataFile  # A hidden table of each training row's `id` and true `label`.
     validation: RowFiles | None = None  # Rows with true labels, which participants get. Some baselines need them.
-    test: RowFiles  # The hidden rows on which accuracy is measured.
+    test: RowFiles  # The hidden rows on which the model is measured.
     noise: Noise | None = None  # How `datajoust derive` makes the training labels from the truth.
 
     @property
@@ -31,8 +33,14 @@ class DebuggingTask(WholeTask):
         return RowFiles(rows=self.truth, vectors=self.train.vectors)
 
 
-class DebuggingSpec(WholeTaskSpec):
-    visible_settings = {"model", "seeds", "target"}
+class DebuggingSpec(QualitySpec):
+    visible_settings = {"model", "seeds", "metric", "target"}
 
-    target: float = Field(default=0.95, gt=0, le=1)  # The goal, as a share of the accuracy with every label true.
+    # The goal. With 0.95, it is to be within 5% of the metric's value with every label true, or better.
+    target: float = Field(default=0.95, gt=0, le=1)
     tasks: list[DebuggingTask]
+
+    def goal(self, final: Floats) -> Floats:
+        """From the metric's value with every label true, which may be negative."""
+        is_share = (final >= 0) == self.quality.higher_is_better
+        return np.asarray(np.where(is_share, self.target, 2 - self.target) * final)

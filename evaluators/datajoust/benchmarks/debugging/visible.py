@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints, Labels
+from datajoust.arrays import Floats, Labels
 from datajoust.benchmarks.debugging.spec import DebuggingSpec, DebuggingTask
+from datajoust.objectives import Objective
 from datajoust.scoring.track import Track
 
 
@@ -14,21 +15,19 @@ from datajoust.scoring.track import Track
 class VisibleTask:
     class_count: int
     vectors: Floats
-    labels: Ints  # some of them wrong
+    labels: Labels  # some of them wrong
     validation_vectors: Floats  # empty where the task has no validation set
-    validation_labels: Ints
+    validation_labels: Labels
+    objective: Objective
 
     @classmethod
     def of(cls, track: Track[DebuggingSpec], task: DebuggingTask) -> Self:
-        train = track.rows(task.train)
-        vectors, labels = train.vectors.astype(np.float64), train.labels(task.classes)
-        if task.validation is None:
-            return cls(len(task.classes), vectors, labels, vectors[:0], labels[:0])
-        clean = track.rows(task.validation)
-        return cls(len(task.classes), vectors, labels, clean.vectors.astype(np.float64), clean.labels(task.classes))
+        train, objective = track.rows(task.train), track.spec.objective_of(task)
+        vectors, labels = train.vectors.astype(np.float64), objective.labels(train)
+        clean = track.rows(task.validation) if task.validation else None
+        validation = (clean.vectors.astype(np.float64), objective.labels(clean)) if clean else (vectors[:0], labels[:0])
+        return cls(len(task.classes), vectors, labels, *validation, objective)
 
     def targets(self, labels: Labels) -> Floats:
         """Labels as rows x numbers, for a method that fits any objective by squared error."""
-        if labels.dtype.kind == "i":
-            return np.eye(self.class_count)[labels]
-        return labels.reshape(len(labels), -1).astype(np.float64)
+        return self.objective.as_columns(labels)

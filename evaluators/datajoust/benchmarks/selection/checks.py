@@ -7,7 +7,6 @@ from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask
 from datajoust.data.labels import NONTARGET
 from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.validation import Finding
-from datajoust.metrics import METRICS
 from datajoust.results import SPLITS
 from datajoust.scoring.track import Track
 
@@ -24,19 +23,23 @@ def check_track(track: Track[SelectionSpec]) -> Iterator[Finding]:
             if split in expected and split not in task.tests and not task.practice:
                 reason = "it drives the leaderboard" if split == "public" else "the other tasks have one"
                 yield Finding(("tasks", position, split), "missing-split", f"this split is required: {reason}")
-        if METRICS.get(spec.metric).binary_only and len(task.classes) != 2:
-            message = f"{spec.metric} needs two classes, but task {task.name} has {len(task.classes)}"
-            yield Finding(("metric",), "metric", message)
-        pool = track.rows(task.pool)
-        if checker.is_readable(pool) and pool.has_labels != (spec.labels == "given"):
-            consequence = "has a label column, which they would see" if pool.has_labels else "has no label column"
-            who = "participants supply the labels" if pool.has_labels else "labels are given"
-            yield Finding(("labels",), "pool-labels", f"{who}, but {task.pool.rows} {consequence}")
+        yield from _check_pool(track, task, checker)
     if not scored:
         yield Finding(("tasks",), "missing-split", "every task is for practice, so none drives the leaderboard")
     for position, task in enumerate(spec.tasks):  # Every task's rows have now been read.
         if task.practice:
             yield from (finding.under("tasks", position) for finding in _check_practice(track, task, checker))
+
+
+def _check_pool(track: Track[SelectionSpec], task: SelectionTask, checker: RowChecker) -> Iterator[Finding]:
+    objective, pool = track.spec.objective_of(task), track.rows(task.pool)
+    if not objective.has_labels:
+        if track.spec.labels != "given":
+            yield Finding(("labels",), "objective", f"{objective.name} has no labels for teams to supply")
+    elif checker.is_readable(pool) and (is_labelled := objective.is_labelled(pool)) != (track.spec.labels == "given"):
+        consequence = "has a label column, which they would see" if is_labelled else "has no label column"
+        who = "participants supply the labels" if is_labelled else "labels are given"
+        yield Finding(("labels",), "pool-labels", f"{who}, but {task.pool.rows} {consequence}")
 
 
 def _check_practice(track: Track[SelectionSpec], task: SelectionTask, checker: RowChecker) -> Iterator[Finding]:
@@ -55,12 +58,12 @@ def _check_practice(track: Track[SelectionSpec], task: SelectionTask, checker: R
 
 
 def _check_task(track: Track[SelectionSpec], task: SelectionTask, checker: RowChecker) -> Iterator[Finding]:
-    sets = track.row_sets(task)
+    sets, objective = track.row_sets(task), track.spec.objective_of(task)
     yield from checker.check_sets(sets)
     for earlier, later in combinations(sets, 2):
         yield from checker.check_apart(later, sets[later], str(earlier[0]), sets[earlier])
     for place, rows in sets.items():
-        if place != ("pool",) or (checker.is_readable(rows) and rows.has_labels):
-            yield from checker.check_labels(place, rows, task.classes)
-    if track.spec.is_dataperf_speech and task.classes[0] != NONTARGET:
+        if place != ("pool",) or (checker.is_readable(rows) and objective.is_labelled(rows)):
+            yield from checker.check_labels(place, rows, objective)
+    if track.spec.is_dataperf_speech and task.classes[:1] != [NONTARGET]:
         yield Finding(("classes",), "classes", f'under these conventions the first class is "{NONTARGET}"')

@@ -1,7 +1,7 @@
 """The file formats of a selection: a table, and DataPerf's lists of clips as JSON or YAML."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from datajoust.benchmarks.id_tables import IdTable, Pick, PickList
 from datajoust.benchmarks.selection.spec import SelectionSpec
@@ -22,21 +22,21 @@ _YAML_OPENING = re.compile(
 _YAML_CHARACTERS_PER_VALUE = 100
 
 
-def read_picks(spec: SelectionSpec, file_name: str, text: str) -> PickList:
+def read_picks(spec: SelectionSpec, file_name: str, text: str, flag_names: Sequence[str] = ()) -> PickList:
     # Far enough past the cap to count an honest mistake, and no further.
     text, limit = unfenced(text), 2 * spec.cap + 10_000
     if is_yaml(file_name) or _YAML_OPENING.match(text):
         return _read_yaml(text, limit)
     content = text.strip()
     is_json = file_name.casefold().endswith(".json") or content[:1] + content[-1:] in ("{}", "[]")
-    return _read_lists(parse_json(text, limit)) if is_json else table_form(spec).read(text, limit)
+    return _read_lists(parse_json(text, limit)) if is_json else table_form(spec, flag_names).read(text, limit)
 
 
-def table_form(spec: SelectionSpec) -> IdTable:
+def table_form(spec: SelectionSpec, flag_names: Sequence[str] = ()) -> IdTable:
     (id_name, label_name), is_supplied = spec.columns, spec.labels == "supplied"
     # Beside given labels, a column of that name holds a model's confidence and not a class.
     label_names = (label_name, *LABEL_COLUMNS, *(["Confidence"] if is_supplied else []))
-    return IdTable(label_names, is_supplied, (id_name, *ID_COLUMNS))
+    return IdTable(label_names, is_supplied, (id_name, *ID_COLUMNS), flag_names)
 
 
 def _read_yaml(text: str, limit: int) -> PickList:

@@ -5,11 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from datajoust.arrays import Labels
 from datajoust.benchmarks.id_tables import Pick, PickList
 from datajoust.benchmarks.selection.picks import read_picks, table_form
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
 from datajoust.core.errors import Rejected, listed, quoted
-from datajoust.data.labels import ClassNumbers
+from datajoust.data.labels import BadLabels
 from datajoust.data.rows import RowSet
 from datajoust.data.submission import Submission, assign_files
 from datajoust.data.text import Malformed, decode
@@ -26,18 +27,21 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission, splits: Se
         stems[spec.tasks[0].name] += [spec.name, f"{spec.name}_train"]
     assignment = assign_files(submission.files, stems, [task.name for task in spec.tasks_of(*splits)], spec.suffix)
 
+    def picks_in(task_name: str, file_name: str, text: str) -> PickList:
+        return read_picks(spec, file_name, text, spec.objective_of(spec.task(task_name)).flag_columns)
+
     lists: dict[str, PickList] = {}
     wanted: dict[RowSet, list[str]] = {}
     for task_name, file_name in assignment.files.items():
         with suppress(Malformed):  # It is met again below, and reported.
-            lists[task_name] = read_picks(spec, file_name, decode(submission.files[file_name]))
+            lists[task_name] = picks_in(task_name, file_name, decode(submission.files[file_name]))
             wanted.setdefault(track.rows(spec.task(task_name).pool), []).extend(lists[task_name].possible_ids())
     # Tasks often share a pool of millions, which is then searched once for all of them.
     rows = {pool: pool.find(ids) for pool, ids in wanted.items()}
 
     def read_one(task_name: str, file_name: str, text: str) -> Subset:
         task = spec.task(task_name)
-        found, pool = lists.get(task_name) or read_picks(spec, file_name, text), track.rows(task.pool)
+        found, pool = lists.get(task_name) or picks_in(task_name, file_name, text), track.rows(task.pool)
         reader = _SubsetReader(spec, task, pool, found, rows[pool])
         if faults := sorted(reader.faults(), key=lambda fault: fault.line or 0):
             raise Rejected(*(fault.in_file(file_name) for fault in faults))
@@ -52,14 +56,18 @@ class _SubsetReader:
         self, spec: SelectionSpec, task: SelectionTask, pool: RowSet, found: PickList, rows: dict[str, int]
     ) -> None:
         self.spec, self.task, self.pool, self.found, self.rows = spec, task, pool, found, rows
-        classes = ClassNumbers(task.classes)
-        self.numbers = {label: classes.find(label) for label in {pick.label for pick in found.picks} if label}
-        self.given = pool.labels(task.classes) if spec.labels == "given" else None
+        self.objective = spec.objective_of(task)
+        self.given = self.objective.labels(pool) if spec.labels == "given" else None
+        # Beside given labels, a cell may be left empty. A label that is stated must be the given one.
+        has_labels = self.objective.has_labels
+        self.stated = [pick for pick in found.picks if has_labels and (pick.label or self.given is None)]
+        self.bad = self.objective.faults([pick.label or "" for pick in self.stated], found.separator)
 
-    def class_of(self, pick: Pick) -> int | None:
-        if self.given is not None and pick.id in self.rows:
-            return int(self.given[self.rows[pick.id]])
-        return self.numbers.get(pick.label or "")
+    def labels_of(self, picks: Sequence[Pick]) -> Labels:
+        return self._parsed(picks) if self.given is None else self.given[list(map(self._row, picks))]
+
+    def _parsed(self, picks: Sequence[Pick]) -> Labels:
+        return self.objective.parse([pick.label or "" for pick in picks], self.found.separator)
 
     def faults(self) -> Iterator[Malformed]:
         picks = self.found.picks
@@ -69,35 +77,35 @@ class _SubsetReader:
         yield from self.found.id_faults(self.pool, self.rows, f"the pool of task {self.task.name}")
         yield from self._label_faults()
         yield from self.found.count_faults(self.spec.cap)
-        classes = {self.class_of(pick) for pick in picks}
-        if len(known := classes - {None}) == 1 and (self.given is not None or None not in classes):
-            only = quoted(self.task.classes[known.pop() or 0])
-            message = f"every row is of class {only}; the model needs at least two classes"
-            yield Malformed("single-class", message, picks[0].line)
+        known = picks if self.given is None else [pick for pick in picks if pick.id in self.rows]
+        if not self.bad and (reason := self.objective.why_monotonous(self.labels_of(known))):
+            yield Malformed("single-class", reason, picks[0].line)
 
     def _looks_headed(self) -> bool:
         """Whether an unknown first id is likelier a header or title of another wording than a slip."""
         first = self.found.picks[0]
-        return not self.numbers.get(first.label or "") and not any(map(str.isdigit, first.id))
+        return (not first.label or first.label in self.bad) and not any(map(str.isdigit, first.id))
 
     def _label_faults(self) -> Iterator[Malformed]:
-        classes = self.task.classes
-        for pick in self.found.picks:
-            if not pick.label:
-                if self.given is None:
-                    message = f"id {quoted(pick.id)} has no label; give it one of {listed(classes)}"
-                    yield Malformed("unknown-label", message, pick.line)
-            elif (number := self.numbers[pick.label]) is None:
-                message = f"label {quoted(pick.label)} is not a class; the classes are {listed(classes)}"
-                yield Malformed("unknown-label", message, pick.line)
-            elif number != (given := self.class_of(pick)):
-                stated = f"id {quoted(pick.id)} is listed as {quoted(pick.label)}"
-                message = f"{stated}, but its given label is {quoted(classes[given or 0])}"
-                yield Malformed("wrong-label", message, pick.line)
+        for pick in self.stated:
+            if pick.label is None or (not pick.label and "" in self.bad):
+                wanted = f"one of {listed(self.task.classes)}" if self.objective.has_one_class_a_row else "one"
+                yield Malformed("unknown-label", f"id {quoted(pick.id)} has no label; give it {wanted}", pick.line)
+            elif pick.label in self.bad:
+                yield Malformed("unknown-label", self.bad[pick.label], pick.line)
+        if self.given is None:
+            return
+        picks = [pick for pick in self.stated if pick.id in self.rows and pick.label not in self.bad]
+        with suppress(BadLabels):  # Numbers that mix decimal marks are reported one at a time.
+            stated, given = self._parsed(picks), self.labels_of(picks)
+            for row in np.flatnonzero(self.objective.contradict(stated, given)):
+                pick, [own] = picks[row], self.objective.texts(given[row : row + 1])
+                message = f"id {quoted(pick.id)} is listed as {quoted(pick.label or '')}"
+                yield Malformed("wrong-label", f"{message}, but its given label is {quoted(own)}", pick.line)
 
     def subset(self) -> Subset:
         picks = self._in_training_order()
-        return Subset(np.array([self.rows[pick.id] for pick in picks]), np.array(list(map(self.class_of, picks))))
+        return Subset(np.array(list(map(self._row, picks))), self.labels_of(picks))
 
     def _in_training_order(self) -> list[Pick]:
         """Pool order, so that shuffling a file cannot change its score. DataPerf's speech order differs."""
@@ -105,13 +113,13 @@ class _SubsetReader:
             return self.found.picks
         if not self.spec.is_dataperf_speech:
             return sorted(self.found.picks, key=self._row)
-        keywords: dict[int | None, list[Pick]] = {}
+        keywords: dict[int, list[Pick]] = {}
         other_words: dict[str, list[Pick]] = {}
-        for pick in self.found.picks:
-            if self.class_of(pick) == 0:
+        for pick, label in zip(self.found.picks, self.labels_of(self.found.picks).tolist(), strict=True):
+            if label == 0:
                 other_words.setdefault(pick.id.rpartition("/")[0], []).append(pick)
             else:
-                keywords.setdefault(self.class_of(pick), []).append(pick)
+                keywords.setdefault(label, []).append(pick)
         groups = [*(sorted(clips, key=self._row) for clips in keywords.values()), *other_words.values()]
         return [pick for group in groups for pick in group]
 

@@ -3,9 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from datajoust.arrays import Ints
 from datajoust.models import Rows
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.embedders.disk_vectors import unmapped
@@ -14,7 +11,6 @@ from datajoust.prepare.recipe import Assessor, Recipe
 from datajoust.prepare.writer import FolderWriter, RowUse
 from datajoust.results import TaskResult
 from datajoust.scoring.benchmark import Method
-from datajoust.scoring.training import TrainedModel
 
 SHARES = {"pool": 0.5, "dev": 0.1, "public": 0.2, "private": 0.2}
 USES: dict[str, RowUse] = {"pool": "shown", "dev": "shown", "public": "scored", "private": "scored"}
@@ -42,12 +38,6 @@ class PoolAssessor(Assessor):
         """The whole pool has a score only where it has labels, and a constant answer only by a metric of classes."""
         has_labels = getattr(spec, "labels", "given") == "given"
         return super().suits(spec) and has_labels and not spec.objective_type.metrics.get(spec.metric).needs_scores
-
-    def trained(self, rows: Rows, labels: Ints) -> TaskResult:
-        return TrainedModel(self.track, self.task, rows, labels).result(self.test, labels, [labels])
-
-    def constant(self) -> TaskResult:
-        return self.trained(Rows(self.test.vectors[:1]), np.array([np.bincount(self.truth).argmax()]))
 
     def ceiling(self) -> TaskResult:
         return self.trained(*self.clean_rows([self.track.rows(self.task.pool)]))
@@ -80,7 +70,7 @@ class SelectionRecipe(Recipe):
         task: dict[str, Any] = {"name": dataset.name, "classes": list(dataset.classes)}
         task |= {name: writer.add_dataset(name, rows, USES[name]) for name, rows in splits.items()}
         per_class = NETWORK_CAP_PER_CLASS if options.needs_raw else CAP_PER_CLASS
-        cap = options.cap or max(2, min(per_class * len(dataset.classes), len(splits["pool"]) // 2))
+        cap = options.cap or max(2, min(per_class * dataset.class_count, len(splits["pool"]) // 2))
         track = {"title": f"{cap} rows", "benchmark": "selection"}
         model = {"model": {"name": "logistic_regression", "parameters": {"C": 1.0}}, "metric": "macro_f1", "seeds": [0]}
         return track | model | {"labels": "given", "cap": cap, "tasks": [task]}

@@ -5,7 +5,7 @@ from statistics import median_high
 
 import numpy as np
 
-from datajoust.arrays import Ints
+from datajoust.arrays import differ, label_codes, turns_within
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
 from datajoust.benchmarks.selection.texts import answer_format
 from datajoust.scoring.roles import ContainerForm, Merged, Merger, Overlap, Picked, Picker, TaskInput
@@ -16,10 +16,12 @@ def answer(task, rng):
     pool = read_rows("pool")
     rng.shuffle(pool)
     if task["labels"] == "supplied":
-        classes, chosen = task["classes"], pool[: task["budget"]]
-        return [["id", "label"], *([row["id"], classes[n % len(classes)]] for n, row in enumerate(chosen))]
-    by_class = [[row for row in pool if row["label"] == name] for name in task["classes"]]
-    in_turns = sorted((turn, row["id"]) for rows in by_class for turn, row in enumerate(rows))
+        labels, chosen = task["classes"] or [0, 1], pool[: task["budget"]]
+        return [["id", "label"], *([row["id"], labels[n % len(labels)]] for n, row in enumerate(chosen))]
+    by_label = {}
+    for row in pool:
+        by_label.setdefault(row.get("label"), []).append(row)
+    in_turns = sorted((turn, row["id"]) for rows in by_label.values() for turn, row in enumerate(rows))
     return [["id"], *([one] for _, one in in_turns[: task["budget"]])]
 """
 
@@ -32,33 +34,37 @@ def task_input(track: Track[SelectionSpec], task: SelectionTask) -> TaskInput:
 HOLDS = (
     "It holds the pool rows that these teams selected most often, as many as the median team selected. "
     "Between rows with equal votes, a better team's choice comes first. "
-    "Where teams supply the labels, a row has the label that most of them gave it, which may be wrong."
+    "Where teams supply the labels, a row has the label that most of them gave it, or the median of their numbers. "
+    "That may be wrong."
 )
 COLUMNS = {
     "row": "The row's number in the pool, from 0.",
     "id": "The row's id in the pool.",
-    "label": "The pool's label or, where teams supply the labels, the one that most of them gave.",
+    "label": "The pool's label or, where teams supply the labels, the one that they agree on.",
     "votes": "How many of the teams selected the row.",
     "label_votes": "How many of those had it under this label.",
 }
 
 
 def merge_subsets(track: Track[SelectionSpec], task: SelectionTask, subsets: Sequence[Subset]) -> Merged:
-    cast = np.concatenate([one.rows * len(task.classes) + one.labels for one in subsets])
+    objective = track.spec.objective_of(task)
+    cast, given = np.concatenate([one.rows for one in subsets]), np.concatenate([one.labels for one in subsets])
     teams = np.repeat(np.arange(len(subsets)), [len(one.rows) for one in subsets])
-    rows, first, votes = np.unique(cast // len(task.classes), return_index=True, return_counts=True)
-    labels, label_votes = _majority_labels(cast, len(task.classes))
+    rows, first, places, votes = np.unique(cast, return_index=True, return_inverse=True, return_counts=True)
+    labels = objective.pooled(cast, given)
+    label_votes = np.bincount(places[~differ(given, labels[places])], minlength=len(rows))
+    strata = objective.strata(labels)
     # Classes take turns within a tie, so that a cut through it does not follow the order of the pool.
-    turns = _turns((votes * len(subsets) + teams[first]) * len(task.classes) + labels)
+    turns = turns_within((votes * len(subsets) + teams[first]) * (strata.max() + 1) + strata)
     order = np.lexsort((turns, teams[first], -votes))
     chosen = order[: median_high(len(one.rows) for one in subsets)].copy()
-    others = order[labels[order] != labels[chosen[0]]]
-    if len(others) and (labels[chosen] == labels[chosen[0]]).all():
-        chosen[-1] = others[0]  # The model needs two classes.
+    others = order[differ(labels[order], labels[chosen[0]])]
+    if len(others) and objective.why_monotonous(labels[chosen]):
+        chosen[-1] = others[0]
     columns = {
         "row": rows[chosen],
         "id": track.rows(task.pool).ids(rows[chosen]),
-        "label": [task.classes[label] for label in labels[chosen]],
+        "label": objective.texts(labels[chosen]),
         "votes": votes[chosen],
         "label_votes": label_votes[chosen],
     }
@@ -67,27 +73,17 @@ def merge_subsets(track: Track[SelectionSpec], task: SelectionTask, subsets: Seq
 
 def picked(spec: SelectionSpec, subset: Subset) -> Picked:
     """In an order in which the first few rows show every class."""
-    order = np.lexsort((subset.labels, _turns(subset.labels)))
+    if not spec.objective_type.has_one_class_a_row:
+        return Picked(subset.rows)
+    order = np.lexsort((subset.labels, turns_within(subset.labels)))
     return Picked(subset.rows[order], subset.labels[order] if spec.labels == "supplied" else None)
 
 
-def _majority_labels(cast: Ints, class_count: int) -> tuple[Ints, Ints]:
-    """For each distinct row, in order: its label and that label's votes. The earlier vote settles a tie."""
-    pairs, first, counts = np.unique(cast, return_index=True, return_counts=True)
-    order = np.lexsort((first, -counts, pairs // class_count))
-    winners = order[np.unique(pairs[order] // class_count, return_index=True)[1]]
-    return pairs[winners] % class_count, counts[winners]
-
-
-def _turns(groups: Ints) -> Ints:
-    """How many earlier items are of each one's group."""
-    order = np.argsort(groups, kind="stable")
-    turns = np.empty_like(order)
-    turns[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return turns
+def _choices(subset: Subset) -> list[int]:
+    return list((subset.rows.astype("int64") << 16 | label_codes(subset.labels) & 0xFFFF).tolist())
 
 
 FORM = ContainerForm(task_input, answer_format, STARTER)
 MERGER = Merger(merge_subsets, HOLDS, COLUMNS)
-OVERLAP = Overlap("Rows selected", lambda subset: map(int, subset.rows.astype("int64") << 16 | subset.labels))
+OVERLAP = Overlap("Rows selected", _choices)
 PICKER = Picker("pool", "Rows selected", picked)

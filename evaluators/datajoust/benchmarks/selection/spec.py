@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from datajoust.arrays import Ints
-from datajoust.folder.spec import DATAPERF, AnyCase, Classes, MetricName, RowFiles, SubgroupSpec, TaskSpec
+from datajoust.arrays import Ints, Labels
+from datajoust.folder.spec import DATAPERF, AnyCase, LabelledTask, MetricName, RowFiles, SubgroupSpec
+from datajoust.objectives import Objective
 from datajoust.results import SPLITS, Split
 
 
-class SelectionTask(TaskSpec):
+class SelectionTask(LabelledTask):
     visible_settings = {"classes", "pool", "dev", "public", "private", "practice"}
 
-    classes: Classes  # The names of two or more classes.
     pool: RowFiles  # The rows to choose from. Tasks may share a pool.
     dev: RowFiles | None = None  # Test rows that participants get.
     public: RowFiles | None = None  # Hidden test rows for the live leaderboard.
@@ -39,6 +39,10 @@ class SelectionSpec(SubgroupSpec):
     cap: int = Field(ge=2, le=500_000)  # The most rows that a team may choose for each task.
     open_test: bool = False  # Gives the public split to participants.
     tasks: list[SelectionTask]
+
+    @classmethod
+    def takes(cls, objective: type[Objective]) -> bool:
+        return True
 
     def task(self, name: str) -> SelectionTask:
         return next(task for task in self.tasks if task.name == name)
@@ -71,7 +75,7 @@ class SelectionSpec(SubgroupSpec):
 
 @dataclass(frozen=True)
 class Subset:
-    """Row numbers in a task's pool, and the class number of each."""
+    """Row numbers in a task's pool, and the label of each, such as its class number."""
 
     rows: Ints
-    labels: Ints
+    labels: Labels

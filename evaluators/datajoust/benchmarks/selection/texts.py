@@ -11,8 +11,10 @@ def facts(spec: SelectionSpec) -> dict[str, str]:
         "Labels": "Given with the pool" if spec.labels == "given" else "You supply them",
         "Practice tasks" if spec.hides_tasks else "Tasks": listed((task.name for task in spec.tasks), 50),
     }
+    if not spec.objective_type.has_labels:
+        del found["Labels"]
     if all(task.classes == spec.tasks[0].classes for task in spec.tasks):
-        found["Classes"] = listed(spec.tasks[0].classes, 1000)
+        found |= {"Classes": listed(spec.tasks[0].classes, 1000)} if spec.tasks[0].classes else {}
     else:
         found |= {f"Classes of {task.name}": listed(task.classes, 1000) for task in spec.tasks}
     if len(spec.seeds) > 1:
@@ -32,23 +34,27 @@ def instructions(spec: SelectionSpec) -> str:
 
 
 def answer_format(spec: SelectionSpec) -> str:
-    id_column, label_column = spec.columns
+    (id_column, label_column), objective = spec.columns, spec.objective_type
     if spec.is_dataperf_speech:
         form = 'The form is `{"targets": {"word": [ids]}, "nontargets": [ids]}`.'
+    elif not objective.has_labels:
+        form = f"The `{id_column}` column names the rows."
     elif spec.labels == "given":
         form = f"The `{id_column}` column names the rows. They keep the labels that the pool gives them."
     else:
-        form = f"The `{id_column}` column names the rows, and `{label_column}` holds the class you give each."
-    return f"List at most **{spec.cap:,} rows** of the pool, each once, of two classes or more. {form}"
+        form = f"The `{id_column}` column names the rows, and `{label_column}` holds {objective.label_form}."
+    variety = f", {objective.variety}" if objective.variety else ""
+    return f"List at most **{spec.cap:,} rows** of the pool, each once{variety}. {form}"
 
 
 def starter(spec: SelectionSpec) -> str:
     opening = "def answer(task):\n    pool = task.pool  # .ids, .labels, .vectors, .to_frame()\n"
+    sample = f"{opening}    ids = rng.choice(pool.ids, min(track.spec.cap, len(pool)), replace=False)\n"
     if spec.labels == "supplied":
-        return (
-            f"{opening}    ids = rng.choice(pool.ids, min(track.spec.cap, len(pool)), replace=False)\n"
-            "    return {one: task.classes[n % len(task.classes)] for n, one in enumerate(ids)}"
-        )
+        label = "task.objective.classes[n % len(task.objective.classes)]" if spec.objective_type.has_classes else "n"
+        return f"{sample}    return {{one: {label} for n, one in enumerate(ids)}}"
+    if not spec.objective_type.has_one_class_a_row:
+        return f"{sample}    return ids"
     return (
         f"{opening}    share = max(1, track.spec.cap // len(task.classes))\n"
         "    by_class = [rng.permutation(pool.ids[pool.labels == name])[:share] for name in task.classes]\n"

@@ -12,7 +12,7 @@ from datajoust.core.errors import Problem, quoted
 from datajoust.data.folder_names import CONTAINERS, are_splits, is_container, is_part, split_of, splits_among
 from datajoust.data.media.kinds import FileKind
 from datajoust.data.rows import LABEL_COLUMNS
-from datajoust.data.tables.columns import ColumnTable, read_table
+from datajoust.data.tables.columns import ColumnTable, read_table, several_headings
 from datajoust.data.tables.delimited import MAX_CELLS
 from datajoust.data.text import Malformed, decode, storable
 
@@ -87,17 +87,21 @@ def by_listings(
     label: str | None = None,
     group: str | None = None,
     subgroup: str | None = None,
+    flags: Sequence[str] = (),
     max_rows: int | None = None,
     verbatim: bool = False,
 ) -> LabelledFiles:
-    """Paths count from each listing's folder. Only `names` can be listed, so none leads outside."""
+    """Paths count from each listing's folder. Only `names` can be listed, so none leads outside.
+
+    `flags` are headings of columns of 0 and 1, which may stand for that of labels. `label` may name such columns too.
+    """
     found, finder = LabelledFiles(), _Finder(names)
     taken: dict[str, LabelledFile] = {}
     for listing in listings:
         try:
             if not isinstance(table := read(listing), ColumnTable):
                 table = _read_listing(listing, table, max_rows, verbatim)
-            for entry in _entries(listing, table, label, group, subgroup, found.spoken):
+            for entry in _entries(listing, table, label, flags, group, subgroup, found.spoken):
                 path, line = entry.name, entry.line
                 if (name := finder.find(listing, path)) is None:
                     fault = Malformed("missing-file", f"there is no file {quoted(path)}", line)
@@ -150,13 +154,14 @@ def _read_listing(listing: str, content: bytes, max_rows: int | None, verbatim: 
 
 
 def _entries(
-    listing: str, table: ColumnTable, label: str | None, group: str | None, subgroup: str | None, spoken: set[str]
+    listing: str, table: ColumnTable, label: str | None, flags: Sequence[str], group: str | None, subgroup: str | None, spoken: set[str]
 ) -> list[LabelledFile]:
     """Each under its path as listed."""
     if label is None and not table.has(*LABEL_COLUMNS) and table.has("sentence"):
         spoken.update(labels := _as_spoken(table.column("sentence")))
     else:
-        labels = table.column(*([label] if label else LABEL_COLUMNS))
+        flags = several_headings(table.headings, label) if label else flags
+        labels = table.labels([label] if label else LABEL_COLUMNS, flags)
     paths, count = table.column(*FILE_COLUMNS), len(labels)
     has_groups = group or table.has("client_id")
     groups: Sequence[str | None] = table.column(group or "client_id") if has_groups else [None] * count

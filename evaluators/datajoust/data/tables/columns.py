@@ -10,6 +10,7 @@ import numpy as np
 
 from datajoust.arrays import Floats
 from datajoust.core.errors import listed, quoted, suggestion
+from datajoust.data.labels import joined_flags
 from datajoust.data.tables.delimited import MAX_CELLS, TextTable, find_heading, guarded, unguarded, write_table
 from datajoust.data.text import Malformed
 
@@ -41,6 +42,18 @@ def require_heading(headings: Sequence[str], names: Sequence[str], line: int | N
     return position
 
 
+def several_headings(headings: Sequence[str], asked: str) -> list[str]:
+    """Those that `A,B,C` or `FIRST:LAST` names. There are none where it names one column."""
+    if find_heading(headings, [asked]) is not None or not re.search("[,:]", asked):
+        return []
+    found: list[str] = []
+    for part in asked.split(","):
+        ends = [part] if find_heading(headings, [part]) is not None else part.split(":", 1)
+        positions = [require_heading(headings, [end.strip()]) for end in ends]
+        found += headings[min(positions) : max(positions) + 1]
+    return list(dict.fromkeys(found))
+
+
 @dataclass(frozen=True)
 class ColumnTable:
     headings: list[str]
@@ -51,6 +64,13 @@ class ColumnTable:
 
     def column(self, *names: str) -> list[str]:
         return self.columns[require_heading(self.headings, names, self.header_line)]
+
+    def labels(self, names: Sequence[str], flags: Sequence[str] = ()) -> list[str]:
+        """The column under the first of these names or else, joined as `a|b`, the columns of 0 and 1 under `flags`."""
+        if self.has(*names) or not any(map(self.has, flags)):
+            return self.column(*names)
+        rows = zip(*map(self.column, flags), strict=True)
+        return [joined_flags(flags, cells, line) for cells, line in zip(rows, self.lines, strict=True)]
 
     def has(self, *names: str) -> bool:
         return find_heading(self.headings, names, self.header_line) is not None

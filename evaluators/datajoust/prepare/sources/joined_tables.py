@@ -1,5 +1,6 @@
 """One table from one file or several: shards, or a file for each split."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, chain, count, pairwise
@@ -11,8 +12,9 @@ import numpy as np
 from datajoust.arrays import Floats, blocks, rows_per_block
 from datajoust.core.errors import Refused, listed, printable, quoted
 from datajoust.data.folder_names import TRAIN, splits_in, splits_of
+from datajoust.data.labels import joined_flags
 from datajoust.data.rows import LABEL_COLUMNS
-from datajoust.data.tables.columns import require_heading
+from datajoust.data.tables.columns import require_heading, several_headings
 from datajoust.data.tables.delimited import find_heading
 from datajoust.data.tables.parquet import is_parquet
 from datajoust.data.text import Malformed
@@ -85,7 +87,7 @@ class JoinedTable:
         self._splits = dict(zip(names, splits_by_paths(names), strict=True))
         for name in sorted(names, key=lambda name: self._splits[name] != TRAIN):
             with _faults_of(name):
-                self._add(name, root / name, [label] if label else LABEL_COLUMNS)
+                self._add(name, root / name, [label, re.split("[,:]", label)[0]] if label else LABEL_COLUMNS)
         self.name, first = next(iter(self._parts.items()))
         self.headings, self.class_names = first.headings, first.class_names
         spellings = {heading.casefold(): heading for heading in self.headings}
@@ -124,9 +126,23 @@ class JoinedTable:
         with _faults_of(self.name):
             return self.headings[require_heading(self.headings, names)]
 
-    def rows(self, label: str) -> SourceRows:
+    def several_headings(self, asked: str) -> list[str]:
+        with _faults_of(self.name):
+            return several_headings(self.headings, asked)
+
+    def _joined_flags(self, headings: Sequence[str]) -> list[str]:
+        def read(part: TableFile) -> list[str]:
+            rows = zip(*map(part.texts, headings), strict=True)
+            return [joined_flags(headings, cells, line) for cells, line in zip(rows, part.lines, strict=True)]
+
+        return list(chain.from_iterable(self._of_each(read)))
+
+    def rows(self, label: str, *others: str) -> SourceRows:
+        """By one column of labels, or by several of 0 and 1."""
         places = [(name, f"{name}, {part.unit} {line}") for name, part in self._parts.items() for line in part.lines]
-        rows = SourceRows([place for _, place in places], self.texts(label), left_out=self.left_out)
+        labels = self._joined_flags([label, *others]) if others else self.texts(label)
+        rows = SourceRows([place for _, place in places], labels, left_out=self.left_out)
+        rows.separator, rows.objective = self._parts[self.name].separator, "multilabel" if others else rows.objective
         rows.splits, rows.declared = [self._splits[name] for name, _ in places], set(self.class_names(label))
         return rows
 

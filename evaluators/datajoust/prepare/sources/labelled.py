@@ -1,4 +1,4 @@
-"""An organizer's rows by origin, label, group and split, and the classes that their labels make."""
+"""An organizer's rows by origin, label, group and split, and what their labels make: classes or numbers."""
 
 import unicodedata
 from collections import Counter
@@ -7,16 +7,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from datajoust.arrays import Ints
-from datajoust.core.errors import Refused, counted, listed, printable, quoted, suggestion
+from datajoust.arrays import Ints, Labels
+from datajoust.core.errors import Refused, counted, listed, printable, quoted
 from datajoust.data.folder_names import TEST, TRAIN, UNCLEAR, VALIDATION
-from datajoust.data.labels import NONTARGET, ClassNumbers, class_name, distinct_names
+from datajoust.data.labels import NO_CLASS, NONTARGET, class_name, distinct_names, items_of, names_in
+from datajoust.data.tables.columns import is_missing
+from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from datajoust.prepare.datasets import OWN_SPLITS
 from datajoust.prepare.options import Options
-from datajoust.prepare.sources import questions
+from datajoust.prepare.sources import label_lists, measurements, questions
 
 MAX_CLASSES = 1000
 MAX_NAME = 200
+_FEWEST_STRATA = 5  # Without one class a row, there must be rows enough for this many classes.
 _RESPLIT = "--resplit to split all rows anew"
 
 
@@ -31,6 +34,8 @@ class SourceRows:
     notes: list[str] = field(default_factory=list)
     declared: set[str] = field(default_factory=set)  # labels that the data itself lists as its classes
     subfolders: dict[str, set[str]] | None = None  # of each label, where the labels are folders
+    objective: str = DEFAULT_OBJECTIVE  # `settle` decides it
+    separator: str = ","  # of the table that holds the labels
 
     def leave_out(self, reasons: Mapping[int, str]) -> list[int]:
         """Returns the rows that stay."""
@@ -52,11 +57,11 @@ class SourceRows:
     def settle(self, options: Options) -> list[int]:
         """Give each row its final label and split, or ask what the data does not say. Returns the rows that stay."""
         names = {label: _plain(label) for label in set(self.labels)}
-        lists = {label: questions.items_of(name) for label, name in names.items() if name}
-        if not options.keep_labels and all(items is not None and len(items) < 2 for items in lists.values()):
-            names |= {label: "".join(items or ()) for label, items in lists.items()}
-        renamed = questions.read_relabelling(options.relabel, set(names.values()))
-        self.labels = [renamed.get(names[label], names[label]) for label in self.labels]
+        self.labels = [names[label] for label in self.labels]
+        self.objective = self._objective(options)
+        kind = OBJECTIVES.get(self.objective)
+        is_multilabel = kind.has_classes and not kind.has_one_class_a_row
+        renamed = self._join_classes(options) if is_multilabel else self._rename(options, are_classes=kind.has_classes)
         if options.slice and not any(self.subgroups or ()):
             raise Refused(f"No row has a value of {quoted(options.slice)}, which --slice names.")
         if self.groups is not None:  # In doubt they are one, which keeps more rows together.
@@ -65,10 +70,54 @@ class SourceRows:
         reasons = {row: "no group" for row, group in enumerate(self.groups or []) if not group}
         kept = self.leave_out(reasons | {row: "no label" for row, label in enumerate(self.labels) if not label})
         settled = {*map(_plain, self.declared), *(old for old, new in renamed.items() if old == new)}
-        if not options.keep_labels and (asked := list(self._questions(settled, options.keywords))):
-            raise Refused("\n".join(asked))
+        if not kind.has_classes:
+            self.labels = measurements.plainly_written(kind(), self.labels, self.origins, self.separator)
+            asked = measurements.perhaps_sentinels(self.labels, settled)
+        elif is_multilabel:
+            asked = questions.spelled_alike(label_lists.class_counts(self.labels), settled, ())
+        else:
+            asked = self._questions(settled, options.keywords)
+        if not options.keep_labels and (open_questions := list(asked)):
+            raise Refused("\n".join(open_questions))
         self._settle_splits(options.resplit)
         return kept
+
+    def _objective(self, options: Options) -> str:
+        if options.objective:
+            return OBJECTIVES.canonical(options.objective)
+        if self.objective != DEFAULT_OBJECTIVE or options.keep_labels or options.keywords:
+            return self.objective
+        if self.declared or self.subfolders is not None:
+            return self.objective
+        if not measurements.are_measurements(self.labels, is_usual_column=options.label is None):
+            return self.objective
+        found = f"The labels are {len(set(self.labels)):,} different numbers, so the objective is regression."
+        self.notes.append(f"{found} If they are classes, give --objective classification.")
+        return "regression"
+
+    def _rename(self, options: Options, *, are_classes: bool) -> dict[str, str]:
+        """Returns what `--relabel` renamed."""
+        names = {label: label if are_classes or not is_missing(label) else "" for label in set(self.labels)}
+        lists = {label: items_of(name) for label, name in names.items() if name}
+        if not options.keep_labels and all(items is not None and len(items) < 2 for items in lists.values()):
+            names |= {label: "".join(items or ()) for label, items in lists.items()}
+        renamed = questions.read_relabelling(options.relabel, set(names.values()))
+        self.labels = [renamed.get(names[label], names[label]) for label in self.labels]
+        return renamed
+
+    def _join_classes(self, options: Options) -> dict[str, str]:
+        """Write each row's classes as `a|b`. `--relabel` renames classes here, and `--keywords` drops the others."""
+        lists = label_lists.classes_by_label({label for label in set(self.labels) if not is_missing(label)})
+        known = {name for names in lists.values() for name in names}
+        renamed = questions.read_relabelling(options.relabel, {*known, ""})
+        kept = label_lists.named_classes(options.keywords, sorted({renamed.get(one, one) for one in known} - {""}))
+        joined = {label: label_lists.joined(names, renamed, kept) for label, names in lists.items()}
+        empty = renamed.get("") and label_lists.joined(names_in(renamed[""]), renamed, kept)
+        self.labels = [joined.get(label, empty or "") for label in self.labels]
+        if "" in self.labels:
+            advice = f"If they are of no class, keep them with {questions.relabel_flag('', NO_CLASS)}."
+            self.notes.append(f"Rows with an empty label are left out. {advice}")
+        return renamed
 
     def _questions(self, settled: Collection[str], keywords: Sequence[str]) -> Iterator[str]:
         counts, below = Counter(self.labels), {_plain(name): one for name, one in (self.subfolders or {}).items()}
@@ -99,13 +148,12 @@ class SourceRows:
         self.splits = [roles.get(split, VALIDATION) for split in given]
 
     def classes(self, keywords: Sequence[str]) -> list[str]:
-        words = sorted(set(self.labels))
-        known, chosen = ClassNumbers(words), set()
-        for keyword in keywords:
-            if (number := known.find(keyword)) is None:
-                raise Refused(f"No row is labelled with the keyword {quoted(keyword)}; {suggestion(keyword, words)}")
-            chosen.add(words[number])
-        if 0 < len(chosen) < len(words):
+        if not (kind := OBJECTIVES.get(self.objective)).has_classes:
+            if keywords:
+                raise Refused(f"--keywords names classes, and {self.objective} has none.")
+            return []
+        words = sorted(set(self.labels) if kind.has_one_class_a_row else label_lists.class_counts(self.labels))
+        if 0 < len(chosen := label_lists.named_classes(keywords, words)) < len(words):
             words = [NONTARGET, *sorted(chosen - {NONTARGET})]
         if not 2 <= len(words) <= MAX_CLASSES:
             found = f"the labels make {len(words):,}{': ' if words else ''}{listed(words, 5)}"
@@ -114,14 +162,21 @@ class SourceRows:
             raise Refused(f"The label {quoted(longest)} is longer than {MAX_NAME} characters. See --label, --relabel.")
         return words
 
-    def numbers(self, classes: Sequence[str]) -> Ints:
-        """A label that is no class is `nontarget`, which comes first."""
+    def numbers(self, classes: Sequence[str]) -> Labels:
+        """In the objective's form. For classification, a label that is no class is `nontarget`, which comes first."""
+        if not (objective := OBJECTIVES.get(self.objective)(classes)).has_one_class_a_row:
+            return objective.parse(self.labels)
         numbers = {name: number for number, name in enumerate(classes)}
         return np.array([numbers.get(label, 0) for label in self.labels], dtype=np.intp)
 
     def require_enough(self, least: int, classes: Sequence[str], fingerprints: Ints | None = None) -> None:
         labels = self.numbers(classes)
         distinct = labels if fingerprints is None else labels[np.unique(fingerprints, return_index=True)[1]]
+        if not OBJECTIVES.get(self.objective).has_one_class_a_row:
+            if len(distinct) < (needed := _FEWEST_STRATA * least):
+                found = f"A challenge needs {needed} different usable rows, and there are {len(distinct):,}."
+                raise Refused(found + self._reasons())
+            return
         counts = np.bincount(distinct, minlength=len(classes))
         if short := [f"{name} has {n}" for name, n in zip(classes, counts, strict=True) if n < least]:
             advice = "Add rows, leave a class out with --relabel CLASS=, or name the common classes in --keywords."

@@ -175,7 +175,7 @@ def _from_listings(root: Path, listings: list[str], names: list[str], kind: File
         column = "Head the column of files file_name." if faults[0].message.startswith("no line names") else column
         advice = {
             "header": f"{column} If folders are the labels, give --names '{{label}}/*'.",
-            "repeated-file": "A file has one line and one label: multi-label data cannot be prepared.",
+            "repeated-file": "A file has one line. For several labels, write a|b and give --objective multilabel.",
         }
         raise Refused("\n".join([*map(str, faults[:20]), advice.get(faults[0].rule, "")]).strip())
     left_out = {f"{problem.file}, line {problem.line}": problem.message for problem in found.problems}

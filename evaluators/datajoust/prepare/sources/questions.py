@@ -14,7 +14,7 @@ from datajoust.data.labels import class_name, fold_label, items_of, parse_number
 _MISSING = re.compile(r"(?i:n[./]?a\.?|#n/a|#\w+(/0)?[!?]|nan|null|<na>|<?nil>?|\\n)|None|[?.]|--|[\u2013\u2014]")
 _NO_NUMBER = re.compile(r"(?i)none|missing|unknown|-|\?+")  # Among words, these are ordinary classes.
 _UNLABELLED = re.compile(r"(?i)_*(unlabell?ed|unsup|no[ _-]?label)_*")
-_HIGH_SENTINELS = (99, 255, 999, 9999, 65535)
+HIGH_SENTINELS = (99, 255, 999, 9999, 65535)
 _MARKS = re.compile(r"[^\w\s]+|_+| and ")
 _FOR_LISTS = re.compile(r"[|;\u3001\uff0c\uff1b]|([|;:#@~^])\1+")  # These are rare within a name.
 _MOST_MARKS = 8
@@ -38,7 +38,7 @@ def read_relabelling(given: Mapping[str, str] | Sequence[str], labels: Collectio
     return found
 
 
-def _flag(old: str, new: str = "") -> str:
+def relabel_flag(old: str, new: str = "") -> str:
     return f"--relabel {printable(shlex.quote(f'{old}={new}'), 420)}"
 
 
@@ -46,17 +46,22 @@ def several_labels(counts: Counter[str]) -> Iterator[str]:
     if cells := [label for label in counts if len(items_of(label) or ()) > 1] or _combinations(counts):
         yield (
             f"This is multi-label data: {counted(sum(counts[cell] for cell in cells), 'row has', 'rows have')} several "
-            f"labels, such as {quoted(cells[0])}, and a challenge takes one label a row. Name another column with "
-            "--label, or give --keep-labels to make each combination a class."
+            f"labels, such as {quoted(cells[0])}. Give --objective multilabel, name another column with --label, or "
+            "give --keep-labels to make each combination a class."
         )
 
 
 def _combinations(labels: Collection[str]) -> list[str]:
     """Labels that are made of other labels, such as `joy|fear` or `joy::fear`."""
+    return _joined_by(separator, labels) if (separator := separator_among(labels)) else []
+
+
+def separator_among(labels: Collection[str]) -> str:
+    """The mark that seems to join labels within some of these. Empty where none does."""
     words = [label for label in labels if parse_number(label) is None]
     marks = Counter(mark for label in words for mark in _MARKS.findall(label))
     separators = dict.fromkeys([*(mark for mark, _ in marks.most_common(_MOST_MARKS)), *"|;,/+& "])
-    return next(filter(None, (_joined_by(separator, labels) for separator in separators)), [])
+    return next((separator for separator in separators if _joined_by(separator, labels)), "")
 
 
 def _joined_by(separator: str, labels: Collection[str]) -> list[str]:
@@ -92,17 +97,17 @@ def perhaps_missing(counts: Counter[str], settled: Collection[str], *, are_folde
     if len(numbers) > 1:
         words += [one for one in counts if _NO_NUMBER.fullmatch(one) and one not in words]
     highest = sorted(values)[-2:]
-    if len(values) > 2 and highest[1] in _HIGH_SENTINELS and 0 < 4 * highest[0] < highest[1]:
+    if len(values) > 2 and highest[1] in HIGH_SENTINELS and 0 < 4 * highest[0] < highest[1]:
         words += [label for label, number in numbers.items() if number == highest[1]]
-    for label in [*words, *(negative if len(negative) == 1 else filter(_is_sentinel, negative))]:
+    for label in [*words, *(negative if len(negative) == 1 else filter(is_sentinel, negative))]:
         if label not in settled:
             yield (
                 f"{quoted(label)}, in {counted(counts[label], 'row')}, may be a class or may mean that there is no "
-                f"label. Give {_flag(label)} to leave those rows out, or --keep-labels to keep it as a class."
+                f"label. Give {relabel_flag(label)} to leave those rows out, or --keep-labels to keep it as a class."
             )
 
 
-def _is_sentinel(label: str) -> bool:
+def is_sentinel(label: str) -> bool:
     return bool(re.fullmatch(r"-(10*|9+)([.,]0+)?", label))
 
 
@@ -127,7 +132,9 @@ def spelled_alike(counts: Counter[str], settled: Collection[str], keywords: Sequ
     sets = [one for one in sets if not set(one).issubset(settled)]
     if sets:
         shown = [min(one, key=len) if len(set(map(fold_label, one))) > 1 else one[0] for one in sets[:_MOST_SHOWN]]
-        flags = [_flag(label, kept) for kept, one in zip(shown, sets, strict=False) for label in one if label != kept]
+        flags = [
+            relabel_flag(label, kept) for kept, one in zip(shown, sets, strict=False) for label in one if label != kept
+        ]
         names = "; ".join(" and ".join(map(quoted, one)) for one in sets[:_MOST_SHOWN])
         more = f", and {len(sets) - _MOST_SHOWN:,} more" if len(sets) > _MOST_SHOWN else ""
         yield (

@@ -8,15 +8,15 @@ from datajoust.benchmarks.creation.visible import VisibleTask
 def augmented(task: VisibleTask, rng: np.random.Generator) -> list[tuple[Any, str]]:
     """The pool, filled up to the cap with slightly changed copies of its rows."""
     rows = task.within_cap(np.arange(len(task.labels)), rng)
-    pairs = [(task.example(row), task.classes[task.labels[row]]) for row in rows]
+    pairs = [(task.example(row), task.label_texts[row]) for row in rows]
     for row in np.resize(rows, task.cap - len(rows)).tolist():
         if task.medium == "table":
             changed = _crossed(
-                task.example(row), task.example(rng.choice(rows[task.labels[rows] == task.labels[row]])), rng
+                task.example(row), task.example(rng.choice(rows[task.strata[rows] == task.strata[row]])), rng
             )
         else:
             changed = (_moved if task.medium == "images" else _respoken)(task.example(row), rng)
-        pairs.append((changed, task.classes[task.labels[row]]))
+        pairs.append((changed, task.label_texts[row]))
     return pairs
 
 
@@ -34,5 +34,5 @@ def _respoken(samples: Any, rng: np.random.Generator) -> Any:
 
 
 def _crossed(one: dict[str, Any], other: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
-    """Each cell from either of two rows of one class."""
+    """Each cell from either of two rows with like labels."""
     return {name: cell if rng.random() < 0.7 else other[name] for name, cell in one.items()}

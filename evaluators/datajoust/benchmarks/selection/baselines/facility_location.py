@@ -7,12 +7,12 @@ MAX_CLIENTS = 1000
 
 
 def facility_location(task: VisibleTask, rng: np.random.Generator) -> Subset:
-    """In each class, greedily add the row that brings all the others nearest to a chosen one."""
+    """In each class or other stratum, greedily add the row that brings all the others nearest to a chosen one."""
     from sklearn.metrics import euclidean_distances
 
     rows, chosen = task.candidates(rng), []
-    for label, count in enumerate(task.shares(task.labels[rows], evenness=0.5)):
-        members = rng.permutation(rows[task.labels[rows] == label])
+    for stratum, count in enumerate(task.shares(task.strata[rows], evenness=0.5)):
+        members = rng.permutation(rows[task.strata[rows] == stratum])
         if count:
             distances = euclidean_distances(task.pool[members], task.pool[members[:MAX_CLIENTS]])
             nearest, taken = distances.max(axis=0), np.zeros(len(members), dtype=bool)

@@ -3,6 +3,7 @@ import numpy as np
 from datajoust.arrays import Ints
 from datajoust.benchmarks.selection.spec import Subset
 from datajoust.benchmarks.selection.visible import VisibleTask
+from datajoust.models import Rows
 
 FOLDS = 4
 # Farthest points are outliers, unless only this share of a class, around its mean, may be picked.
@@ -14,13 +15,12 @@ def farthest_point(task: VisibleTask, rng: np.random.Generator) -> Subset:
     rows = task.candidates(rng)
     folds = rng.permutation(len(rows)) % FOLDS
 
-    def accuracy(picked: Ints, held_out: Ints) -> float:
-        return task.model.accuracy(
-            task.pool[picked], task.labels[picked], [0], task.pool[held_out], task.labels[held_out]
-        )
+    def agreement(picked: Ints, held_out: Ints) -> float:
+        [predicted] = task.model.predicted(Rows(task.pool[picked]), task.labels[picked], [0], Rows(task.pool[held_out]))
+        return float(task.objective.likeness(task.labels[held_out], predicted).mean())
 
     def cross_validated(core: float) -> float:
-        return sum(accuracy(_pick(task, rows[folds != n], core), rows[folds == n]) for n in np.unique(folds))
+        return sum(agreement(_pick(task, rows[folds != n], core), rows[folds == n]) for n in np.unique(folds))
 
     chosen = _pick(task, rows, max(CORES, key=cross_validated))
     return Subset(chosen, task.labels[chosen])
@@ -28,8 +28,8 @@ def farthest_point(task: VisibleTask, rng: np.random.Generator) -> Subset:
 
 def _pick(task: VisibleTask, rows: Ints, core: float) -> Ints:
     chosen = []
-    for label, count in enumerate(task.shares(task.labels[rows], evenness=0.5)):
-        members = rows[task.labels[rows] == label]
+    for stratum, count in enumerate(task.shares(task.strata[rows], evenness=0.5)):
+        members = rows[task.strata[rows] == stratum]
         if count:
             from_mean = np.linalg.norm(task.pool[members] - task.pool[members].mean(axis=0), axis=1)
             members = members[np.argsort(from_mean)[: max(count, round(core * len(members)))]]

@@ -1,6 +1,6 @@
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Ints
 from datajoust.benchmarks.selection.spec import Subset
 from datajoust.benchmarks.selection.visible import VisibleTask
 
@@ -13,10 +13,10 @@ def medoids(task: VisibleTask, rng: np.random.Generator) -> Subset:
     from sklearn.metrics import euclidean_distances
 
     rows = task.candidates(rng)
-    rows = rows[_trusted(task.pool[rows], task.labels[rows])]
+    rows = rows[_trusted(task, rows)]
     chosen = []
-    for label, count in enumerate(task.shares(task.labels[rows], evenness=0.5)):
-        members = rows[task.labels[rows] == label]
+    for stratum, count in enumerate(task.shares(task.strata[rows], evenness=0.5)):
+        members = rows[task.strata[rows] == stratum]
         if count:
             centres = KMeans(count, n_init=3, random_state=rng.integers(2**31)).fit(task.pool[members]).cluster_centers_
             distances = euclidean_distances(centres, task.pool[members])
@@ -26,11 +26,12 @@ def medoids(task: VisibleTask, rng: np.random.Generator) -> Subset:
     return Subset(np.array(chosen), task.labels[chosen])
 
 
-def _trusted(vectors: Floats, labels: Ints) -> Ints:
-    """The rows with which a third of their neighbours agree. A class that would lose over half keeps all."""
+def _trusted(task: VisibleTask, rows: Ints) -> Ints:
+    """Those with which a third of their neighbours agree. A stratum that would lose over half keeps all."""
     from sklearn.neighbors import NearestNeighbors
 
-    neighbours = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(labels) - 1)).fit(vectors).kneighbors()[1]
-    agreed = (labels[neighbours] == labels[:, None]).mean(axis=1) >= 1 / 3
-    too_few = np.bincount(labels, agreed) < np.bincount(labels) / 2
-    return np.flatnonzero(agreed | too_few[labels])
+    labels, strata = task.labels[rows], task.strata[rows]
+    neighbours = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(rows) - 1)).fit(task.pool[rows]).kneighbors()[1]
+    agreed = task.objective.likeness(labels[neighbours], labels[:, None]).mean(axis=1) >= 1 / 3
+    too_few = np.bincount(strata, agreed) < np.bincount(strata) / 2
+    return np.flatnonzero(agreed | too_few[strata])

@@ -7,6 +7,7 @@ from pydantic import Field
 from datajoust.benchmarks.selection.spec import SelectionSpec
 from datajoust.benchmarks.time_to_accuracy.figures import MISS_FACTOR, AnySpelling
 from datajoust.folder.spec import AnyCase, MetricName, ModelSpec
+from datajoust.objectives import DEFAULT_OBJECTIVE, Objective
 
 MOST_CHECKS = 2000
 
@@ -27,6 +28,10 @@ class DataOnlySpec(SelectionSpec):
     batch: int = Field(default=10, ge=1, le=100_000)  # Rows in each training step.
     check_every: int = Field(default=1, ge=1)  # Steps between tests. There may be at most 2,000 tests.
     hourly_price: float | None = Field(default=None, ge=0)  # US dollars, if the `scoring` queue has no price.
+
+    @classmethod
+    def takes(cls, objective: type[Objective]) -> bool:
+        return objective.name == DEFAULT_OBJECTIVE
 
     @property
     def order_counts(self) -> bool:
