@@ -165,7 +165,9 @@ average_precision = Metric(
     needs_two_labels=True,
 )
 
-matthews = Metric(name="matthews", title="Matthews correlation", compute=_matthews, bounds=(-1, 1), needs_two_labels=True)
+matthews = Metric(
+    name="matthews", title="Matthews correlation", compute=_matthews, bounds=(-1, 1), needs_two_labels=True
+)
 
 ALWAYS_REPORTED = (accuracy, balanced_accuracy, macro_f1, precision, recall, f1)
 _OF_PROBABILITIES = ("roc_auc", "log_loss", "top_2_accuracy", "top_3_accuracy", "top_5_accuracy")

@@ -12,8 +12,7 @@ from datajoust.core.registry import fold_name
 from datajoust.data.raw import form_of
 from datajoust.data.subgroups import subgroup_names
 from datajoust.data.tables.columns import write_safe_table
-from datajoust.folder.spec import SubgroupSpec
-from datajoust.folder.spec import ModelTrackSpec
+from datajoust.folder.spec import ModelTrackSpec, SubgroupSpec
 from datajoust.models import why_not_for
 from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 from datajoust.prepare.datasets import OWN_SPLITS, Dataset

@@ -13,7 +13,6 @@ from datajoust.folder.spec import (
     RegisteredSpec,
     RowFiles,
     SubgroupSpec,
-    TaskSpec,
 )
 from datajoust.objectives import Objective
 from datajoust.prepare.embedders import EMBEDDERS, Embedder

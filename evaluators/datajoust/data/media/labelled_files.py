@@ -154,7 +154,13 @@ def _read_listing(listing: str, content: bytes, max_rows: int | None, verbatim: 
 
 
 def _entries(
-    listing: str, table: ColumnTable, label: str | None, flags: Sequence[str], group: str | None, subgroup: str | None, spoken: set[str]
+    listing: str,
+    table: ColumnTable,
+    label: str | None,
+    flags: Sequence[str],
+    group: str | None,
+    subgroup: str | None,
+    spoken: set[str],
 ) -> list[LabelledFile]:
     """Each under its path as listed."""
     if label is None and not table.has(*LABEL_COLUMNS) and table.has("sentence"):
