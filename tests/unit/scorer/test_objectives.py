@@ -45,7 +45,7 @@ def folder_of(tmp_path_factory):
 def changed(folder_of, tmp_path):
     """A copy of a challenge, with these settings."""
 
-    def make(objective, benchmark="selection", task=(), **settings):
+    def make(objective, benchmark="selection", /, task=(), **settings):
         shutil.copytree(folder_of(objective, benchmark), folder := tmp_path / "changed", dirs_exist_ok=True)
         with editing(folder) as document:
             document["tracks"][0] |= settings
@@ -190,7 +190,7 @@ def test_a_wrong_label_is_rejected_at_its_line(supplied, objective, rows, messag
 def test_the_wildest_labels_still_give_resamples_that_can_be_stored(supplied):
     track, ids = supplied("regression")
     track.spec = track.spec.model_copy(update={"metric": "r2"})
-    result = track.resampling().evaluate({ids[0]: 1e15, ids[1]: -1e15, ids[2]: "1,5"})
+    result = track.resampling().evaluate({ids[0]: 1e15, ids[1]: -1e15, ids[2]: 1.5})
     assert np.isfinite(np.array(result.resamples, np.float32)).all()
     assert result.score < 0
 

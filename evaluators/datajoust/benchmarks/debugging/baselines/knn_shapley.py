@@ -18,7 +18,7 @@ def shapley_values(task: VisibleTask, neighbours: int) -> Floats:
     weights = 1 / np.maximum(ranks, neighbours)
     for vector, label in zip(task.validation_vectors, task.validation_labels, strict=True):
         nearest_first = np.argsort(np.linalg.norm(task.vectors - vector, axis=1), kind="stable")
-        agrees = (task.labels[nearest_first] == label).astype(float)
+        agrees = task.objective.likeness(task.labels[nearest_first], label)
         steps = (agrees - np.append(agrees[1:], 0)) * weights
         values[nearest_first] += np.cumsum(steps[::-1])[::-1]
     return values / len(task.validation_labels)
