@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import combinations
+from statistics import fmean
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from datajoust.data.rows import RowSet
 from datajoust.folder.row_checks import RowChecker, check_ids, findings_of
 from datajoust.folder.spec import AnyCase, LabelledTask, MetricName, ModelTrackSpec, RowFiles
 from datajoust.folder.validation import Finding
-from datajoust.metrics import Metric
+from datajoust.metrics import Answers, Metric, accuracy
 from datajoust.objectives import Objective
 from datajoust.objectives.classification import as_objective
 from datajoust.prepare.datasets import Dataset
@@ -84,6 +85,11 @@ class QualitySpec(WholeTaskSpec):
     @property
     def quality(self) -> Metric:
         return self.objective_type.metrics.get(self.metric)
+
+    def mean_quality(self, runs: Sequence[Answers]) -> float:
+        if self.quality is accuracy:  # With one division, so that equal numbers of right answers tie exactly.
+            return float(np.mean([run.truth == run.predicted for run in runs]))
+        return fmean(map(self.quality.compute, runs))
 
     def quality_as(self, name: str, title: str) -> Measure:
         """Another figure on the same scale."""

@@ -32,7 +32,7 @@ class Registry(Generic[T]):
 
     def __init__(self, kind: str, group: str, built_in: dict[str, str]) -> None:
         self.kind = kind
-        self._group = group
+        self._group, self._loaded = group, dict[str, T]()
         self._built_in = [EntryPoint(name, target, group) for name, target in built_in.items()]
 
     @cached_property
@@ -54,9 +54,11 @@ class Registry(Generic[T]):
         return [distribution.name] if distribution else []
 
     def get(self, name: str) -> T:
+        if name in self._loaded:
+            return self._loaded[name]
         entry = self._entries[fold_name(self.canonical(name))]
         try:
-            return cast(T, entry.load())
+            return self._loaded.setdefault(name, cast(T, entry.load()))
         except ImportError as error:
             if entry.dist is None:
                 raise

@@ -7,6 +7,7 @@ the mid-P interval.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -93,8 +94,12 @@ def few_shares_spread(shares: Floats, seed: int, rng: np.random.RandomState) -> 
 
 
 def spare_seeds(seeds: Sequence[int], fewest_runs: int) -> list[int]:
-    drawn = np.random.RandomState(list(seeds)).randint(2**31, size=max(0, fewest_runs - len(set(seeds))))
-    return list(drawn.tolist())
+    return list(_drawn_seeds(tuple(seeds), max(0, fewest_runs - len(set(seeds)))))
+
+
+@lru_cache(maxsize=64)  # A benchmark may ask before each of hundreds of small fits.
+def _drawn_seeds(seeds: tuple[int, ...], count: int) -> tuple[int, ...]:
+    return tuple(np.random.RandomState(list(seeds)).randint(2**31, size=count).tolist())
 
 
 def _variance_ratios(runs: int, rng: np.random.RandomState) -> Floats:

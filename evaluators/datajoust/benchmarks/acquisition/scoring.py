@@ -59,7 +59,7 @@ def _quality(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -
         guess = 1 / len(market.classes) if metric is accuracy else 0
         return guess, Spread(np.full((1, COUNT), float(guess)), np.zeros((1, COUNT))) if draws else None
     by_trial = _trials(track, market, counts, test)
-    quality = fmean(fmean(map(metric.compute, runs[:seeds])) for runs in by_trial)
+    quality = fmean(spec.mean_quality(runs[:seeds]) for runs in by_trial)
     if not draws:
         return quality, None
     runs, scored = list(chain.from_iterable(zip(*by_trial, strict=True))), seeds * spec.trials

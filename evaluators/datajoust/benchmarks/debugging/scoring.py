@@ -1,6 +1,5 @@
 """Repair labels in the submitted order, retraining after each, until the model is good enough."""
 
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -60,17 +59,17 @@ def repair_curves(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints)
         labels[repairs[:count]] = truth[repairs[:count]]
         return TrainedModel(track, task, training, labels, score_only=True).runs_by_seed(test, testing)
 
-    by_seed, resampled, steps = [], [], range(len(repairs) + 1)
+    curve, by_seed, resampled, steps = [], [], [], range(len(repairs) + 1)
     for block in blocks(len(steps), _STEPS_AT_ONCE):
         found = side_by_side(after, steps[block], worthwhile=model.gains_from_threads(train.vectors.size))
-        by_seed += [list(map(metric.compute, runs)) for runs in found]
+        curve += [spec.mean_quality(runs[:seeds]) for runs in found]
         if draws:
+            by_seed += [list(map(metric.compute, runs)) for runs in found]
             values = objective.resampled(metric, [run for runs in found for run in runs[:seeds]], draws)
             resampled.append(values.reshape(len(found), seeds, -1).mean(axis=1))
-    curve = np.array([fmean(figures[:seeds]) for figures in by_seed])
     inspected = np.append(0, np.flatnonzero(is_wrong) + 1)
     if not draws:
-        return curve[:, None], inspected
+        return np.array(curve)[:, None], inspected
     noise = by_seed @ curve_weights(len(by_seed[0]), seeds, draws.noise(order))
     return np.column_stack([curve, np.vstack(resampled) + noise]), inspected
 

@@ -15,6 +15,7 @@ from datajoust.benchmarks.debugging.reading import read_order
 from datajoust.benchmarks.debugging.visible import VisibleTask
 from datajoust.data.rows import write_rows
 from datajoust.data.submission import Submission
+from datajoust.objectives.classification import Classification
 from datajoust.prepare.noise import Noise
 from tests.support import editing, plain, write_debugging, written
 
@@ -139,7 +140,8 @@ def test_check_finds_missing_truth_and_rows_shared_between_splits(folder):
 
 def test_knn_shapley_equals_the_definition():
     rng, count = np.random.default_rng(0), 6
-    task = VisibleTask(2, rng.random((count, 2)), np.array([0, 1, 1, 0, 1, 0]), rng.random((1, 2)), np.array([1]))
+    rows = (rng.random((count, 2)), np.array([0, 1, 1, 0, 1, 0]), rng.random((1, 2)), np.array([1]))
+    task = VisibleTask(2, *rows, Classification())
     distances = np.linalg.norm(task.vectors - task.validation_vectors, axis=1)
 
     def worth(rows):
