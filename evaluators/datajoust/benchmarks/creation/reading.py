@@ -83,8 +83,8 @@ def _row_problems(
         if row.label in faults or not (row.label or row.listing):
             classes = f"; the classes are {listed(spec.task.classes)}" if spec.task.classes else ""
             advice = "" if row.listing else "; put each file in a folder named for its label, or add a metadata.csv"
-            fault = faults[row.label] if row.label else f"this has no label{classes}"
-            yield at(row, "unknown-label", fault + advice)
+            fault = faults[row.label] + advice if row.label else f"this has no label{advice}{classes}"
+            yield at(row, "unknown-label", fault)
     if len(rows) > spec.cap:
         message = f"there are more rows than the cap of {spec.cap:,}; the excess starts here"
         yield at(rows[spec.cap], "over-cap", message)
