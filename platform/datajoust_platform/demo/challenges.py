@@ -12,11 +12,12 @@ from datajoust.benchmarks.slicing.recipe import SlicingRecipe
 from datajoust.benchmarks.test_creation.recipe import TestCreationRecipe
 from datajoust.benchmarks.time_to_accuracy.data_only import example as data_only
 from datajoust.benchmarks.valuation.recipe import ValuationRecipe
+from datajoust.models.networks.supervised import Convnet
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
 from datajoust.prepare.options import Options
 from datajoust.prepare.recipe import Recipe
 from datajoust.prepare.writer import FolderWriter, new_folder
-from datajoust_platform.demo import speech
+from datajoust_platform.demo import network, speech
 
 # The data is public, so a secret seed would guard nothing, and a fixed one gives every demo the documented scores.
 SEED = 1
@@ -110,6 +111,8 @@ CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
     "digit-values": partial(_example, ValuationRecipe(), "Digit values", about=_WITH_WRONG_LABELS),
     "hard-digits": partial(_example, TestCreationRecipe(), "Hard digits"),
 }
+if not Convnet.why_unusable():
+    CHALLENGES["digit-network"] = network.write
 READY_AT_ONCE = list(CHALLENGES)[:2]  # The others get their baselines while the site runs.
 PROMPTING = "never-name-a-colour"  # only where there is a generator of text
 

@@ -34,6 +34,7 @@ def running(model: NetworkModel, context: Context) -> Iterator[Any]:
     The recipe sets the number of threads, and not the machine, because it decides the order of sums.
     """
     device, before = choose_device(model, context), torch.get_num_threads()
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
     if device.type == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)
@@ -47,6 +48,8 @@ def running(model: NetworkModel, context: Context) -> Iterator[Any]:
         raise
     finally:
         torch.set_num_threads(before)
+        if device.type == "cuda":
+            torch.use_deterministic_algorithms(was_deterministic)
 
 
 @contextmanager

@@ -78,7 +78,11 @@ class _OnImages(_Pretrained):
     reader = "AutoImageProcessor"
 
     def body(self, whole: Any) -> Any:
-        return getattr(whole, "vision_model", whole)
+        body = getattr(whole, "vision_model", whole)
+        for name, weights in body.named_parameters():
+            if "position_embedding" in name:  # They are resized, and a GPU has no repeatable gradient for that.
+                weights.requires_grad_(False)
+        return body
 
     def inputs(self, raw: NDArray[np.uint8]) -> Any:
         return torch.from_numpy(raw)

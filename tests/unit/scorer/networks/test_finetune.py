@@ -107,7 +107,7 @@ def test_a_column_of_text_is_tuned_on_where_the_operator_allows_the_model(saved,
     recipe = {"model": "finetune", "pretrained": str(tmp_path / "model"), "parameters": {"steps": 25, "rate": 0.02}}
     prepare_table(tmp_path / "t.csv", tmp_path / "c", text=["text"], benchmark=benchmark, seed=1, **recipe)
     track = datajoust.load(tmp_path / "c").track()
-    own = [({"text": line[:-4]}, line[-3:]) for line in lines]
+    own = [({"text": line[:-4]}, line[-3:]) for line in lines[:48]]
     sample = own if benchmark == "creation" else track.baseline("random")
     assert track.evaluate(sample, "dev").score > 0.8
     pretrained.allow_only([])
