@@ -36,6 +36,8 @@ class _Images(torch.utils.data.Dataset):  # type: ignore[misc]
     def __getitem__(self, row: int) -> tuple[Any, int]:
         image = self._images[row]
         pixels = torch.from_numpy(np.array(Image.open(image) if isinstance(image, Path) else image))[None] / 64 - 2
+        if not self._shift:
+            return pixels, int(self._labels[row])
         side, top, left = pixels.shape[-1], random.randint(0, 2 * self._shift), random.randint(0, 2 * self._shift)
         padded = functional.pad(pixels, [self._shift] * 4, "replicate")
         return padded[:, top : top + side, left : left + side], int(self._labels[row])

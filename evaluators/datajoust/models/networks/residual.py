@@ -71,7 +71,8 @@ class OnPixels(Architecture):
         return resized.permute(0, 2, 3, 1).contiguous()
 
     def augmented(self, batch: Any, rng: np.random.Generator) -> Any:
-        most = round(self.model.shift * self.model.side)
+        if not (most := round(self.model.shift * self.model.side)) and not self.model.mirror:
+            return batch
         down, across = np.arange(self.model.side) + rng.integers(-most, most + 1, (2, len(batch), 1))
         if self.model.mirror:
             across = np.where(rng.random((len(batch), 1)) < 0.5, across[:, ::-1], across)

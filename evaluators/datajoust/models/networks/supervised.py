@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # which needs PyTorch
     from datajoust.models.networks.fitting import Architecture
 
 HOP = 320  # samples between two frames of a recording
+_ON_GPU = {"device": "gpu", "batch": 256}
 Side = Annotated[int, Field(ge=4, le=512)]
 Seconds = Annotated[float, Field(ge=0.25, le=30)]
 
@@ -66,16 +67,16 @@ class Convnet(ResidualModel):
     title = "Convolutional network"
     inputs = ("images",)
     presets = {
-        "tiny": {},
-        "small": {"device": "gpu", "width": 64, "steps": 4000, "batch": 256, "rate": 0.004},
-        "medium": {"device": "gpu", "width": 128, "depth": 2, "side": 64, "steps": 20_000, "batch": 256, "rate": 0.002},
+        "tiny": {},  # It moves no image: that hides much of the harm of wrong labels, and so what teams can gain.
+        "small": _ON_GPU | {"width": 64, "steps": 4000, "rate": 0.004, "shift": 0.06},
+        "medium": _ON_GPU | {"width": 128, "depth": 2, "side": 64, "steps": 20_000, "rate": 0.002, "shift": 0.06},
     }
 
     steps: int = Field(default=400, ge=1, le=10**8)  # Training steps. More rows buy no more of them.
     batch: int = Field(default=64, ge=2, le=65_536)  # Images in each step.
     rate: float = Field(default=0.01, gt=0)  # The highest learning rate.
     side: Side = 32  # Images are resized to a square of this many pixels a side.
-    shift: float = Field(default=0.04, ge=0, le=0.5)  # Training moves each image by up to this share of its side.
+    shift: float = Field(default=0, ge=0, le=0.5)  # Training moves each image by up to this share of its side.
     mirror: bool = False  # Whether training mirrors half of the images. That would spoil digits or letters.
 
     def architecture(self) -> "Architecture":
@@ -97,8 +98,8 @@ class KeywordNet(ResidualModel):
     requirements = (*NetworkModel.requirements, "torchaudio")
     presets = {
         "tiny": {},
-        "small": {"device": "gpu", "width": 64, "depth": 2, "mels": 64, "steps": 6000, "batch": 256, "rate": 0.004},
-        "medium": {"device": "gpu", "width": 128, "depth": 4, "mels": 80, "steps": 30_000, "batch": 256, "rate": 0.002},
+        "small": _ON_GPU | {"width": 64, "depth": 2, "mels": 64, "steps": 6000, "rate": 0.004},
+        "medium": _ON_GPU | {"width": 128, "depth": 4, "mels": 80, "steps": 30_000, "rate": 0.002},
     }
 
     steps: int = Field(default=500, ge=1, le=10**8)  # Training steps. More rows buy no more of them.
