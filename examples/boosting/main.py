@@ -32,9 +32,9 @@ def main(given: Path = Path("/input"), output: Path = Path("/output")) -> None:
         model = HistGradientBoostingRegressor(random_state=seed, **SETTINGS).fit(train, np.array(labels, float))
         predicted, scores = model.predict(test), np.empty((len(test), 0))
     elif task["objective"] == "multilabel":
-        holds = np.array([[name in text.split(";") for text in labels] for name in classes], int)
+        holds = np.array([[name in text.split("|") for text in labels] for name in classes], int)
         scores = np.column_stack([chances(train, one, test, 2, seed)[:, 1] for one in holds])
-        predicted = [";".join(np.array(classes)[row > 0.5]) for row in scores]
+        predicted = ["|".join(np.array(classes)[row > 0.5]) or "[]" for row in scores]
     else:
         scores = chances(train, np.array([classes.index(name) for name in labels]), test, len(classes), seed)
         predicted = np.array(classes)[scores.argmax(axis=1)]

@@ -6,7 +6,7 @@ import re
 import signal
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -65,7 +65,7 @@ def evaluate(source: JobSource, lease: Lease, host: Host | None = None) -> None:
 
 
 @contextmanager
-def seeing_only(gpus: list[str]) -> Iterator[None]:
+def seeing_only(gpus: Sequence[str]) -> Iterator[None]:
     """CUDA reads this once, and holds memory until its process ends. So a job with GPUs needs a process of its own."""
     before, os.environ[_VISIBLE_GPUS] = os.environ.get(_VISIBLE_GPUS), ",".join(gpus)
     try:

@@ -19,7 +19,7 @@ def work_on(job_type: type[Job], job_id: int, queue: str = "") -> None:
         if lease.order:
             loop.evaluate(source, lease, this_host(lease.token))
         else:
-            with nullcontext() if policy.is_for_generation(queue) else loop.seeing_only([]):
+            with nullcontext() if policy.is_for_generation(queue) else loop.seeing_only(source.held.gpus):
                 HANDLERS[job_type](source.held)
 
     loop.work(source := Database(job_type, job_id, queue), perform)

@@ -4,7 +4,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Self
 
@@ -27,6 +27,7 @@ class Lease:
     job_type: type[Job]
     job_id: int
     token: uuid.UUID
+    gpus: Sequence[str] = field(default=(), compare=False)  # their ids, where it was just claimed
 
     @classmethod
     def claim(
@@ -46,7 +47,7 @@ class Lease:
         claimed = ready.filter(in_background=False).update(**fields) or (
             not gives_way(job_type, job_id, worker) and ready.update(**fields)
         )
-        return cls(job_type, job_id, token) if claimed else None
+        return cls(job_type, job_id, token, gpus) if claimed else None
 
     @property
     def _held(self) -> QuerySet[Job]:

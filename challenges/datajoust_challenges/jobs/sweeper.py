@@ -12,7 +12,7 @@ from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.capacity import can_start, has_free_process, someone_waits
 from datajoust_challenges.jobs.dispatch import send
 from datajoust_challenges.jobs.leases import end_attempt
-from datajoust_challenges.jobs.models import Job, State, Worker, job_types
+from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker, job_types
 from datajoust_challenges.jobs.turns import in_order
 
 logger = logging.getLogger(__name__)
@@ -47,6 +47,8 @@ def _resend_overdue(job_type: type[Job], queue: str) -> None:
     now, is_short = timezone.now(), queue == policy.QUEUE  # Its workers would stand idle between sweeps.
     workers = [one for one in Worker.serving(queue) if not one.is_own and (is_short or has_free_process(one, queue))]
     pools = [(one.pool_of(queue)[0], one.has) for one in workers] + [([queue], Capabilities())] * is_short
+    if queue == policy.LONG_QUEUE and not issubclass(job_type, TeamJob):
+        pools += [([queue], one.has) for one in Worker.serving(policy.CHORES)]
     if not pools:
         return
     ready = in_order(job_type, queue, now)

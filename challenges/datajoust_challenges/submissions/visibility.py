@@ -41,7 +41,7 @@ def runs(viewer: Viewer, evaluation: Evaluation) -> list[Any]:
 
 def training(viewer: Viewer, evaluation: Evaluation) -> TrainingInfo | None:
     """A team sees only what its kit could work out too, so watching and then cancelling teaches it nothing."""
-    if not (found := training_of(evaluation)) or not may_open(viewer, evaluation.submission):
+    if not (found := training_of(evaluation)) or not found.fits or not may_open(viewer, evaluation.submission):
         return None
     track = evaluation.version.scorer
     is_secret = not track.description.shows_training or track.spec.hides_tasks or stand_in_for(evaluation.submission)

@@ -1,7 +1,7 @@
 """What a fixed model needs of a machine, and what it is given while it trains."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 
@@ -22,6 +22,7 @@ class TrainingStep:
     step: int  # how many are done
     steps: int
     loss: float  # NaN where there is none to tell
+    is_secret: bool = False  # The fit depends on hidden rows, so a site keeps no record of it.
 
 
 class Checkpoints(Protocol):
@@ -40,6 +41,9 @@ class Context:
     report: Callable[[TrainingStep], None] = lambda _: None  # It is called every few steps, and may raise to cancel.
     checkpoints: Checkpoints | None = None
     checkpoint_seconds: float = 60  # between two checkpoints of a fit. The last is saved when the fit ends.
+
+    def in_secret(self) -> "Context":
+        return replace(self, report=lambda step: self.report(replace(step, is_secret=True)))
 
 
 NO_CONTEXT = Context()

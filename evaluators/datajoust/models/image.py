@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from datajoust.arrays import Labels
 from datajoust.core.errors import InvalidChallenge, Problem
-from datajoust.models import FixedModel, Rows
+from datajoust.models import WITH_LABELS, FixedModel, Rows
 from datajoust.models.context import NO_CONTEXT, Context, Needs
 from datajoust.sandbox.spec import ContainerSpec, Resources
 
@@ -14,7 +14,7 @@ class ImageModel(FixedModel, Resources):
     """Your own model, in any language. Write `model: {image: FILE}`. The limits are those of one fit."""
 
     title = "The organizers' own model, as an image"
-    objectives = ("classification", "multilabel", "regression")
+    objectives = WITH_LABELS
     fewest_runs = 3
 
     seeded: bool = True  # Whether its predictions depend on the seed. If not, one fit serves all seeds.

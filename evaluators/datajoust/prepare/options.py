@@ -75,7 +75,7 @@ class Options:
 
     def with_model(self, model: FixedModel | None) -> Self:
         """With every parameter of the model that `chosen_model` gave, as suited to the data."""
-        return replace(self, parameters=model.model_dump()) if model else self
+        return replace(self, parameters=model.model_dump(exclude_none=True)) if model else self
 
     @property
     def model_settings(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
 
@@ -60,7 +60,7 @@ class Description:
     seals_details: bool = False  # Results can hold sealed details. Showing those spends the hidden data.
     rejects_late: bool = False  # Scoring can work for minutes and then reject, which costs the team nothing.
     extra_seconds: int = 0  # what scoring may take beside the fits. With any, it is a long job.
-    shows_training: bool = False  # Teams see steps and losses. The first fit of each task and seed uses nothing hidden.
+    shows_training: bool = False  # Teams see steps and losses. Fits that use anything hidden are `Context.in_secret`.
     practice_is_optional: bool = False  # The site scores practice tasks only where a submission answers any.
 
 
@@ -110,6 +110,7 @@ class Baselines:
     write_answer: Callable[[Track[Any], Any, Any], tuple[str, bytes]] = _write_ids  # a file's name and content
     starter: str = _FIRST_BASELINE  # for the kit's notebook: the source of `answer(task)`, with `rng` and `track`
     sample: Callable[[Track[Any]], Submission] = _first_baseline  # for the kit
+    train_model: Collection[str] = ()  # those that train the fixed model, and so need what it needs
     have_source: bool = True  # False where they are entries in the track's files
 
     @classmethod

@@ -53,10 +53,7 @@ class _Curve:
 
 
 class Follower:
-    """Takes each step from any thread, and tells `watch` about once a second.
-
-    Fits beyond `fit_count` go untold: that one is needed may depend on hidden rows.
-    """
+    """Takes each step from any thread, and tells `watch` about once a second. It counts on `fit_count` fits."""
 
     def __init__(self, fit_count: int, watch: Callable[[Training], None], earlier: Training | None = None) -> None:
         self._fit_count, self._watch, self._lock = min(fit_count, MOST_FITS), watch, threading.Lock()
@@ -66,7 +63,7 @@ class Follower:
     def __call__(self, one: TrainingStep) -> None:
         with self._lock:
             now, is_first = monotonic(), not self._began_at
-            if one.fit not in self._curves and len(self._curves) < self._fit_count:
+            if not one.is_secret and one.fit not in self._curves and len(self._curves) < self._fit_count:
                 self._curves[one.fit] = _Curve(Fit(name=one.fit, step=0, steps=one.steps, losses=[]))
             if curve := self._curves.get(one.fit):
                 if not is_first and one.step != curve.step:

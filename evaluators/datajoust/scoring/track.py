@@ -159,7 +159,7 @@ class Track(Generic[SpecT]):
 
     def with_context(self, context: Context, host: "Host | None" = None) -> "Track[SpecT]":
         twin = copy(self)
-        twin.context, twin.host = context, host
+        twin.context, twin.host = context, host or self.host
         return twin
 
     def with_files(self, names: Sequence[str]) -> "Track[SpecT]":

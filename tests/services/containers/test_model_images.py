@@ -114,6 +114,27 @@ def test_it_learns_from_an_upload_to_a_creation_track(engine, tmp_path):
     assert sorted(recalls) == [0] * (len(classes) - 1) + [1]
 
 
+@pytest.mark.parametrize(
+    ("objective", "metric", "labels", "line", "expected"),
+    [
+        ("regression", "mae", ["1", "2", "6"], "0.5,,,", (0.5 + 1.5 + 5.5) / 3),
+        ("multilabel", "micro_f1", ["cat", "cat|dog", "[]"], "cat,,,", 2 * 2 / (2 * 2 + 1 + 1)),
+        ("classification", "log_loss", ["cat", "dog", "owl"], "cat,0.5,0.25,0.25", 5 * np.log(2) / 3),
+    ],
+)
+def test_each_objective_is_measured_from_what_it_writes(engine, folder, objective, metric, labels, line, expected):
+    """A third of each set's rows has each label."""
+    for split, count in {"pool": 90, "dev": 30}.items():
+        rows = (f"{'p' if split == 'pool' else 'd'}{row},{labels[row % 3]}\n" for row in range(count))
+        (folder / f"data/first/{split}.csv").write_text("id,label\n" + "".join(rows))
+    script = f"(echo row,label,score_0,score_1,score_2; seq 0 179 | sed 's/$/,{line}/') > /output/answers.csv"
+    with editing(with_image_model(folder, saved_image(script), seeded=False)) as document:
+        document["tracks"][0] |= {"objective": objective, "metric": metric}
+        if objective == "regression":
+            del document["tracks"][0]["tasks"][0]["classes"]
+    assert datajoust.load(folder).track().evaluate(ENTRY, "dev").score == pytest.approx(expected, rel=1e-4)
+
+
 def test_a_container_is_given_its_own_gpus_by_their_ids(engine):
     """Only the request is looked at, since the engine has no GPU."""
     labels = {"datajoust.run": "gpus", "datajoust.expires": "0", OWNER: "test"}

@@ -106,7 +106,7 @@ def test_raw_rows_are_given_where_all_sets_have_them(tmp_path):
     assert np.load(tmp_path / "test-offsets.npy").tolist() == [0, 2, 2, 3, 5, 5]
 
 
-@pytest.mark.parametrize("name", ["classification"])
+@pytest.mark.parametrize("name", ["classification", "multilabel", "regression"])
 def test_the_boosting_example_learns_each_objective(tmp_path, name):
     vectors, numbers = blobs(np.random.default_rng(0), 120, 2, spread=0.3)
     objective = OBJECTIVES.get(name)([] if name == "regression" else ["cat", "dog", "owl"])

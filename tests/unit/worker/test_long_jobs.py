@@ -1,32 +1,43 @@
 """A training goes to a worker that can do it, shows how far it is, and outlasts that worker."""
 
 import itertools
+import os
+from dataclasses import replace
 from importlib.metadata import EntryPoint
 
+import numpy as np
 import pytest
 
 import datajoust
+from datajoust.benchmarks.creation.copies import CopyFinder
+from datajoust.benchmarks.creation.recipe import CreationRecipe
+from datajoust.benchmarks.selection import Selection
 from datajoust.cli.online import _Watcher
 from datajoust.client.records import SubmissionInfo
 from datajoust.data.submission import Submission
 from datajoust.models import MODELS
+from datajoust.models.context import Context, Needs
 from datajoust.scoring import progress
 from datajoust.scoring.matching import Capabilities, Gpu, JobNeeds
+from datajoust_challenges.api.models import Token
 from datajoust_challenges.base import blobs
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.jobs import policy, workers
 from datajoust_challenges.jobs.claims import claim_next
+from datajoust_challenges.jobs.leases import HANDLERS
 from datajoust_challenges.jobs.sweeper import sweep
-from datajoust_challenges.submissions import scoring
+from datajoust_challenges.submissions import scoring, visibility
 from datajoust_challenges.submissions.models import BaselineRun, Checkpoint, Evaluation
 from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.submissions.sources import allowance
 from datajoust_challenges.submissions.trainings import checkpoint_folder, discard_checkpoints
-from tests.support import editing, id_list, selection_folder, stepwise
+from datajoust_challenges.teams.viewer import Viewer
+from datajoust_worker import database
+from tests.support import editing, id_list, selection_folder, stepwise, written
 from tests.support.images import closed_selection
 from tests.support.site import ago, change, worked
 
-LONG = policy.LONG_QUEUE
+LONG, VISIBLE = policy.LONG_QUEUE, "CUDA_VISIBLE_DEVICES"
 TWO_GPUS = Capabilities(memory_mb=64_000, gpus=(Gpu(id="GPU-a"), Gpu(id="GPU-b")), engine="Docker")
 
 
@@ -80,8 +91,6 @@ def ada(client, person):
 @pytest.fixture
 def told(ada, person):
     """What the API tells the team."""
-    from datajoust_challenges.api.models import Token
-
     headers = {"Authorization": f"Bearer {Token.issue(person('ada'), 'test')}"}
     return lambda job: SubmissionInfo(**ada.get(f"/api/v1/submissions/{job.submission_id}", headers=headers).json())
 
@@ -142,6 +151,17 @@ def test_a_job_that_no_worker_can_take_says_so_and_is_left_alone(submit, ada, to
     assert "No worker" not in page_of(ada, evaluation) + console("console").text
 
 
+@pytest.mark.parametrize("parameters", [{"device": "gpu"}])
+def test_only_a_baseline_that_trains_needs_a_gpu_and_it_sees_only_that(db, folder, sent, monkeypatch):
+    plain, seen = Selection.baselines, {}
+    monkeypatch.setattr(Selection, "baselines", lambda *given: replace(plain(*given), train_model=["medoids"]))
+    monkeypatch.setitem(HANDLERS, BaselineRun, lambda lease: seen.update({lease.job_id: os.environ[VISIBLE]}))
+    monkeypatch.setattr(database, "this_machine", lambda **_: TWO_GPUS)
+    publish_folder(folder)
+    runs = [worked(BaselineRun.objects.get(name=name)) for name in ("random", "medoids")]
+    assert [seen[run.pk] for run in runs] == ["", "GPU-a"]
+
+
 def test_a_worker_for_another_challenge_does_not_count(submit, tmp_path):
     other = publish_folder(selection_folder(tmp_path / "other")).challenge
     evaluation = submit("ada")
@@ -185,6 +205,19 @@ def test_no_message_is_sent_again_while_every_process_is_busy(submit, sent):
     change(running, state="scored")
     sweep()
     assert sent == [(waiting.task_name, waiting.pk)]
+
+
+def test_a_long_baseline_is_sent_again_to_a_worker_that_does_only_chores(submit, sent):
+    workers.report_alive("box", {policy.CHORES: 1})
+    change(submit("ada"), due_at=ago(seconds=1))
+    BaselineRun.objects.update(due_at=ago(seconds=1))
+    sweep()
+    assert {task for task, _ in sent} == {BaselineRun.task_name}
+
+
+def test_a_network_may_state_its_needs():
+    stated = MODELS.get("convnet")(preset="small", memory_mb=8000, fit_seconds=1200)
+    assert stated.needs == Needs("gpu", 8000, 1200)
 
 
 def test_the_team_sees_the_step_the_loss_and_the_time_left(submit, ada, told, at_steps, monkeypatch, capsys):
@@ -270,9 +303,6 @@ def test_a_store_that_is_down_does_not_end_a_training(submit, at_steps, monkeypa
 
 
 def test_the_loss_on_a_hidden_task_is_for_organizers_alone(db, folder, sent, tmp_path, ada, person):
-    from datajoust_challenges.submissions import visibility
-    from datajoust_challenges.teams.viewer import Viewer
-
     challenge = publish_folder(with_stepwise(closed_selection(tmp_path / "closed"))).challenge
     challenge.organizers.add(person("olga"))
     run = worked(BaselineRun.objects.get(board__round__challenge=challenge, name="random"))
@@ -282,11 +312,16 @@ def test_the_loss_on_a_hidden_task_is_for_organizers_alone(db, folder, sent, tmp
     assert visibility.training(viewer, evaluation) is None
 
 
-def test_a_fit_beyond_those_planned_goes_untold():
-    from datajoust.models.context import TrainingStep
+def test_a_fit_without_the_copies_of_hidden_rows_goes_untold(folder, tmp_path, monkeypatch):
+    def one_private_copy(finder, split):
+        return np.array([0] if split == "private" else [], int), None
 
-    seen = []
-    follow = progress.Follower(1, seen.append)
-    for fit, step in itertools.product(("dev", "private"), (1, 2)):
-        follow(TrainingStep(fit, step, 2, float("nan") if step == 1 else 0.5))
-    assert [(fit.name, fit.losses) for fit in seen[-1].fits] == [("dev", [(2, 0.5)])]
+    with editing(made := written(CreationRecipe().write_example, tmp_path / "made")) as document:
+        document["tracks"][0]["model"] = "stepwise"
+    track, seen, steps = datajoust.load(made).track(), [], []
+    monkeypatch.setattr(CopyFinder, "find", one_private_copy)
+    monkeypatch.setattr(stepwise, "after_step", lambda step, _: steps.append(step))
+    watched = track.with_context(Context(report=progress.Follower(2, seen.append)))
+    watched.evaluate_splits(track.baseline("random"), ["dev", "private"])
+    assert len({step.fit for step in steps}) == 2
+    assert {fit.name for one in seen for fit in one.fits} == {steps[0].fit}

@@ -41,15 +41,22 @@ def stand_in_for(submission: Submission) -> StandIn | None:
     return _stand_ins(submission.board_id).get(submission.team.name) if submission.team.is_baseline else None
 
 
+def _new_run(board: Board, version: TrackVersion, name: str) -> BaselineRun:
+    """Where a score takes long, so may a baseline."""
+    needs, run = needs_of(version.scorer), BaselineRun(board=board, version=version, name=name)
+    if needs.seconds:
+        run.queue, run.time_limit = policy.LONG_QUEUE, policy.time_limit(needs.seconds)
+    if name in version.scorer.baselines.train_model:
+        run.needs = needs.as_text()
+    return run
+
+
 def request_baselines(board: Board, version: TrackVersion) -> None:
     runs = board.baseline_runs.filter(version=version)
     requeue(runs, [State.FAILED])
     requested = set(runs.values_list("name", flat=True))
     names = [*version.scorer.baselines.methods, *_stand_ins(board.pk)]
-    # Where a score takes long, so may a baseline: some train the fixed model.
-    seconds = needs_of(version.scorer).seconds
-    job = {"queue": policy.LONG_QUEUE if seconds else policy.QUEUE, "time_limit": policy.time_limit(seconds)}
-    new = [BaselineRun(board=board, version=version, name=name, **job) for name in names if name not in requested]
+    new = [_new_run(board, version, name) for name in names if name not in requested]
     if version.pk != board.version_id and board.has_entries():  # A rescoring holds up nobody.
         enqueue_in_background(new)
     else:

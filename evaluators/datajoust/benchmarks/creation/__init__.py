@@ -41,7 +41,7 @@ class Creation(Benchmark[CreationSpec, Upload]):
             gives_resamples=True,
             rejects_late=True,
             extra_seconds=spec.embedding_seconds if "transformers" in needed else 0,
-            shows_training=bool(spec.task.dev),  # Each split drops the copies of its own rows, and dev comes first.
+            shows_training=True,
         )
 
     def files(self, spec: CreationSpec) -> Iterator[FileGroup]:

@@ -31,7 +31,9 @@ def score_upload(track: Track[CreationSpec], upload: Upload, splits: Sequence[Sp
             # With one label or none left, it still gets a score: a rejection would tell the team of its copies.
             labels = upload.labels[kept] if len(kept) else track.spec.objective_of(task).typical(upload.labels)
             training = sent if len(kept) == len(sent) else sent[kept]
-            models[rows] = TrainedModel(track, task, training, labels)
+            # Its loss would tell which rows are copies of hidden ones.
+            trainer = track if split == "dev" else track.with_context(track.context.in_secret())
+            models[rows] = TrainedModel(trainer, task, training, labels)
         # For the same reason, its details count the rows that were sent, and not those that were kept.
         result = models[rows].result(track.rows(task.tests[split]), upload.labels, [models[rows].labels], "Rows sent")
         found = {"copies": table} if table else {}

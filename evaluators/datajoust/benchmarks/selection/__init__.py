@@ -67,7 +67,9 @@ class Selection(SubsetBenchmark[SelectionSpec]):
         return {split: Scores(tasks_in(split, dict(scored))) for split in splits}
 
     def baselines(self, spec: SelectionSpec) -> Baselines:
-        return Baselines(baselines.suited_to(spec), VisibleTask.of, write_selection, texts.starter(spec))
+        return Baselines(
+            baselines.suited_to(spec), VisibleTask.of, write_selection, texts.starter(spec), train_model=["early-loss"]
+        )
 
 
 benchmark = Selection()

@@ -30,6 +30,10 @@ class NetworkModel(FixedModel):
     rate: float = Field(gt=0)  # The highest learning rate.
     device: Literal["cpu", "gpu"] = "cpu"  # What the site trains on. Without a GPU, a kit uses the CPU.
     threads: int = Field(default=1, ge=1, le=256)  # Threads of a fit on a CPU. Another number rounds differently.
+    # What a worker must have for one fit. Default: an estimate from the recipe
+    memory_mb: int | None = Field(default=None, ge=1, le=2**24)
+    # About how long one fit takes, which sets the job's time limit. Default: an estimate from the recipe
+    fit_seconds: int | None = Field(default=None, ge=1, le=30 * 86_400)
 
     @model_validator(mode="before")
     @classmethod
@@ -65,7 +69,8 @@ class NetworkModel(FixedModel):
     def needs(self) -> Needs:
         operations, held = self.step_cost()
         speed = _GPU_SPEED if self.device == "gpu" else _THREAD_SPEED * self.threads**0.7
-        return Needs(self.device, 1024 + round(held / 2**20), self.steps * (_STEP_SECONDS + operations / speed))
+        memory_mb, seconds = 1024 + round(held / 2**20), self.steps * (_STEP_SECONDS + operations / speed)
+        return Needs(self.device, self.memory_mb or memory_mb, self.fit_seconds or seconds)
 
     def device_used(self, context: Context) -> str:
         from datajoust.models.networks.devices import describe_device
