@@ -6,7 +6,7 @@ x-service: &service
   logging: {driver: local}  # which rotates, so that logs cannot fill the disk
   cpuset: ${SITE_CORES:-}
 
-x-datajoust: &datajoust
+x-image: &image
   <<: *service
   build:
     context: .
@@ -14,11 +14,14 @@ x-datajoust: &datajoust
   init: true
   stop_grace_period: 20s
   security_opt: ["no-new-privileges:true"]
+
+x-site: &site
+  <<: *image
   volumes: [home:/home/datajoust/site]  # the cache of S3 files, which all replicas share
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
-  environment:
+  environment: &settings
     DATAJOUST_SECRET_KEY: ${DATAJOUST_SECRET_KEY:?set it in .env}
     DATAJOUST_DATABASE_URL: postgres://datajoust:${POSTGRES_PASSWORD:?set it in .env}@postgres/datajoust
     DATAJOUST_REDIS_URL: redis://:${REDIS_PASSWORD:-}@redis
@@ -60,24 +63,30 @@ x-datajoust: &datajoust
     DATAJOUST_WEB_PROCESSES:
     DATAJOUST_WORKER_PROCESSES:
 
-x-worker: &worker
-  <<: *datajoust
-  healthcheck:
-    test: [CMD-SHELL, "find /tmp/heartbeat -newermt '30 seconds ago' | grep -q ."]
-    interval: 10s
-    start_period: 60s
+x-heartbeat: &heartbeat
+  test: [CMD-SHELL, "find /tmp/heartbeat -newermt '30 seconds ago' | grep -q ."]
+  interval: 10s
+  start_period: 60s
 
 services:
   migrate:
-    <<: *datajoust
-    command: [datajoust, migrate]
+    <<: *site
+    command:
+      - sh
+      - -c
+      - >-
+        datajoust migrate &&
+        django-admin workers add containers --queues containers --from-environment --settings datajoust_platform.settings
+    environment:
+      <<: *settings
+      DATAJOUST_WORKER_TOKEN: ${CONTAINER_WORKER_TOKEN:?set it in .env}
     restart: "no"
     depends_on:
       postgres: {condition: service_healthy}
       s3: {condition: service_healthy}
 
   web:
-    <<: *datajoust
+    <<: *site
     command: [datajoust, serve, --host, 0.0.0.0, --port, "8000", --no-worker, --no-migrate]
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
@@ -86,12 +95,22 @@ services:
       start_period: 60s
 
   worker:
-    <<: *worker
+    <<: *site
     command: [datajoust, worker, --queues, "scoring,generation", --heartbeat, /tmp/heartbeat]
+    healthcheck: *heartbeat
 
-  container-worker:
-    <<: *worker
-    command: [datajoust, worker, --queues, containers, --heartbeat, /tmp/heartbeat]
+  container-worker:  # An own worker: it has a token for the queue `containers`, and none of the site's keys.
+    <<: *image
+    command: [datajoust, worker, --url, "http://127.0.0.1:8000", --heartbeat, /tmp/heartbeat]
+    healthcheck: *heartbeat
+    depends_on:
+      web: {condition: service_healthy}
+    environment:
+      DATAJOUST_WORKER_TOKEN: ${CONTAINER_WORKER_TOKEN:?set it in .env}
+      DATAJOUST_CACHE_MB:
+      DATAJOUST_CONTAINER_RUNTIME:
+      DATAJOUST_GPUS:
+    network_mode: host  # Without TLS, it sends its token only to loopback.
     user: root  # which holding the socket amounts to anyway
     pid: host  # to tell the engine's work for a timed run from other work
     cap_add: [SYS_PTRACE]  # to read a timed run's output without the engine's delay

@@ -65,6 +65,17 @@ class Site:
     def add_worker(self, processes: int, queues: str = "scoring") -> None:
         self._deployment.start("worker", "--queues", queues, DATAJOUST_WORKER_PROCESSES=str(processes))
 
+    def new_worker_token(self) -> str:
+        return str(self._deployment.manage("workers", "add", "benchmark").strip())
+
+    def add_own_worker(self, token: str) -> None:
+        home = str(self._deployment.folder / "own-worker")
+        self._deployment.start("worker", "--url", self.url, DATAJOUST_WORKER_TOKEN=token, DATAJOUST_HOME=home)
+
+    def stop_workers(self) -> None:
+        while len(self._deployment.commands) > 1:
+            self._deployment.commands.pop().press_ctrl_c()
+
     def publish(self, folder: Path) -> None:
         self._deployment.manage("shell", "-v0", "-c", _SET_UP.format(folder=str(folder), teams=0))
 

@@ -1,4 +1,5 @@
-# Added to compose.yaml, this lets workers on other machines in. None of it is encrypted: use a VPN's address.
+# Added to compose.yaml, this lets Celery workers on other machines in. An own worker needs none of it.
+# Nothing here is encrypted: use a VPN's address.
 services:
   postgres:
     ports: ["${PRIVATE_ADDRESS:?set it in .env}:5432:5432"]

@@ -20,3 +20,8 @@ services:
     ports: !reset []
     environment:
       DATAJOUST_S3_PUBLIC_URL: ${DATAJOUST_SITE_URL:?set it in .env}
+
+  container-worker:
+    command: [datajoust, worker, --url, "${DATAJOUST_SITE_URL:?set it in .env}", --heartbeat, /tmp/heartbeat]
+    depends_on:
+      proxy: {condition: service_healthy}

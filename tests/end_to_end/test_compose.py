@@ -26,11 +26,13 @@ import datajoust
 from datajoust.client import transfers
 from datajoust_challenges.transfers.uploads import PART_SIZE
 from tests.end_to_end.test_accounts import Provider
-from tests.support import ROOT, id_list, require, require_program, selection_folder
+from tests.support import PATIENCE, ROOT, id_list, require_program, selection_folder
 from tests.support.deployments import Command, Visitor, wait_for
+from tests.support.images import HONEST, closed_selection, saved_image
 from tests.support.media import add_media
 
 SECRETS = {"DATAJOUST_SECRET_KEY": "0123456789abcdef" * 4, "POSTGRES_PASSWORD": "secret", "S3_SECRET_KEY": "secret"}
+SECRETS["CONTAINER_WORKER_TOKEN"] = "fedcba9876543210" * 4
 TLS = {"DATAJOUST_SITE_URL": "https://joust.example", "TLS_CERTIFICATE": "/certificate", "TLS_KEY": "/key"}
 AROUND_THE_SERVER = """
 daemon off; master_process off; pid {0}/nginx.pid; error_log stderr; events {{}}
@@ -58,7 +60,9 @@ def test_the_files_are_valid_and_have_no_default_secrets():
     services = services_of(SECRETS)
     assert (having(services, '"ports"'), having(services, "docker.sock")) == (["web"], ["container-worker"])
     assert services.keys() - having(services, '"healthcheck"') == {"migrate"}
-    assert having(services, '"migrate": {"condition": "service_completed') == ["container-worker", "web", "worker"]
+    assert having(services, '"migrate": {"condition": "service_completed') == ["web", "worker"]
+    assert having(services, SECRETS["CONTAINER_WORKER_TOKEN"]) == ["container-worker", "migrate"]
+    assert not re.search("secret|postgres|redis|AWS_", json.dumps(services["container-worker"]), re.IGNORECASE)
     assert services["web"]["environment"] == services["worker"]["environment"]
     assert having(services, "container_name") == []  # which would forbid --scale
     assert having(services_of(SECRETS | TLS, "deploy/tls.yaml"), '"ports"') == ["proxy"]
@@ -155,7 +159,7 @@ def provider():
 @pytest.mark.parametrize("is_first_start", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_services_work_together_behind_tls(deployment, is_first_start, provider, request, tmp_path, monkeypatch):
     """The slow form begins with an empty database, and adds a browser."""
-    require(os.environ.get("TEST_DOCKER_HOST"), "a Docker engine; start it with .ci/services")
+    request.getfixturevalue("engine")
     settings = {"OIDC_URL": provider, "OIDC_CLIENT_ID": "joust", "OIDC_SECRET": "s", "METRICS_TOKEN": "m" * 16}
     settings |= {"WEB_PROCESSES": "1", "WORKER_PROCESSES": "1"}
     site = Composed(deployment, {f"DATAJOUST_{name}": value for name, value in settings.items()})
@@ -163,16 +167,17 @@ def test_the_services_work_together_behind_tls(deployment, is_first_start, provi
     assert not any(map(site.is_healthy, [*ours, "proxy"]))
     migration = site.start("migrate")
     assert migration.process.wait(180) == 0, migration.output
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     for name in ours:
+        if name == "container-worker":  # It depends on the proxy, which depends on the web server.
+            wait_for(partial(site.is_healthy, "proxy"))
         site.start(name)
     adding = ["datajoust", "adduser", "olga", "--organizer", "--print-token"]
     token = subprocess.check_output(adding, env=site.environment("web"), text=True)
     for name in ours:
         site.running[name].wait_until_ready()
         wait_for(partial(site.is_healthy, name))
-    assert site.is_healthy("proxy")
 
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     with ExitStack() as stack:
         trusting = ssl.create_default_context(cafile=certificate)
         ada = stack.enter_context(Visitor(base_url=site.url, verify=trusting, follow_redirects=True, trust_env=False))
@@ -180,6 +185,7 @@ def test_the_services_work_together_behind_tls(deployment, is_first_start, provi
         check_transfers(olga, ada, tmp_path, monkeypatch)
         check_a_store_out_of_reach(olga, tmp_path, monkeypatch)
         check_the_proxy(site, ada)
+        check_the_container_worker(olga, tmp_path)
         if is_first_start:
             olga.publish(add_media(selection_folder(tmp_path / "clips"), ".wav"))
             check_pages(site, request.getfixturevalue("browser"))
@@ -251,6 +257,13 @@ def check_the_proxy(site, ada):
     wait_for(
         lambda: "scored" in [line.get("state") for line in site.logged("worker") if line.get("submission") == number]
     )
+
+
+def check_the_container_worker(olga, tmp_path):
+    olga.publish(closed_selection(tmp_path / "closed"))
+    (tmp_path / "image.tar").write_bytes(saved_image(HONEST))
+    scored = olga.wait(olga.submit_image("closed", tmp_path / "image.tar").id, timeout=PATIENCE)
+    assert (scored.state, scored.worker.partition("@")[0]) == ("scored", "containers")
 
 
 def check_pages(site, browser):

@@ -12,6 +12,10 @@ from datajoust_challenges.own_workers import tokens
 def own_worker(challenge, name="lab", by=None, queues=()):
     """A client that has a new worker's token. Without a challenge it is site-wide."""
     tokens.add(by, challenge, name, digest_of(secret := new_secret(WORKER_PREFIX)), queues)
+    return with_token(secret)
+
+
+def with_token(secret):
     return Client(headers={"Authorization": f"Bearer {secret}", SOFTWARE_HEADER: software()})
 
 
@@ -25,3 +29,13 @@ def claim(worker, **fields):
     request, answer = ask_for_job(worker, **fields)
     assert answer.status_code == 200, answer.text
     return request["lease"], Offer.model_validate_json(answer.content).job
+
+
+def at(lease, rest=""):
+    return f"/api/v1/worker/leases/{lease}{rest}"
+
+
+def report(worker, lease, content):
+    """A report, or any JSON in its place."""
+    body = content if isinstance(content, str | bytes) else content.model_dump_json()
+    return worker.post(at(lease, "/report"), body, "application/octet-stream")

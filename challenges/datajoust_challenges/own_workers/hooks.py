@@ -1,15 +1,16 @@
 from django.db.models.signals import m2m_changed
 from django.dispatch import receiver
 
+from datajoust.scoring import report_checks
 from datajoust_challenges.base.extensions import LARGEST_BODIES
 from datajoust_challenges.console.pages import TABS
 from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.own_workers import leases, reports, ties, tokens
+from datajoust_challenges.own_workers import leases, ties, tokens
 from datajoust_challenges.submissions.signals import container_began
 from datajoust_challenges.teams.context import Tab
 
 TABS.append(Tab(65, "console-workers", "Workers"))
-LARGEST_BODIES["api:send_report"] = reports.MAX_BYTES
+LARGEST_BODIES["api:send_report"] = report_checks.MAX_BYTES
 LARGEST_BODIES["api:keep_checkpoint"] = leases.MAX_CHECKPOINT_BYTES
 container_began.connect(ties.keep_to_one_class)
 

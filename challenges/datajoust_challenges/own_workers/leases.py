@@ -1,6 +1,8 @@
 """What a worker may do with a job while it holds its lease."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -12,12 +14,12 @@ from django.utils import timezone
 
 from datajoust.scoring.matching import fit_count
 from datajoust.scoring.progress import Training
+from datajoust.scoring.report_checks import InvalidReport, check_progress, checked_report
 from datajoust.scoring.work import LeaseLost, Progress
 from datajoust_challenges.base import blobs
 from datajoust_challenges.base.rules import Invalid, NotAccepted
 from datajoust_challenges.jobs.leases import Lease, unlocking_if_frozen
 from datajoust_challenges.jobs.models import Worker
-from datajoust_challenges.own_workers import reports
 from datajoust_challenges.own_workers.claims import held_with, time_limit
 from datajoust_challenges.own_workers.models import WorkerToken
 from datajoust_challenges.submissions import scoring, trainings
@@ -32,6 +34,16 @@ class NotHeld(NotAccepted):
 
     def __init__(self) -> None:
         super().__init__("This worker holds no such job. It has ended, was cancelled, or went back to the queue.")
+
+
+@contextmanager
+def _as_refusals() -> Iterator[None]:
+    try:
+        yield
+    except LeaseLost:
+        raise NotHeld from None
+    except InvalidReport as refusal:
+        raise Invalid(str(refusal)) from None
 
 
 @dataclass(frozen=True)
@@ -55,11 +67,11 @@ class HeldJob:
                 raise NotHeld
             Worker.objects.filter(name=self.evaluation.worker).update(seen_at=timezone.now())
             return
-        reports.check_progress(progress, self.evaluation)
-        try:
+        if not (self.evaluation.needs if isinstance(progress, Training) else self.evaluation.stage):
+            raise Invalid("This job has no such progress.")
+        with _as_refusals():
+            check_progress(progress, self.evaluation.version.scorer)
             scoring.record_progress(self.lease, progress)
-        except LeaseLost:
-            raise NotHeld from None
 
     def file(self, request: HttpRequest, sha256: str) -> HttpResponseBase:
         """Never by a signed link, which would outlast the lease."""
@@ -76,12 +88,11 @@ class HeldJob:
             file.writelines(iter(partial(request.read, 2**20), b""))
             if blobs.measured(file)["sha256"] != sha256:
                 raise Invalid("The checkpoint does not match its hash.")
-            try:
+            with _as_refusals():
                 trainings.keep_checkpoint(self.lease, fit, file)
-            except LeaseLost:
-                raise NotHeld from None
 
     def finish(self, content: bytes) -> None:
-        report = reports.checked(content, self.evaluation)
+        with _as_refusals():
+            report = checked_report(content, self.evaluation.version.scorer, self.evaluation.submission.sha256)
         with unlocking_if_frozen():
             scoring.record_ending(self.lease, report)

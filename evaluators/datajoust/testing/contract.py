@@ -23,6 +23,7 @@ from datajoust.results import Result, Split
 from datajoust.results.subgroups import DETAIL
 from datajoust.scoring.challenge import Challenge
 from datajoust.scoring.checks import check_folder
+from datajoust.scoring.report_checks import check_result
 from datajoust.scoring.roles import derived_files
 from datajoust.scoring.track import Track, parse_definition
 
@@ -136,7 +137,9 @@ class BenchmarkContract:
         without: Any = {"tasks": {"__all__": intervals}}
         assert result.model_dump(exclude=without) == _scored(track, sample).model_dump(exclude=without)
         assert len(result.resamples) == (COUNT if self.has_test_rows else 0)
-        assert _opened(folder).resampling().evaluate(sample).resamples == result.resamples
+        again = _opened(folder).resampling().evaluate(sample)
+        assert again.resamples == result.resamples
+        check_result(again, track)  # as a site does with what an own worker reports
         same = compare(result, result, track.measure)
         assert same.score.better is None
         assert all(task.overlap is None or task.overlap.share == 1 for task in same.tasks.values())

@@ -11,17 +11,7 @@ from contextlib import contextmanager
 import redis
 from celery import Celery
 
-from tests.support.deployments import is_alive, wait_for
-
-
-def _job_of(night, worker):
-    """Its scoring processes have the worker's name in their environment."""
-    name = _scoring_processes(worker)[0].environ()["DATAJOUST_WORKER_NAME"]
-    return night.held[name]
-
-
-def _scoring_processes(worker):
-    return [one for one in worker.family() if is_alive(one) and one.ppid() != worker.process.pid]
+from tests.support.deployments import wait_for
 
 
 def _await_second_attempt(night, job):
@@ -48,7 +38,7 @@ def double_messages(night):
 
 @contextmanager
 def freeze_worker(night):
-    job = _job_of(night, worker := night.victims.pop())
+    job = night.job_of(worker := night.victims.pop())
     os.killpg(worker.process.pid, signal.SIGSTOP)
     yield
     _await_second_attempt(night, job)
@@ -59,8 +49,8 @@ def freeze_worker(night):
 
 @contextmanager
 def kill_scoring_process(night):
-    job = _job_of(night, worker := night.victims.pop())
-    for process in _scoring_processes(worker):
+    job = night.job_of(worker := night.victims.pop())
+    for process in night.scoring_processes(worker):
         process.kill()
     yield
     _await_second_attempt(night, job)
@@ -68,7 +58,7 @@ def kill_scoring_process(night):
 
 @contextmanager
 def kill_worker(night):
-    job = _job_of(night, worker := night.victims.pop())
+    job = night.job_of(worker := night.victims.pop())
     worker.kill()
     night.workers[night.workers.index(worker)] = night.start_worker()
     yield

@@ -12,7 +12,7 @@ import psycopg
 import datajoust
 from datajoust.data.submission import Submission
 from tests.support import editing, install_plugin, selection_folder
-from tests.support.deployments import Deployment, wait_for
+from tests.support.deployments import Deployment, is_alive, wait_for
 
 TEAMS, WORKERS, QUOTA = 10, 2, 1000
 API = "/api/v1/challenges/pets"
@@ -36,8 +36,9 @@ from pathlib import Path
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.api.models import Token
 from datajoust_platform.accounts.models import User
-publish_folder(Path({folder!r}))
 people = [User.objects.create_user(f"team{{n}}", is_vouched_for=True) for n in range({teams})]
+people.append(User.objects.create_user("olga", is_vouched_for=True))
+publish_folder(Path({folder!r})).challenge.organizers.add(people[-1])
 print(json.dumps({{person.username: Token.issue(person, "test") for person in people}}))
 """
 
@@ -62,6 +63,8 @@ def pets(folder, model):
     with editing(selection_folder(folder, labels="supplied")) as document:
         document["tracks"][0]["model"] = model
         document["rounds"][0]["quota"] = {"per_round": QUOTA}
+    with (folder / "data/first/pool.npy").open("ab") as file:
+        file.write(bytes(2**20))  # Enough to be cut off while it is fetched, and no more to score.
     return folder
 
 
@@ -70,6 +73,8 @@ def labelled(rows):
 
 
 class Night:
+    serve_options = ("--no-worker",)
+
     def __init__(self, services, folder, rng, lease):
         self.services, self.rng, self.lease, self.entries = services, rng, lease, []
         self.offline = datajoust.load(pets(folder / "offline/pets", "logistic_regression")).track()
@@ -81,10 +86,11 @@ class Night:
         self.held, self.victims, self.thawed = {}, [], []  # for the faults
 
     def begin(self):
-        self.workers = [self.start_worker() for _ in range(WORKERS)]
-        self.web = self.deployment.start("serve", "--port", "0", "--no-worker")
+        self.web = self.deployment.start("serve", "--port", "0", *self.serve_options)
         script = SET_UP.format(folder=str(pets(self.deployment.folder / "pets", "gated")), teams=TEAMS)
         self.tokens = json.loads(self.deployment.manage("shell", "-v0", "-c", script))
+        self.organizer = self.tokens.pop("olga")
+        self.workers = [self.start_worker() for _ in range(WORKERS)]
         wait_for(lambda: not self.ask("SELECT 1 FROM submissions_baselinerun WHERE state != 'done'"))
         self.settle()
         self.fatal = self.send(Entry("team0", labelled(range(FATAL_ROWS))))
@@ -99,6 +105,13 @@ class Night:
         """As on a machine of its own, with an empty cache."""
         home = self.deployment.folder / f"home-{len(self.deployment.commands)}"
         return self.deployment.launch("worker", "--queues", "scoring", DATAJOUST_HOME=str(home))
+
+    def scoring_processes(self, worker):
+        return [one for one in worker.family() if is_alive(one) and one.ppid() != worker.process.pid]
+
+    def job_of(self, worker):
+        """Its scoring processes have the worker's name in their environment."""
+        return self.held[self.scoring_processes(worker)[0].environ()["DATAJOUST_WORKER_NAME"]]
 
     def ask(self, query, *values):
         with psycopg.connect(self.deployment.environment["DATAJOUST_DATABASE_URL"]) as connection:

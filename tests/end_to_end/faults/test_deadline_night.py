@@ -10,11 +10,13 @@ import pytest
 from datajoust_challenges.jobs.policy import MAX_ATTEMPTS
 from tests.end_to_end.faults.faults import DEATHS, FAULTS, REFUSE_UPLOADS
 from tests.end_to_end.faults.night import WORKERS, Night
+from tests.end_to_end.faults.own_workers import OWN_FAULTS, OwnNight
 from tests.support import require_program
 from tests.support.deployments import wait_for
 from tests.support.services import OwnServices
 
 pytestmark = pytest.mark.thorough
+SEED = int(os.environ.get("TEST_SEED", 1))
 AHEAD = 7  # entries before each strike: enough to fill the workers, what they reserve, and the broker
 
 
@@ -26,11 +28,11 @@ def own_services():
         yield services
 
 
-def strikes(rng, *sizes):
+def strikes(rng, faults, *sizes):
     """Every fault once for each size, in random groups of that size."""
     for size in sizes:
-        shuffled = rng.sample(FAULTS, len(FAULTS))
-        yield from (sorted(shuffled[n : n + size], key=FAULTS.index) for n in range(0, len(FAULTS), size))
+        shuffled = rng.sample(faults, len(faults))
+        yield from (sorted(shuffled[n : n + size], key=faults.index) for n in range(0, len(faults), size))
 
 
 def strike(night, faults, count):
@@ -65,11 +67,19 @@ def strike(night, faults, count):
     [pytest.param(52, 5, [2], id="short"), pytest.param(200, 30, [1, 2], id="full", marks=pytest.mark.slow)],
 )
 def test_nothing_is_lost(own_services, tmp_path, count, lease, sizes):
-    rng = random.Random(seed := int(os.environ.get("TEST_SEED", 1)))
-    plan, night = list(strikes(rng, *sizes)), Night(own_services, tmp_path, rng, lease)
+    live_through(Night(own_services, tmp_path, random.Random(SEED), lease), FAULTS, count, sizes)
+
+
+@pytest.mark.slow
+def test_nothing_is_lost_with_own_workers(own_services, tmp_path):
+    live_through(OwnNight(own_services, tmp_path, random.Random(SEED), 10), OWN_FAULTS, 200, [1, 2])
+
+
+def live_through(night, every_fault, count, sizes):
+    plan, lease = list(strikes(night.rng, every_fault, *sizes)), night.lease
     try:
         night.begin()
-        print(f"\nSeed {seed}, a lease of {lease} s\n")
+        print(f"\nSeed {SEED}, a lease of {lease} s\n")
         print("| Fault | Entries | Uploads repeated | Attempts lost | All scored after |\n|---|---|---|---|---|")
         for number, faults in enumerate(plan):
             seconds = strike(night, faults, len(range(number, count - WORKERS, len(plan))))

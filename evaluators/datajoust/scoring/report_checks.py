@@ -1,6 +1,6 @@
-"""A worker's word is input like any other. The site cannot tell whether a score is right, only whether it could be one.
+"""A worker's word is input like any other. Nothing here tells whether a score is right, only whether it could be one.
 
-What passes here can be stored, ranked, compared and drawn.
+What passes can be stored, ranked, compared and drawn.
 """
 
 from collections.abc import Iterator
@@ -8,18 +8,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from datajoust.core.errors import MAX_PROBLEMS_SHOWN, listed, printable
+from datajoust.core.errors import MAX_PROBLEMS_SHOWN, Refused, listed, printable
 from datajoust.data.text import storable
 from datajoust.resampling.draws import COUNT
-from datajoust.results import Result, Split, TaskResult
+from datajoust.results import Result, TaskResult
 from datajoust.results.details import Detail, Plot, Table
 from datajoust.results.html.report import draw
 from datajoust.sandbox.outputs import KEPT_AT_EACH_END
 from datajoust.scoring.progress import Training
 from datajoust.scoring.track import Track
 from datajoust.scoring.work import Progress, Report
-from datajoust_challenges.base.rules import Invalid
-from datajoust_challenges.submissions.models import Evaluation
 
 MAX_BYTES = 64 * 2**20
 MAX_VALUES = 3_000_000  # which bounds the memory that parsing takes
@@ -29,46 +27,56 @@ _SMALLEST, _LARGEST = 1e-100, 1e18  # of a figure other than zero
 _MOST_DECIMALS = 20
 
 
+class InvalidReport(Refused):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"The report is refused: {fault}.")
+
+
 def _require(condition: object, fault: str) -> None:
     if not condition:
-        raise Invalid(f"The report is refused: {fault}.")
+        raise InvalidReport(fault)
 
 
-def checked(content: bytes, evaluation: Evaluation) -> Report:
-    values = content.count(b",") + 10 * (content.count(b"[") + content.count(b"{"))
-    _require(values <= MAX_VALUES, f"it holds more than {MAX_VALUES:,} values")
-    try:
-        report = Report.model_validate_json(content)
-    except ValidationError as error:
-        first = error.errors()[0] if error.error_count() < 1000 else {"loc": (), "msg": "it is not a report"}
-        where = ".".join(map(str, first["loc"]))
-        raise Invalid(
-            f"The report is refused: {printable(where)}{': ' * bool(where)}{printable(first['msg'])}."
-        ) from None
+def checked_report(content: bytes, track: Track[Any], sha256: str) -> Report:
+    """From its JSON. It must be of that track version, and of the submission with that hash."""
+    report = _parsed(content)
     _require(bool(report.results) == (report.ending == "scored"), "it must have results just if it is scored")
     _require(bool(report.problems) == (report.ending == "rejected"), "it must have problems just if it is rejected")
     _require(len(report.problems) <= MAX_PROBLEMS_SHOWN and 0 <= report.omitted < 2**31, "it has too many problems")
     _check_shown([vars(problem) for problem in report.problems])
     if report.results:
-        track = evaluation.version.scorer
-        ranked, known = set(evaluation.version.ranked_splits), set(track.files.by_split)
+        known = set(track.files.by_split)
+        ranked = known - {"dev"}
         _require(ranked <= report.results.keys() <= known, f"it must have the splits {listed(sorted(ranked))}")
-        for split, result in report.results.items():
-            _check_identity(result, split, track, evaluation.submission.sha256)
-            _check_figures(result, track)
-            _check_shown(result.model_dump(mode="json"))
-            tasks = (task.all_details(track.measure) for task in result.tasks.values())
-            for details in (result.details, *tasks):
-                for key, detail in details.items():
-                    _check_detail(key, detail)
+    for split, result in report.results.items():
+        _require((result.split, result.submission_sha256) == (split, sha256), "it is of another submission")
+        check_result(result, track)
     return report
 
 
-def _check_identity(result: Result, split: Split, track: Track[Any], sha256: str) -> None:
-    named = (result.split, result.track, result.track_version, result.metric, result.submission_sha256)
-    _require(named == (split, track.name, track.version, track.measure.name, sha256), "it is of another job")
-    tasks = {task.name for task in track.spec.tasks_of(split)}
-    _require(result.tasks.keys() == tasks, f"its {split} split must have the tasks {listed(sorted(tasks))}")
+def _parsed(content: bytes) -> Report:
+    values = content.count(b",") + 10 * (content.count(b"[") + content.count(b"{"))
+    _require(values <= MAX_VALUES, f"it holds more than {MAX_VALUES:,} values")
+    try:
+        return Report.model_validate_json(content)
+    except ValidationError as error:
+        if error.error_count() > 1000:  # Listing them would take long.
+            raise InvalidReport("it has the wrong form") from None
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InvalidReport(printable(f"{place}: {first['msg']}" if place else first["msg"], 400)) from None
+
+
+def check_result(result: Result, track: Track[Any]) -> None:
+    named = (result.track, result.track_version, result.metric)
+    _require(named == (track.name, track.version, track.measure.name), "it is of another track version")
+    tasks = {task.name for task in track.spec.tasks_of(result.split)}
+    _require(result.tasks.keys() == tasks, f"its {result.split} split must have the tasks {listed(sorted(tasks))}")
+    _check_figures(result, track)
+    _check_shown(result.model_dump(mode="json"))
+    for details in (result.details, *(task.all_details(track.measure) for task in result.tasks.values())):
+        for key, detail in details.items():
+            _check_detail(key, detail)
 
 
 def _check_figures(result: Result, track: Track[Any]) -> None:
@@ -133,17 +141,16 @@ def _check_detail(key: str, detail: Detail) -> None:
     try:
         draw(detail)
     except (ArithmeticError, LookupError, OSError, StopIteration, TypeError, ValueError):
-        _require(False, fault)
+        raise InvalidReport(fault) from None
 
 
-def check_progress(progress: Progress | Training, evaluation: Evaluation) -> None:
+def check_progress(progress: Progress | Training, track: Track[Any]) -> None:
     if isinstance(progress, Training):
-        _require(evaluation.needs, "this job has no training")
         _require(all(one.step <= one.steps for one in (progress, *progress.fits)), "it is past its last step")
         _check_shown(progress.model_dump(mode="json"))
         return
-    spec = evaluation.version.scorer.spec
-    _require(evaluation.stage and progress.task in {task.name for task in spec.tasks}, "this job runs no such task")
+    spec = track.spec
+    _require(progress.task in {task.name for task in spec.tasks}, "this job runs no such task")
     # A team reads the logs of practice runs, and is charged from its first other run.
     practice = {task.name for task in spec.practice_tasks or spec.tasks[:1]}
     _require(progress.is_practice == (progress.task in practice), "it mistakes which tasks are for practice")
