@@ -12,7 +12,7 @@ from datajoust_platform import environment as env
 
 TAG = "datajoust"
 _PREFIX = "DATAJOUST_"
-_OF_CLIENTS_AND_WORKERS = {"URL", "TOKEN", "WORKER_NAME"}
+_OF_CLIENTS_AND_WORKERS = {"URL", "TOKEN", "WORKER_NAME", "WORKER_TOKEN"}
 _OF_PROVIDERS = {"GITHUB_SECRET": "GITHUB_CLIENT_ID"} | {
     f"OIDC_{name}": "OIDC_URL" for name in ("CLIENT_ID", "SECRET", "NAME")
 }

@@ -165,7 +165,7 @@ def _begin(lease: Lease) -> Job | None:
         id=evaluation.pk,
         order=order,
         sizes=sizes,
-        is_long=evaluation.queue == policy.LONG_QUEUE,
+        has_room_beside=evaluation.queue != policy.QUEUE and not evaluation.version.measure.is_timed,
         renewal_seconds=policy.renewal_interval().total_seconds(),
         time_limit=time_limit(evaluation),
     )

@@ -44,7 +44,7 @@ class Job(BaseModel):
     id: int
     order: WorkOrder
     sizes: dict[Sha256, int]  # of the files that are worth keeping, and fetching in parts
-    is_long: bool
+    has_room_beside: bool  # It may be long and is not timed, so the worker takes short jobs meanwhile.
     renewal_seconds: float
     time_limit: int
 

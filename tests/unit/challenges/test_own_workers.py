@@ -208,7 +208,7 @@ def test_a_training_needs_what_it_declares_and_keeps_only_its_own_checkpoints(fo
     evaluation, has = submit("ada"), {"gpus": [{"id": "GPU-a"}]}
     assert (claim(lab)[1], claim(lab, capabilities=has, short_only=True)[1]) == (None, None)
     lease, job = claim(lab, capabilities=has)
-    assert (job.id, job.is_long, job.order.gpus) == (evaluation.pk, True, ["GPU-a"])
+    assert (job.id, job.has_room_beside, job.order.gpus) == (evaluation.pk, True, ["GPU-a"])
 
     def keep(fit, content, sha256=""):
         address = at(lease, f"/checkpoints/{fit}?sha256={sha256 or hashlib.sha256(content).hexdigest()}")

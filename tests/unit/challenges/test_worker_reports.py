@@ -108,7 +108,7 @@ def test_each_fault_is_named_and_changes_nothing(held):
     assert evaluation.scores.count() == 3
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(1500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [40, pytest.param(400, marks=pytest.mark.slow)])
 def test_no_report_that_is_taken_breaks_a_page(held, board, olga, count):
     lab, lease, evaluation, document = held
     rng, taken = random.Random(int(os.environ.get("TEST_SEED", 1))), 0

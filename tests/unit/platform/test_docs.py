@@ -44,7 +44,7 @@ def test_every_setting_has_a_meaning_and_the_pages_name_no_other():
     assert listed >= environment.asked
     assert re.search(r"\| `DATAJOUST_LEASE_SECONDS` \| \w.+ \| `30` \|", text)
     for page in PAGES:
-        assert set(re.findall(r"DATAJOUST_(\w+)", page.read_text())) <= {*listed, "URL", "TOKEN"}, page
+        assert set(re.findall(r"DATAJOUST_(\w+)", page.read_text())) <= {*listed, "URL", "TOKEN", "WORKER_TOKEN"}, page
 
 
 def test_every_option_has_help_and_the_pages_show_no_other():

@@ -96,18 +96,17 @@ class Lane:
 
     def _perform(self, source: loop.JobSource, lease: loop.Lease) -> None:
         job, self._has_worked = self._site.job, True
-        self._holding.lease, self._holding.is_long = lease.token.encode(), job.is_long
+        self._holding.lease, self._holding.is_long = lease.token.encode(), job.has_room_beside
         logger.info("Began evaluation %s", lease.job_id)
         reserve = Reservation(partial(self._reserve, lease))
         host = Host(reserve=reserve, runtime=self._options.runtime, owner=self._options.owner, run=lease.token)
         file_cache.begin_work()
         try:
             loop.evaluate(source, lease, host)
-        except Exception:
-            self._looked_at = -inf  # The engine may be what failed.
-            raise
         finally:
             file_cache.end_work()
+            if job.has_room_beside or job.order.container:  # An engine that has gone must cost no further attempt.
+                self._looked_at = -inf
             # CUDA learns once which GPUs it may use, and holds their memory until its process ends.
             self.is_spent = bool(self._has.gpus and (job.order.gpus or "torch" in sys.modules))
 
