@@ -20,8 +20,10 @@ from datajoust.scoring.track import Track
 from datajoust.scoring.work import Progress, Report
 
 MAX_BYTES = 64 * 2**20
-MAX_VALUES = 3_000_000  # which bounds the memory that parsing takes
-MAX_SHOWN = 1_000_000  # values and characters of one result, without its resamples and picks
+MAX_VALUES = 6_000_000  # which bounds the memory that parsing takes
+# Of one result without its resamples and picks: its values and characters, and the characters of its drawings.
+# The confusion matrix of 1,000 classes alone has a million values.
+MAX_SHOWN, MAX_DRAWN = 2_000_000, 20_000_000
 _LONGEST_TEXT, _LONGEST_TITLE, _LONGEST_LOG = 5000, 300, 2 * KEPT_AT_EACH_END + 1000
 _SMALLEST, _LARGEST = 1e-100, 1e18  # of a figure other than zero
 _MOST_DECIMALS = 20
@@ -74,9 +76,11 @@ def check_result(result: Result, track: Track[Any]) -> None:
     _require(result.tasks.keys() == tasks, f"its {result.split} split must have the tasks {listed(sorted(tasks))}")
     _check_figures(result, track)
     _check_shown(result.model_dump(mode="json"))
+    drawn = 0
     for details in (result.details, *(task.all_details(track.measure) for task in result.tasks.values())):
         for key, detail in details.items():
-            _check_detail(key, detail)
+            drawn += len(_drawing_of(key, detail))
+            _require(drawn <= MAX_DRAWN, "it is too large to show")
 
 
 def _check_figures(result: Result, track: Track[Any]) -> None:
@@ -126,8 +130,8 @@ def _check_shown(document: Any) -> None:
         _require(room >= 0, "it is too large to show")
 
 
-def _check_detail(key: str, detail: Detail) -> None:
-    """First what could make drawing it slow, or fail once it is laid over another result's. Then it is drawn."""
+def _drawing_of(key: str, detail: Detail) -> str:
+    """Whatever could make drawing it slow is ruled out first."""
     fault = f"the detail {printable(key)} cannot be drawn"
     plot = detail.as_plot() if detail.kind == "curve" else detail
     parts = plot.columns if isinstance(plot, Table) else [plot.x, plot.y] if isinstance(plot, Plot) else []
@@ -139,7 +143,7 @@ def _check_detail(key: str, detail: Detail) -> None:
         _require(max(map(len, titles)) <= _LONGEST_TITLE, fault)
         _require(sum(len(series.points) for series in plot.series) <= 100_000, fault)
     try:
-        draw(detail)
+        return draw(detail)
     except (ArithmeticError, LookupError, OSError, StopIteration, TypeError, ValueError):
         raise InvalidReport(fault) from None
 

@@ -80,7 +80,7 @@ def test_each_fault_is_named_and_changes_nothing(held):
     lab, lease, evaluation, document = held
     faults = {
         "Invalid JSON": json.dumps(document)[:-500],
-        "more than 3,000,000 values": "[" + "0," * report_checks.MAX_VALUES + "0]",
+        "more than 6,000,000 values": "[" + "0," * report_checks.MAX_VALUES + "0]",
         "results just if it is scored": with_value(document, ["ending"], "failed"),
         "problems just if it is rejected": '{"ending": "rejected"}',
         "the splits private, public": with_value(document, ["results", "private"], ...),
@@ -94,7 +94,7 @@ def test_each_fault_is_named_and_changes_nothing(held):
         "a pick is out of range": with_value(document, [*TASK, "choices", 0], -1),
         "a cost is negative": with_value(document, [*PUBLIC, "usage", "cost_usd"], -1),
         "holds a NUL": with_value(document, [*PUBLIC, "notes"], ["\0"]),
-        "too large to show": with_value(document, [*PUBLIC, "notes"], ["x" * 4000] * 300),
+        "too large to show": with_value(document, [*PUBLIC, "notes"], ["x" * 4000] * 600),
         "bars cannot be drawn": with_value(document, [*PUBLIC, "details", "bars", "labels"], ["a", "b"]),
         "table cannot be drawn": with_value(document, [*PUBLIC, "details", "table", "columns", 0, "decimals"], 10**9),
     }
