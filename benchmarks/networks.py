@@ -101,9 +101,15 @@ def pool(scratch: Path, options: argparse.Namespace) -> None:
 
 
 def loop(scratch: Path, options: argparse.Namespace) -> None:
+    for shift in (0, 0.06):
+        print(f"With a shift of {shift}:")
+        recipe = {"preset": options.preset, "side": 28, "steps": LOOP_STEPS, "shift": shift}
+        _compare_loops(Convnet.model_validate(recipe), scratch)
+
+
+def _compare_loops(model: Convnet, scratch: Path) -> None:
     from benchmarks import plain_loop
 
-    model = Convnet.model_validate({"preset": options.preset, "side": 28, "steps": LOOP_STEPS})
     images, labels = (part[:CAP] for part in fashion_part("train"))
     np.save(scratch / "raw.npy", images[..., None])
     chosen = Rows(np.zeros((CAP, 1)), decoded=open_array(scratch / "raw.npy"))

@@ -120,7 +120,7 @@ def _raw_note(features: Features) -> str:
     if features.raw is None:
         return ""
     form = form_of(features.raw(np.arange(1)))
-    return f"The fixed model learns from the rows themselves, and not from those. Each `-raw.npy` file holds {form}."
+    return f"The fixed model does not use the vectors. It learns from the `-raw.npy` files, which hold {form}."
 
 
 def _without_copies_across(dataset: Dataset, writer: FolderWriter) -> Dataset:
