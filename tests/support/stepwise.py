@@ -50,8 +50,8 @@ class Stepwise(FixedModel):
 
 
 def after_step(progress, context):
-    """In a worker: note the step, and stay at step 50 for as long as the gate is there."""
-    if gate := os.environ.get("STEPWISE_GATE"):
+    """In a worker's evaluation: note the step, and stay at step 50 for as long as the gate is there."""
+    if (gate := os.environ.get("STEPWISE_GATE")) and context.checkpoints:
         with Path(f"{gate}.steps").open("a") as file:
             print(os.getpid(), progress.step, os.environ.get("CUDA_VISIBLE_DEVICES") or "none", file=file)
         while progress.step == 50 and Path(gate).exists():
