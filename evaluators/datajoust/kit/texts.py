@@ -142,6 +142,7 @@ def readme(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> str:
     for track in tracks:
         direction = "higher" if track.measure.higher_is_better else "lower"
         offline = f"Offline, it scores: {', '.join(track.splits)}." if track.splits else "Offline, it only validates."
+        offline += " Its fixed model is an image, so scoring needs Docker." if track.spec.model_image else ""
         parts.append(f"## Track {track.name}\n\n{track.measure.title}; {direction} is better. {offline}\n")
         parts.append(f"{track.instructions}\n")
         if track.spec.is_closed and track is not first:

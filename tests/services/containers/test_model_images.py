@@ -58,6 +58,7 @@ def test_the_site_and_the_kit_score_with_the_image_and_it_is_loaded_once(engine,
 
     write_kit(packed := io.BytesIO(), "pets", [evaluation.version.scorer])
     zipfile.ZipFile(packed).extractall(tmp_path / "kit")
+    assert "scoring needs Docker" in (tmp_path / "kit/README.md").read_text()
     offline = datajoust.load(tmp_path / "kit").track().evaluate(ENTRY)
     assert (offline.split, offline.score) == ("dev", pytest.approx(scores["dev"]))
     assert (offline.track_version, offline.device) == (evaluation.version.sha256, "CPU, in a container")

@@ -1,5 +1,6 @@
 """A training goes to a worker that can do it, shows how far it is, and outlasts that worker."""
 
+import io
 import itertools
 import os
 from dataclasses import replace
@@ -7,6 +8,7 @@ from importlib.metadata import EntryPoint
 
 import numpy as np
 import pytest
+from PIL import Image, ImageFile
 
 import datajoust
 from datajoust.benchmarks.creation.copies import CopyFinder
@@ -14,6 +16,7 @@ from datajoust.benchmarks.creation.recipe import CreationRecipe
 from datajoust.benchmarks.selection import Selection
 from datajoust.cli.online import _Watcher
 from datajoust.client.records import SubmissionInfo
+from datajoust.data.media.images import encode_png, read_image
 from datajoust.data.submission import Submission
 from datajoust.models import MODELS
 from datajoust.models.context import Context, Needs
@@ -293,6 +296,13 @@ def test_running_out_of_memory_is_our_failure(submit, ada, console, monkeypatch,
     assert (evaluation.state, left_today(evaluation)) == ("failed", 20)
     assert "The fault is ours" in page_of(ada, evaluation)
     assert "The worker ran out of memory." in console("console").text
+
+
+def test_a_lack_of_memory_does_not_pass_for_a_damaged_image(monkeypatch):
+    content = encode_png(Image.new("L", (4, 4))).content
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda _: bytes(2**60))
+    with pytest.raises(MemoryError):
+        read_image(io.BytesIO(content))
 
 
 def test_a_store_that_is_down_does_not_end_a_training(submit, at_steps, monkeypatch):

@@ -58,7 +58,7 @@ def _opened(file: IO[bytes]) -> Iterator[Image]:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             yield image
-    except Unreadable:
+    except (Unreadable, MemoryError):  # Its size is allowed, so a lack of memory is the machine's fault.
         raise
     except Image.DecompressionBombError:
         raise too_large from None
