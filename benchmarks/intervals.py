@@ -16,10 +16,12 @@ import numpy as np
 import pyarrow as pa
 
 import datajoust
+from benchmarks.simulated_answers import numbers, probabilities, tags
 from datajoust.arrays import Floats, Ints
 from datajoust.benchmarks.slicing.scoring import PRECISION
 from datajoust.metrics import METRICS, Outcome
 from datajoust.models.standard import LogisticRegression
+from datajoust.objectives import OBJECTIVES
 from datajoust.objectives.classification import Classification
 from datajoust.objectives.measurement import Measurement
 from datajoust.resampling.certainty import interval
@@ -73,6 +75,39 @@ def one_score(name: str, sizes: Sequence[int], recalls: Any, trials: int, group_
         result = Measurement(Classification(), [metric], [outcome], _draws(len(truth), group_size, trial % 5)).result()
         intervals.append(interval(result.resamples, result.score, metric))
     return _found(intervals, true_score)
+
+
+def on_fresh_rows(objective: str, name: str, answers: Callable[..., Any], rows: int, trials: int) -> Found:
+    """Of any objective's metric. `answers` takes a generator and a number of rows."""
+    rng, kind, intervals = np.random.default_rng(0), OBJECTIVES.get(objective), []
+    metric = kind.metrics.get(name)
+    true_score = metric.compute(answers(rng, 2 * ENDLESS))
+    for trial in range(trials):
+        result = Measurement(kind(), [metric], [answers(rng, rows)], _draws(rows, 1, trial % 5)).result()
+        intervals.append(interval(result.resamples, result.score, metric))
+    return _found(intervals, true_score)
+
+
+def _metric_cases() -> Iterator[tuple[str, Callable[[int], Found]]]:
+    errors, ranks = ["rmse", "mae", "r2"], ["micro_f1", "macro_f1", "mean_average_precision"]
+    scores, tops = ["roc_auc", "log_loss", "matthews"], [f"top_{count}_accuracy" for count in (2, 3, 5)]
+    for objective, names, data, answers, rows in [
+        ("regression", [*errors, "spearman"], "normal errors", partial(numbers, 1, "normal"), 30),
+        ("regression", [*errors, "spearman"], "normal errors", partial(numbers, 1, "normal"), 100),
+        ("regression", [*errors, "spearman"], "small, heavy-tailed errors", partial(numbers, 0.3, "heavy"), 100),
+        ("regression", errors, "skewed errors", partial(numbers, 1, "skewed"), 100),
+        ("regression", errors, "heavy-tailed errors", partial(numbers, 1, "heavy"), 500),
+        ("multilabel", ranks, "3 common classes", partial(tags, (0.4, 0.3, 0.2), 2), 100),
+        ("multilabel", ranks, "classes of 5 to 30 rows", partial(tags, (0.3, 0.2, 0.1, 0.05, 0.05), 4), 100),
+        ("classification", scores, "2 classes", partial(probabilities, (0.7, 0.3), 1), 100),
+        ("classification", scores, "few errors", partial(probabilities, (0.9, 0.1), 2.2), 100),
+        ("classification", scores, "4 classes", partial(probabilities, (0.25,) * 4, 1.5), 200),
+        ("classification", tops, "10 classes", partial(probabilities, (0.1,) * 10, 2), 100),
+    ]:
+        for name in names:
+            title = OBJECTIVES.get(objective).metrics.get(name).title
+            case = partial(on_fresh_rows, objective, name, answers, rows)
+            yield f"Metrics of {objective}: {title}, {data}, {rows} rows", case
 
 
 def _whole(task: TaskResult) -> Result:
@@ -279,6 +314,7 @@ CASES: dict[str, Callable[[int], Found]] = {
     "Slices: 3, found or missed": partial(slices, (0.05, 0.9, 0.9), 1),
     "Slices: 15, found or missed": partial(slices, (0.05, 0.9, 0.9), 5),
     "Slices: 15, partly found": partial(slices, (0.2, 0.4, 0.6), 5),
+    **dict(_metric_cases()),
     "Ordinary: accuracy 0.7, 200 rows": partial(one_score, "accuracy", (67, 67, 66), 0.7),
     "Ordinary: accuracy 0.9, 100 rows": partial(one_score, "accuracy", (50, 50), 0.9),
     "Ordinary: accuracy 0.95, 400 rows": partial(one_score, "accuracy", (200, 200), 0.95),
