@@ -37,6 +37,7 @@ nav:
       - how-to/add-a-benchmark.md
   - Reference:
       - reference/benchmarks.md
+      - reference/objectives.md
       - reference/networks.md
       - reference/long-jobs.md
       - reference/time-to-accuracy.md
