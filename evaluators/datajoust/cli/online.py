@@ -15,7 +15,7 @@ import typer
 import datajoust
 from datajoust.cli.folders import require_no_mistakes
 from datajoust.cli.scoring import AsJson, Folder, Image, MlCube, SubmissionPath, TrackName, require_one
-from datajoust.cli.terminal import print_table, transfer_bars, warn, working
+from datajoust.cli.terminal import print_subgroups, print_table, transfer_bars, warn, working
 from datajoust.core.errors import Refused, counted, printable
 
 if TYPE_CHECKING:
@@ -197,6 +197,7 @@ def submit(
         return
     for split, result in sent.results.items():
         say(f"Score on the {split} split: {sent.score_texts.get(split, result.score)} ({result.metric})")
+        print_subgroups(result)
     if sent.usage:
         say(f"The container took {sent.usage}.")
     if sent.state == "scored" and sent.score is None:

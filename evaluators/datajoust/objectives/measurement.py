@@ -23,7 +23,7 @@ class Measurement:
     answer: Sequence[Labels] = ()  # tells apart two submissions that predict alike
     whole: "Measurement | None" = None  # where these are some of its rows
 
-    def on(self, rows: Ints, draws: Draws | None) -> Self:
+    def on(self, rows: Ints | slice, draws: Draws | None) -> Self:
         """The same on some of the test rows. `draws` are of those rows alone."""
         runs, spare = ([one.take(rows) for one in part] for part in (self.runs, self.spare))
         return replace(self, runs=runs, spare=spare, draws=draws, whole=self)

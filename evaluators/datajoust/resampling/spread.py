@@ -77,20 +77,12 @@ def _unseen_row(values: Floats, scores: Floats, moves: Floats, bounds: ArrayLike
     return np.asarray((np.take_along_axis(ends, sides, axis=1) - values) * -np.expm1(np.log(chances) * inverse_rows))
 
 
-def accuracy_spread(draws: Draws, hits_by_unit: Floats, scored: int, rng: np.random.RandomState) -> Spread:
-    """From runs x units."""
-    observed = hits_by_unit.sum(axis=1, keepdims=True) / (rows := len(draws.unit_of_row))
-    moves = np.abs(np.array([[0, 1]]) - observed[:scored].mean()) / (rows + 1)
-    return spread_of(draws, lambda drawn: drawn.means(hits_by_unit)[:, None], observed, moves, scored, rng)
-
-
 def few_shares_spread(shares: Floats, seed: int, rng: np.random.RandomState) -> Spread:
     """Of the mean of a handful of values from 0 to 1. Those vary less among themselves than about the true mean."""
-    count, mean = len(shares), shares.mean()
-    draws = Draws.of(count, None, seed)
-    spread = accuracy_spread(draws, draws.by_unit(shares)[None], 1, rng)
-    seen = np.sqrt((count + 1) / max(1, count - 1)) * (spread.values - spread.unseen - mean)
-    return Spread(mean + seen + spread.unseen, spread.unseen)
+    count, mean, draws = len(shares), shares.mean(keepdims=True)[None], Draws.of(len(shares), None, seed).smooth
+    values = mean + np.sqrt((count + 1) / max(1, count - 1)) * (draws.means(draws.by_unit(shares)[None]) - mean)
+    unseen = _unseen_row(values, mean, np.abs([[0, 1]] - mean) / (count + 1), [(0, 1)], rng)
+    return Spread(values + unseen, unseen)
 
 
 def spare_seeds(seeds: Sequence[int], fewest_runs: int) -> list[int]:

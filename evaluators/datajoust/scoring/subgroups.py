@@ -20,12 +20,13 @@ from datajoust.resampling.certainty import interval
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.subgroups import bias_of_lowest, draws_within
 from datajoust.results import Measure, TaskResult, mean_resamples
-from datajoust.results.subgroups import Subgroup
+from datajoust.results.subgroups import DETAIL, Subgroup, subgroup_table
 from datajoust.scoring.benchmark import Description
 
 if TYPE_CHECKING:
     from datajoust.scoring.track import Track
 
+Part = tuple[Ints | slice, Draws | None]  # some of the test rows and, where the track is resampling, their draws
 _TITLES = {"worst-subgroup": "of the worst subgroup", "subgroup-mean": "averaged over subgroups"}
 
 
@@ -47,13 +48,13 @@ class Subgroups:
     def __init__(self, track: "Track[Any]", task: Any, test: RowSet) -> None:
         self._track, self._draws = track, track.draws(test)
         self.rows = track.remembered(("subgroups", task.name, test.names), lambda: _read(track.spec, task, test))
-        # What a benchmark scores for each: the numbers of its rows and, where the track is resampling, their draws.
-        self.parts: list[tuple[Ints, Draws | None]] = track.remembered(
+        self.whole: Part = (slice(None), self._draws)
+        self.parts: list[Part] = track.remembered(
             ("subgroup parts", task.name, test.names, bool(draws := self._draws)),
             lambda: [(rows, draws and draws_within(draws, test.groups, rows)) for rows in self.rows.values()],
         )
 
-    def added_to(self, result: TaskResult, parts: Sequence[TaskResult]) -> TaskResult:
+    def added_to(self, result: TaskResult, parts: Sequence[TaskResult], *, sealed: bool = False) -> TaskResult:
         """From the result on all the test rows, and the same on each of `parts`."""
         if not parts:
             return result
@@ -61,7 +62,8 @@ class Subgroups:
         for (name, rows), part in zip(self.rows.items(), parts, strict=True):
             ends = interval(part.resamples, part.score, measure) if part.resamples else None
             shown[name] = Subgroup(score=part.score, rows=len(rows), interval=ends)
-        changes: dict[str, Any] = {"subgroups": shown}
+        table = subgroup_table(shown, measure.format).model_copy(update={"sealed": sealed})
+        changes: dict[str, Any] = {"subgroups": shown, "details": result.details | {DETAIL: table}}
         if rank_by != "all-rows":
             changes |= worst_of(parts, measure, self._draws) if rank_by == "worst-subgroup" else mean_of(parts)
             changes["metrics"] = {measure.name: changes["score"], **result.metrics}

@@ -16,7 +16,7 @@ from datajoust.scoring.roles import ContainerForm, input_members
 from tests.support import ROOT, editing, selection_folder, write_debugging, written
 from tests.support.images import built, close, closed_selection
 
-BENCHMARKS = ["selection", "debugging", "acquisition"]
+BENCHMARKS = ["selection", "debugging", "acquisition", "slicing"]
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def closed(request, tmp_path, cli):
         return closed_selection(tmp_path / "c")
     if request.param == "debugging":
         return close(written(write_debugging, tmp_path / "c"))
-    cli("init", "acquisition", tmp_path / "c", "--seed", "1")
+    cli("init", request.param, tmp_path / "c", "--seed", "1")
     return close(tmp_path / "c")
 
 

@@ -27,7 +27,8 @@ def test_a_resample_scores_as_a_test_set_of_its_rows_does(tmp_path, monkeypatch,
     entry, [task] = track.baseline("random"), track.spec.tasks_of("public")
     stored, test, figure = track.evaluate(entry).resamples, track.rows(task.test), track.measure.name
     if write is write_debugging:
-        stored, figure = debugging.repair_curves(track, task, np.arange(30))[0][-1, 1:], "accuracy_after"
+        whole = (slice(None), track.draws(track.rows(task.test)))
+        stored, figure = debugging.repair_curves(track, task, np.arange(30), [whole])[0][0][-1, 1:], "accuracy_after"
     assert np.std(stored) > 0
     for number in range(6):
         rows, plain = track.draws(test).rows_of(number), datajoust.load(tmp_path / "c").track()

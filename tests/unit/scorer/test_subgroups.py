@@ -14,7 +14,7 @@ from datajoust.data.subgroups import FEWEST_ROWS, MOST_SUBGROUPS, OTHERS, subgro
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.subgroups import draws_within
 from datajoust.results import Result, TaskResult, mean_resamples
-from tests.support import add_subgroups, editing, id_list, selection_folder, write_debugging, written
+from tests.support import add_subgroups, editing, id_list, selection_folder, write_acquisition, write_debugging, written
 from tests.support.images import closed_selection
 from tests.support.racing import write_data_only
 
@@ -141,7 +141,14 @@ def test_the_interval_of_the_worst_holds_where_plain_resampling_fails(monkeypatc
     assert level(30)[0] < 0.8
 
 
-@pytest.mark.parametrize(("write", "settings"), [(write_debugging, {"benchmark": "valuation", "steps": 2})])
+@pytest.mark.parametrize(
+    ("write", "settings"),
+    [
+        (write_debugging, {"benchmark": "valuation", "steps": 2}),
+        (write_debugging, {}),
+        (write_acquisition, {"trials": 2}),
+    ],
+)
 def test_a_subgroup_scores_as_if_its_rows_were_all_the_test_rows(tmp_path, write, settings):
     folder = add_subgroups(written(write, tmp_path / "c", **settings), rank_by="worst-subgroup")
     track = datajoust.load(folder).track().resampling()
@@ -152,3 +159,10 @@ def test_a_subgroup_scores_as_if_its_rows_were_all_the_test_rows(tmp_path, write
     np.save(folder / names.vectors, np.array(track.rows(names).vectors[:30]))
     (folder / names.rows).write_text("".join((folder / names.rows).read_text().splitlines(keepends=True)[:31]))
     assert datajoust.load(folder).track().evaluate(entry).score == pytest.approx(task.subgroups["north"].score)
+
+
+def test_subgroups_point_to_no_wrong_label(tmp_path):
+    track = datajoust.load(add_subgroups(written(write_debugging, tmp_path / "c"), rank_by="subgroup-mean")).track()
+    shown = track.evaluate(track.baseline("random")).without_sealed().model_dump_json()
+    assert "north" not in shown
+    assert '"area_under_curve":' not in shown

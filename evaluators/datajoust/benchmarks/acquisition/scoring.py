@@ -22,6 +22,7 @@ from datajoust.resampling.draws import COUNT
 from datajoust.resampling.spread import Spread
 from datajoust.results import Measure, TaskResult
 from datajoust.results.details import Bars, BarSeries, Detail
+from datajoust.scoring.subgroups import Part, Subgroups
 from datajoust.scoring.track import Track
 from datajoust.scoring.training import TrainedModel
 
@@ -50,15 +51,16 @@ def draw_rows(spec: AcquisitionSpec, market: Market, sizes: Sequence[int], count
     ]
 
 
-def _quality(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> tuple[float, Spread | None]:
-    """The metric on the test rows, and on their resamples."""
-    spec, test = track.spec, track.rows(market.test or market.buyer)
-    draws, metric, seeds = track.draws(test), spec.quality, len(spec.seeds)
+def _quality(
+    spec: AcquisitionSpec, market: Market, counts: list[int], trials: list[list[Answers]], part: Part
+) -> tuple[float, Spread | None]:
+    """The metric on these test rows, and on their resamples."""
+    (rows, draws), metric, seeds = part, spec.quality, len(spec.seeds)
     if not any(counts):
         # With nothing to learn from, the model guesses. By any other metric than accuracy, that counts as 0.
         guess = 1 / len(market.classes) if metric is accuracy else 0
         return guess, Spread(np.full((1, COUNT), float(guess)), np.zeros((1, COUNT))) if draws else None
-    by_trial = _trials(track, market, counts, test)
+    by_trial = [[run.take(rows) for run in runs] for runs in trials]
     quality = fmean(spec.mean_quality(runs[:seeds]) for runs in by_trial)
     if not draws:
         return quality, None
@@ -93,7 +95,16 @@ def _trials(track: Track[AcquisitionSpec], market: Market, counts: list[int], te
 
 
 def score_market(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> TaskResult:
-    quality, spread = _quality(track, market, counts)
+    test = track.rows(market.test or market.buyer)
+    subgroups, trials = Subgroups(track, market, test), _trials(track, market, counts, test) if any(counts) else []
+    whole, *others = (_result(track, market, counts, trials, part) for part in (subgroups.whole, *subgroups.parts))
+    return subgroups.added_to(whole, others)
+
+
+def _result(
+    track: Track[AcquisitionSpec], market: Market, counts: list[int], trials: list[list[Answers]], part: Part
+) -> TaskResult:
+    quality, spread = _quality(track.spec, market, counts, trials, part)
     sizes, weight = stocks(track, market), track.spec.accuracy_weight
     paid = costs(market, sizes, counts)
     spent = min(1, fsum(paid) / market.budget)

@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 from datajoust.benchmarks.whole_tasks import QualitySpec, WholeTask
 from datajoust.core.errors import quoted
 from datajoust.core.registry import fold_name
-from datajoust.folder.spec import DataFile, RowFiles, Spec, TaskName
+from datajoust.folder.spec import DataFile, RowFiles, Spec, SubgroupSpec, TaskName
 
 SUFFIX = ".csv"
 ANSWER_FORMAT = (
@@ -83,7 +83,7 @@ class Market(WholeTask):
         ]
 
 
-class AcquisitionSpec(QualitySpec):
+class AcquisitionSpec(QualitySpec, SubgroupSpec):
     visible_settings = {"model", "seeds", "metric", "trials", "accuracy_weight"}
 
     trials: int = Field(default=10, ge=1, le=100)  # How many times the purchase is drawn and scored.

@@ -1,5 +1,7 @@
 """Repair labels in the submitted order, retraining after each, until the model is good enough."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import curve_weights
 from datajoust.results import Measure, TaskResult
 from datajoust.results.details import Curve
+from datajoust.scoring.subgroups import Part, Subgroups
 from datajoust.scoring.track import Track
 from datajoust.scoring.training import TrainedModel
 
@@ -26,7 +29,7 @@ _STEPS_AT_ONCE = 32  # Their answers are held until they have been resampled tog
 def measures(spec: DebuggingSpec) -> list[Measure]:
     return [
         Measure(name="fraction_repaired", title="Fraction repaired", higher_is_better=False),
-        spec.quality_as("area_under_curve", "Area under the curve"),
+        replace(spec.quality_as("area_under_curve", "Area under the curve"), is_sealed=True),
         *(spec.quality_as(f"{spec.metric}_{when}", f"{spec.quality.title} {when}") for when in ("before", "after")),
     ]
 
@@ -41,17 +44,19 @@ def wrong_rows(track: Track[Any], task: DebuggingTask) -> NDArray[np.bool]:
     return differ(track.spec.objective_of(task).labels(track.rows(task.train)), true_labels(track, task))
 
 
-def repair_curves(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) -> tuple[Floats, Ints]:
-    """The metric after each repair, and how many rows have been inspected by then.
+def repair_curves(
+    track: Track[DebuggingSpec], task: DebuggingTask, order: Ints, parts: Sequence[Part]
+) -> tuple[list[Floats], Ints]:
+    """The metric on each part of the test rows after each repair, and how many rows have been inspected by then.
 
     Inspecting a correct label changes nothing, so it needs no fit. The first column is of the test rows, and any others
     are of resamples of those and of the seeds.
     """
     spec, model, objective = track.spec, track.spec.model.build(), track.spec.objective_of(task)
-    train, test, metric, seeds = track.rows(task.train), track.rows(task.test), spec.quality, len(spec.seeds)
+    train, test = track.rows(task.train), track.rows(task.test)
     given, truth = objective.labels(train), true_labels(track, task)
     training, testing = Rows.of(train, model.dtype), Rows.of(test, model.dtype)
-    is_wrong, draws = differ(given[order], truth[order]), track.draws(test)
+    is_wrong = differ(given[order], truth[order])
     repairs = order[is_wrong]
 
     def after(count: int) -> list[Answers]:
@@ -59,19 +64,25 @@ def repair_curves(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints)
         labels[repairs[:count]] = truth[repairs[:count]]
         return TrainedModel(track, task, training, labels, score_only=True).runs_by_seed(test, testing)
 
-    curve, by_seed, resampled, steps = [], [], [], range(len(repairs) + 1)
+    curves, steps = [list[Floats]() for _ in parts], range(len(repairs) + 1)
     for block in blocks(len(steps), _STEPS_AT_ONCE):
         found = side_by_side(after, steps[block], worthwhile=model.gains_from_threads(train.vectors.size))
-        curve += [spec.mean_quality(runs[:seeds]) for runs in found]
-        if draws:
-            by_seed += [list(map(metric.compute, runs)) for runs in found]
-            values = objective.resampled(metric, [run for runs in found for run in runs[:seeds]], draws)
-            resampled.append(values.reshape(len(found), seeds, -1).mean(axis=1))
-    inspected = np.append(0, np.flatnonzero(is_wrong) + 1)
+        for curve, (rows, draws) in zip(curves, parts, strict=True):
+            curve.append(_qualities(spec, task, [[run.take(rows) for run in runs] for runs in found], draws, order))
+    return list(map(np.vstack, curves)), np.append(0, np.flatnonzero(is_wrong) + 1)
+
+
+def _qualities(
+    spec: DebuggingSpec, task: DebuggingTask, by_step: list[list[Answers]], draws: Draws | None, order: Ints
+) -> Floats:
+    seeds = len(spec.seeds)
+    own = np.array([[spec.mean_quality(runs[:seeds])] for runs in by_step])
     if not draws:
-        return np.array(curve)[:, None], inspected
+        return own
+    values = spec.objective_of(task).resampled(spec.quality, [run for runs in by_step for run in runs[:seeds]], draws)
+    by_seed = [list(map(spec.quality.compute, runs)) for runs in by_step]
     noise = by_seed @ curve_weights(len(by_seed[0]), seeds, draws.noise(order))
-    return np.column_stack([curve, np.vstack(resampled) + noise]), inspected
+    return np.column_stack([own, values.reshape(len(by_step), seeds, -1).mean(axis=1) + noise])
 
 
 def _is_reached(spec: DebuggingSpec, curves: Floats, inspected: Ints) -> NDArray[np.bool]:
@@ -96,7 +107,19 @@ def _resampled_rows(is_reached: NDArray[np.bool], inspected: Ints, rows: int, or
 
 
 def score_task(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) -> TaskResult:
-    spec, (curves, inspected) = track.spec, repair_curves(track, task, order)
+    subgroups = Subgroups(track, task, track.rows(task.test))
+    parts = [subgroups.whole, *subgroups.parts]
+    curves, inspected = repair_curves(track, task, order, parts)
+    whole, *others = (
+        _result(track.spec, task, order, own, inspected, draws) for own, (_, draws) in zip(curves, parts, strict=True)
+    )
+    # Each one's score is the place of a wrong label.
+    return subgroups.added_to(whole, others, sealed=not task.is_practice)
+
+
+def _result(
+    spec: DebuggingSpec, task: DebuggingTask, order: Ints, curves: Floats, inspected: Ints, draws: Draws | None
+) -> TaskResult:
     as_published = spec.conventions == DATAPERF
     curves = curves.round(2) if as_published else curves
     is_reached = _is_reached(spec, curves, inspected)
@@ -116,7 +139,7 @@ def score_task(track: Track[DebuggingSpec], task: DebuggingTask, order: Ints) ->
     )
     metrics = {measure.name: figure for measure, figure in zip(measures(spec), figures, strict=True)}
     resamples = []
-    if draws := track.draws(track.rows(task.test)):
+    if draws:
         needed = _resampled_rows(is_reached[:, 1:], inspected, rows, order, draws)
         resamples = draws.widened((needed - as_published) / len(order), score)
     return TaskResult(score=score, resamples=resamples, metrics=metrics, details={"curve": drawn})

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from datajoust.arrays import Floats
 from datajoust.benchmarks.whole_tasks import QualitySpec, WholeTask
-from datajoust.folder.spec import DataFile, RowFiles
+from datajoust.folder.spec import DataFile, RowFiles, SubgroupSpec
 from datajoust.prepare.noise import Noise
 
 SUFFIX = ".txt"
@@ -33,7 +33,7 @@ class DebuggingTask(WholeTask):
         return RowFiles(rows=self.truth, vectors=self.train.vectors)
 
 
-class DebuggingSpec(QualitySpec):
+class DebuggingSpec(QualitySpec, SubgroupSpec):
     visible_settings = {"model", "seeds", "metric", "target"}
 
     # The goal. With 0.95, it is to be within 5% of the metric's value with every label true, or better.

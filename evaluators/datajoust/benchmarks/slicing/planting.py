@@ -13,6 +13,7 @@ from datajoust.core.errors import Refused
 from datajoust.data.rows import RowSet
 from datajoust.data.tables.delimited import write_table
 from datajoust.models import Rows
+from datajoust.objectives.probabilities import as_probabilities
 from datajoust.scoring.track import Track
 
 KINDS = ("rare", "correlated", "mislabelled")
@@ -85,16 +86,13 @@ class Planter:
         return Slice(members, np.append(farthest(label, 0.5), farthest(rival, 0.5, side=-1)), none, rival)
 
     def _probabilities(self, slices: list[Slice]) -> Floats:
-        from scipy.special import softmax
-
         labels, rows = self.labels.copy(), np.arange(len(self.labels))
         for one in slices:
             labels[one.mislabelled], rows = one.rival, np.setdiff1d(rows, one.dropped)
         predict = self.spec.model.build().train(Rows.at(self.train, rows), labels[rows], self.spec.seeds)
         scores = np.mean(np.asarray(predict(Rows.of(self.test), True).scores), axis=0)
         probabilities = np.zeros((len(scores), len(self.task.classes)), np.float32)
-        # Some models give margins.
-        probabilities[:, np.unique(labels[rows])] = softmax(scores, axis=1) if scores.min() < 0 else scores
+        probabilities[:, np.unique(labels[rows])] = as_probabilities(scores)
         return probabilities
 
 
@@ -105,10 +103,8 @@ def planted_files(track: Track[SlicingSpec], rng: np.random.Generator) -> Iterat
             with scoring_conditions():
                 slices, probabilities = Planter(track, task, track.rows(task.train), rng).plant()
             if not slices:
-                raise Refused(
-                    f"No slice could be planted in task {task.name}. It needs a class with {2 * FEWEST_ROWS} test "
-                    "rows, and a model that gets most rows right. Add rows, or try another embedder."
-                )
+                needs = f"a class with {2 * FEWEST_ROWS} test rows, and a model that gets most rows right"
+                raise Refused(f"No slice could be planted in task {task.name}. It needs {needs}.")
             test = track.rows(task.test)
             lines = [(one, kind) for kind, found in slices.items() for one in test.ids(np.sort(found.members))]
             yield task.slices, write_table(["id", "slice"], lines)

@@ -24,16 +24,12 @@ three ways, so that it fails on as many *slices* of the test rows:
 - **Mislabelled:** it saw rows like these under a wrong label.
 
 Find them. Send up to five rankings of the test rows. Each slice is matched with the ranking that has the most of its
-rows among the first ten. Your score is that share, averaged over the slices.
-
-The practice task comes with its slices, so you can try ideas without submitting.
+rows among the first ten. Your score is that share, averaged over the slices. Try ideas on the practice task.
 """
 
 DATA_PAGE = """\
 In each task, `test.csv` and `test.npy` hold the ids, true labels and vectors of the rows to search. `predictions.npy`
-holds the model's probability of each class for each of those rows.
-
-The practice task also has `slices.csv`, and the training rows as they were before we spoiled them.
+holds the model's probability of each class for each of them. The practice task also has `slices.csv` and `train`.
 """
 
 

@@ -36,7 +36,7 @@ def score_task(track: Track[SlicingSpec], task: SlicingTask, rankings: Rankings)
     precisions = np.array([np.isin(tops, members).mean(axis=1) for members in slices.values()])  # slices x rankings
     best, is_wrong = precisions.max(axis=1), VisibleTask.of(track, task).is_wrong
     names = [printable(name, 40) for name in rankings]
-    matches = [f"{one.max():.1f} by {names[one.argmax()]}" if one.any() else "0.0" for one in precisions]
+    matches = [f"{one.max():.1f} (ranking {names[one.argmax()]})" if one.any() else "0.0" for one in precisions]
     details: dict[str, Detail] = {
         "rankings": Bars(
             title=f"The first {TOP} rows of each ranking",

@@ -120,3 +120,23 @@ def test_media_keep_the_column_from_any_source(tmp_path, write):
 def test_a_refusal_says_why(tmp_path, options, message):
     with pytest.raises(Refused, match=message):
         prepare_table(table(tmp_path), tmp_path / "c", **options)
+
+
+def test_a_regression_is_ranked_by_its_largest_error(tmp_path):
+    noise = np.random.default_rng(0).normal(size=240) * [1 if site == "south" else 10 for site in SITES]
+    source = table(tmp_path, price=(np.arange(240) % 3 * 20 + noise).round(3))
+    options = {"label": "price", "objective": "regression", "slice": "site", "rank_by": "worst-subgroup"}
+    prepare_table(source, tmp_path / "c", ignore=["label"], assess=False, seed=0, **options)
+    track = datajoust.load(tmp_path / "c").track().resampling()
+    result = track.evaluate(track.baseline("random"))
+    found = {name.casefold(): one for name, one in result.tasks["rows"].subgroups.items()}
+    assert (result.metric, result.score) == ("worst_subgroup_rmse", found["north"].score)
+    assert track.interval(result)[0] < result.score < track.interval(result)[1]
+
+
+@pytest.mark.parametrize("benchmark", ["debugging", "acquisition", "valuation"])
+def test_the_test_rows_of_whole_tasks_keep_the_column(tmp_path, benchmark):
+    source = write_table(tmp_path / "t.csv", NAMES, 160, site=SITES * 2)
+    prepare_table(source, tmp_path / "c", benchmark=benchmark, slice="site", assess=False, seed=0)
+    assert datajoust.check(tmp_path / "c") == []
+    assert subgroups(tmp_path / "c", "dev").keys() == {"north", "south"}

@@ -131,8 +131,8 @@ def score_task(
     tests = {split: track.rows(files) for split, files in spec.scored_rows(task).items() if split in splits}
     subgroups = {split: Subgroups(track, task, test) for split, test in tests.items()}
     by_split = {
-        split: [_Progress(spec, subset, *part) for part in ((slice(None), track.draws(test)), *subgroups[split].parts)]
-        for split, test in tests.items()
+        split: [_Progress(spec, subset, *part) for part in (subgroups[split].whole, *subgroups[split].parts)]
+        for split in tests
     }
     for check in _train(track, task, subset):
         for split, parts in by_split.items():
