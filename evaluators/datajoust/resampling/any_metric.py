@@ -10,6 +10,7 @@ from datajoust.metrics import Answers, Metric
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import Spread, by_seed, spread_of
 
+_BEYOND = 1.5  # Errors have no bound, so the next extreme row is often worse than the worst that was seen.
 _AT_ONCE = 32  # figures whose sums are drawn in one product
 
 
@@ -46,7 +47,7 @@ def moves_of(metric: Metric, runs: Sequence[Answers]) -> tuple[float, float]:
             return metric.moves(run) if metric.moves else (0, 0)
         terms = metric.sums.terms(run)
         changes = metric.sums.figure(terms.sum(axis=0) + terms) - metric.compute(run)
-        return -changes.min(), changes.max()
+        return -_BEYOND * changes.min(), _BEYOND * changes.max()
 
     down, up = np.mean([*map(of, runs)], axis=0).clip(min=0)
     return down, up
