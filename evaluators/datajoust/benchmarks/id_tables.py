@@ -133,7 +133,7 @@ class IdTable:
 
     def _flag_columns(self, table: TextTable) -> list[int]:
         found = [column for name in self.flag_names if (column := table.column([name])) is not None]
-        return found if len(found) == len(self.flag_names) else []
+        return found if len(set(found)) == len(self.flag_names) else []
 
 
 def _within_quotes(lines: list[Line]) -> Iterator[Line]:

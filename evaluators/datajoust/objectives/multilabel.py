@@ -92,7 +92,7 @@ class Multilabel(Objective):
         return [position for position in found if position is not None]
 
     def is_labelled(self, rows: RowSet) -> bool:
-        return rows.has_labels or len(self._own_flags(rows)) == len(self.classes)
+        return rows.has_labels or len(set(self._own_flags(rows))) == len(self.classes)
 
     def labels(self, rows: RowSet) -> Labels:
         if rows.has_labels or not self.is_labelled(rows):

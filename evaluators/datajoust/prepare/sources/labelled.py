@@ -71,8 +71,8 @@ class SourceRows:
         kept = self.leave_out(reasons | {row: "no label" for row, label in enumerate(self.labels) if not label})
         settled = {*map(_plain, self.declared), *(old for old, new in renamed.items() if old == new)}
         if not kind.has_classes:
-            self.labels = measurements.plainly_written(kind(), self.labels, self.origins, self.separator)
             asked = measurements.perhaps_sentinels(self.labels, settled)
+            self.labels = measurements.plainly_written(kind(), self.labels, self.origins, self.separator)
         elif is_multilabel:
             asked = questions.spelled_alike(label_lists.class_counts(self.labels), settled, ())
         else:

@@ -23,7 +23,7 @@ def are_measurements(labels: Sequence[str], *, is_usual_column: bool) -> bool:
     if len(numbers) <= FEW_FRACTIONS or sum(numbers.values()) < _MOSTLY * counts.total():
         return False
     values = [parse_number(label) for label in numbers]
-    if any(value is None or value % 1 for value in values if value is None or abs(value) < 10**20):
+    if any(value is None or value != int(value) for value in values):  # None has grouped thousands.
         return True
     if len(numbers) <= FEW_INTEGERS:
         return False

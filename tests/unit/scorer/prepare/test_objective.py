@@ -57,7 +57,7 @@ def test_few_different_numbers_are_regression_when_that_is_asked_for(prepare):
     ("labels", "options", "message"),
     [
         ([18 + row % 40 for row in range(300)], {}, "Give --objective regression or --objective classification"),
-        ([-999, -999, *NUMBERS[2:]], {}, '"-999", in 2 rows, may mean that there is no label'),
+        ([-999.0, -999.0, *NUMBERS[2:]], {}, "may mean that there is no label. Give --relabel -999.0= "),
         ([*NUMBERS[:-1], ">200"], {}, 'line 301: label ">200" is not a number'),
         (NUMBERS, {"model": "svc"}, "svc is a model for classification"),
         (NUMBERS, {"benchmark": "test-creation"}, "(?s)objective is regression.*does not work with regression"),
