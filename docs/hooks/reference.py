@@ -191,11 +191,12 @@ def challenge_yaml() -> Iterator[str]:
     for name in BENCHMARKS.names():
         if not BENCHMARKS.provider(name):
             benchmark = BENCHMARKS.get(name)
-            modes: dict[type[TrackSpec], list[str]] = {}
+            is_plain = "mode" not in benchmark.track_spec.model_fields
+            modes: dict[type[TrackSpec], list[str]] = {benchmark.track_spec: []} if is_plain else {}
             for mode, form in benchmark.modes.items():
                 modes.setdefault(form.track_spec, []).append(f"`{mode}`")
             yield f"## `{name}` tracks"
-            for spec, names in (modes or {benchmark.track_spec: []}).items():
+            for spec, names in modes.items():
                 refused = {"model", "seeds"} if issubclass(spec, TimedSpec) else set()  # Teams bring their own model.
                 yield from [f"### Mode {' or '.join(names)}" if names else "", _keys(spec, known=shared | refused)]
     yield from ["## A set of rows", _keys(RowFiles), "## Containers", _keys(ContainerSpec)]

@@ -96,7 +96,7 @@ def check(
     Example:
       datajoust check my-challenge
     """
-    from datajoust.prepare.report import headroom_of, is_prepared, why_not_tried
+    from datajoust.prepare.report import baseline_scores, headroom_of, is_prepared, why_not_tried
     from datajoust.scoring.checks import try_model_images
 
     with working("Checking"):
@@ -119,7 +119,9 @@ def check(
         print(f"No mistakes in {folder}.")
         for name, assessment in headroom.items():
             print(f"\nThe headroom of track {name}", *assessment.lines(), sep="\n")
-        if is_assessed and not headroom:
+        if is_assessed and not headroom and why_not_tried(folder):
+            print(*baseline_scores(folder, progress), sep="\n")
+        elif is_assessed and not headroom:
             print("Baselines were not tried. That takes a benchmark, labels and a metric like those of `prepare`.")
 
 

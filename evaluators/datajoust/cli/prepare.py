@@ -21,7 +21,8 @@ def _text(metavar: str, meaning: str) -> Any:
 
 
 BenchmarkName = Annotated[
-    str | None, _text("NAME", "selection (the default), debugging, acquisition, creation, slicing, or a plug-in.")
+    str | None,
+    _text("NAME", "selection (the default), debugging, acquisition, creation, mixing, slicing, or a plug-in."),
 ]
 ObjectiveName = Annotated[
     str | None, _text("NAME", "classification, multilabel or regression. Default: by the look of the labels.")
@@ -37,7 +38,7 @@ Group = Annotated[str | None, _text("COLUMN", "Rows with one value here, such as
 Slice = Annotated[str | None, _text("COLUMN", "Also score the test rows of each value here, such as each speaker.")]
 RankBy = Annotated[str | None, _text("SCORE", "With --slice: all-rows (the default), worst-subgroup or subgroup-mean.")]
 Keywords = Annotated[str, _text("A,B", "Classes to tell apart; the rest become nontarget. Default: all.")]
-Cap = Annotated[int | None, typer.Option(min=2, max=500_000, help="Selection, creation: most rows in a submission.")]
+Cap = Annotated[int | None, typer.Option(min=2, help="Most rows in a training set; for a language model, most bytes.")]
 NoiseRate = Annotated[
     float | None, typer.Option(min=0.01, max=0.99, help="Share of the pool's labels made wrong. Debugging: 0.3.")
 ]
@@ -168,12 +169,59 @@ def table(
     _run(prepare_table, source, folder, context.params)
 
 
+@prepare.command()
+def text(
+    context: typer.Context,
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="Text files, JSON Lines or Parquet, in folders.")],
+    folder: NewFolder,
+    benchmark: BenchmarkName = None,
+    objective: ObjectiveName = None,
+    embedder: EmbedderName = None,
+    model: ModelName = None,
+    preset: Preset = None,
+    pretrained: Pretrained = None,
+    label: Annotated[str | None, _text("COLUMN", "The column of labels. For text files, write: folder.")] = None,
+    column: Annotated[str | None, _text("NAME", "The column of text. Default: text, content or the like.")] = None,
+    target: Annotated[str, _text("A,B", "Without --label: the sources to test on. Default: all.")] = "",
+    group: Group = None,
+    slice: Slice = None,
+    rank_by: RankBy = None,
+    keywords: Keywords = "",
+    relabel: Relabel = None,
+    keep_labels: KeepLabels = False,
+    resplit: Resplit = False,
+    cap: Cap = None,
+    noise: NoiseRate = None,
+    class_dependent: ClassDependent = False,
+    credit: Credit = "",
+    assess: Assess = None,
+    seed: Seed = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a challenge from documents.
+
+    Without --label it is for the language model gpt, which needs the "models" extra, and each subfolder is a source
+    of text. The benchmarks are then selection, mixing and creation.
+
+    With --label it is for a classifier. Embedders: tfidf (the default) and sentence-model.
+
+    \b
+    Example:
+      datajoust prepare text corpus my-challenge --target news --cap 2000000
+      datajoust prepare text corpus my-challenge --benchmark mixing
+      datajoust prepare text reviews.jsonl.gz my-challenge --label stars --model finetune
+    """
+    from datajoust.prepare.text import prepare_text
+
+    _run(prepare_text, source, folder, context.params)
+
+
 def _run(make: Callable[..., Any], source: Path, folder: Path, given: dict[str, Any]) -> None:
     """`given` has every option of the command, and most are named as `make` takes them."""
     from datajoust.prepare.noise import DEFAULT_RATE, Noise
 
     options = {key: given[key] for key in given.keys() - {"source", "folder", "as_json"} if given[key] is not None}
-    for key in options.keys() & {"keywords", "ignore", "categories", "text"}:
+    for key in options.keys() & {"keywords", "ignore", "categories", "text", "target"}:
         options[key] = [name.strip() for name in options[key].split(",") if name.strip()]
     if (is_dependent := options.pop("class_dependent")) or given["noise"]:
         kind: Any = "class-dependent" if is_dependent else "uniform"

@@ -16,15 +16,16 @@ from datajoust.core.errors import InvalidChallenge, Problem, Refused, listed
 from datajoust.data.files import Files
 from datajoust.data.labels import BadLabels, class_numbers
 from datajoust.data.media.zips import Media, MediaArchive
-from datajoust.data.raw import Raw, as_raw, open_array
+from datajoust.data.raw import Documents, Raw, as_raw, open_array
 from datajoust.data.tables.columns import require_heading
 from datajoust.data.tables.delimited import TextTable, fold_heading, write_table
 from datajoust.data.tables.parquet import ParquetTable, is_parquet
 from datajoust.data.text import Malformed, decode, faults_in
 
-ID_COLUMNS = ("id", "ImageID", "clip_id", "ids")
+ID_COLUMNS = ("id", "ImageID", "clip_id", "ids", "uid")
 LABEL_COLUMNS = ("label", "labels", "class", "target")
 COLUMNS = {"id": ID_COLUMNS, "label": LABEL_COLUMNS, "group": ("group",)}
+MOST_ROWS = 500_000  # in a selection
 TEST_SETS = ("dev", "public", "private", "test")  # the keys of a task whose rows are scored on
 
 
@@ -99,6 +100,12 @@ class RowSet:
             raise InvalidChallenge(Problem("row-count", message, name))
         return raw
 
+    @property
+    def documents(self) -> Documents:
+        if not isinstance(self.raw, Documents):
+            raise InvalidChallenge(Problem("raw", "these rows need documents, in `raw` and `offsets`", self.names.rows))
+        return self.raw
+
     @cached_property
     def media_archive(self) -> MediaArchive | None:
         return self._read(self.names.media, MediaArchive) if self.names.media else None
@@ -149,14 +156,15 @@ class RowSet:
 
     def find(self, ids: Sequence[str]) -> dict[str, int]:
         """The row number of each of these ids that the set holds."""
-        return self._matches(self.table["id"], ids)
+        return self.matches(self.table["id"], ids)
 
     def find_in_any_case(self, ids: Sequence[str]) -> dict[str, int]:
         """As `find`, keyed by the id in lower case."""
-        return self._matches(pc.utf8_lower(self.table["id"]), [one.lower() for one in ids])
+        return self.matches(pc.utf8_lower(self.table["id"]), [one.lower() for one in ids])
 
     @staticmethod
-    def _matches(column: pa.ChunkedArray, ids: Sequence[str]) -> dict[str, int]:
+    def matches(column: pa.ChunkedArray, ids: Sequence[str]) -> dict[str, int]:
+        """As `find`, in any column with a cell for each row."""
         # Hashing the few wanted ids and streaming the many past them needs no index in memory.
         rows = pc.indices_nonzero(pc.is_in(column, value_set=pa.array(ids, pa.string())))
         return dict(zip(column.take(rows).to_pylist(), rows.to_pylist(), strict=True))

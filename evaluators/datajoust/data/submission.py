@@ -207,18 +207,21 @@ def not_text(names: Iterable[str]) -> list[Problem]:
 
 
 def assign_files(
-    names: Collection[str], stems: Mapping[str, Sequence[str]], required: Sequence[str], suffix: str
+    names: Collection[str], stems: Mapping[str, Sequence[str]], required: Sequence[str], suffix: str, binary: str = ""
 ) -> Assignment:
-    """Give each required task its one file."""
+    """Give each required task its one file. One with the `binary` suffix will do where a task has no text file."""
     assignment, matches = Assignment(), match_files(names, stems)
     data_files = [name for name in names if _is_data(name) and not _BESIDE_THE_ANSWER.match(file_stem(name))]
     if len(required) == 1 and not any(matches.values()):
         candidates = [name for name in data_files if not is_yaml(name)] or data_files or list(names)
+        if binary and not data_files:
+            candidates = [name for name in names if name.casefold().endswith(binary)] or candidates
         matches[required[0]] = candidates if len(candidates) == 1 else []
     # Each file that is no text, under the name that it would have as text.
     as_text = {f"{name.rpartition('.')[0]}.txt": name for name in names if why_not_text(name)}
     misfits = {task: [as_text[name] for name in found] for task, found in match_files(as_text, stems).items()}
     for task in required:
+        matches[task] = matches[task] or [name for name in misfits[task] if binary and name.casefold().endswith(binary)]
         if len(matches[task]) == 1:
             assignment.files[task] = matches[task][0]
         elif matches[task]:

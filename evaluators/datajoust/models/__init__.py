@@ -287,6 +287,7 @@ MODELS: Registry[type[FixedModel]] = Registry(
         "convnet": "datajoust.models.networks.supervised:Convnet",
         "keyword_net": "datajoust.models.networks.supervised:KeywordNet",
         "finetune": "datajoust.models.networks.supervised:Finetune",
+        "gpt": "datajoust.models.networks.gpt:Gpt",
     },
 )
 

@@ -220,5 +220,6 @@ OBJECTIVES: Registry[type[Objective]] = Registry(
         "classification": "datajoust.objectives.classification:Classification",
         "multilabel": "datajoust.objectives.multilabel:Multilabel",
         "regression": "datajoust.objectives.regression:Regression",
+        "language": "datajoust.objectives.language:Language",
     },
 )

@@ -50,7 +50,8 @@ class Options:
     # For images and clips:
     media: bool = False
     names: str | None = None  # a pattern such as {label}_{group}_*
-    column: str | None = None  # that holds them, in Parquet, tar or array files
+    column: str | None = None  # that holds them, in Parquet, tar or array files, or that holds text
+    target: Sequence[str] = ()  # For text without labels: the sources to test on. By default, all.
     # For tables, columns that are not to be read as they look:
     ignore: Sequence[str] = ()
     categories: Sequence[str] = ()

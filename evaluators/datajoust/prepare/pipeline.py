@@ -10,6 +10,7 @@ from datajoust.arrays import differ
 from datajoust.core.errors import Refused, listed, printable, quoted, suggestion
 from datajoust.core.registry import fold_name
 from datajoust.data.raw import form_of
+from datajoust.data.rows import MOST_ROWS
 from datajoust.data.subgroups import subgroup_names
 from datajoust.data.tables.columns import write_safe_table
 from datajoust.folder.spec import ModelTrackSpec, SubgroupSpec
@@ -22,19 +23,20 @@ from datajoust.prepare.recipe import Recipe
 from datajoust.prepare.report import TRUE_LABELS, Report, baseline_scores, headroom_of, subgroup_notes, why_not_tried
 from datajoust.prepare.sources.labelled import SourceRows
 from datajoust.prepare.writer import FolderWriter, new_folder, require_new
-from datajoust.scoring.benchmark import BENCHMARKS
+from datajoust.scoring.benchmark import BENCHMARKS, RoleT
 
 
-def _recipe_for(options: Options) -> Recipe:
+def recipe_for(options: Options, kind: type[RoleT], data: str = "") -> RoleT:
+    """`data` says what the challenge is to be prepared from."""
     name = {fold_name(one): one for one in BENCHMARKS.names()}.get(fold_name(options.benchmark))
-    if (recipe := name and BENCHMARKS.get(name).role(Recipe)) and (recipe.takes_cap or not options.cap):
+    if name and (recipe := BENCHMARKS.get(name).role(kind)):
         return recipe
-    others = {one: found for one in reversed(BENCHMARKS.names()) if (found := BENCHMARKS.get(one).role(Recipe))}
-    if recipe:
-        capped = " and ".join(one for one in others if others[one].takes_cap)
-        raise Refused(f"A cap is for {capped}, and this is for {name}.")
-    advice = suggestion(options.benchmark, others)
-    raise Refused(f"A challenge cannot be prepared for {quoted(options.benchmark)}; {advice}")
+    advice = suggestion(options.benchmark, (one for one in BENCHMARKS.names() if BENCHMARKS.get(one).role(kind)))
+    raise Refused(f"A challenge cannot be prepared for {quoted(options.benchmark)}{data}; {advice}")
+
+
+def _takes_cap(benchmark: str) -> bool:
+    return bool((recipe := BENCHMARKS.get(benchmark).role(Recipe)) and recipe.takes_cap)
 
 
 def _has_subgroups(benchmark: str) -> bool:
@@ -45,7 +47,12 @@ class Pipeline:
     """Made before any slow work, so that what can be refused early is."""
 
     def __init__(self, folder: Path, task_name: str, options: Options) -> None:
-        self.folder, self.task_name, self.options, self.recipe = folder, task_name, options, _recipe_for(options)
+        self.folder, self.task_name, self.options, self.recipe = folder, task_name, options, recipe_for(options, Recipe)
+        if options.cap and not self.recipe.takes_cap:
+            capped, name = listed(filter(_takes_cap, BENCHMARKS.names())), BENCHMARKS.canonical(options.benchmark)
+            raise Refused(f"A cap is for {capped}, and this is for {name}.")
+        if options.cap and options.cap > MOST_ROWS:
+            raise Refused(f"A cap is at most {MOST_ROWS:,} rows.")
         if options.subgroup_settings and not _has_subgroups(options.benchmark):
             able = listed(filter(_has_subgroups, BENCHMARKS.names()), 20)
             raise Refused(f"--slice is for a benchmark that scores a model on test rows: {able}.")
@@ -59,7 +66,9 @@ class Pipeline:
 
     def _require_suited(self, objective: str, advice: str = "") -> None:
         options, spec = self.options, BENCHMARKS.get(self.options.benchmark).track_spec
-        if objective == DEFAULT_OBJECTIVE:
+        if not OBJECTIVES.get(objective).has_labels:
+            reasons = [f"{objective} is for `prepare text`, without --label"]
+        elif objective == DEFAULT_OBJECTIVE:
             reasons = [""]
         elif issubclass(spec, ModelTrackSpec):
             reasons = [spec.why_not_taken(objective)]
@@ -100,7 +109,7 @@ class Pipeline:
             spare = (origin for one, origin in origins.items() if one not in writer.places)
             left_out = rows.left_out | dict.fromkeys(spare, "the tasks have all the rows they take")
             left_out |= {origins[one]: reason for one in writer.indistinct}
-            _write_sources(writer, origins, left_out)
+            write_sources(writer, origins, left_out)
             if wrong := _write_true_labels(writer, dataset):
                 rows.notes.append(f"Labels made wrong: {wrong:,}. The right ones are in {TRUE_LABELS}.")
         rows.notes.extend(subgroup_notes(self.folder) if options.slice else ())
@@ -150,7 +159,7 @@ def _counts(writer: FolderWriter, dataset: Dataset) -> dict[str, list[int]]:
     return {name: dataset.objective.class_counts(dataset.labels[parts == name]).tolist() for name in names}
 
 
-def _write_sources(writer: FolderWriter, origins: dict[str, str], left_out: dict[str, str]) -> None:
+def write_sources(writer: FolderWriter, origins: dict[str, str], left_out: dict[str, str]) -> None:
     """For the organizer alone: no track names these files, so they are never published."""
     # The leading "./" keeps a file name from starting a spreadsheet formula.
     placed = [(one, place, f"./{origins[one]}") for one, place in writer.places.items() if one in origins]

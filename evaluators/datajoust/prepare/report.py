@@ -57,7 +57,7 @@ class Assessment:
         direction, places = "higher" if self.higher_is_better else "lower", self.decimals
         return [
             f"{self.measure} on the public split ({direction} is better):",
-            *_aligned([[f"  {title}", f"{score:.{places}f}"] for title, score in scores]),
+            *aligned([[f"  {title}", f"{score:.{places}f}"] for title, score in scores]),
             f"Its {rows} can resolve a difference of about {self.resolution:.{places}f}.",
             *(f"Warning: {warning}" for warning in self.warnings),
         ]
@@ -76,7 +76,7 @@ class Report:
         table = [["Class", *self.counts]]
         for number, name in enumerate(self.classes[:MAX_CLASSES_SHOWN]):
             table.append([printable(name, 30), *(f"{counts[number]:,}" for counts in self.counts.values())])
-        lines = [*self.notes, *(_aligned(table) if self.classes else [])]
+        lines = [*self.notes, *(aligned(table) if self.classes else [])]
         if (more := len(self.classes) - MAX_CLASSES_SHOWN) > 0:
             lines.append(f"... and {counted(more, 'more class', 'more classes')}")
         totals: Counter[str] = Counter()
@@ -91,7 +91,7 @@ class Report:
         return "\n".join([*lines, *(["", *self.assessment.lines()] if self.assessment else [])])
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
 

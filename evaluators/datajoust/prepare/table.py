@@ -107,6 +107,16 @@ def _read_features(
     ]
     if not columns:
         raise Refused("\n".join(["The table has no column to learn from.", *rows.notes]))
+    return _features(columns, embedder, options)
+
+
+def text_features(texts: list[str], folder: Path, options: Options) -> Features:
+    """As if of a table with the one column `text`."""
+    columns = [_text_column("text", texts, embedder := options.chosen_embedder("text"), folder, options)]
+    return _features(columns, embedder, options)
+
+
+def _features(columns: list[Column], embedder: Embedder | None, options: Options) -> Features:
     return Features(columns, embedder, raw=_documents(columns, options).__getitem__ if options.needs_raw else None)
 
 

@@ -179,10 +179,17 @@ def read_answers(
     submission: Submission, assignment: Assignment, read: Callable[[str, str, str], AnswerT]
 ) -> Reading[AnswerT]:
     """Call `read(task name, file name, text)` for every task, and reject with the problems of all."""
+    return read_contents(submission, assignment, lambda task, name, content: read(task, name, decode(content)))
+
+
+def read_contents(
+    submission: Submission, assignment: Assignment, read: Callable[[str, str, bytes], AnswerT]
+) -> Reading[AnswerT]:
+    """The same, for files that need not be text."""
     answers, problems = {}, list(assignment.problems)
     for task, name in assignment.files.items():
         try:
-            answers[task] = read(task, name, decode(submission.files[name]))
+            answers[task] = read(task, name, submission.files[name])
         except Malformed as fault:
             problems.append(fault.in_file(name))
         except Rejected as rejection:
@@ -206,7 +213,7 @@ def in_order(answer: Any, task_name: str, wanted: str) -> list[Any]:
 DEFAULT_BENCHMARK = "selection"
 _BUILT_IN = (
     "selection", "debugging", "acquisition", "creation", "prompting", "time-to-accuracy", "valuation", "slicing",
-    "test-creation",
+    "test-creation", "mixing",
 )  # fmt: skip
 BENCHMARKS: Registry[Benchmark[Any, Any]] = Registry(
     "benchmark",
@@ -218,7 +225,7 @@ BENCHMARKS: Registry[Benchmark[Any, Any]] = Registry(
 def benchmark_for(name: str, mode: object) -> Benchmark[Any, Any]:
     """The benchmark that runs a track with this `benchmark` and `mode`."""
     benchmark = BENCHMARKS.get(name)
-    if not (modes := benchmark.modes):
+    if not (modes := benchmark.modes) or (mode is None and "mode" not in benchmark.track_spec.model_fields):
         return benchmark
     if not isinstance(mode, str):
         raise UnknownName(f"a track of this benchmark needs a `mode`: one of {listed(modes)}")

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from math import fsum
 
 from datajoust.benchmarks.acquisition.spec import Market
-from datajoust.core.errors import Rejected, counted, listed, quoted
-from datajoust.data.labels import fold_label
-from datajoust.data.tables.number_lists import Cell, read_number_list
+from datajoust.core.errors import Rejected, counted
+from datajoust.data.tables.number_lists import in_key_order, read_number_list
 from datajoust.data.text import Malformed
 
 HEADINGS = ("count", "counts", "quantity", "amount", "rows")
@@ -25,7 +24,7 @@ def money(amount: float) -> str:
 
 def read_purchase(market: Market, stocks: Sequence[int], file_name: str, text: str) -> list[int]:
     names = [seller.name for seller in market.sellers]
-    cells = _in_seller_order(read_number_list(text, len(names), HEADINGS, SELLER_HEADINGS, names), market)
+    cells = in_key_order(read_number_list(text, len(names), HEADINGS, SELLER_HEADINGS, names), names, "seller", "count")
     faults, counts = [], []
     if len(cells) != len(names):
         message = f"there are {counted(len(cells), 'count')} for the {counted(len(names), 'seller')} of {market.name}"
@@ -46,26 +45,3 @@ def read_purchase(market: Market, stocks: Sequence[int], file_name: str, text: s
     if faults:
         raise Rejected(*(fault.in_file(file_name) for fault in faults))
     return counts
-
-
-def _in_seller_order(cells: list[Cell], market: Market) -> list[Cell]:
-    """Where the file names its sellers, their names decide and not their order."""
-    if not cells or cells[0].key is None:
-        return cells
-    positions = {fold_label(seller.name): position for position, seller in enumerate(market.sellers)}
-    placed: dict[int, Cell] = {}
-    for cell in cells:
-        position = positions.get(fold_label(cell.key or ""))
-        if position is None:
-            known = listed(seller.name for seller in market.sellers)
-            raise Malformed(
-                "unknown-seller", f"there is no seller {quoted(cell.key or '')}; there are {known}", cell.line
-            )
-        if position in placed:
-            raise Malformed("repeated-seller", f"seller {quoted(cell.key or '')} is listed twice", cell.line)
-        placed[position] = cell
-    if absent := [seller.name for position, seller in enumerate(market.sellers) if position not in placed]:
-        raise Malformed(
-            "seller-count", f"there is no count for {listed(absent)}; write 0 to buy nothing", cells[0].line
-        )
-    return [placed[position] for position in sorted(placed)]

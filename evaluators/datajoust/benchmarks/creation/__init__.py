@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datajoust.benchmarks.creation import texts
 from datajoust.benchmarks.creation.baselines import suited_to
 from datajoust.benchmarks.creation.checks import check_track
+from datajoust.benchmarks.creation.documents import FOR_DOCUMENTS, DocumentCreation
 from datajoust.benchmarks.creation.reading import Upload, read_upload
 from datajoust.benchmarks.creation.recipe import CreationRecipe
 from datajoust.benchmarks.creation.scoring import score_upload
@@ -24,7 +25,8 @@ from datajoust.scoring.track import Track
 class Creation(Benchmark[CreationSpec, Upload]):
     title = "Creation"
     track_spec = CreationSpec
-    roles = (CreationRecipe(), Overlap("Rows sent", Upload.fingerprints))
+    modes = {"documents": DocumentCreation()}
+    roles = (CreationRecipe(), FOR_DOCUMENTS, Overlap("Rows sent", Upload.fingerprints))
 
     def describe(self, spec: CreationSpec) -> Description:
         limits = ORDINARY if spec.medium == "table" else LARGEST

@@ -1,12 +1,17 @@
 """Mistakes in the data of a selection track."""
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import chain, combinations, product
+
+import numpy as np
 
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask
+from datajoust.core.errors import counted, listed
+from datajoust.data.documents.ngrams import NgramIndex
 from datajoust.data.labels import NONTARGET
 from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.validation import Finding
+from datajoust.prepare.holdout import MOST_SHARED
 from datajoust.results import SPLITS
 from datajoust.scoring.track import Track
 
@@ -65,5 +70,24 @@ def _check_task(track: Track[SelectionSpec], task: SelectionTask, checker: RowCh
     for place, rows in sets.items():
         if place != ("pool",) or (checker.is_readable(rows) and objective.is_labelled(rows)):
             yield from checker.check_labels(place, rows, objective)
+    if not objective.has_labels and all(checker.is_sound(rows) and rows.names.offsets for rows in sets.values()):
+        yield from _check_documents(track, task)
     if track.spec.is_dataperf_speech and task.classes[:1] != [NONTARGET]:
         yield Finding(("classes",), "classes", f'under these conventions the first class is "{NONTARGET}"')
+
+
+def _check_documents(track: Track[SelectionSpec], task: SelectionTask) -> Iterator[Finding]:
+    """Empty documents, and hidden ones of which participants are given most."""
+    for place, rows in track.row_sets(task).items():
+        if len(empty := np.flatnonzero(rows.documents.sizes == 0)):
+            message = f"{rows.names.raw} has {counted(len(empty), 'empty document')}: {listed(rows.ids(empty), 3)}"
+            yield Finding((*place, "raw"), "empty-document", message)
+    hidden = {split: track.rows(files) for split, files in task.tests.items() if files.rows in track.files.hidden}
+    if not hidden:
+        return
+    index = NgramIndex(chain(*(rows.documents for rows in hidden.values())))
+    is_given = index.counts(chain(*(track.rows(files).documents for files in (task.pool, task.dev) if files))) > 0
+    for split, rows in hidden.items():
+        if len(known := np.flatnonzero([is_given[index.find(one)].mean() > MOST_SHARED for one in rows.documents])):
+            what = f"most of the text of {counted(len(known), 'document')} is in the pool or dev"
+            yield Finding((split,), "shared-rows", f"{what}: {listed(rows.ids(known), 3)}")

@@ -22,9 +22,13 @@ _YAML_OPENING = re.compile(
 _YAML_CHARACTERS_PER_VALUE = 100
 
 
+def rows_to_read(spec: SelectionSpec) -> int:
+    """Far enough past the cap to count an honest mistake, and no further."""
+    return 2 * spec.most_rows + 10_000
+
+
 def read_picks(spec: SelectionSpec, file_name: str, text: str, flag_names: Sequence[str] = ()) -> PickList:
-    # Far enough past the cap to count an honest mistake, and no further.
-    text, limit = unfenced(text), 2 * spec.cap + 10_000
+    text, limit = unfenced(text), rows_to_read(spec)
     if is_yaml(file_name) or _YAML_OPENING.match(text):
         return _read_yaml(text, limit)
     content = text.strip()

@@ -7,15 +7,16 @@ import numpy as np
 
 from datajoust.arrays import Labels
 from datajoust.benchmarks.id_tables import Pick, PickList
-from datajoust.benchmarks.selection.picks import read_picks, table_form
+from datajoust.benchmarks.selection.picks import read_picks, rows_to_read, table_form
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
+from datajoust.benchmarks.selection.subset_files import SUBSET_SUFFIX, is_subset_file, read_subset_file
 from datajoust.core.errors import Rejected, listed, quoted
 from datajoust.data.labels import BadLabels
-from datajoust.data.rows import RowSet
+from datajoust.data.rows import MOST_ROWS, RowSet
 from datajoust.data.submission import Submission, assign_files
 from datajoust.data.text import Malformed, decode
 from datajoust.results import Split
-from datajoust.scoring.benchmark import Reading, read_answers
+from datajoust.scoring.benchmark import Reading, read_contents
 from datajoust.scoring.track import Track
 
 
@@ -25,30 +26,37 @@ def read_subsets(track: Track[SelectionSpec], submission: Submission, splits: Se
     if len(spec.tasks) == 1:
         # One folder can then hold the files of several tracks, named as DataPerf names them.
         stems[spec.tasks[0].name] += [spec.name, f"{spec.name}_train"]
-    assignment = assign_files(submission.files, stems, [task.name for task in spec.tasks_of(*splits)], spec.suffix)
+    required = [task.name for task in spec.tasks_of(*splits)]
+    assignment = assign_files(submission.files, stems, required, spec.suffix, SUBSET_SUFFIX)
 
-    def picks_in(task_name: str, file_name: str, text: str) -> PickList:
-        return read_picks(spec, file_name, text, spec.objective_of(spec.task(task_name)).flag_columns)
+    def picks_in(task_name: str, content: bytes) -> PickList:
+        task = spec.task(task_name)
+        if not is_subset_file(content):
+            return read_picks(spec, assignment.files[task_name], decode(content), spec.objective_of(task).flag_columns)
+        if spec.labels == "supplied" or spec.order_counts:
+            lacking = "labels" if spec.labels == "supplied" else "order"
+            raise Malformed("file-type", f"a subset file has no {lacking}, which this track needs; send a table")
+        return read_subset_file(content, track.rows(task.pool), rows_to_read(spec))
 
     lists: dict[str, PickList] = {}
     wanted: dict[RowSet, list[str]] = {}
     for task_name, file_name in assignment.files.items():
         with suppress(Malformed):  # It is met again below, and reported.
-            lists[task_name] = picks_in(task_name, file_name, decode(submission.files[file_name]))
+            lists[task_name] = picks_in(task_name, submission.files[file_name])
             wanted.setdefault(track.rows(spec.task(task_name).pool), []).extend(lists[task_name].possible_ids())
     # Tasks often share a pool of millions, which is then searched once for all of them.
     rows = {pool: pool.find(ids) for pool, ids in wanted.items()}
 
-    def read_one(task_name: str, file_name: str, text: str) -> Subset:
+    def read_one(task_name: str, file_name: str, content: bytes) -> Subset:
         task = spec.task(task_name)
-        found, pool = lists.get(task_name) or picks_in(task_name, file_name, text), track.rows(task.pool)
+        found, pool = lists.get(task_name) or picks_in(task_name, content), track.rows(task.pool)
         reader = _SubsetReader(spec, task, pool, found, rows[pool])
         if faults := sorted(reader.faults(), key=lambda fault: fault.line or 0):
             raise Rejected(*(fault.in_file(file_name) for fault in faults))
         assignment.notes.extend(found.notes(file_name))
         return reader.subset()
 
-    return read_answers(submission, assignment, read_one)
+    return read_contents(submission, assignment, read_one)
 
 
 class _SubsetReader:
@@ -76,10 +84,19 @@ class _SubsetReader:
             yield Malformed("header", table_form(self.spec).header_advice, picks[0].line)
         yield from self.found.id_faults(self.pool, self.rows, f"the pool of task {self.task.name}")
         yield from self._label_faults()
-        yield from self.found.count_faults(self.spec.cap)
+        yield from self.found.count_faults(self.spec.cap if self.spec.cap_unit == "rows" else MOST_ROWS)
+        yield from self._size_faults()
         known = picks if self.given is None else [pick for pick in picks if pick.id in self.rows]
         if not self.bad and (reason := self.objective.why_monotonous(self.labels_of(known))):
             yield Malformed("single-class", reason, picks[0].line)
+
+    def _size_faults(self) -> Iterator[Malformed]:
+        if self.spec.cap_unit == "bytes" and (picks := [pick for pick in self.found.picks if pick.id in self.rows]):
+            sums = self.spec.costs(self.pool)[list(map(self._row, picks))].cumsum()
+            if sums[-1] > self.spec.cap:
+                message = f"the documents have {sums[-1]:,} bytes, and the cap is {self.spec.cap:,}"
+                first = picks[sums.searchsorted(self.spec.cap, "right")]
+                yield Malformed("over-cap", f"{message}; the excess starts here", first.line)
 
     def _looks_headed(self) -> bool:
         """Whether an unknown first id is likelier a header or title of another wording than a slip."""

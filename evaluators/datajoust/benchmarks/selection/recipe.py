@@ -6,6 +6,7 @@ from typing import Any
 from datajoust.models import Rows
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.embedders.disk_vectors import unmapped
+from datajoust.prepare.language import DocumentRecipe
 from datajoust.prepare.options import Options
 from datajoust.prepare.recipe import Assessor, Recipe
 from datajoust.prepare.writer import FolderWriter, RowUse
@@ -15,6 +16,9 @@ from datajoust.scoring.benchmark import Method
 SHARES = {"pool": 0.5, "dev": 0.1, "public": 0.2, "private": 0.2}
 USES: dict[str, RowUse] = {"pool": "shown", "dev": "shown", "public": "scored", "private": "scored"}
 CAP_PER_CLASS, NETWORK_CAP_PER_CLASS = 6, 200
+FOR_DOCUMENTS = DocumentRecipe(
+    "Choose the documents that teach a fixed language model the most.", {"benchmark": "selection"}
+)
 
 DATA_PAGE = """\
 Each split is a CSV file of ids and labels, and a NumPy file with one vector for each of its rows.
@@ -36,7 +40,7 @@ class PoolAssessor(Assessor):
     @classmethod
     def suits(cls, spec: Any) -> bool:
         """The whole pool has a score only where it has labels, and a constant answer only by a metric of classes."""
-        has_labels = getattr(spec, "labels", "given") == "given"
+        has_labels = spec.objective_type.has_labels and getattr(spec, "labels", "given") == "given"
         return super().suits(spec) and has_labels and not spec.objective_type.metrics.get(spec.metric).needs_scores
 
     def ceiling(self) -> TaskResult:

@@ -14,6 +14,14 @@ from datajoust.scoring.track import Track
 STARTER = """
 def answer(task, rng):
     pool = read_rows("pool")
+    if task.get("cap_unit") == "bytes":
+        offsets = memoryview((INPUT / "pool-offsets.npy").read_bytes()[-8 * (len(pool) + 1) :]).cast("q")
+        chosen, room = [["id"]], task["budget"]
+        for row in rng.sample(range(len(pool)), len(pool)):
+            if (size := offsets[row + 1] - offsets[row]) <= room:
+                chosen.append([pool[row]["id"]])
+                room -= size
+        return chosen
     rng.shuffle(pool)
     if task["labels"] == "supplied":
         labels, chosen = task["classes"] or [0, 1], pool[: task["budget"]]
@@ -28,11 +36,12 @@ def answer(task, rng):
 
 def task_input(track: Track[SelectionSpec], task: SelectionTask) -> TaskInput:
     spec, rows = track.spec, {"pool": task.pool, "dev": task.dev}
-    return TaskInput(spec.cap, task.classes, task.name + spec.suffix, rows, settings={"labels": spec.labels})
+    settings = {"labels": spec.labels} | ({"cap_unit": "bytes"} if spec.cap_unit == "bytes" else {})
+    return TaskInput(spec.cap, task.classes, task.name + spec.suffix, rows, settings=settings)
 
 
 HOLDS = (
-    "It holds the pool rows that these teams selected most often, as many as the median team selected. "
+    "It holds the pool rows that these teams selected most often, as much as the median team selected. "
     "Between rows with equal votes, a better team's choice comes first. "
     "Where teams supply the labels, a row has the label that most of them gave it, or the median of their numbers. "
     "That may be wrong."
@@ -57,7 +66,9 @@ def merge_subsets(track: Track[SelectionSpec], task: SelectionTask, subsets: Seq
     # Classes take turns within a tie, so that a cut through it does not follow the order of the pool.
     turns = turns_within((votes * len(subsets) + teams[first]) * (strata.max() + 1) + strata)
     order = np.lexsort((turns, teams[first], -votes))
-    chosen = order[: median_high(len(one.rows) for one in subsets)].copy()
+    costs = track.spec.costs(track.rows(task.pool))
+    size = median_high(int(costs[one.rows].sum()) for one in subsets)
+    chosen = order[: max(1, costs[rows[order]].cumsum().searchsorted(size, "right"))].copy()
     others = order[differ(labels[order], labels[chosen[0]])]
     if len(others) and objective.why_monotonous(labels[chosen]):
         chosen[-1] = others[0]
@@ -68,6 +79,8 @@ def merge_subsets(track: Track[SelectionSpec], task: SelectionTask, subsets: Seq
         "votes": votes[chosen],
         "label_votes": label_votes[chosen],
     }
+    if not objective.has_labels:
+        del columns["label"], columns["label_votes"]
     return Merged(Subset(rows[chosen], labels[chosen]), columns)
 
 

@@ -1,14 +1,18 @@
 """The settings of a selection track."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator
 
 from datajoust.arrays import Ints, Labels
+from datajoust.data.rows import MOST_ROWS, RowSet
 from datajoust.folder.spec import DATAPERF, AnyCase, LabelledTask, MetricName, RowFiles, SubgroupSpec
 from datajoust.objectives import Objective
 from datajoust.results import SPLITS, Split
+
+MOST_BYTES = 2**36
 
 
 class SelectionTask(LabelledTask):
@@ -30,19 +34,50 @@ class SelectionTask(LabelledTask):
 
 
 class SelectionSpec(SubgroupSpec):
-    visible_settings = {"model", "seeds", "metric", "labels", "cap", "open_test"}
+    visible_settings = {"model", "seeds", "metric", "labels", "cap", "cap_unit", "open_test"}
     stand_ins = {"labels": "given", "cap": 2}
     takes_image = True
 
     metric: MetricName = "macro_f1"  # The score.
     labels: Annotated[Literal["given", "supplied"], AnyCase]  # Whether the pool has labels, or teams supply them.
-    cap: int = Field(ge=2, le=500_000)  # The most rows that a team may choose for each task.
+    cap_unit: Annotated[Literal["rows", "bytes"], AnyCase] = "rows"  # What `cap` counts. Bytes are for `language`.
+    cap: int = Field(ge=2)  # The most that a team may choose for each task. It is never more than 500,000 rows.
     open_test: bool = False  # Gives the public split to participants.
     tasks: list[SelectionTask]
 
     @classmethod
     def takes(cls, objective: type[Objective]) -> bool:
         return True
+
+    @classmethod
+    def defaults_for(cls, objective: type[Objective]) -> dict[str, Any]:
+        return super().defaults_for(objective) | ({} if objective.has_labels else {"labels": "given"})
+
+    @field_validator("cap_unit")
+    @classmethod
+    def _suits_objective(cls, unit: str, info: ValidationInfo) -> str:
+        if unit == "bytes" and info.data.get("objective", "language") != "language":
+            raise ValueError("a cap in bytes is for `objective: language`")
+        return unit
+
+    @field_validator("cap")
+    @classmethod
+    def _within_limit(cls, cap: int, info: ValidationInfo) -> int:
+        if cap > (most := MOST_ROWS if info.data.get("cap_unit") == "rows" else MOST_BYTES):
+            raise ValueError(f"this must be at most {most:,}")
+        return cap
+
+    @property
+    def cap_text(self) -> str:
+        return f"{self.cap:,} {self.cap_unit}"
+
+    @property
+    def most_rows(self) -> int:
+        return min(self.cap, MOST_ROWS)
+
+    def costs(self, pool: RowSet) -> Ints:
+        """How much of the cap each row takes."""
+        return pool.documents.sizes.clip(min=1) if self.cap_unit == "bytes" else np.ones(len(pool), dtype=np.int64)
 
     def task(self, name: str) -> SelectionTask:
         return next(task for task in self.tasks if task.name == name)

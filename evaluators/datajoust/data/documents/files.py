@@ -73,12 +73,12 @@ def read_documents(name: str, file: IO[bytes], column: str | None = None) -> Ite
     try:
         if is_parquet(name):
             yield from _from_records(_parquet_records(file), columns)
-        elif plain_name.endswith((".csv", ".tsv")):
-            yield from _from_records(_table_records(_unpacked(file), columns), columns)
-        elif holds_records(name):
-            yield from _from_records(_json_records(_unpacked(file)), columns)
-        else:
-            yield from _from_text(_unpacked(file))
+            return
+        with _unpacked(file) as plain:
+            if plain_name.endswith((".csv", ".tsv")):
+                yield from _from_records(_table_records(plain, columns), columns)
+            else:
+                yield from _from_records(_json_records(plain), columns) if holds_records(name) else _from_text(plain)
     except (pa.ArrowException, OSError, EOFError, zlib.error, UnicodeError) as error:
         raise Malformed("damaged-file", f"this file is damaged or cut short: {printable(str(error))}") from None
 

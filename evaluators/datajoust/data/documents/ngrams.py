@@ -91,6 +91,15 @@ class NgramIndex:
         numbers = self._hashes.searchsorted(hashes).clip(max=len(self) - 1)
         return numbers[self._hashes[numbers] == hashes]
 
+    def own(self, document: Content, is_known: NDArray[np.bool]) -> Ints:
+        """Of one of the index's documents: the n-grams that are not known, nor half of which lies in one that is.
+
+        Where boilerplate begins, an n-gram has so few other letters that unrelated documents share it.
+        """
+        numbers, reach = self.find(document), self.size // 2
+        near = np.convolve(is_known[numbers], np.ones(2 * reach + 1))[reach:-reach]
+        return numbers[near == 0]
+
     def counts(self, documents: Iterable[Content]) -> Ints:
         """For each n-gram, how many of these documents hold it."""
         counts = np.zeros(len(self), dtype=np.int64)

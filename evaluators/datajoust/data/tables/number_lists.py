@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, islice
 
 from datajoust.core.errors import counted, listed, quoted
-from datajoust.data.labels import parse_number
+from datajoust.data.labels import ClassNumbers, parse_number
 from datajoust.data.tables.delimited import Line, TextTable
 from datajoust.data.text import Malformed, unfenced
 
@@ -58,6 +58,22 @@ def read_number_list(
     table = TextTable(_below_title(text), cells_are="words")
     lines = _lines(table, limit)
     return _from_grid(_with_clear_commas(lines, text, headings) if table.separator == "," else lines, headings)
+
+
+def in_key_order(cells: list[Cell], keys: Sequence[str], noun: str, what: str) -> list[Cell]:
+    """Where the file gives keys, those decide and not their order. `noun` names a key, and `what` its number."""
+    if not cells or cells[0].key is None:
+        return cells
+    known, placed = ClassNumbers(keys), dict[int, Cell]()
+    for cell in cells:
+        if (position := known.find(key := cell.key or "")) is None:
+            raise Malformed(f"unknown-{noun}", f"there is no {noun} {quoted(key)}; there are {listed(keys)}", cell.line)
+        if position in placed:
+            raise Malformed(f"repeated-{noun}", f"{noun} {quoted(key)} is listed twice", cell.line)
+        placed[position] = cell
+    if absent := [key for position, key in enumerate(keys) if position not in placed]:
+        raise Malformed(f"{noun}-count", f"there is no {what} for {listed(absent)}; write 0 for none", cells[0].line)
+    return [placed[position] for position in sorted(placed)]
 
 
 def _in_brackets(text: str, limit: int) -> list[Cell]:

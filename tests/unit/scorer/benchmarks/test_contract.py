@@ -1,5 +1,6 @@
 import numpy as np
 
+from datajoust.benchmarks import creation, selection
 from datajoust.benchmarks.creation.recipe import CreationRecipe
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.embedders.columns import Column, Features
@@ -7,9 +8,10 @@ from datajoust.prepare.embedders.standard import Tfidf
 from datajoust.prepare.options import Options
 from datajoust.scoring.benchmark import BENCHMARKS
 from datajoust.testing import BenchmarkContract
-from tests.support import add_subgroups, blobs, write_debugging, write_selection
+from tests.support import add_subgroups, blobs, require_module, write_debugging, write_selection
 from tests.support.failures import write_test_creation
 from tests.support.racing import write_data_only
+from tests.support.texts import write_texts
 
 
 class TestSelection(BenchmarkContract):
@@ -91,6 +93,23 @@ class TestCreationOfTables(BenchmarkContract):
         ]
         dataset = Dataset.with_new_ids(["cat", "dog", "owl"], labels, Features(columns, Tfidf()), rng, name="pets")
         CreationRecipe().write_challenge(writer, dataset, Options(), "A summary.", "About the data.")
+
+
+class TestMixing(BenchmarkContract):
+    benchmark = "mixing"
+
+
+class TestSelectionOfDocuments(BenchmarkContract):
+    benchmark, recipe = "selection", selection.FOR_DOCUMENTS
+
+    @classmethod
+    def write_challenge(cls, writer):
+        require_module("torch")
+        write_texts(writer, cls.recipe, steps=1)
+
+
+class TestCreationOfDocuments(TestSelectionOfDocuments):
+    benchmark, recipe = "creation", creation.FOR_DOCUMENTS
 
 
 class TestPrompting(BenchmarkContract):

@@ -1,5 +1,6 @@
 """Selection baselines. Each file stands alone: it takes a `VisibleTask` and returns a `Subset`."""
 
+from datajoust.benchmarks.selection.baselines import text
 from datajoust.benchmarks.selection.baselines.early_loss import early_loss
 from datajoust.benchmarks.selection.baselines.facility_location import facility_location
 from datajoust.benchmarks.selection.baselines.farthest_point import farthest_point
@@ -13,6 +14,8 @@ from datajoust.scoring.benchmark import Method
 
 
 def suited_to(spec: SelectionSpec) -> dict[str, Method]:
+    if not spec.objective_type.has_labels:
+        return text.suited_to(spec)
     has_class_numbers = spec.objective_type.has_one_class_a_row
     if spec.labels == "given":
         labelled = {"medoids": medoids, "facility-location": facility_location, "farthest-point": farthest_point}
