@@ -267,7 +267,7 @@ def test_check_finds_media_that_are_missing_extra_or_not_media(shown):
         (["--group", "writer"], "See --names"),
         (["--names", "{word}_*"], "--names needs {label}"),
         (["--embedder", "pixels", "--names", "{group}/*"], "These rows are in 3 groups"),
-        (["--benchmark", "debugging", "--cap", 9], "A cap is for selection"),
+        (["--benchmark", "debugging", "--cap", 9], "and this is for debugging"),
     ],
 )
 def test_options_that_cannot_work_are_refused(cli, originals, tmp_path, options, message):

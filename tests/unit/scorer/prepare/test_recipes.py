@@ -39,9 +39,9 @@ def test_a_plug_in_with_a_recipe_is_prepared_and_its_rows_are_shuffled(sorted_ta
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"benchmark": "prompting"}, 'cannot be prepared for "prompting"; choose from selection'),
+        ({"benchmark": "prompting"}, 'cannot be prepared for "prompting"; choose from .*selection'),
         ({"benchmark": "debuging"}, 'did you mean "debugging"'),
-        ({"benchmark": "acquisition", "cap": 9}, "A cap is for selection and creation, and this is for acquisition."),
+        ({"benchmark": "acquisition", "cap": 9}, "A cap is for creation, .*selection.*, and this is for acquisition."),
     ],
 )
 def test_what_no_recipe_offers_is_refused(sorted_table, tmp_path, options, message):

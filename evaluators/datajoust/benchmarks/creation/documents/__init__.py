@@ -44,9 +44,7 @@ class DocumentCreation(PoolBenchmark[DocumentsSpec, Upload]):
             "text file for each. Several files go in a zip.\n\nHidden text gains nothing: the model that is scored on "
             "a split is trained without any document that shares a passage with it."
         )
-        found = describe_pool(spec, instructions)
-        # Each split drops the copies of its own text, and dev comes first.
-        return replace(found, limits=spec.limits, shows_training=bool(spec.tasks[0].dev))
+        return replace(describe_pool(spec, instructions), limits=spec.limits)
 
     def read(self, track: Track[DocumentsSpec], submission: Submission, splits: Sequence[Split]) -> Reading[Upload]:
         return read_upload(track.spec, submission)

@@ -63,7 +63,9 @@ def score_upload(track: Track[DocumentsSpec], upload: Upload, splits: Sequence[S
             # With none left, it still gets a score: a rejection would tell the team of its copies.
             kept = upload.documents[np.delete(np.arange(len(upload.origins)), list(copies))] or Documents.of([b""])
             rows = Rows(document_vectors(kept), decoded=kept)
-            models[left_out] = TrainedModel(track, task, rows, np.empty((len(kept), 0)))
+            # Its loss would tell which documents are copies of hidden ones.
+            trainer = track if split == "dev" else track.with_context(track.context.in_secret())
+            models[left_out] = TrainedModel(trainer, task, rows, np.empty((len(kept), 0)))
         result = models[left_out].result(track.rows(task.tests[split]))
         found = {"copies": _table(upload, copies)} if copies else {}
         results[split] = result.model_copy(update={"details": result.details | found})

@@ -8,15 +8,19 @@ from datajoust.data.raw import Documents
 
 BUCKETS = 10_000
 SAMPLE = 5000  # documents, on which the pool's frequencies are fitted
-FEATURES = 256  # Each document is weighed as if it had this many, so that length decides nothing.
+# A document is weighed as if it had this many n-grams. With more, the draw is nearer to taking the very best.
+SHARPNESS = (2, 4, 8, 16, 32, 64, 128, 256)
 
 
 def dsir(task: VisibleDocuments, rng: np.random.Generator) -> Subset:
     """Importance resampling: draw by how much likelier a document's n-grams are in dev than in the pool."""
-    log_ratios = np.log(_frequencies(task.dev) / _frequencies(task.sample(SAMPLE, rng)))
-    log_weights = FEATURES * np.array([log_ratios[word_buckets(document, BUCKETS)].mean() for document in task.pool])
-    # Sorting with Gumbel noise draws without replacement, in proportion to the weights.
-    return task.first_that_fit(np.argsort(-log_weights - rng.gumbel(size=len(task.pool))))
+    target = _frequencies(task.dev)
+    log_ratios = np.log(target / _frequencies(task.sample(SAMPLE, rng)))
+    log_weights = np.array([log_ratios[word_buckets(document, BUCKETS)].mean() for document in task.pool])
+    noise = rng.gumbel(size=len(task.pool))  # Sorting with it draws without replacement, in proportion to the weights.
+    draws = (task.first_that_fit(np.argsort(-sharpness * log_weights - noise)) for sharpness in SHARPNESS)
+    # Too sharp a draw is narrower than dev, so keep the one whose n-grams predict dev's best.
+    return max(draws, key=lambda draw: target @ np.log(_frequencies(task.pool[draw.rows[:SAMPLE]])))
 
 
 def _frequencies(documents: Documents) -> Floats:
