@@ -17,6 +17,7 @@ from tests.support import ROOT, editing, selection_folder, write_debugging, writ
 from tests.support.images import built, close, closed_selection
 
 BENCHMARKS = ["selection", "debugging", "acquisition", "slicing"]
+WITHOUT_EXAMPLES = ["valuation", "test-creation"]  # beyond the one in the kit
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def given(track, task):
     return {member.name: b"".join(member.chunks) for member in members}
 
 
-@pytest.mark.parametrize("closed", BENCHMARKS, indirect=True)
+@pytest.mark.parametrize("closed", BENCHMARKS + WITHOUT_EXAMPLES, indirect=True)
 def test_the_kit_holds_nothing_of_a_hidden_task(closed):
     before, track = unpack(kit_of(closed)), datajoust.load(closed).track()
     assert (datajoust.check(closed), len(track.version)) == ([], 64)
@@ -59,7 +60,7 @@ def test_the_kit_holds_nothing_of_a_hidden_task(closed):
     assert (changed.description.facts, changed.instructions) == (track.description.facts, track.instructions)
 
 
-@pytest.mark.parametrize("closed", BENCHMARKS, indirect=True)
+@pytest.mark.parametrize("closed", BENCHMARKS + WITHOUT_EXAMPLES, indirect=True)
 def test_no_input_depends_on_test_rows_or_true_labels(closed):
     track = datajoust.load(closed).track()
     before = [given(track, task) for task in track.spec.tasks]
@@ -88,7 +89,7 @@ def test_the_example_beats_random_and_scores_as_its_files_do(engine, python_imag
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("closed", BENCHMARKS, indirect=True)
+@pytest.mark.parametrize("closed", BENCHMARKS + WITHOUT_EXAMPLES, indirect=True)
 def test_the_kits_example_builds_and_scores(engine, python_image, closed, tmp_path):
     zipfile.ZipFile(io.BytesIO(kit_of(closed))).extractall(kit := tmp_path / "kit")
     assert datajoust.check(kit) == []

@@ -45,13 +45,6 @@ class Valuation(WholeTaskBenchmark[ValuationSpec, Floats]):
             practice_is_optional=True,
         )
 
-    def check(self, track: Track[ValuationSpec]) -> Iterator[Finding]:
-        yield from super().check(track)
-        for objective in map(track.spec.objective_of, track.spec.tasks):
-            if reason := objective.why_unsuited(objective.metrics.get(track.spec.metric)):
-                yield Finding(("metric",), "metric", f"{track.spec.metric} {reason}")
-                return
-
     def check_task(self, track: Track[ValuationSpec], task: DebuggingTask, checker: RowChecker) -> Iterator[Finding]:
         return check_noisy_task(track, task, checker)
 

@@ -29,13 +29,9 @@ _REMOVED = Axis(title="Rows removed, lowest value first (%)", decimals=0)
 
 
 def measures(spec: ValuationSpec) -> list[Measure]:
-    metric = spec.objective_type.metrics.get(spec.metric)
-    alike = Measure(
-        name="", title="", higher_is_better=metric.higher_is_better, bounds=metric.bounds, decimals=metric.decimals
-    )
     return [
-        replace(alike, name=f"mean_{metric.name}", title=f"{metric.title} over the steps"),
-        replace(alike, name=f"{metric.name}_before", title=f"{metric.title} with every row"),
+        spec.quality_as(f"mean_{spec.metric}", f"{spec.quality.title} over the steps"),
+        spec.quality_as(f"{spec.metric}_before", f"{spec.quality.title} with every row"),
         *_DETECTION,
     ]
 
@@ -109,13 +105,12 @@ def _detection(values: Floats, is_bad: NDArray[np.bool]) -> tuple[float, float]:
 
 
 def _removal_plot(spec: ValuationSpec, percents: list[int], scores: list[float]) -> Plot:
-    metric = spec.objective_type.metrics.get(spec.metric)
     series = [
         Series(title="By these values", points=list(zip(percents, scores, strict=True))),
         Series(title="With every row", points=[(0, scores[0]), (percents[-1], scores[0])], is_guide=True),
     ]
     caption = "The score is the mean of the steps after the start."
-    y = Axis(title=metric.title, decimals=3)
+    y = Axis(title=spec.quality.title, decimals=3)
     return Plot(title="As rows are removed", caption=caption, x=_REMOVED, y=y, series=series)
 
 

@@ -3,9 +3,8 @@
 from pydantic import Field
 
 from datajoust.benchmarks.debugging.spec import DebuggingTask
-from datajoust.benchmarks.whole_tasks import WholeTaskSpec
-from datajoust.folder.spec import MetricName, SubgroupSpec
-from datajoust.objectives import Objective
+from datajoust.benchmarks.whole_tasks import QualitySpec
+from datajoust.folder.spec import SubgroupSpec
 
 SUFFIX = ".csv"
 STEP_PERCENT = 5
@@ -15,14 +14,8 @@ ANSWER_FORMAT = (
 )
 
 
-class ValuationSpec(WholeTaskSpec, SubgroupSpec):
+class ValuationSpec(QualitySpec, SubgroupSpec):
     visible_settings = {"objective", "model", "seeds", "metric", "steps"}
 
-    metric: MetricName = "accuracy"  # What is measured on the test rows after each step.
     steps: int = Field(default=10, ge=1, le=19)  # How often a further 5% of the training rows is removed.
     tasks: list[DebuggingTask]
-
-    @classmethod
-    def takes(cls, objective: type[Objective]) -> bool:
-        """A bad row is one with a wrong label."""
-        return objective.has_labels

@@ -6,8 +6,11 @@ import pytest
 import datajoust
 from datajoust.data.rows import write_rows
 from datajoust.data.submission import Submission
+from datajoust.prepare.table import prepare_table
 from tests.support import editing, written
+from tests.support.datasets import write_table
 from tests.support.failures import CLASSES, another, pool_facts, table, write_test_creation
+from tests.support.objectives import prepared
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +120,8 @@ def test_check_finds_what_gives_the_labels_away(copy, facts):
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
+        ({"objective": "regression"}, "does not work with regression; it takes classification"),
+        ({"other_models": ["ridge"]}, "ridge is not a model for classification"),
         ({"other_models": ["convnet"]}, "can only be the track's `model`"),
         ({"ladder": True}, "which test-creation does not measure"),
     ],
@@ -125,3 +130,12 @@ def test_check_refuses_what_makes_no_sense(copy, settings, reason):
     with editing(copy) as document:
         document["tracks"][0] |= settings
     assert reason in "\n".join(map(str, datajoust.check(copy)))
+
+
+def test_prepare_splits_a_table_and_refuses_one_of_numbers(tmp_path):
+    source = write_table(tmp_path / "pets.csv", CLASSES, each=40)
+    prepare_table(source, tmp_path / "pets", benchmark="test-creation", seed=0, assess=False)
+    assert datajoust.check(tmp_path / "pets") == []
+    assert (tmp_path / "pets/data/task-1/pool.csv").read_text().startswith("id\n")
+    with pytest.raises(datajoust.Refused, match="regression"):
+        prepared(tmp_path / "numbers", "regression", benchmark="test-creation")

@@ -10,6 +10,7 @@ from datajoust.benchmarks.valuation.scoring import lower_cluster
 from datajoust.data.rows import write_rows
 from datajoust.data.submission import Submission
 from tests.support import editing, write_debugging, written
+from tests.support.objectives import prepared
 
 ROWS = 60
 
@@ -137,3 +138,14 @@ def test_check_refuses_a_metric_that_the_task_cannot_have(tmp_path):
     with editing(folder := valuation(tmp_path / "c")) as document:
         document["tracks"][0]["metric"] = "f1"
     assert "f1 needs two classes" in "\n".join(map(str, datajoust.check(folder)))
+
+
+@pytest.mark.parametrize("objective", ["regression", "multilabel"])
+def test_the_baselines_find_bad_rows_of_other_objectives(tmp_path, objective):
+    track = prepared(tmp_path / "c", objective, count=600, benchmark="valuation").resampling()
+    assert datajoust.check(tmp_path / "c") == []
+    results = {name: track.evaluate(track.baseline(name)) for name in track.baselines.methods}
+    random = results.pop("random")
+    assert min(one.metrics["detection_ap"] for one in results.values()) > random.metrics["detection_ap"]
+    assert max(one.score for one in results.values()) > random.score + 0.05
+    assert track.interval(random)
