@@ -71,9 +71,11 @@ def _with_objective(track: dict[str, Any], objective: Objective) -> dict[str, An
     spec = benchmark_for(track["benchmark"], track.get("mode")).track_spec
     assert issubclass(spec, ModelTrackSpec)
     own = spec.defaults_for(type(objective))
-    own |= {"model": {"name": own["model"], "parameters": dict(objective.prepared_parameters)}}
+    if parameters := dict(objective.prepared_parameters):
+        own["model"] = {"name": own["model"], "parameters": parameters}
     tasks = [{key: value for key, value in task.items() if key != "classes" or value} for task in track.pop("tasks")]
-    return track | {"objective": objective.name} | own | {"tasks": tasks}
+    opening = {key: track[key] for key in ("title", "benchmark") if key in track}
+    return opening | {"objective": objective.name} | track | own | {"tasks": tasks}
 
 
 class Assessor(ABC):
