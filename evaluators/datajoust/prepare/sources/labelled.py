@@ -114,9 +114,12 @@ class SourceRows:
         joined = {label: label_lists.joined(names, renamed, kept) for label, names in lists.items()}
         empty = renamed.get("") and label_lists.joined(names_in(renamed[""]), renamed, kept)
         self.labels = [joined.get(label, empty or "") for label in self.labels]
-        if "" in self.labels:
-            advice = f"If they are of no class, keep them with {questions.relabel_flag('', NO_CLASS)}."
-            self.notes.append(f"Rows with an empty label are left out. {advice}")
+        if (count := self.labels.count("")) and "" not in renamed:
+            keep, drop = (questions.relabel_flag("", new) for new in (NO_CLASS, ""))
+            raise Refused(
+                f"An empty label, in {counted(count, 'row')}, may mean that the row is of no class, or that nobody "
+                f"labelled it. Give {keep} to keep those rows as of no class, or {drop} to leave them out."
+            )
         return renamed
 
     def _questions(self, settled: Collection[str], keywords: Sequence[str]) -> Iterator[str]:

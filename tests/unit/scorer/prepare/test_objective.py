@@ -98,10 +98,11 @@ def test_lists_in_parquet_are_read_and_keywords_choose_among_their_classes(prepa
     assert (task.objective.classes, found) == (["corn", "oil"], sorted([row[0], row[2]] for row in FLAGS))
 
 
-def test_rows_with_an_empty_cell_are_left_out_with_the_way_to_keep_them(prepare):
-    report, _, found = prepare(["|".join(tags) for tags in LISTS], objective="multilabel")
-    assert found == sorted(filter(any, FLAGS))
-    assert "keep them with --relabel '=[]'" in report
+def test_an_empty_cell_is_asked_about_and_can_leave_its_row_out(prepare):
+    cells = ["|".join(tags) for tags in LISTS]
+    with pytest.raises(datajoust.Refused, match=r"--relabel '=\[\]' to keep those rows .* or --relabel = to leave"):
+        prepare(cells, objective="multilabel")
+    assert prepare(cells, objective="multilabel", relabel=["="])[2] == sorted(filter(any, FLAGS))
 
 
 @pytest.mark.parametrize("benchmark", ["selection", "acquisition"])
