@@ -299,7 +299,7 @@ def test_running_out_of_memory_is_our_failure(submit, ada, console, monkeypatch,
 
 
 def test_a_lack_of_memory_does_not_pass_for_a_damaged_image(monkeypatch):
-    content = encode_png(Image.new("L", (4, 4))).content
+    _, content = encode_png(Image.new("L", (4, 4)))
     monkeypatch.setattr(ImageFile.ImageFile, "load", lambda _: bytes(2**60))
     with pytest.raises(MemoryError):
         read_image(io.BytesIO(content))
