@@ -15,7 +15,7 @@ x-image: &image
   stop_grace_period: 20s
   security_opt: ["no-new-privileges:true"]
 
-x-site: &site
+x-datajoust: &datajoust
   <<: *image
   volumes: [home:/home/datajoust/site]  # the cache of S3 files, which all replicas share
   depends_on:
@@ -70,7 +70,7 @@ x-heartbeat: &heartbeat
 
 services:
   migrate:
-    <<: *site
+    <<: *datajoust
     command:
       - sh
       - -c
@@ -86,7 +86,7 @@ services:
       s3: {condition: service_healthy}
 
   web:
-    <<: *site
+    <<: *datajoust
     command: [datajoust, serve, --host, 0.0.0.0, --port, "8000", --no-worker, --no-migrate]
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
@@ -95,7 +95,7 @@ services:
       start_period: 60s
 
   worker:
-    <<: *site
+    <<: *datajoust
     command: [datajoust, worker, --queues, "scoring,generation", --heartbeat, /tmp/heartbeat]
     healthcheck: *heartbeat
 

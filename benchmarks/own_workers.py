@@ -43,6 +43,7 @@ def _upload_to_score(site: Site, entries: list[Submission]) -> list[float]:
 
 
 def latency(site: Site, entries: list[Submission], token: str) -> Iterator[tuple[str, str]]:
+    site.add_worker(1)
     site.await_scores()
     celery = _upload_to_score(site, entries[: len(entries) // 2])
     site.stop_workers()
@@ -83,10 +84,18 @@ def _page_seconds(site: Site) -> float:
     return median(seconds)
 
 
+def _shares(site: Site, seconds: float) -> str:
+    before = site.processor_seconds()
+    time.sleep(seconds)
+    after = site.processor_seconds()
+    return ", ".join(f"{(after[part] - before[part]) / seconds:.1%}" for part in ("web", "database"))
+
+
 def idle(site: Site, token: str, folder: Path) -> Iterator[tuple[str, str]]:
     forking = multiprocessing.get_context("fork")
     requests: Any = forking.RawArray("i", IDLE_WORKERS)
     alone = _page_seconds(site)
+    yield "The share of a core without workers: all of `serve`, and the database", _shares(site, 10)
     (crowd := forking.Process(target=_stay_idle, args=[site.url, token, folder, requests])).start()
     try:
         while site.count("worker", "is_own", "jobs") < IDLE_WORKERS:
@@ -94,13 +103,11 @@ def idle(site: Site, token: str, folder: Path) -> Iterator[tuple[str, str]]:
                 raise RuntimeError("The idle workers have stopped.")
             time.sleep(0.2)
         time.sleep(1)
-        before, asked = site.processor_seconds(), sum(requests)
-        time.sleep(IDLE_SECONDS)
-        used = {part: (seconds - before[part]) / IDLE_SECONDS for part, seconds in site.processor_seconds().items()}
+        asked, shares = sum(requests), _shares(site, IDLE_SECONDS)
         each = IDLE_SECONDS * IDLE_WORKERS / (sum(requests) - asked)
         held = sum(one.status == psutil.CONN_ESTABLISHED for one in psutil.Process(crowd.pid).net_connections())
         yield f"{IDLE_WORKERS} idle workers: seconds between two requests of each", f"{each:.1f}"
-        yield "Their share of a core: all of `serve`, and the database", f"{used['web']:.1%}, {used['database']:.1%}"
+        yield "The share of a core with them", shares
         beside = _page_seconds(site)
         yield f"A leaderboard alone, and beside {held} held requests", f"{1000 * alone:.0f} ms, {1000 * beside:.0f} ms"
     finally:
@@ -117,11 +124,8 @@ def main() -> None:
         folder = write_demo(DEMO, Path(scratch))
         with running_site(chosen.deployment, folder, teams=1, with_worker=False) as site:
             token = site.new_worker_token()
-            site.add_worker(1)
             print(f"| Measures | {chosen.deployment.capitalize()} |\n|---|---|")
             rows = [] if chosen.only == "idle" else list(latency(site, random_entries(folder, 2 * UPLOADS + 4), token))
-            site.await_scores()
-            site.stop_workers()
             rows += [] if chosen.only == "latency" else idle(site, token, Path(scratch))
             print(*(f"| {what} | {figure} |" for what, figure in rows), sep="\n")
 

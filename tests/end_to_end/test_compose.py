@@ -260,7 +260,8 @@ def check_the_proxy(site, ada):
 
 
 def check_the_container_worker(olga, tmp_path):
-    olga.publish(closed_selection(tmp_path / "closed"))
+    folder = closed_selection(tmp_path / "closed")
+    olga.publish(folder, confirmed=olga.plan(folder).confirmation)  # Its practice rows are another challenge's too.
     (tmp_path / "image.tar").write_bytes(saved_image(HONEST))
     scored = olga.wait(olga.submit_image("closed", tmp_path / "image.tar").id, timeout=PATIENCE)
     assert (scored.state, scored.worker.partition("@")[0]) == ("scored", "containers")

@@ -4,11 +4,12 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import sysconfig
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -80,7 +81,8 @@ def test_a_worker_with_only_an_address_and_a_token_scores_files_networks_and_con
 ):
     require_module("torch")
     others = {"neural": neural_folder(tmp_path), "closed": closed_selection(tmp_path / "closed")}
-    challenge = datajoust.load(folder := with_tracks_of(selection_folder(tmp_path / "pets"), **others))
+    folder = with_tracks_of(selection_folder(tmp_path / "pets", classes=["a", "b"]), **others)
+    challenge = datajoust.load(folder)
     (tmp_path / "image.tar").write_bytes(saved_image(HONEST))
     picks = challenge.track("neural").baseline("random", seed=5)
     site.be("olga")
@@ -125,7 +127,10 @@ def test_a_training_lets_short_jobs_pass_is_handed_back_and_resumes(deployment, 
     gate.unlink()
     with datajoust.Client(site.url, site.tokens["ada"]) as ada, datajoust.Client(site.url) as olga:
         undisturbed = olga.submit("pets", ENTRY, track="long")
-        wait_for(lambda: len(olga.submissions("pets")) >= 7)  # with three baselines of each track
+        with closing(sqlite3.connect(deployment.folder / "home/datajoust.sqlite3")) as database:
+            wait_for(
+                lambda: not database.execute("SELECT 1 FROM submissions_baselinerun WHERE state != 'done'").fetchall()
+            )
         draining = deployment.launch(
             "worker", "--url", site.url, "--exit-when-idle", **own, PYTHONPROFILEIMPORTTIME="1"
         )

@@ -101,7 +101,7 @@ def claim(request: HttpRequest, token: WorkerToken, asked: ClaimRequest) -> Offe
 
 
 def sign_off(token: WorkerToken, instance: str) -> None:
-    if Worker.objects.filter(name=(name := token.worker_name(instance))).exists():
+    if _known(name := token.worker_name(instance)).exists():
         WorkerToken.objects.filter(pk=token.pk).update(stopped_at=timezone.now())
     report_stopped(name)
 
@@ -114,8 +114,13 @@ def _served(token: WorkerToken, asked: ClaimRequest) -> list[str]:
     return sorted({one for one in queues if one in for_files or (asked.capabilities.engine and "." not in one)})
 
 
+@compiled
+def _known(name: str) -> QuerySet[Worker]:
+    return Worker.objects.filter(name=name)
+
+
 def _note_contact(token: WorkerToken, name: str, queues: list[str], has: Capabilities) -> None:
-    if not Worker.objects.filter(name=name).exists():
+    if not _known(name).exists():
         others = Worker.objects.filter(is_own=True, challenge=token.challenge_id)
         if others.count() >= MAX_RUNNING:
             others.exclude(pk__in=Worker.alive()).delete()

@@ -1,5 +1,6 @@
 """What an own worker and the site say to each other."""
 
+from functools import cache
 from importlib.metadata import version
 from typing import Annotated
 from uuid import UUID
@@ -17,6 +18,7 @@ Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Queue = Annotated[str, Field(pattern=QUEUE)]
 
 
+@cache
 def software() -> str:
     """What must be the same on both sides for scores to agree, as arguments of pip."""
     scikit_learn = ".".join(version("scikit-learn").split(".")[:2])
