@@ -55,11 +55,12 @@ class ResidualNetwork(nn.Module):  # type: ignore[misc]
 
 
 def _sampled(batch: Any, down: NDArray[Any], across: NDArray[Any]) -> Any:
-    """Each input at its own rows and columns, in one operation. Beyond an edge, the edge is repeated."""
-    count, height, width, channels = batch.shape
-    lines = np.arange(count)[:, None] * height + down.clip(0, height - 1)
-    starts, columns = (torch.from_numpy(one).to(batch.device) for one in (lines * width, across.clip(0, width - 1)))
-    return batch.reshape(-1, channels).index_select(0, (starts[:, :, None] + columns[:, None]).flatten()).view_as(batch)
+    """Each input at its own rows and columns. Beyond an edge, the edge is repeated."""
+    count, height, width, _ = batch.shape
+    lines = torch.from_numpy(np.arange(count)[:, None] * height + down.clip(0, height - 1)).to(batch.device)
+    columns = torch.from_numpy(across.clip(0, width - 1)).to(batch.device)
+    moved = batch.flatten(0, 1).index_select(0, lines.flatten()).view_as(batch)
+    return moved.gather(2, columns[:, None, :, None].expand_as(batch))
 
 
 class OnPixels(Architecture):
