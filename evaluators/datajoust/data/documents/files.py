@@ -114,9 +114,11 @@ def _from_text(file: io.BufferedReader) -> Iterator[Document | Malformed]:
         try:
             yield _document(decode(block), line if piece else None, {})
         except Malformed as fault:
-            yield Malformed(fault.rule, str(fault).partition(";")[0], line - 1 + (fault.line or 1))
-            if not piece:  # It is another kind of file.
+            cause, place = str(fault).partition(";")[0], line - 1 + (fault.line or 1)
+            if not piece:  # It is likely another kind of file, so none of it is read.
+                yield Malformed(fault.rule, f"on line {place}, {cause}")
                 return
+            yield Malformed(fault.rule, f"the megabyte from here: on line {place}, {cause}", line)
         line += block.count(b"\n")
 
 

@@ -70,7 +70,7 @@ def test_a_text_file_is_one_document_or_says_why_not():
     assert read("a.txt", b"\xef\xbb\xbf\r\n  One.\r\nTwo.\r\n") == ["  One.\nTwo."]
     assert read("a.txt.gz", gzip.compress(b"One.")) == ["One."]
     assert read("a.txt", b"") == [("empty-document", None)]
-    assert read("a.txt", b"One.\ncaf\xe9") == [("encoding", 2)]
+    assert read("a.txt", b"One.\ncaf\xe9") == [("encoding", None)]
 
 
 def test_a_huge_line_is_read_in_pieces_that_end_between_characters():

@@ -70,7 +70,7 @@ def test_the_command_reads_every_kind_of_file_and_says_what_it_left_out(cli, tmp
         "README.md": "it describes the data",
         "news/a.jsonl.gz, line 13": "this line is not valid JSON",
         "poems/empty.txt": "the document is empty",
-        "poems/photo.png, line 1": "byte 0x89 is not UTF-8, so this has another encoding or is not text",
+        "poems/photo.png": "on line 1, byte 0x89 is not UTF-8, so this has another encoding or is not text",
     }
     held = [text for name in ("pool", "dev", "public", "private") for text in texts_of(track, name)]
     assert sorted(held) == sorted(poems + news + code)
