@@ -35,7 +35,8 @@ class Corpus:
         sizes, origins, uids, sources, groups = [0], [], [], [], []
         with tempfile.TemporaryFile(dir=scratch) as file:
             for one in found:
-                if not (member_of := one.value(group).casefold() if group else None) and group:
+                member_of = one.value(group).casefold() if group else ""
+                if group and not member_of:
                     left_out[one.origin] = "no group"
                     continue
                 # A uid names a whole document in other people's subset files.

@@ -127,11 +127,13 @@ def write_language(
     if cap < shortest:
         raise Refused(f"The cap is in bytes, and the pool's shortest document has {shortest:,}. Give a larger --cap.")
     notes = [f"The cap is {cap:,} of the pool's {total:,} bytes."]
+    parameters = model.model_dump(exclude=model.unused_parameters if isinstance(model, Gpt) else None)
     if isinstance(model, Gpt) and seen > MOST_PASSES * cap and "steps" not in options.parameters:
-        model = model.model_copy(update={"steps": max(1, model.steps * MOST_PASSES * cap // seen)})
-        notes.append(f"The model takes only {model.steps:,} steps, which is {MOST_PASSES} passes over that.")
+        parameters["steps"] = max(1, model.steps * MOST_PASSES * cap // seen)
+        notes.append(f"The model takes only {parameters['steps']:,} steps, which is {MOST_PASSES} passes over that.")
     track = {"name": "main", "title": f"{cap:,} bytes", **recipe.settings, "objective": Language.name}
-    track |= options.with_model(model).model_settings | {"cap": cap, "cap_unit": "bytes"} | options.subgroup_settings
+    track |= replace(options, parameters=parameters).model_settings
+    track |= {"cap": cap, "cap_unit": "bytes", **options.subgroup_settings}
     names = listed((f"`{corpus.source_names[one]}`" for one in targets), 20)
     overview = OVERVIEW.format(goal=recipe.goal, targets=names)
     data = f"{DATA_PAGE}\n{options.credit}".rstrip() + "\n"

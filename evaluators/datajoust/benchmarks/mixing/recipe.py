@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from datajoust.benchmarks.selection.recipe import SHARES, USES, SelectionRecipe
-from datajoust.core.errors import Refused, listed
+from datajoust.core.errors import Refused, counted, listed
 from datajoust.data.rows import write_rows
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.digits import DIGITS_CREDIT, handwritten_digits
@@ -37,6 +37,8 @@ class MixingRecipe(Recipe):
     def write_track(self, writer: FolderWriter, dataset: Dataset, options: Options) -> dict[str, Any]:
         if dataset.subgroups is None:
             raise Refused("Mixing needs each row's source. Name that column with --slice.")
+        if lacking := int((dataset.subgroups == "").sum()):
+            raise Refused(f"Each row needs a source, but that column is empty in {counted(lacking, 'row')}.")
         splits = writer.encoded(dataset.split(SHARES, writer.rng), "pool")
         splits["pool"] = splits["pool"].with_noise(options.noise, writer.rng)
         return _write_splits(writer, splits, writer.subgroup_column, options.cap)

@@ -69,6 +69,12 @@ class Gpt(NetworkModel):
         return (self.pretrained, self.revision) if self.pretrained and self.revision else None
 
     @property
+    def unused_parameters(self) -> set[str]:
+        if self.pretrained:
+            return {"rate", "width", "depth", "buckets"}
+        return {"pretrained", "revision", "million_weights", "lora", "tuning_rate"}
+
+    @property
     def tokens_seen(self) -> int:
         return self.steps * self.batch * self.context
 
