@@ -38,6 +38,7 @@ nav:
   - Reference:
       - reference/benchmarks.md
       - reference/objectives.md
+      - reference/subgroups.md
       - reference/networks.md
       - reference/long-jobs.md
       - reference/time-to-accuracy.md
