@@ -1,4 +1,4 @@
-# Needs Python 3.11 or newer, and no root. Everything is installed into .venv.
+# Needs Python 3.11 to 3.14, and no root. Everything is installed into .venv.
 PYTHON ?= $(shell command -v python3.11 >/dev/null && python3.11 -V >/dev/null 2>&1 && echo python3.11 || echo python3)
 PORT ?= 8000
 BIN := .venv/bin

@@ -123,7 +123,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 12 * 2**20  # room for a folder's description, wit
 
 # Such as `postgres://user:password@host/name`. Default: SQLite
 _database_url = env.url("DATABASE_URL", "postgres", "postgresql", "sqlite", parse=environ.Env.db_url_config)
-# Turns off prepared statements, for a connection pooler. It must give each client a session. None has been tested.
+# Set it behind a connection pooler, such as PgBouncer, whose pool needs two connections or more.
 _is_pooled = env.flag("DATABASE_POOLER")
 DATABASES: dict[str, dict[str, Any]] = {
     "default": environ.Env.db_url_config(_database_url)

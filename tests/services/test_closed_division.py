@@ -2,11 +2,14 @@
 
 import pytest
 
-from datajoust.sandbox.spec import Resources
+from datajoust.sandbox.spec import Login, Resources
+from datajoust_challenges.containers.models import RegistryLogin
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.models import Evaluation
+from datajoust_platform.accounts.services import delete_account
 from tests.support.closed_division import SUBMIT, all_about, left, limited_folder, send, signed_in
+from tests.support.gates import gated
 from tests.support.images import HONEST, ON_HIDDEN, close, converted, saved_image
 from tests.support.site import ago, change, worked
 
@@ -96,6 +99,29 @@ def test_a_reference_needs_an_allowed_registry(engine, registry, ada, settings):
     assert "/ada/method@sha256:" in ada.post(address, fields).json()["file_name"]
     assert ada.post(SUBMIT, fields, follow=True).text.count("already sent exactly this") == 1
     assert worked(Evaluation.objects.get()).state == "scored"
+
+
+def test_a_login_opens_a_private_image_for_its_own_person_alone(engine, registry, ada, person, settings):
+    converted(saved_image(HONEST), f"docker://{registry}/ada/private")
+    address, page = "/api/v1/challenges/pets/submissions", "/challenges/pets/registry-logins/"
+    with gated(registry, "Bearer", Login("ada", "her-token")) as gate:
+        fields = {"reference": f"{gate}/ada/private"}
+        login = {"registry": gate, "username": "ada", "password": "her-token"}
+        assert ada.post(page, login).status_code == 400  # The registry is not allowed yet.
+        settings.REGISTRIES = [f"{gate}/ada"]
+        assert page in ada.get(SUBMIT).text
+        shown = ada.post(page, login, follow=True).text
+        assert (f"ada at {gate}" in shown, "her-token" in shown) == (True, False)
+        assert "her-token" not in str(RegistryLogin.objects.values().get())
+        assert "needs your login" in signed_in(person("bob")).post(address, fields).json()["message"]
+        assert ada.post(address, fields).status_code == 201
+        assert worked(Evaluation.objects.get()).state == "scored"
+        assert ada.delete(f"/api/v1/challenges/pets/registry-logins/{gate}").json() == {"usernames": {}}
+        assert "needs your login" in ada.post(address, fields).json()["message"]
+        ada.put(f"/api/v1/challenges/pets/registry-logins/{gate}", login, "application/json")
+    assert RegistryLogin.objects.exists()
+    delete_account(person("ada"))
+    assert not RegistryLogin.objects.exists()
 
 
 @pytest.mark.any_database

@@ -1,5 +1,6 @@
 """A real Docker engine, and images made from this machine's own programs, since tests pull none."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -23,6 +24,8 @@ from filelock import FileLock
 from datajoust.sandbox import delays
 from datajoust.sandbox.engine import OWNER, Engine
 from datajoust.sandbox.images.programs import KEPT
+from datajoust.sandbox.images.registries import HUB
+from datajoust.sandbox.streams import GZIP
 from tests.support import editing, require, require_program, selection_folder
 
 PYTHON_IMAGE = "python:for-tests"
@@ -77,7 +80,7 @@ def busybox_layer():
 def saved_image(script, *, tags=(), layers=(), architecture=None, **config):
     """A shell script in the layout of `docker save`."""
     layers = [busybox_layer(), *layers]
-    digests = [f"sha256:{hashlib.sha256(layer).hexdigest()}" for layer in layers]
+    digests = [_digest(gzip.decompress(layer) if layer.startswith(GZIP) else layer) for layer in layers]
     architecture = architecture or {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine]
     launch = {"Entrypoint": ["sh", "-ec", script, "method"], "Env": ["PATH=/bin"]} | config
     document = {
@@ -91,6 +94,45 @@ def saved_image(script, *, tags=(), layers=(), architecture=None, **config):
     return tar_of(
         files | {"config.json": json.dumps(document).encode(), "manifest.json": json.dumps(manifest).encode()}
     )
+
+
+def _digest(content):
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+def members_of(content):
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        return {header.name: archive.extractfile(header).read() for header in archive if header.isreg()}
+
+
+def saved_for_platforms(images, tag="method:1"):
+    """As the containerd image store saves: an OCI index of them all, and Docker's own list with only the first."""
+    files = {"oci-layout": b'{"imageLayoutVersion": "1.0.0"}'}
+
+    def path_of(described):
+        return f"blobs/{described['digest'].replace(':', '/')}"
+
+    def blob(kind, content, **more):
+        kind = f"application/vnd.oci.image.{kind}"
+        if isinstance(content, dict):
+            content = json.dumps({"schemaVersion": 2, "mediaType": kind, **content}).encode()
+        described = {"mediaType": kind, "digest": _digest(content), "size": len(content), **more}
+        files[path_of(described)] = content
+        return described
+
+    manifests = []
+    for architecture, saved in images.items():
+        parts = members_of(saved)
+        config = blob("config.v1+json", parts["config.json"])
+        layers = [one for name, one in parts.items() if name.endswith(".tar")]
+        layers = [blob("layer.v1.tar" + "+gzip" * one.startswith(GZIP), one) for one in layers]
+        listed = {"Config": path_of(config), "RepoTags": [tag], "Layers": list(map(path_of, layers))}
+        files.setdefault("manifest.json", json.dumps([listed]).encode())
+        platform = {"os": "linux", "architecture": architecture}
+        manifests.append(blob("manifest.v1+json", {"config": config, "layers": layers}, platform=platform))
+    name = {"io.containerd.image.name": f"{HUB}/library/{tag}"}
+    index = {"schemaVersion": 2, "manifests": [blob("index.v1+json", {"manifests": manifests}, annotations=name)]}
+    return tar_of(files | {"index.json": json.dumps(index).encode()})
 
 
 def loaded(engine, script, **options):

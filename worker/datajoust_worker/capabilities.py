@@ -29,6 +29,7 @@ def this_machine(*, with_engine: bool = True) -> Capabilities:
         with suppress(HostFault), Engine(timeout=10) as engine:
             found = {
                 "engine": f"Docker {engine.info['ServerVersion']}",
+                "architecture": engine.architecture,
                 "engine_memory_mb": engine.info["MemTotal"] // MB,
             }
             return lasting.model_copy(update=found)

@@ -12,12 +12,14 @@ from datajoust.sandbox.spec import NoScriptImage, Resources
 from datajoust.scoring.track import Track
 from datajoust.scoring.work import Progress
 from datajoust_challenges.base.rules import NotAccepted
-from datajoust_challenges.containers.models import TaskRun
+from datajoust_challenges.base.web import Person
+from datajoust_challenges.containers.models import RegistryLogin, TaskRun
 from datajoust_challenges.containers.source import ImageSource
 from datajoust_challenges.hosting.signals import tracks_offered
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.signals import container_began, container_progressed
 from datajoust_challenges.submissions.sources import SOURCES
+from datajoust_challenges.teams.signals import account_deleted
 
 KIND = "image"
 SOURCES[KIND] = ImageSource
@@ -32,6 +34,11 @@ def begin_runs(evaluation: Evaluation, **_: object) -> None:
 @receiver(container_progressed)
 def keep_run(evaluation_id: int, progress: Progress, **_: object) -> None:
     TaskRun.objects.update_or_create(evaluation_id=evaluation_id, task=progress.task, defaults=dict(progress))
+
+
+@receiver(account_deleted)
+def forget_logins(person: Person, **_: object) -> None:
+    RegistryLogin.objects.filter(person=person.pk).delete()
 
 
 @receiver(tracks_offered)

@@ -16,7 +16,7 @@ class PromptSource(EntrySource):
     entries = RatedEntries
     parts = "prompting/entry"
 
-    def take(self, name: str, file: IO[bytes] | None, mlcube: bytes | None = None) -> NoReturn:
+    def take(self, name: str, file: IO[bytes] | None, mlcube: bytes | None = None, sender: object = None) -> NoReturn:
         super().take(name, file, mlcube)  # which has its own words for an image
         raise NotAccepted(f"Track {self.track.name} takes prompts: on its page, or with `datajoust generate`.")
 

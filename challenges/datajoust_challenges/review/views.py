@@ -106,7 +106,7 @@ def fix(request: HttpRequest, viewer: Viewer, entry_id: int) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else ()
     form = SubmitForm(source_of(entry.board.version), *sent)
     form.fields.pop("notify", None)
-    if form.attempt(lambda _: finalists.submit_fix(viewer.person, entry, form.incoming, form.about)):
+    if form.attempt(lambda _: finalists.submit_fix(viewer.person, entry, form.incoming(viewer), form.about)):
         return redirect(form.outcome)
     context = challenge_context(request, viewer, "review", entry.board.round.name) | {"entry": entry, "form": form}
     return render(request, "review/fix.html", context, status=400 if form.errors else 200)

@@ -122,7 +122,7 @@ def _incoming(viewer: Viewer, board: Board, fields: SubmitFields, file: Uploaded
             uploads.assemble(parts, joined)
             yield source.take(fields.file_name, joined, mlcube)
     else:
-        yield source.take(fields.reference if file is None else file.name or "file", file, mlcube)
+        yield source.take(fields.reference if file is None else file.name or "file", file, mlcube, viewer)
 
 
 @router.route("POST", "/challenges/{challenge}/submissions")

@@ -9,6 +9,7 @@ from datajoust_challenges.hosting.forms import EditForm
 from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.sources import EntrySource
 from datajoust_challenges.submissions.uploads import About, Incoming
+from datajoust_challenges.teams.viewer import Viewer
 
 
 class AboutForm(Form):
@@ -35,13 +36,12 @@ class SubmitForm(AboutForm):
         if not settings.MAIL_IS_CONFIGURED:
             del self.fields["notify"]
 
-    @property
-    def incoming(self) -> Incoming:
+    def incoming(self, sender: Viewer) -> Incoming:
         upload, reference = self.cleaned_data["upload"], self.cleaned_data.get("reference")
         if bool(upload) == bool(reference):
             raise NotAccepted("Either choose a file, or name an image in a registry.")
         name, file = upload or (str(reference), None)
-        return self._source.take(name, file, self.cleaned_data.get("mlcube"))
+        return self._source.take(name, file, self.cleaned_data.get("mlcube"), sender)
 
     @property
     def about(self) -> About:

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from datajoust import Rejected
 from datajoust.results import Result, Split
 from datajoust.scoring.progress import Training
-from datajoust.scoring.work import Container, Fetch, LeaseLost, Progress, Report, WorkOrder
+from datajoust.scoring.work import Fetch, LeaseLost, Progress, Report, WorkOrder
 from datajoust_challenges.base.blobs import KEPT, local_path, open_blob, read_blob
 from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import hold
@@ -25,6 +25,7 @@ from datajoust_challenges.submissions.models import Breakdown, Evaluation, Resam
 from datajoust_challenges.submissions.ranking import ladder
 from datajoust_challenges.submissions.services.baselines import stand_in_for
 from datajoust_challenges.submissions.signals import container_began, container_progressed, scored
+from datajoust_challenges.submissions.sources import source_of
 
 
 @compiled
@@ -49,7 +50,7 @@ def work_order(evaluation: Evaluation) -> tuple[WorkOrder, Fetch]:
         track=evaluation.version.stored,
         file_name=scored.file_name,
         sha256=scored.sha256,
-        container=Container(**sent.container, registries=settings.REGISTRIES) if sent.container else None,
+        container=source_of(evaluation.version).container(sent) if sent.container else None,
         is_baseline=sent.team.is_baseline,
         hourly_price=settings.QUEUE_PRICES.get(evaluation.queue),
         ceilings=settings.CONTAINER_CEILINGS,

@@ -7,6 +7,7 @@ from django import forms
 
 from datajoust.core.errors import printable
 from datajoust.scoring.matching import needs_of, parse_needs
+from datajoust.scoring.work import Container
 from datajoust_challenges.base import blobs
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.models import Board, TrackVersion, unclosed
@@ -18,6 +19,7 @@ from datajoust_challenges.submissions.ranking.credit import SharingEntries
 from datajoust_challenges.submissions.ranking.entries import Entries
 from datajoust_challenges.submissions.uploads import Incoming, SizeLimit, UploadField
 from datajoust_challenges.teams.models import Team
+from datajoust_challenges.teams.viewer import Viewer
 
 
 class EntrySource:
@@ -26,7 +28,6 @@ class EntrySource:
     quota = Quota
     entries = Entries
     parts = "submissions/entry"  # any template in this folder replaces the `{% entry_part %}` of its name
-    example = ("", "sample/{track}")  # on the command line: what makes a first entry, and its name
 
     def __init__(self, version: TrackVersion) -> None:
         self.version, self.track = version, version.scorer
@@ -42,12 +43,18 @@ class EntrySource:
         """`upload`, and any of `reference` and `mlcube`."""
         return {"upload": UploadField("One file, several, or a zip", self.largest, self.track.description.limits)}
 
-    def take(self, name: str, file: IO[bytes] | None, mlcube: bytes | None = None) -> Incoming:
+    def take(
+        self, name: str, file: IO[bytes] | None, mlcube: bytes | None = None, sender: Viewer | None = None
+    ) -> Incoming:
         """What a form or the API was sent. Without a file, `name` is of an image in a registry."""
         if file is None or mlcube is not None:
             advice = "send your method's output, and not an image"
             raise NotAccepted(f"Track {self.track.name} is in the open division: {advice}.")
         return Incoming(printable(name, 255)[-255:], file, **blobs.measured(file))
+
+    def container(self, submission: Submission) -> Container:
+        """For the work order of one that is run."""
+        return Container.model_validate(submission.container)
 
     def job(self, *, is_container: bool) -> dict[str, Any]:
         """The fields that say where an evaluation runs, and for how long."""
@@ -85,9 +92,13 @@ class EntrySource:
         """The address of a page that takes the place of `submit` or of `my-submissions`, if any does."""
         return ""
 
+    def example(self) -> tuple[str, str]:
+        """On the command line: what makes a first entry, and its name."""
+        return "", f"sample/{self.track.name}"
+
     def first_commands(self, challenge: str, options: str, site: str) -> list[str]:
         """For each step to a first score. Every name in them is a slug, so none needs quoting."""
-        making, entry = (part.format(track=self.track.name) for part in self.example)
+        making, entry = self.example()
         return [
             f"unzip {challenge}-kit.zip -d kit\ncd kit\npython -m pip install -r requirements.txt",
             f"{making}python evaluate.py {entry} --track {self.track.name}",

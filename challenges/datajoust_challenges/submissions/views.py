@@ -60,7 +60,7 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if page := (source := source_of(board.version)).own_page(board, "submit"):
         return redirect(page)
     form = SubmitForm(source, *sent)
-    if form.attempt(lambda _: intake.receive(viewer.person, board, form.incoming, form.about, received_at)):
+    if form.attempt(lambda _: intake.receive(viewer.person, board, form.incoming(viewer), form.about, received_at)):
         if form.outcome.is_repeat:
             messages.info(request, "Your team has already sent exactly this, so here it is. It cost nothing.")
             typed = {name: text for name in AboutForm.base_fields if (text := form.cleaned_data[name])}

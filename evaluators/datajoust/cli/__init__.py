@@ -10,16 +10,16 @@ from typing import Annotated, Any
 import typer
 
 import datajoust
-from datajoust.cli import folders, online, organize, prepare, prompting, scoring
+from datajoust.cli import folders, online, organize, prepare, prompting, registries, scoring
 from datajoust.core.errors import Refused
 
 COMMANDS: dict[str, Callable[..., None]] = {
-    command.__name__.removesuffix("_"): command
+    command.__name__.removesuffix("_").replace("_", "-"): command
     for command in (
         *(folders.init, folders.import_, folders.derive, folders.check),
         *(scoring.baseline, scoring.evaluate, scoring.compare),
         *(online.login, online.publish, online.join, online.download, online.submit, online.submissions),
-        *(online.leaderboard, prompting.generate),
+        *(online.leaderboard, prompting.generate, registries.registry_login),
     )
 }
 GROUPS = {"prepare": prepare.prepare, "organize": organize.organize}

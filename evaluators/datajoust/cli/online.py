@@ -49,6 +49,11 @@ def print_json(rows: Sequence[BaseModel]) -> None:
     print(json.dumps([row.model_dump(mode="json") for row in rows], indent=2))
 
 
+def ask_secret(question: str) -> str:
+    answer: str = typer.prompt(question, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
+    return answer.strip()
+
+
 def login(url: Annotated[str, typer.Argument(metavar="URL", help="The site's address.")]) -> None:
     """Save a site's address and your token: from DATAJOUST_TOKEN, standard input, or a prompt.
 
@@ -60,8 +65,7 @@ def login(url: Annotated[str, typer.Argument(metavar="URL", help="The site's add
 
     url = site_address(url)
     if not (token := os.environ.get("DATAJOUST_TOKEN")):
-        question = f"Token (make one at {url}/accounts/tokens/)"
-        token = typer.prompt(question, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
+        token = ask_secret(f"Token (make one at {url}/accounts/tokens/)")
     if not token.strip():
         raise Refused(f"No token was given; make one at {url}/accounts/tokens/.")
     with datajoust.Client(url, token) as client:

@@ -146,6 +146,14 @@ class Client:
         with saved(str(image), self.progress) as file:
             return self._send(challenge, query, about, re.sub(r"[^\w.-]", "-", str(image))[-200:] + ".tar.gz", file)
 
+    def save_registry_login(self, challenge: str, registry: str, username: str, password: str) -> None:
+        """With it, the site fetches the private images that you send to this challenge."""
+        login = {"username": username, "password": password}
+        self._site.call(records.RegistryLogins, "PUT", _login_at(challenge, registry), json=login)
+
+    def forget_registry_login(self, challenge: str, registry: str) -> None:
+        self._site.call(records.RegistryLogins, "DELETE", _login_at(challenge, registry))
+
     def _track(self, challenge: str, query: dict[str, Any]) -> records.TrackInfo:
         return self._site.get(records.TrackInfo, _at(challenge, "/track"), **query)
 
@@ -298,3 +306,7 @@ def describe_folder(path: Path, state: str | None = None, tracks_only: bool = Fa
     names = sorted({name for track in folder.tracks for name in track.files.names})
     blobs = {name: {"sha256": files.sha256(name), "size": files.path(name).stat().st_size} for name in names}
     return {"texts": texts, "files": blobs, "state": state, "tracks_only": tracks_only}
+
+
+def _login_at(challenge: str, registry: str) -> str:
+    return _at(challenge, f"/registry-logins/{quote(registry.partition('/')[0], safe='')}")

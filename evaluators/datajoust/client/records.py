@@ -46,6 +46,10 @@ class TrackInfo(BaseModel):
     instructions: str
 
 
+class RegistryLogins(BaseModel):
+    usernames: dict[str, str]  # by registry
+
+
 class RoundInfo(BaseModel):
     name: str
     title: str

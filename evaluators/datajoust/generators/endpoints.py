@@ -50,9 +50,7 @@ class _Error:
             error = (answer[0] if isinstance(answer, list) else answer)["error"]  # Gemini puts it in a list.
             inner = error.get("innererror") or error.get("inner_error") or {}
             stated = [inner.get("code"), *(error.get(key) for key in ("code", "type", "param", "status"))]
-            found.codes.update(
-                code for code in map(str, filter(None, stated)) if re.fullmatch(r"[A-Za-z_]{1,50}", code)
-            )
+            found.codes.update(code for code in stated if code and re.fullmatch(r"[A-Za-z_]{1,50}", str(code)))
             if error.get("code") in ("unsupported_parameter", "unsupported_value"):
                 found.refused_keys.add(error["param"])
             elif error.get("status") == "INVALID_ARGUMENT":
@@ -105,9 +103,7 @@ class _Endpoint(Generator):
                 return self.outputs(answer, request, body)
             if not (keys := error.refused_keys & body.keys() & _SUBSTITUTES.keys()):
                 raise _failure(response, error.codes)
-            logger.warning(
-                "The model %s refuses %s, so that is no longer sent.", self.model, " and ".join(sorted(keys))
-            )
+            logger.warning("The model %s refuses %s, which is no longer sent.", self.model, " and ".join(sorted(keys)))
             self._refused_keys |= keys
 
     def _whole_body(self, request: Request) -> dict[str, Any]:
@@ -149,9 +145,7 @@ class ChatEndpoint(_Endpoint):
     medium = "text"
     path = "chat/completions"
 
-    length_key: str = (
-        "max_tokens"  # The request's key for the length. If it is refused, `max_completion_tokens` is sent.
-    )
+    length_key: str = "max_tokens"  # The request's key for the length. Where it is refused: `max_completion_tokens`.
 
     def _ask(self, request: Request) -> Iterator[Output]:
         """A model that reasons spends its tokens on that first, and can be cut off before it has said anything."""

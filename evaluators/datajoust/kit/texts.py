@@ -112,7 +112,7 @@ def _sending(name: str, track: Track[Any], path: str) -> str:
     if not track.spec.is_closed:
         return f"python -m datajoust submit {name} {path} --track {track.name} --wait"
     return (
-        f"docker build --tag my-method container/{track.name}\n"
+        f"docker build --tag my-method container/{track.name}  # with the --platform that the Submit page names\n"
         f"python evaluate.py --image my-method --track {track.name}\n"
         f"python -m datajoust submit {name} --image my-method --track {track.name} --wait"
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import docker
-from docker.errors import APIError, DockerException
+from docker.errors import APIError, DockerException, NotFound
 
 from datajoust.core.compute import processor_name
 from datajoust.results import Machine
@@ -21,6 +21,7 @@ from datajoust.sandbox.spec import HostFault
 # Everything that a run makes carries all three.
 RUN, OWNER, EXPIRES = "datajoust.run", "datajoust.owner", "datajoust.expires"
 _PATIENCE = 900  # seconds for one call; loading or removing a large image takes minutes
+_LISTING_TRIES = 10
 
 
 class Engine:
@@ -86,13 +87,27 @@ class Engine:
             engine=f"Docker {self.info['ServerVersion']}, {runtime or self.info['DefaultRuntime']}",
         )
 
+    def unpacked_size(self, image: str) -> int:
+        """With the containerd image store, an image's own `Size` is that of its compressed layers."""
+        found = self._request("GET", f"/images/{image}/json", params={"manifests": 1}, timeout=60).json()
+        platforms = [one["ImageData"] for one in found.get("Manifests") or [] if one["Kind"] == "image"]
+        return int(max([found["Size"], *(one["Size"]["Unpacked"] for one in platforms)]))
+
+    def images(self, label: str) -> list[dict[str, Any]]:
+        """With the containerd image store, listing fails if another run removes an image meanwhile."""
+        for _ in range(_LISTING_TRIES - 1):
+            with suppress(NotFound):
+                return list(self.api.images(all=True, filters={"label": label}))
+            time.sleep(0.05)
+        return list(self.api.images(all=True, filters={"label": label}))
+
     def remove(self, label: str, is_due: Callable[[Mapping[str, str]], bool] = lambda _: True) -> None:
         """What runs have made with this label, in an order that works. `is_due` is given all the labels of each."""
         api, filters = self.api, {"label": label}
         for found, key, remove in (
             (api.containers(all=True, filters=filters), "Id", partial(api.remove_container, v=True)),
             (api.volumes(filters)["Volumes"] or [], "Name", api.remove_volume),
-            (api.images(all=True, filters=filters), "Id", api.remove_image),
+            (self.images(label), "Id", api.remove_image),
         ):
             for one in (one for one in found if is_due(one["Labels"])):
                 with suppress(APIError):  # Someone else is removing it, or the next sweep will.

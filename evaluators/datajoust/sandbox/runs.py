@@ -90,11 +90,13 @@ class Sandbox:
             run.log.write(unsaid.pop() if unsaid else b"")
             watch(run.log)
 
+        if program.emulated:
+            run.log.write(f"[The image is for {program.emulated}, so it is emulated, and slower here]\n".encode())
         with self._volumes(program, inputs) as (holder, mounts, labels):
             cores = self._turns.alone(limits, labels, waiting) if trial else []
             create = partial(self._create, limits, mounts, labels, cores)
             try:
-                method = partial(create, program.image)
+                method = partial(create, program.image, program.emulated)
                 container = method() if trial else self._turns.beside_others(method, waiting)
                 self._api.start(container)
             except APIError as error:
@@ -146,7 +148,13 @@ class Sandbox:
             self._engine.remove(f"{_TASK}={labels[_TASK]}")
 
     def _create(
-        self, limits: Resources, mounts: list[Mount], labels: Mapping[str, str], cores: list[int], image: str
+        self,
+        limits: Resources,
+        mounts: list[Mount],
+        labels: Mapping[str, str],
+        cores: list[int],
+        image: str,
+        platform: str | None = None,
     ) -> str:
         chosen = {"device_ids": self._gpus} if self._gpus else {"count": limits.gpus}
         settings = self._api.create_host_config(
@@ -174,6 +182,7 @@ class Sandbox:
             environment["NVIDIA_VISIBLE_DEVICES"] = ",".join(self._gpus) or "void"
         created = self._api.create_container(
             image,
+            platform=platform,
             entrypoint=[f"{_TOOLS}/keeper"],
             user=self._keeper_user() if cores else KEEPER_USER,
             environment=environment,

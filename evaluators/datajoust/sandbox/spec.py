@@ -1,6 +1,7 @@
 """A track's `container` settings."""
 
 import re
+from dataclasses import dataclass, field
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -31,6 +32,14 @@ class ModelFault(HostFault):
     def __init__(self, sentence: str, log: str = "", *, is_final: bool = True) -> None:
         super().__init__(f"{log.rstrip()}\n{sentence}".lstrip())
         self.is_final = is_final
+
+
+@dataclass(frozen=True)
+class Login:
+    """To an image registry."""
+
+    username: str
+    password: str = field(repr=False)
 
 
 def _container_path(text: str) -> str:

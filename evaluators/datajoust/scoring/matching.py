@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -36,6 +36,7 @@ class Capabilities(BaseModel, frozen=True):
     memory_mb: _Amount = 0
     gpus: tuple[Gpu, ...] = Field((), max_length=256)  # One that is listed twice may be given to two jobs at once.
     engine: _Name = ""  # Empty without a container engine.
+    architecture: Literal["", "amd64", "arm64"] = ""  # of the images that the engine runs
     engine_memory_mb: _Amount = 0  # The engine may be on another machine.
     packages: tuple[_Name, ...] = Field((), max_length=5000)  # all that are installed, and so those of any extra
     plugins: tuple[_Name, ...] = Field((), max_length=200)  # those of them that extend Datajoust

@@ -20,7 +20,7 @@ from datajoust.data.text import faults_in
 from datajoust.folder.spec import TrackSpec
 from datajoust.models.context import Context
 from datajoust.results import Result, Split
-from datajoust.sandbox.spec import HostFault, Resources
+from datajoust.sandbox.spec import HostFault, Login, Resources
 from datajoust.scoring.matching import fit_count
 from datajoust.scoring.progress import Follower, Training
 from datajoust.scoring.track import Track, parse_definition
@@ -92,6 +92,7 @@ class Container(BaseModel, frozen=True):
     kind: Literal["archive", "script", "reference"]
     mlcube: str | None = None  # the hash of that file
     registries: list[str] = []
+    login: Login | None = None  # to the registry of a reference
 
 
 class WorkOrder(BaseModel, frozen=True):
@@ -237,7 +238,7 @@ def _run_container(
     assert track.host
     mlcube = _content(fetch(container.mlcube)) if container.mlcube else None
     with _opened(fetch(order.sha256)) as file:
-        entry = Entry(container.kind, order.file_name, file, mlcube)
+        entry = Entry(container.kind, order.file_name, file, mlcube, container.login)
         if entry.kind == "reference":
             with faults_in(entry.name, Rejected):
                 Reference.parse(entry.image_name).require_among(container.registries)

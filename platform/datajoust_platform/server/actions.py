@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
@@ -25,7 +26,7 @@ from datajoust_platform.demo.generator import offer_local_generator
 from datajoust_platform.storage import ensure_bucket
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-_START_LOCK = int.from_bytes(b"datajous")
+_TRY_START_LOCK = f"SELECT pg_try_advisory_xact_lock({int.from_bytes(b'datajous')})"
 
 
 def set_up_django() -> None:
@@ -61,12 +62,18 @@ def _alone() -> Iterator[None]:
         if connection.vendor != "postgresql":
             yield
             return
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [_START_LOCK])
-        try:
-            yield
-        finally:
-            connection.close()  # which releases it
+        with closing(connections.create_connection("default")) as holder:
+            # The lock is a transaction's. A pooler would hand a session's to its next client, who never frees it.
+            holder.set_autocommit(False)
+            with holder.cursor() as cursor:
+                while cursor.execute(_TRY_START_LOCK).fetchone() != (True,):
+                    holder.rollback()  # Those who wait must leave the pooler's connections to the one who works.
+                    time.sleep(0.2)
+                cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+            try:
+                yield
+            finally:
+                holder.rollback()
 
 
 def _prepare_bucket() -> None:

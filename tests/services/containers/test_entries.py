@@ -4,22 +4,31 @@ import gzip
 import io
 import json
 import tarfile
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import numpy as np
 import pytest
 
 import datajoust
 from datajoust.data.archives import pack
 from datajoust.data.submission import Submission
-from datajoust.sandbox.images.entries import Entry, pinned
-from datajoust.sandbox.images.mlcube import cube_arguments
+from datajoust.sandbox.engine import EXPIRES, OWNER, RUN
+from datajoust.sandbox.images.entries import Entry
+from datajoust.sandbox.images.mlcube import cube_call
+from datajoust.sandbox.images.programs import load_empty_image
 from datajoust.sandbox.spec import CubeMapping
 from datajoust.scoring.containers.runner import Host, evaluate_entry
 from tests.support import id_list
-from tests.support.images import HONEST, closed_selection, converted, loaded, saved_image, tar_of
+from tests.support.images import (
+    HONEST,
+    closed_selection,
+    converted,
+    loaded,
+    members_of,
+    saved_for_platforms,
+    saved_image,
+    tar_of,
+)
 
 CUBE = """\
 name: mine
@@ -28,7 +37,6 @@ tasks:
   download:
     parameters: {outputs: {data: /etc/}}
   select:
-    entrypoint: /bin/false
     parameters:
       outputs:
         outdir: {type: directory, default: /}
@@ -49,8 +57,8 @@ def track(tmp_path):
     ).track()
 
 
-def scored(track, content, name="image.tar", kind=None, mlcube=None):
-    entry = Entry(kind, name, io.BytesIO(content)) if kind else Entry.of_file(name, io.BytesIO(content), mlcube)
+def scored(track, content, name="image.tar", mlcube=None):
+    entry = Entry.of_file(name, io.BytesIO(content), mlcube)
     return evaluate_entry(track, entry, ["dev"], Host())["dev"].score
 
 
@@ -58,9 +66,8 @@ def as_a_file(track):
     return track.evaluate(Submission("practice.csv", id_list(range(12))), "dev").score
 
 
-def members_of(content):
-    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
-        return {header.name: archive.extractfile(header).read() for header in archive if header.isreg()}
+def other_architecture(engine):
+    return {"amd64": "arm64", "arm64": "amd64"}[engine.architecture]
 
 
 @pytest.mark.parametrize("form", ["docker save", "gzipped", "oci", "oci with zstd"])
@@ -177,19 +184,27 @@ def test_an_mlcube_gets_our_paths_in_its_own_order_and_nothing_else(engine, trac
     assert scored(track, image, mlcube=CUBE.encode()) == as_a_file(track)
 
 
+def test_a_tasks_own_entry_point_runs_in_place_of_the_images(engine, track):
+    expected = "a b --rows=/input/pool.csv --embeddings=/input/pool.npy --outdir=/output/"
+    script = tar_of({"pick.sh": f'test "$1 $2 $3 $4" = "{expected}"; {HONEST}'.encode()})
+    cube = CUBE.replace("select:", "select:\n    entrypoint: sh -e /pick.sh 'a b'").encode()
+    assert scored(track, saved_image("exit 1", layers=[script], Cmd=["--help"]), mlcube=cube) == as_a_file(track)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
         ("select:", "choose:", 'runs the task "select", and this has only download, choose'),
         ("rows:", "labels:", "no path for labels"),
-        ("rows:", "a b=c:", "line 12: tasks.select.parameters.inputs.a.b.c.*not as MLCube"),
+        ("rows:", "a b=c:", "line 11: tasks.select.parameters.inputs.a.b.c.*not as MLCube"),
         ("tasks:", "jobs:", "tasks is missing"),
+        ("select:", "select:\n    entrypoint: sh 'a", "unclosed quotation mark"),
         ("name: mine", "[", "not valid YAML"),
     ],
 )
 def test_an_mlcube_that_does_not_fit_is_told_why(old, new, cause):
     with pytest.raises(datajoust.Rejected, match=cause):
-        cube_arguments(CUBE.replace(old, new).encode(), CubeMapping(**MAPPING))
+        cube_call(CUBE.replace(old, new).encode(), CubeMapping(**MAPPING))
 
 
 def test_a_script_runs_beside_its_modules_in_the_tracks_image(python_image, track):
@@ -200,47 +215,41 @@ def test_a_script_runs_beside_its_modules_in_the_tracks_image(python_image, trac
         scored(track, b"raise SystemExit(4)", "Lone.PY")
 
 
-def test_a_reference_is_pinned_so_that_moving_its_tag_changes_nothing(engine, registry, track):
-    name = f"{registry}/team/pinned:1"
-    converted(saved_image(HONEST), f"docker://{name}")
-    reference = pinned(name, [f"{registry}/team"])
-    converted(saved_image("exit 1"), f"docker://{name}")
-    assert pinned(name, [registry]) != reference == pinned(str(reference), [registry])
-    assert scored(track, str(reference).encode(), kind="reference") == as_a_file(track)
-    for text, allowed, cause in [
-        (name, [], "from no registry"),
-        (name, [f"{registry}/tea"], "only from"),
-        (f"{name}0", [registry], "does not exist"),
-        ("team/pinned", [registry], "must name its registry"),
-        (f"{registry}/team/../other", [f"{registry}/team"], "must name its registry"),
-    ]:
-        with pytest.raises(datajoust.Rejected, match=cause):
-            pinned(text, allowed)
+def test_of_several_platforms_the_engines_own_is_run(engine, track):
+    images = {other_architecture(engine): "exit 1", engine.architecture: HONEST}
+    content = saved_for_platforms({name: saved_image(script, architecture=name) for name, script in images.items()})
+    assert scored(track, content) == as_a_file(track)
+    entry = Entry.of_file("image.tar", io.BytesIO(content))
+    assert evaluate_entry(track, entry, ["dev"], Host(for_participant=True))["dev"].score == as_a_file(track)
 
 
-def test_a_registry_that_wants_an_anonymous_token_is_given_one(registry):
-    class Gate(BaseHTTPRequestHandler):
-        def do_GET(self):
-            realm = f'Bearer realm="http://{gate}/token",service="gate",scope="repository:gated:pull"'
-            if self.path == "/token?service=gate&scope=repository%3Agated%3Apull":
-                status, body = 200, b'{"token": "pass"}'
-            elif self.headers["Authorization"] == "Bearer pass":
-                status, body = (
-                    200,
-                    httpx.get(f"http://{registry}{self.path}", headers={"Accept": self.headers["Accept"]}).content,
-                )
-            else:
-                status, body = 401, b""
-            self.send_response(status)
-            self.send_header("WWW-Authenticate", realm)
-            self.end_headers()
-            self.wfile.write(body)
+def test_another_platforms_image_runs_offline_but_not_on_a_site(engine, track):
+    """Its programs are this machine's, so that the test needs no emulator."""
+    other = other_architecture(engine)
+    content, steps = saved_image(HONEST, architecture=other), []
+    assert scored(track, content) == as_a_file(track)
+    assert track.evaluate_image(loaded(engine, HONEST, architecture=other), watch=steps.append).score > 0
+    assert f"linux/{other}, so it is emulated" in steps[-1].log.text()
+    with pytest.raises(datajoust.Rejected, match=f"--platform linux/{engine.architecture}"):
+        evaluate_entry(track, Entry.of_file("a.tar", io.BytesIO(content)), ["dev"], Host(for_participant=True))
 
-    converted(saved_image(HONEST), f"docker://{registry}/gated")
-    with HTTPServer(("127.0.0.1", 0), Gate) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        gate = f"127.0.0.1:{server.server_port}"
-        assert pinned(f"{gate}/gated", [gate]).version == pinned(f"{registry}/gated", [registry]).version
-        server.shutdown()
-    with pytest.raises(datajoust.Refused, match="does not answer"):
-        pinned(f"{gate}/gated", [gate])
+
+def test_the_limit_is_on_what_an_image_unpacks_to(engine, track):
+    layers = [gzip.compress(tar_of({"a": bytes(2**24)}), mtime=0)]
+    content = saved_for_platforms({engine.architecture: saved_image(HONEST, layers=layers)}, tag="packed:1")
+    list(engine.api.load_image(content))
+    with pytest.raises(datajoust.Rejected, match="more than 8 MB"):
+        track.evaluate_image("packed:1")
+
+
+def test_listing_images_outlasts_their_removal_by_other_runs(engine):
+    def come_and_go():
+        for run in range(3):
+            load_empty_image(engine, {RUN: f"listing-{run}", OWNER: "listing", EXPIRES: str(2**40)})
+        engine.remove(f"{OWNER}=listing")
+
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(come_and_go)
+        while not other.done():
+            assert engine.images(f"{RUN}=none") == []
+        other.result()

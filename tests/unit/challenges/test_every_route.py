@@ -61,6 +61,7 @@ ROUTES = {
     **dict.fromkeys(["submit", "join", "team"], (SIGNED_IN, SIGNED_IN)),
     **dict.fromkeys(["leave-team", "invitation"], (None, SIGNED_IN)),
     "my-submissions": (SIGNED_IN, None),
+    "registry-logins": (SIGNED_IN, SIGNED_IN),
     **dict.fromkeys(["submission", "submission-file", "submission-compare", "picked"], (TEAM | ORGANIZER, None)),
     "submission-describe": (TEAM, TEAM),
     "submission-cancel": (None, TEAM | ORGANIZER),
@@ -112,6 +113,8 @@ SITE_ROUTES = {
 OPERATIONS = {
     **dict.fromkeys(["get_challenge", "get_track", "get_kit", "download_kit", "get_leaderboard"], (PEOPLE, {})),
     **dict.fromkeys(["get_participation", "join"], (SIGNED_IN, {})),
+    **dict.fromkeys(["list_registry_logins", "forget_registry_login"], (SIGNED_IN, {})),
+    "save_registry_login": (SIGNED_IN, {"username": "ada", "password": "token"}),
     **dict.fromkeys(["leave_team", "answer_invitation"], (SIGNED_IN - ORGANIZER, {})),
     **dict.fromkeys(["submit", "list_submissions", "get_quota"], (SIGNED_IN, {})),
     "rename_team": (SIGNED_IN - ORGANIZER, {"name": "New"}),
@@ -210,6 +213,7 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
     }
     uploads.begin(olga, held.submission.sha256, 1)
     in_api = {"challenge": "pets", "round": "round-1", "step": "close", "answer": "accept", "name": "standings.json"}
+    in_api["registry"] = "registry.example.org"
     in_api |= {
         "sha256": held.submission.sha256,
         "worker": "lab",

@@ -13,10 +13,10 @@ from datajoust.data.archives import MAX_BYTES, is_zip
 from datajoust.data.submission import Submission
 from datajoust.data.text import Malformed, faults_in
 from datajoust.sandbox.images.layouts import Archive, Launch, Spool, damaged, not_an_image, too_large
-from datajoust.sandbox.images.mlcube import cube_arguments
+from datajoust.sandbox.images.mlcube import Call, cube_call
 from datajoust.sandbox.images.registries import Reference, Registry
 from datajoust.sandbox.keeper import ARCHITECTURES
-from datajoust.sandbox.spec import MB, ContainerSpec
+from datajoust.sandbox.spec import MB, ContainerSpec, Login
 from datajoust.sandbox.streams import DAMAGE, GZIP, ZSTD, chunks_of, expanded
 
 Kind = Literal["archive", "script", "reference", "local"]  # the last: an image that the engine already has
@@ -37,6 +37,7 @@ class Entry:
     name: str
     file: IO[bytes]
     mlcube: bytes | None = None
+    login: Login | None = None  # for a reference's registry
 
     @classmethod
     def of_file(cls, name: str, file: IO[bytes], mlcube: bytes | None = None) -> "Entry":
@@ -59,10 +60,17 @@ class Entry:
             elif self.kind == "archive":
                 self._require_archive(spec)
                 self._require_image(spec)
-        self.arguments(spec)
+        self.call(spec)
 
-    def arguments(self, spec: ContainerSpec) -> list[str] | None:
-        return None if self.mlcube is None else cube_arguments(self.mlcube, spec.mlcube)
+    def call(self, spec: ContainerSpec) -> Call:
+        return Call() if self.mlcube is None else cube_call(self.mlcube, spec.mlcube)
+
+    def command(self, spec: ContainerSpec, launch: Launch | None) -> list[str]:
+        """Of an image with these settings."""
+        launch = launch or Launch()
+        if not (command := self.call(spec).command(launch.Entrypoint, launch.Cmd)):
+            raise Malformed("no-command", "the image has nothing to run; give it an ENTRYPOINT or a CMD")
+        return command
 
     def _require_archive(self, spec: ContainerSpec) -> None:
         start = _start(self.file, 262)
@@ -82,18 +90,9 @@ class Entry:
         start = next(self._unpacked(), b"")
         if start[257:262] != b"ustar" or start.startswith(b".dockerenv"):
             raise not_an_image()
-        faults = []
         with suppress(_TooLongToRead), closing(Spool(_READ_AT_ONCE)) as spool:
-            archive = Archive(self._unpacked(), spool)
-            for architecture in ARCHITECTURES:  # Only a worker knows its engine's.
-                try:
-                    launch = archive.image(architecture).config.config or Launch()
-                except Malformed as fault:
-                    faults.append(fault)
-                else:
-                    require_command(launch.Entrypoint or self.arguments(spec) or launch.Cmd)
-                    return
-            raise min(faults, key=lambda fault: fault.rule == "wrong-architecture")
+            # Only a worker knows its engine's architecture.
+            self.command(spec, Archive(self._unpacked(), spool).image(list(ARCHITECTURES)).config.config)
 
     def _unpacked(self) -> Iterator[bytes]:
         self.file.seek(0)
@@ -144,20 +143,19 @@ def _require_source(content: bytes) -> None:
         raise Malformed("no-script", "the script is a notebook under another name; export it as a Python script")
 
 
-def require_command(command: list[str] | None) -> None:
-    if not command:
-        raise Malformed("no-command", "the image has nothing to run; give it an ENTRYPOINT or a CMD")
-
-
 def largest_archive(spec: ContainerSpec) -> int:
     return (spec.image_mb + 16) * MB
 
 
-def pinned(text: str, allowed: list[str]) -> Reference:
-    """The reference with the digest that it has now. No request is made to a registry that is not allowed."""
+def pinned(text: str, allowed: list[str], logins: Mapping[str, Login] | None = None) -> Reference:
+    """The reference with the digest that it has now. No request is made to a registry that is not allowed.
+
+    `logins` are by host.
+    """
     with faults_in(text, Rejected):
         (reference := Reference.parse(text)).require_among(allowed)
-        with closing(Spool(0)) as spool, closing(Registry(reference, spool)) as registry:
+        login = (logins or {}).get(reference.host)
+        with closing(Spool(0)) as spool, closing(Registry(reference, spool, login)) as registry:
             return registry.pinned()
 
 

@@ -2,11 +2,11 @@
 
 import posixpath
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, RootModel, TypeAdapter, ValidationError
 
 from datajoust.core.errors import printable
 from datajoust.data.text import Malformed
@@ -38,6 +38,9 @@ class _Platform(BaseModel):
     def __str__(self) -> str:
         return printable(f"{self.os}/{self.architecture}", 40)
 
+    def is_among(self, architectures: Sequence[str]) -> bool:
+        return self.os == "linux" and self.architecture in architectures
+
 
 class _Layers(BaseModel):
     diff_ids: list[Digest] = Field(min_length=1, max_length=MAX_LAYERS)
@@ -66,6 +69,14 @@ class _SavedImage(BaseModel):
     Layers: list[str] = Field(max_length=MAX_LAYERS)
 
 
+class _Saved(RootModel[list[_SavedImage]]):
+    root: list[_SavedImage] = Field(max_length=MAX_MANIFESTS)
+
+
+class _Index(BaseModel):
+    manifests: list[object] | None = None  # Docker 25 leaves them out for an image without a name.
+
+
 def damaged(why: str) -> Malformed:
     return Malformed("damaged-image", f"the image is damaged or incomplete ({why}); save it again with `docker save`")
 
@@ -74,9 +85,10 @@ def too_large(limit: int) -> Malformed:
     return Malformed("too-large", f"the image unpacks to more than {limit // MB:,} MB")
 
 
-def wrong_architecture(found: object, architecture: str) -> Malformed:
-    advice = f"build it with --platform linux/{architecture}"
-    return Malformed("wrong-architecture", f"the image is for {found}, and must run on linux/{architecture}; {advice}")
+def wrong_architecture(found: object, architectures: Sequence[str]) -> Malformed:
+    wanted = " or ".join(f"linux/{one}" for one in architectures)
+    advice = f"build it with `docker build --platform linux/{architectures[0]}`"
+    return Malformed("wrong-architecture", f"the image is for {found}, and must be for {wanted}; {advice}")
 
 
 class Spool:
@@ -128,37 +140,37 @@ class Image:
 
 
 def image_in(
-    top: Span, architecture: str, manifest_at: Callable[[str], Span | None], blob_at: Callable[[str], Span]
+    top: Span, architectures: Sequence[str], manifest_at: Callable[[str], Span | None], blob_at: Callable[[str], Span]
 ) -> Image:
-    """The one image for this architecture, below an OCI manifest. An index may list platforms that were not saved."""
+    """The one image below an OCI manifest, for the first of these architectures that it has.
+
+    An index may list platforms that were not saved.
+    """
     waiting, seen, others = [top], set[str](), set[str]()
     found: dict[str, _Manifest] = {}
     while waiting:
         manifest = waiting.pop().parsed(_Manifest)
         found |= {manifest.config.digest: manifest} if manifest.config else {}
         for entry in manifest.manifests:
-            if entry.platform and str(entry.platform) != f"linux/{architecture}":
+            if entry.platform and not entry.platform.is_among(architectures):
                 others |= {str(entry.platform)} - {"unknown/unknown"}  # which marks a note on how it was built
             elif entry.digest not in seen and len(seen) < MAX_MANIFESTS:
                 seen.add(entry.digest)
                 waiting += filter(None, [manifest_at(entry.digest)])
     if not found and others:
-        raise wrong_architecture(min(others), architecture)
-    _require_one(len(found))
-    [(digest, manifest)] = found.items()
-    config = _suited(blob_at(digest).parsed(Config), architecture)
-    return Image(config, [blob_at(layer.digest) for layer in manifest.layers])
+        raise wrong_architecture(min(others), architectures)
+    digest, config = _chosen({digest: blob_at(digest).parsed(Config) for digest in found}, architectures)
+    return Image(config, [blob_at(layer.digest) for layer in found[digest].layers])
 
 
-def _require_one(count: int) -> None:
-    if count != 1:
-        raise Malformed("image-count", f"this holds {count} images; save exactly one, by its name and tag")
-
-
-def _suited(config: Config, architecture: str) -> Config:
-    if str(config) != f"linux/{architecture}":
-        raise wrong_architecture(config, architecture)
-    return config
+def _chosen(configs: dict[T, Config], architectures: Sequence[str]) -> tuple[T, Config]:
+    by_preference = ([one for one in configs.items() if one[1].is_among([name])] for name in architectures)
+    suited = next(filter(None, by_preference), [])
+    if configs and not suited:
+        raise wrong_architecture(min(map(str, configs.values())), architectures)
+    if len(suited) != 1:
+        raise Malformed("image-count", f"this holds {len(suited)} images; save exactly one, by its name and tag")
+    return suited[0]
 
 
 class Archive:
@@ -177,14 +189,15 @@ class Archive:
                 base = posixpath.dirname(name) if header.issym() else ""
                 self._links[name] = posixpath.normpath(posixpath.join(base, header.linkname))
 
-    def image(self, architecture: str) -> Image:
+    def image(self, architectures: Sequence[str]) -> Image:
+        # Of an image for several platforms, Docker's own list has only the one that saved it.
+        if "index.json" in self._files and (index := self._file("index.json")).parsed(_Index).manifests:
+            return image_in(index, architectures, self._manifest, self._blob)
         if "manifest.json" in self._files:
-            saved = self._file("manifest.json").parsed(list[_SavedImage])
-            _require_one(len(saved))
-            config = _suited(self._file(saved[0].Config).parsed(Config), architecture)
-            return Image(config, [self._file(name) for name in saved[0].Layers])
-        if "index.json" in self._files:
-            return image_in(self._file("index.json"), architecture, self._manifest, self._blob)
+            saved = self._file("manifest.json").parsed(_Saved).root
+            configs = {place: self._file(one.Config).parsed(Config) for place, one in enumerate(saved)}
+            place, config = _chosen(configs, architectures)
+            return Image(config, [self._file(name) for name in saved[place].Layers])
         raise not_an_image()
 
     def _manifest(self, digest: str) -> Span | None:

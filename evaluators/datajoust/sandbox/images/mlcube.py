@@ -1,6 +1,8 @@
-"""An MLCube's command line. Only the names of tasks and parameters are read from `mlcube.yaml`."""
+"""An MLCube's command line. Of `mlcube.yaml`, only the tasks' names, entry points and parameters' names are read."""
 
 import re
+import shlex
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -23,6 +25,7 @@ class _Parameters(BaseModel):
 
 
 class _Task(BaseModel):
+    entrypoint: str = Field("", pattern=r"^[^\x00]*$")
     parameters: _Parameters = _Parameters()
 
 
@@ -30,10 +33,23 @@ class _Cube(BaseModel):
     tasks: dict[_Name, _Task] = Field(min_length=1)
 
 
-def cube_arguments(content: bytes, mapping: CubeMapping) -> list[str]:
-    """What follows the image's entry point: the task, then its inputs and its outputs, in their declared order."""
+@dataclass(frozen=True)
+class Call:
+    """What takes the place of an image's own entry point and of its own arguments, where it is not empty."""
+
+    entrypoint: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()
+
+    def command(self, entrypoint: list[str] | None, arguments: list[str] | None) -> list[str]:
+        if self.entrypoint:  # As with `docker run --entrypoint`, the image's arguments go too.
+            return [*self.entrypoint, *self.arguments]
+        return [*(entrypoint or []), *(self.arguments or arguments or [])]
+
+
+def cube_call(content: bytes, mapping: CubeMapping) -> Call:
+    """The task, or its own entry point. Then its inputs and its outputs, in their declared order."""
     with faults_in(FILE_NAME, Rejected):
-        return _arguments(_parsed(content), mapping)
+        return _call(_parsed(content), mapping)
 
 
 def _parsed(content: bytes) -> _Cube:
@@ -58,7 +74,7 @@ def _parsed(content: bytes) -> _Cube:
         raise Malformed("mlcube", message, document.line(location)) from None
 
 
-def _arguments(cube: _Cube, mapping: CubeMapping) -> list[str]:
+def _call(cube: _Cube, mapping: CubeMapping) -> Call:
     if mapping.task is None and len(cube.tasks) > 1:
         raise Malformed("mlcube", f"the track names no task to run, so keep one of {listed(cube.tasks)}")
     if (task := mapping.task or next(iter(cube.tasks))) not in cube.tasks:
@@ -67,4 +83,9 @@ def _arguments(cube: _Cube, mapping: CubeMapping) -> list[str]:
     names = [*parameters.inputs, *parameters.outputs]
     if unknown := [name for name in names if name not in paths]:
         raise Malformed("mlcube", f"the track has no path for {listed(unknown)}; it has one for {listed(paths, 50)}")
-    return [task, *(f"--{name}={paths[name]}" for name in names)]
+    try:
+        entrypoint = tuple(shlex.split(cube.tasks[task].entrypoint))
+    except ValueError:
+        raise Malformed("mlcube", f"the entrypoint of task {task} has an unclosed quotation mark or escape") from None
+    options = tuple(f"--{name}={paths[name]}" for name in names)
+    return Call(entrypoint, options if entrypoint else (task, *options))

@@ -17,11 +17,15 @@ import httpx
 from datajoust.core.errors import Refused, listed, quoted
 from datajoust.data.text import Malformed
 from datajoust.sandbox.images.layouts import Image, Span, Spool, damaged, image_in
+from datajoust.sandbox.spec import Login
 from datajoust.sandbox.streams import CHUNK
 
+HUB = "docker.io"  # the registry of a name that has no host
+_HUB_API = f"registry-1.{HUB}"
 _PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*+"
 _REFERENCE = re.compile(
-    rf"(?P<host>[A-Za-z0-9.-]+(?::\d{{1,5}})?)/(?P<repository>{_PART}(?:/{_PART})*)"
+    rf"(?:(?P<host>localhost|[A-Za-z0-9-]*[.][A-Za-z0-9.-]+(?::\d{{1,5}})?|[A-Za-z0-9-]+:\d{{1,5}})/)?"
+    rf"(?P<repository>{_PART}(?:/{_PART})*)"
     r"(?::(?P<tag>\w[\w.-]{0,127}))?(?:@(?P<digest>sha256:[0-9a-f]{64}))?",
     re.ASCII,
 )
@@ -33,6 +37,17 @@ _MANIFEST_TYPES = (
 )
 
 
+def registry_name(text: str) -> str:
+    """A host, with any path after it. Docker Hub has three names."""
+    host, slash, path = text.strip().lower().rstrip("/").partition("/")
+    return (HUB if host in (_HUB_API, f"index.{HUB}") else host) + slash + path
+
+
+def _scheme(host: str) -> str:
+    """As Docker does, only a registry on this machine is spoken to without TLS."""
+    return "http" if host.partition(":")[0] in ("localhost", "127.0.0.1") else "https"
+
+
 @dataclass(frozen=True)
 class Reference:
     host: str
@@ -41,31 +56,37 @@ class Reference:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        found = len(text) < 500 and _REFERENCE.fullmatch(text.strip())
-        if not found or not re.search(r"[.:]|^localhost$", found["host"]):
-            message = f"{quoted(text)} must name its registry, as in registry.example.org/team/method:1"
+        if not (found := len(text) < 500 and _REFERENCE.fullmatch(text.strip())):
+            message = f"{quoted(text)} is not the name of an image, such as registry.example.org/team/method:1"
             raise Malformed("bad-reference", message)
-        return cls(found["host"].lower(), found["repository"], found["digest"] or found["tag"] or "latest")
+        host, repository = registry_name(found["host"] or HUB), found["repository"]
+        is_official = host == HUB and "/" not in repository
+        version = found["digest"] or found["tag"] or "latest"
+        return cls(host, f"library/{repository}" if is_official else repository, version)
+
+    @property
+    def url(self) -> str:
+        return f"{_scheme(self.host)}://{_HUB_API if self.host == HUB else self.host}/v2/{self.repository}/"
 
     def __str__(self) -> str:
         return f"{self.host}/{self.repository}{'@' if self.version.startswith('sha256:') else ':'}{self.version}"
 
     def require_among(self, allowed: Sequence[str]) -> None:
         """Each of `allowed` is a host, or a host and the start of a path."""
-        if not any(f"{self.host}/{self.repository}/".startswith(f"{one.lower().rstrip('/')}/") for one in allowed):
+        if not any(f"{self.host}/{self.repository}/".startswith(f"{registry_name(one)}/") for one in allowed):
             taken = f"only from {listed(allowed)}" if allowed else "from no registry"
-            raise Malformed("registry-not-allowed", f"this site takes images {taken}; send a saved image instead")
+            message = f"this site takes images {taken}, and this is {self}; send a saved image instead"
+            raise Malformed("registry-not-allowed", message)
 
 
 class Registry:
-    """One repository, read as an anonymous visitor."""
+    """One repository. Without a login, it is read as an anonymous visitor."""
 
-    def __init__(self, reference: Reference, spool: Spool) -> None:
+    def __init__(self, reference: Reference, spool: Spool, login: Login | None = None) -> None:
         self._reference, self._spool = reference, spool
-        # As Docker does, only a registry on this machine is spoken to without TLS.
-        scheme = "http" if reference.host.partition(":")[0] in ("localhost", "127.0.0.1") else "https"
+        self._password = httpx.BasicAuth(login.username, login.password) if login else None
         self._http = httpx.Client(
-            base_url=f"{scheme}://{reference.host}/v2/{reference.repository}/",
+            base_url=reference.url,
             headers={"Accept": ", ".join(_MANIFEST_TYPES), "Accept-Encoding": "identity"},
             follow_redirects=True,
             timeout=20,
@@ -78,15 +99,16 @@ class Registry:
         digest = hashlib.sha256(self._fetch("manifests", self._reference.version).document()).hexdigest()
         return replace(self._reference, version=f"sha256:{digest}")
 
-    def image(self, architecture: str) -> Image:
+    def image(self, architectures: Sequence[str]) -> Image:
         manifest_at = partial(self._fetch, "manifests")
-        return image_in(manifest_at(self._reference.version), architecture, manifest_at, partial(self._fetch, "blobs"))
+        return image_in(manifest_at(self._reference.version), architectures, manifest_at, partial(self._fetch, "blobs"))
 
     def _fetch(self, kind: str, version: str) -> Span:
         try:
             with self._opened(f"{kind}/{version}") as response:
                 if response.status_code in (401, 403, 404):
-                    raise Malformed("no-such-image", f"{self._reference} does not exist, or is not public")
+                    otherwise = "your login cannot read it" if self._password else "is private and needs your login"
+                    raise Malformed("no-such-image", f"{self._reference} does not exist, or {otherwise}")
                 span = self._spool.add(response.raise_for_status().iter_raw(CHUNK))
         except httpx.HTTPError as error:
             raise Refused(f"The registry {self._reference.host} does not answer; try again later.") from error
@@ -100,15 +122,22 @@ class Registry:
     @contextmanager
     def _opened(self, path: str) -> Iterator[httpx.Response]:
         with self._http.stream("GET", path) as response:
-            scheme, _, terms = response.headers.get("WWW-Authenticate", "").partition(" ")
-            if response.status_code != 401 or scheme.lower() != "bearer" or response.history:
+            if response.status_code != 401 or response.history:
                 yield response
                 return
-        # Most registries want a token even from an anonymous visitor, and say where to get one.
-        query = parse_keqv_list(parse_http_list(terms))
-        self._http.headers.pop("Authorization", None)
-        if (answer := self._http.get(query.pop("realm"), params=query)).is_success:
-            token = answer.json().get("token") or answer.json()["access_token"]
-            self._http.headers["Authorization"] = f"Bearer {token}"
+        scheme, _, terms = response.headers.get("WWW-Authenticate", "").partition(" ")
+        if scheme.lower() == "bearer":
+            self._take_token(parse_keqv_list(parse_http_list(terms)))
+        else:
+            self._http.auth = self._password
         with self._http.stream("GET", path) as response:
             yield response
+
+    def _take_token(self, query: dict[str, str]) -> None:
+        """Most registries want one even from an anonymous visitor, and say where to get it."""
+        self._http.headers.pop("Authorization", None)
+        realm = httpx.URL(query.pop("realm"))
+        is_safe = realm.scheme == "https" or _scheme(realm.host) == self._http.base_url.scheme == "http"
+        if (answer := self._http.get(realm, params=query, auth=self._password if is_safe else None)).is_success:
+            token = answer.json().get("token") or answer.json()["access_token"]
+            self._http.headers["Authorization"] = f"Bearer {token}"

@@ -68,7 +68,8 @@ def evaluate_entry(track: Track[Any], entry: Entry, splits: Sequence[Split], hos
     if not host.for_participant:  # A site has, by the rules of the day when it took the entry.
         entry.validate(spec)
     with session(host, track.spec.container_seconds) as (engine, labels):
-        program, sha256 = program_of(entry, spec, engine, labels), _identity(entry, engine)
+        program = program_of(entry, spec, engine, labels, may_emulate=not host.for_participant)
+        sha256 = _identity(entry, engine)
         runner = _Runner(track, program, Sandbox(engine, spec, labels, host.runtime, host.reserve, host.gpus), host)
         for name, task in (first | wanted).items():
             answers[name], usages[name] = runner.answer(task, is_practice=name in first)

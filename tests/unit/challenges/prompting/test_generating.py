@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -69,8 +70,8 @@ def test_a_provider_that_stays_busy_or_broken_ends_the_attempt_at_no_cost(player
     busy, broken, crashed = ada.send("my idea", "my idea", "my idea")
     assert worked(busy).state == "failed"
     assert [again(broken).state for _ in range(policy.MAX_ATTEMPTS)][-2:] == ["queued", "failed"]
-    monkeypatch.setattr("datajoust.generators.endpoints.ChatEndpoint.body", lambda _, request: int(request.prompt))
-    assert "ValueError" in worked(crashed).log
+    monkeypatch.setattr("datajoust.generators.endpoints.ChatEndpoint.body", lambda _, one: Path(one.prompt).stat())
+    assert "FileNotFoundError" in worked(crashed).log
     assert ada.left == 49
     assert "status 500" in caplog.text
     assert "my idea" not in caplog.text + busy.log + broken.log + crashed.log

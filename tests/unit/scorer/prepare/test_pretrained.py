@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +13,7 @@ from datajoust.data import pretrained
 from datajoust.prepare.embedders.networks import ImageModel, SentenceModel, SpeechModel
 from datajoust.prepare.images import prepare_images
 from datajoust.prepare.table import prepare_table
-from tests.support import require_module
+from tests.support import require, require_module
 
 
 @pytest.fixture(autouse=True)
@@ -113,3 +116,22 @@ def test_a_sentence_model_knows_words_that_the_training_set_lacks(tmp_path):
     assert embedder.embed_batch(["pie", "a far longer text"])[0] == pytest.approx(
         embedder.embed_batch(["pie"])[0], abs=1e-5
     )
+
+
+WITH_TORCHVISION = """
+import sys, numpy, torchvision
+from PIL import Image
+from datajoust.prepare.embedders.networks import ImageModel
+numpy.save(sys.argv[3], ImageModel.pinned(sys.argv[1]).embed_batch([Image.open(sys.argv[2])]))
+"""
+
+
+@pytest.mark.thorough
+def test_vectors_are_the_same_where_torchvision_is_installed(model, tmp_path):
+    require(folder := os.environ.get("TEST_TORCHVISION"), "TEST_TORCHVISION, a folder into which that is installed")
+    image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (53, 37, 3), np.uint8))
+    image.save(tmp_path / "a.png")
+    path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-c", WITH_TORCHVISION, model, tmp_path / "a.png", tmp_path / "a.npy"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
+    assert (np.load(tmp_path / "a.npy") == ImageModel.pinned(str(model)).embed_batch([image])).all()
