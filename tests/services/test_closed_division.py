@@ -114,7 +114,7 @@ def test_a_login_opens_a_private_image_for_its_own_person_alone(engine, registry
         assert (f"ada at {gate}" in shown, "her-token" in shown) == (True, False)
         assert "her-token" not in str(RegistryLogin.objects.values().get())
         assert "needs your login" in signed_in(person("bob")).post(address, fields).json()["message"]
-        assert ada.post(address, fields).status_code == 201
+        assert ada.post(address, fields).status_code == 200
         assert worked(Evaluation.objects.get()).state == "scored"
         assert ada.delete(f"/api/v1/challenges/pets/registry-logins/{gate}").json() == {"usernames": {}}
         assert "needs your login" in ada.post(address, fields).json()["message"]

@@ -88,7 +88,7 @@ class ImagePipeline(_LocalModel):
 
         diffusers.utils.logging.disable_progress_bar()
         pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
-            self.model, revision=self.revision, use_safetensors=True, torch_dtype=_image_precision()
+            self.model, revision=self.revision, use_safetensors=True, dtype=_image_precision()
         )
         pipeline.set_progress_bar_config(disable=True)
         return pipeline.to(_device())

@@ -244,12 +244,14 @@ def test_the_limit_is_on_what_an_image_unpacks_to(engine, track):
 
 def test_listing_images_outlasts_their_removal_by_other_runs(engine):
     def come_and_go():
-        for run in range(3):
-            load_empty_image(engine, {RUN: f"listing-{run}", OWNER: "listing", EXPIRES: str(2**40)})
-        engine.remove(f"{OWNER}=listing")
+        for _ in range(3):
+            for run in range(3):
+                load_empty_image(engine, {RUN: f"listing-{run}", OWNER: "listing", EXPIRES: str(2**40)})
+            engine.remove(f"{OWNER}=listing")
 
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(come_and_go)
         while not other.done():
-            assert engine.images(f"{RUN}=none") == []
+            assert len(engine.images(f"{OWNER}=listing")) <= 3
         other.result()
+    assert engine.images(f"{OWNER}=listing") == []
