@@ -18,6 +18,8 @@ RUN python -m pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS
 
 USER datajoust
 WORKDIR /home/datajoust
+# Downloaded models are kept with the site's other files, on its volume.
+ENV HF_HOME=/home/datajoust/site/models
 ENV DATAJOUST_HOME=/home/datajoust/site DJANGO_SETTINGS_MODULE=datajoust_platform.settings PYTHONUNBUFFERED=1
 EXPOSE 8000
 CMD ["datajoust", "serve", "--host", "0.0.0.0"]

@@ -32,6 +32,7 @@ x-datajoust: &datajoust
     DATAJOUST_LOG_FORMAT: ${DATAJOUST_LOG_FORMAT:-json}
     DATAJOUST_LOG_LEVEL: ${DATAJOUST_LOG_LEVEL:-info}
     # Those without a value are passed on from .env, if it has them.
+    HF_TOKEN:  # for models that the hub gates
     DATAJOUST_ALLOWED_MODELS:
     DATAJOUST_CACHE_MB:
     DATAJOUST_CONTAINER_CEILINGS:

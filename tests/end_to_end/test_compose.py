@@ -72,6 +72,13 @@ def test_the_files_are_valid_and_have_no_default_secrets():
     assert having(services, "10.0.0.1") == ["postgres", "redis", "s3"]
 
 
+def test_a_worker_gets_the_hubs_token_and_keeps_its_models_on_a_volume():
+    worker = services_of(SECRETS | {"HF_TOKEN": "hub-token"})["worker"]
+    models = re.search(r"HF_HOME=(\S+)", (ROOT / "Dockerfile").read_text())[1]
+    assert worker["environment"]["HF_TOKEN"] == "hub-token"
+    assert any(models.startswith(f"{volume['target']}/") for volume in worker["volumes"])
+
+
 def test_every_service_can_be_kept_off_the_cores_of_timed_runs():
     assert having(services_of(SECRETS), "cpuset") == []
     services = services_of(SECRETS | TLS | {"SITE_CORES": "0-2"}, "deploy/tls.yaml")

@@ -4,10 +4,10 @@ import gzip
 import io
 import json
 import tarfile
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from docker.errors import NotFound
 
 import datajoust
 from datajoust.data.archives import pack
@@ -242,16 +242,15 @@ def test_the_limit_is_on_what_an_image_unpacks_to(engine, track):
         track.evaluate_image("packed:1")
 
 
-def test_listing_images_outlasts_their_removal_by_other_runs(engine):
-    def come_and_go():
-        for _ in range(3):
-            for run in range(3):
-                load_empty_image(engine, {RUN: f"listing-{run}", OWNER: "listing", EXPIRES: str(2**40)})
-            engine.remove(f"{OWNER}=listing")
+def test_clearing_up_outlasts_a_listing_that_another_runs_removal_spoils(engine, monkeypatch):
+    load_empty_image(engine, {RUN: "listing", OWNER: "listing", EXPIRES: str(2**40)})
+    listing, faults = engine.api.images, [NotFound("snapshot does not exist")] * 2
 
-    with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(come_and_go)
-        while not other.done():
-            assert len(engine.images(f"{OWNER}=listing")) <= 3
-        other.result()
-    assert engine.images(f"{OWNER}=listing") == []
+    def spoiled(**options):
+        if faults:
+            raise faults.pop()
+        return listing(**options)
+
+    monkeypatch.setattr(engine.api, "images", spoiled)
+    engine.remove(f"{OWNER}=listing")
+    assert (faults, engine.images(f"{OWNER}=listing")) == ([], [])
