@@ -1,5 +1,6 @@
 """From a challenge folder to the database and the file store, and back."""
 
+import hashlib
 import shutil
 import tempfile
 import zipfile
@@ -25,7 +26,7 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting import services
 from datajoust_challenges.hosting.locks import organizing
-from datajoust_challenges.hosting.models import Board, Challenge, Track, TrackVersion
+from datajoust_challenges.hosting.models import Board, Challenge, LastPublished, Track, TrackVersion
 from datajoust_challenges.hosting.reveals import guarding_reveals
 from datajoust_challenges.hosting.rounds import apply_round
 from datajoust_challenges.hosting.signals import empty_board_outdated, tracks_offered
@@ -88,7 +89,9 @@ def apply_folder(
             rounds_before = set(challenge.rounds.values_list("name", flat=True))
             tracks = [_save_track(by, challenge, *numbered, blobs) for numbered in enumerate(folder.tracks)]
             if is_new or not tracks_only:
+                before = _digests(challenge)
                 _save_hosting(by, folder, publication)
+                warnings += _edits_replaced(challenge, before)
             _update_boards(by, tracks, publication)
             removed = sorted(rounds_before.difference(challenge.rounds.values_list("name", flat=True)))
             warnings += [f"The round {name} is not in the folder, and will be removed." for name in removed]
@@ -146,6 +149,25 @@ def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Pub
             record(by, challenge, Action.ROUND_REMOVED, round_.title)
             round_.delete()
     challenge.tracks.exclude(name__in=every_track).filter(boards=None).delete()
+
+
+def _digests(challenge: Challenge) -> dict[str, str]:
+    stored = Challenge.objects.get(pk=challenge.pk)
+    texts = {"The settings": repr([getattr(stored, name) for name in ("title", *SETTINGS)])}
+    texts |= {f"The page {page}": stored.page(page) for page in Pages.model_fields}
+    texts |= {f"The round {one.name}": repr(_round_entry(one.as_spec())) for one in stored.rounds.all()}
+    return {title: hashlib.sha256(text.encode()).hexdigest()[:16] for title, text in texts.items()}
+
+
+def _edits_replaced(challenge: Challenge, before: dict[str, str]) -> list[str]:
+    """A warning for each part that was edited in the browser, and that the folder has now changed."""
+    after = _digests(challenge)
+    last, _ = LastPublished.objects.get_or_create(challenge=challenge, defaults={"digests": before})
+    edited = {title for title, digest in before.items() if last.digests.get(title) != digest}
+    replaced = [title for title, digest in after.items() if title in edited and before[title] != digest]
+    last.digests = after
+    last.save()
+    return [f"{title} changed in the browser, and the folder replaces that change." for title in replaced]
 
 
 def _update_boards(by: Person | None, tracks: list[Track], publication: Publication) -> None:

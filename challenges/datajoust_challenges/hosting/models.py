@@ -96,6 +96,16 @@ class Terms(models.Model):
         return f"version {self.number}"
 
 
+class LastPublished(models.Model):
+    """What a folder last set, so that publishing again can tell what has been edited in the browser since."""
+
+    challenge = models.OneToOneField(Challenge, models.CASCADE, related_name="+")
+    digests = models.JSONField()  # of the settings, of each page and of each round, by title
+
+    def __str__(self) -> str:
+        return str(self.challenge)
+
+
 @compiled
 def _organizing(challenge: Challenge, user_id: int) -> models.QuerySet[Any]:
     return Challenge.organizers.through.objects.filter(challenge=challenge, user=user_id)

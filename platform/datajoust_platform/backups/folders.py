@@ -1,5 +1,6 @@
 """Writing a backup's folder, and restoring a site from one."""
 
+import fcntl
 import gzip
 import hashlib
 import os
@@ -8,7 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -29,6 +30,7 @@ from datajoust_platform.backups.hold import HOLD, holding_deleted_files
 from datajoust_platform.home import DATABASE_FILE, SECRET_KEY_FILE, keep_secret
 
 MANIFEST = "backup.json"
+_PARTIAL = ".partial"
 _FILES = "files/"
 
 
@@ -86,19 +88,42 @@ def back_up(folder: Path) -> Manifest:
     if not rows.applied_migrations():
         raise Refused("There is no site here to back up. Check DATAJOUST_HOME or DATAJOUST_DATABASE_URL.")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    partial = Path(tempfile.mkdtemp(prefix=f"{folder.name}.", suffix=".partial", dir=folder.parent))
+    _remove_abandoned(folder.parent)
+    partial = Path(tempfile.mkdtemp(prefix=f"{folder.name}.", suffix=_PARTIAL, dir=folder.parent))
     try:
-        with holding_deleted_files():
-            manifest = _write_rows(partial)
-            manifest.sha256 |= dict(_write_files(partial))
-        (partial / SECRET_KEY_FILE).write_text(settings.SECRET_KEY)
-        manifest.sha256[SECRET_KEY_FILE] = file_sha256(partial / SECRET_KEY_FILE)
-        (partial / MANIFEST).write_text(manifest.model_dump_json(indent=1))
-        os.sync()
-        partial.rename(folder)
+        with _locking(partial):
+            with holding_deleted_files():
+                manifest = _write_rows(partial)
+                manifest.sha256 |= dict(_write_files(partial))
+            (partial / SECRET_KEY_FILE).write_text(settings.SECRET_KEY)
+            manifest.sha256[SECRET_KEY_FILE] = file_sha256(partial / SECRET_KEY_FILE)
+            (partial / MANIFEST).write_text(manifest.model_dump_json(indent=1))
+            os.sync()
+            partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     return manifest
+
+
+@contextmanager
+def _locking(folder: Path) -> Iterator[bool]:
+    """Whether this process has the folder to itself. It never has on a file system without such locks."""
+    descriptor, is_locked = os.open(folder, os.O_RDONLY), False
+    try:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_locked = True
+        yield is_locked
+    finally:
+        os.close(descriptor)
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """What killed backups left. One that runs, even of another site, has locked its folder before it made `rows`."""
+    for partial in (rows_folder.parent for rows_folder in list(parent.glob(f"*.????????{_PARTIAL}/rows"))):
+        with suppress(OSError), _locking(partial) as is_abandoned:
+            if is_abandoned:
+                shutil.rmtree(partial)
 
 
 def _write_rows(folder: Path) -> Manifest:

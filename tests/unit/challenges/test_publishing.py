@@ -3,6 +3,7 @@ from django.core.management import CommandError, call_command
 
 import datajoust
 from datajoust_challenges.base.rules import NeedsConfirmation
+from datajoust_challenges.hosting import services
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.hosting.models import Challenge, TrackVersion
 from tests.support import editing
@@ -56,3 +57,20 @@ def test_what_the_folder_drops_goes_unless_it_has_submissions(board, folder, sub
         "round-1": ["main", "spare"],
         "next": ["renamed"],
     }
+
+
+def test_publishing_asks_before_it_undoes_what_was_edited_in_the_browser(challenge, folder):
+    services.change_settings(None, challenge, needs_approval=True)
+    services.change_page(None, challenge, "rules", "Be kind.")
+    challenge.rounds.update(final_picks=3)
+    publish_folder(folder, tracks_only=True)
+    with editing(folder) as document:
+        document["rounds"][0]["final_picks"] = 3
+    with pytest.raises(NeedsConfirmation) as asked:
+        publish_folder(folder)
+    assert [text.partition(" changed")[0] for text in asked.value.warnings] == ["The settings", "The page rules"]
+    assert Challenge.objects.get().needs_approval
+    assert not publish_folder(folder, confirmed=asked.value.token).challenge.needs_approval
+    with editing(folder) as document:
+        document["team_size"] = 2
+    assert publish_folder(folder).challenge.team_size == 2

@@ -126,6 +126,15 @@ def test_a_backup_that_fails_leaves_nothing_and_one_at_a_time_runs(tmp_path, mon
     assert list(place.iterdir()) == []
 
 
+def test_a_backup_removes_what_a_killed_one_left_and_nothing_else(tmp_path):
+    names = ["killed.abcd1234.partial", "running.abcd1234.partial", "notes.partial"]
+    for name in names:
+        (tmp_path / "backups" / name / "rows").mkdir(parents=True)
+    with folders._locking(tmp_path / "backups" / names[1]):
+        folders.back_up(tmp_path / "backups/new")
+    assert {path.name for path in (tmp_path / "backups").iterdir()} == {"new", *names[1:]}
+
+
 @pytest.mark.any_database
 def test_what_cannot_be_restored_is_refused_before_anything_changes(person, tmp_path, monkeypatch):
     person("ada")

@@ -4,6 +4,8 @@ import errno
 import json
 import logging
 import socket
+import subprocess
+import sys
 from datetime import timedelta
 from unittest.mock import Mock
 
@@ -225,3 +227,10 @@ def test_the_client_waits_out_an_outage_but_not_a_full_disk_and_passes_on_the_si
         with datajoust.Client("http://127.0.0.1", "token") as client, pytest.raises(datajoust.Refused) as refusal:
             client.account()
         assert (str(refusal.value), site.call_count) == ("Its words", attempts)
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite cannot take a lock from a process")
+def test_the_web_servers_transactions_cannot_idle_for_ever(db):
+    script = "import datajoust_platform.wsgi; from django.db import connection; cursor = connection.cursor(); "
+    script += "cursor.execute('SHOW idle_in_transaction_session_timeout'); print(*cursor.fetchone())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "2min"
