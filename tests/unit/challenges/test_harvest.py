@@ -12,7 +12,7 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.harvest import services
 from datajoust_challenges.harvest.models import Consensus, DatasetExport
 from datajoust_challenges.hosting import builds
-from datajoust_challenges.hosting.folders import publish_folder
+from datajoust_challenges.hosting.folders import Export, publish_folder
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.models import BaselineRun
 from datajoust_challenges.submissions.services import decisions
@@ -159,7 +159,7 @@ def test_it_joins_a_planned_round_and_follows_its_versions_while_it_fits(consens
     def publish(cap):
         with editing(folder) as document:
             document["tracks"][0]["cap"] = cap
-            first = consensus.board.round.as_spec().model_dump(mode="json", exclude_defaults=True)
+            first = Export(challenge).document["rounds"][0]
             document["rounds"] = [first, {"name": "final", "opens": "2999-01-01T00:00Z"}]
         publish_folder(folder)
         run_without_other_baselines()
