@@ -240,7 +240,8 @@ def settings() -> Iterator[str]:
 
 def _command_help(command: Any, name: str) -> Iterator[str]:
     for child_name, child in getattr(command, "commands", {}).items():
-        yield from _command_help(child, f"{name} {child_name}")
+        arguments = [one.metavar for one in command.params if one.param_type_name == "argument"]
+        yield from _command_help(child, " ".join([name, *arguments, child_name]))
     if not hasattr(command, "commands"):
         if missing := [one.name for one in command.params if not one.help]:
             raise Undocumented(f"In `{name}`, {', '.join(missing)} needs a `help`.")

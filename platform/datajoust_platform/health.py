@@ -131,17 +131,23 @@ def _disk() -> str:
     return OK if free >= LEAST_FREE_BYTES else "is full"
 
 
+def _has_site_worker(queue: str) -> bool:
+    does_chores = queue in (policy.QUEUE, policy.LONG_QUEUE) and Worker.serves(policy.CHORES)
+    return does_chores or any(not worker.is_own for worker in Worker.serving(queue))
+
+
 def _workers() -> str:
-    """An organizer's worker counts only for that challenge's jobs."""
-    wanted: set[tuple[str, int]] = set() if Worker.serves(policy.CHORES) else {(policy.QUEUE, 0)}
+    """An own worker counts only for evaluations, and an organizer's only for that challenge's."""
+    for_the_site, unserved = {policy.QUEUE}, set[str]()
     for kind in job_types():
         waiting = kind.objects.filter(state=State.QUEUED, due_at__isnull=False).order_by()
         if kind is Evaluation:
-            wanted.update(waiting.values_list("queue", "version__track__challenge").distinct())
+            wanted = waiting.values_list("queue", "version__track__challenge").distinct()
+            unserved.update(queue for queue, challenge_id in wanted if not Worker.serving(queue, challenge_id))
         else:
-            wanted.update((queue, 0) for queue in waiting.exclude(queue=policy.QUEUE).values_list("queue", flat=True))
-    unserved = sorted({queue for queue, challenge_id in wanted if not Worker.serving(queue, challenge_id)})
-    return f"none serves {', '.join(unserved)}" if unserved else OK
+            for_the_site.update(waiting.values_list("queue", flat=True).distinct())
+    unserved.update(queue for queue in for_the_site if not _has_site_worker(queue))
+    return f"none serves {', '.join(sorted(unserved))}" if unserved else OK
 
 
 def _finding(name: str, probe: Callable[[], str]) -> str:
