@@ -119,7 +119,7 @@ def test_it_learns_from_an_upload_to_a_creation_track(engine, tmp_path):
     ("objective", "metric", "labels", "line", "expected"),
     [
         ("regression", "mae", ["1", "2", "6"], "0.5,,,", (0.5 + 1.5 + 5.5) / 3),
-        ("multilabel", "micro_f1", ["cat", "cat|dog", "[]"], "cat,,,", 2 * 2 / (2 * 2 + 1 + 1)),
+        ("multilabel", "micro_f1", ["cat", "cat|dog", "[]"], "cat,0.9,0.1,0.1", 2 * 2 / (2 * 2 + 1 + 1)),
         ("classification", "log_loss", ["cat", "dog", "owl"], "cat,0.5,0.25,0.25", 5 * np.log(2) / 3),
     ],
 )
@@ -149,7 +149,7 @@ def test_a_container_is_given_its_own_gpus_by_their_ids(engine):
 
 @pytest.mark.slow
 def test_the_boosting_example_builds_and_learns(engine, tmp_path, cli):
-    packages = ("numpy", "scipy", "scikit-learn", "joblib", "threadpoolctl", "narwhals")
+    packages = ("numpy", "scipy", "scikit-learn", "joblib", "cloudpickle", "threadpoolctl", "narwhals")
     name = built(engine, ROOT / "examples/boosting", import_python_image(engine, "python:with-sklearn", packages))
     saved = gzip.compress(b"".join(engine.api.get_image(name)), 1)
     folder = with_image_model(selection_folder(tmp_path / "pets", cap=90), saved)

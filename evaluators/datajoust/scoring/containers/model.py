@@ -42,7 +42,7 @@ def train_image(
     tests = {files: track.rows(files) for files in task.tests.values() if all(map(track.files.has, files.names))}
     starts = dict(zip(tests, accumulate(map(len, tests.values()), initial=0), strict=False))
     scored = np.array([], np.intp)
-    if objective.metrics.get(track.spec.metric).needs_scores:
+    if any(metric.needs_scores for metric in objective.reported(track.spec.metric)):
         scored = np.unique(labels) if labels.ndim == 1 else np.arange(labels.shape[1])
     with tempfile.TemporaryDirectory() as folder, _started(track, len(seeds)) as (sandbox, program):
         write_inputs(Path(folder), rows, objective.texts(labels), [Rows.of(test) for test in tests.values()])
