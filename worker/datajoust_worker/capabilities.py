@@ -38,7 +38,9 @@ def this_machine(*, with_engine: bool = True) -> Capabilities:
 
 @cache
 def _lasting(search_path: tuple[str, ...]) -> Capabilities:
-    installed = {name: one for one in distributions(path=list(search_path)) if (name := one.metadata.get("Name"))}
+    installed = {
+        name: one for one in distributions(path=list(search_path)) for name in one.metadata.get_all("Name", [])
+    }
     extending = (
         name for name, one in installed.items() if any(g.startswith("datajoust.") for g in one.entry_points.groups)
     )
