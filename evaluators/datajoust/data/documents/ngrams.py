@@ -17,7 +17,7 @@ Hashes = NDArray[np.uint64]
 PASSAGE = 48  # bytes of letters and digits: about 11 English words, or 16 Chinese characters
 VECTOR_WIDTH = 64
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_FILTER_BITS = 22
+_MOST_FILTER_BITS = 28
 _OTHER_MARKS = re.compile(r"[^\w\0-\x7f]+")
 _ASCII_MARKS = bytes(set(range(128)) - set((string.ascii_letters + string.digits).encode()))
 # Chinese and Japanese put no spaces between words, so there each character counts as one.
@@ -77,9 +77,15 @@ class NgramIndex:
 
     def __init__(self, documents: Iterable[Content], size: int = PASSAGE) -> None:
         self.size = size
-        self._hashes = np.unique(np.concatenate([letter_ngrams(document, size) for document in documents]))
-        self._may_hold = np.zeros(2**_FILTER_BITS, dtype=bool)  # spares most n-grams the search
-        self._may_hold[self._hashes >> np.uint64(64 - _FILTER_BITS)] = True
+        hashes = np.sort(np.concatenate([letter_ngrams(document, size) for document in documents]))
+        self._hashes = hashes[np.append(True, hashes[1:] != hashes[:-1])]  # `np.unique` takes many times as long.
+        # A table of their first bits, which is mostly empty, spares nearly all other n-grams the search.
+        self._bits = min(len(self._hashes).bit_length() + 5, _MOST_FILTER_BITS)
+        self._may_hold = np.zeros(2**self._bits, dtype=bool)
+        self._may_hold[self._first_bits(self._hashes)] = True
+
+    def _first_bits(self, hashes: Hashes) -> Ints:
+        return (hashes >> np.uint64(64 - self._bits)).view(np.int64)
 
     def __len__(self) -> int:
         return len(self._hashes)
@@ -87,7 +93,7 @@ class NgramIndex:
     def find(self, document: Content) -> Ints:
         """The number of each of this document's n-grams that the index holds."""
         hashes = letter_ngrams(document, self.size)
-        hashes = hashes[self._may_hold[(hashes >> np.uint64(64 - _FILTER_BITS)).astype(np.intp)]]
+        hashes = hashes[self._may_hold[self._first_bits(hashes)]]
         numbers = self._hashes.searchsorted(hashes).clip(max=len(self) - 1)
         return numbers[self._hashes[numbers] == hashes]
 
