@@ -40,6 +40,7 @@ nav:
       - reference/objectives.md
       - reference/subgroups.md
       - reference/networks.md
+      - reference/language.md
       - reference/long-jobs.md
       - reference/time-to-accuracy.md
       - reference/prompting.md
