@@ -37,6 +37,8 @@ nav:
       - how-to/add-a-benchmark.md
   - Reference:
       - reference/benchmarks.md
+      - reference/valuation.md
+      - reference/test-creation.md
       - reference/objectives.md
       - reference/subgroups.md
       - reference/networks.md

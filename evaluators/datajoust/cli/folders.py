@@ -15,7 +15,10 @@ from datajoust.core.errors import Problem, Refused, counted
 
 NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder. The challenge takes its name.")]
 Seed = Annotated[int | None, typer.Option(min=0, help="Fixes ids, splits and noise. Default: a secret one.")]
-_BENCHMARKS = "selection, debugging, acquisition, creation, mixing, slicing, prompting or time-to-accuracy."
+_BENCHMARKS = (
+    "selection, creation, debugging, acquisition, valuation, slicing, test-creation, mixing, prompting or "
+    "time-to-accuracy."
+)
 _MODES = "For time-to-accuracy: data-only (default), measured, inference, reported, reported-inference."
 _LAYOUTS = "dataperf-speech, -vision, -debugging or -acquisition, or dawnbench."
 _ASSESS = "Report the headroom. Default: for a folder that `prepare` made."

@@ -22,7 +22,11 @@ def _text(metavar: str, meaning: str) -> Any:
 
 BenchmarkName = Annotated[
     str | None,
-    _text("NAME", "selection (the default), debugging, acquisition, creation, mixing, slicing, or a plug-in."),
+    _text(
+        "NAME",
+        "selection (the default), creation, debugging, acquisition, valuation, slicing, test-creation, mixing, or a "
+        "plug-in.",
+    ),
 ]
 ObjectiveName = Annotated[
     str | None, _text("NAME", "classification, multilabel or regression. Default: by the look of the labels.")
@@ -40,7 +44,8 @@ RankBy = Annotated[str | None, _text("SCORE", "With --slice: all-rows (the defau
 Keywords = Annotated[str, _text("A,B", "Classes to tell apart; the rest become nontarget. Default: all.")]
 Cap = Annotated[int | None, typer.Option(min=2, help="Most rows in a training set; for a language model, most bytes.")]
 NoiseRate = Annotated[
-    float | None, typer.Option(min=0.01, max=0.99, help="Share of the pool's labels made wrong. Debugging: 0.3.")
+    float | None,
+    typer.Option(min=0.01, max=0.99, help="Share of the pool's labels made wrong. Debugging, valuation: 0.3."),
 ]
 ClassDependent = Annotated[
     bool, typer.Option("--class-dependent", help="Noise mistakes each class for its nearest, not for any.")
