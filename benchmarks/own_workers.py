@@ -105,7 +105,8 @@ def idle(site: Site, token: str, folder: Path) -> Iterator[tuple[str, str]]:
         time.sleep(1)
         asked, shares = sum(requests), _shares(site, IDLE_SECONDS)
         each = IDLE_SECONDS * IDLE_WORKERS / (sum(requests) - asked)
-        held = sum(one.status == psutil.CONN_ESTABLISHED for one in psutil.Process(crowd.pid).net_connections())
+        opened = (one for one in psutil.Process(crowd.pid).net_connections() if one.status == psutil.CONN_ESTABLISHED)
+        held = sum(site.url.endswith(f":{one.raddr[1]}") for one in opened if one.raddr)
         yield f"{IDLE_WORKERS} idle workers: seconds between two requests of each", f"{each:.1f}"
         yield "The share of a core with them", shares
         beside = _page_seconds(site)
