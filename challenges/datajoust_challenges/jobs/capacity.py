@@ -13,8 +13,8 @@ from datajoust_challenges.jobs.models import State, Worker, job_types
 
 
 def free_gpus(has: Capabilities) -> list[str]:
-    """Their ids. A cancelled job keeps its own for as long as its worker may need to notice."""
-    stopping = Q(state=State.CANCELLED, finished_at__gt=timezone.now() - policy.renewal_interval())
+    """Their ids. A job that has ended keeps its own a little longer, until its process is gone."""
+    stopping = Q(finished_at__gt=timezone.now() - policy.GPU_PAUSE)
     free = Counter(gpu.id for gpu in has.gpus)
     for kind in job_types():
         for ids in (

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.conf import settings
 
 MAX_ATTEMPTS = 3
+GPU_PAUSE = timedelta(seconds=8)  # between two jobs on one GPU
 QUEUE = "scoring"
 LONG_QUEUE = "scoring.long"  # It has processes of its own, so that a short job never waits for a long one.
 CHORES = "scoring.chores"  # For a worker: all of `scoring` but evaluations, which it leaves to own workers.
