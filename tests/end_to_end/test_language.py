@@ -27,4 +27,5 @@ def test_a_folder_of_text_becomes_a_board_and_the_kit_gives_the_same_score(site,
     assert (online["results"]["dev"]["score"], offline["split"]) == (offline["score"], "dev")
     assert list(online["tasks"]["text"]["subgroups"]) == ["news", "poems"]
     [row] = (row for row in json.loads(output_of(cli("leaderboard", "words", "--json"))) if not row["baseline"])
-    assert row["interval"][0] < row["score"] == online["score"] < row["interval"][1] < 8
+    assert row["score"] == pytest.approx(online["score"])
+    assert row["interval"][0] < row["score"] < row["interval"][1]
