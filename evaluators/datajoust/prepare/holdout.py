@@ -48,7 +48,7 @@ def hold_out(
     tests: dict[str, list[int]] = {split: [] for split in SPLITS}
     split_of_group: dict[int, str] = {}
     for source, parts in candidates.items():
-        counts = dict.fromkeys(SPLITS, 0)
+        counts = dict.fromkeys(tests, 0)
         for group, rows in parts:
             split = split_of_group.get(group) or min(counts, key=counts.__getitem__)
             for row, document in zip(rows.tolist(), documents[rows], strict=True):

@@ -1,6 +1,7 @@
 """From a mixture to the rows that it draws. The fixed model is then trained on those, as in selection."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def draw_rows(shares: Floats, sources: Ints, costs: Ints, cap: int, seed: int) -
 
 
 def score_mixture(
-    track: Track[MixingSpec], task: MixingTask, shares: Floats, splits: Sequence[Split]
+    track: Track[Any], task: MixingTask, shares: Floats, splits: Sequence[Split]
 ) -> dict[Split, TaskResult]:
     spec, pool, sources = track.spec, track.rows(task.pool), sources_of(track, task)
     rows = draw_rows(shares, sources, costs := spec.costs(pool), spec.cap, named_seed("mixing", task.name))

@@ -95,7 +95,7 @@ class NgramIndex:
         hashes = letter_ngrams(document, self.size)
         hashes = hashes[self._may_hold[self._first_bits(hashes)]]
         numbers = self._hashes.searchsorted(hashes).clip(max=len(self) - 1)
-        return numbers[self._hashes[numbers] == hashes]
+        return np.asarray(numbers[self._hashes[numbers] == hashes])
 
     def own(self, document: Content, is_known: NDArray[np.bool]) -> Ints:
         """Of one of the index's documents: the n-grams that are not known, nor half of which lies in one that is.
@@ -104,7 +104,7 @@ class NgramIndex:
         """
         numbers, reach = self.find(document), self.size // 2
         near = np.convolve(is_known[numbers], np.ones(2 * reach + 1))[reach:-reach]
-        return numbers[near == 0]
+        return np.asarray(numbers[near == 0])
 
     def counts(self, documents: Iterable[Content]) -> Ints:
         """For each n-gram, how many of these documents hold it."""
