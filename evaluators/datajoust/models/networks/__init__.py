@@ -22,7 +22,7 @@ class NetworkModel(FixedModel):
     """A subclass gives `steps`, `batch` and `rate` its own defaults, which are those of its `tiny` preset."""
 
     presets: ClassVar[dict[str, dict[str, Any]]]  # for tiny, small and medium: what differs from the defaults
-    requirements = ("safetensors", "torch")
+    requirements: ClassVar[tuple[str, ...]] = ("safetensors", "torch")
     fewest_runs = 3
 
     steps: int = Field(ge=1, le=10**8)  # Training steps. More rows buy no more of them.

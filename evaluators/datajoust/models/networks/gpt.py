@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -29,7 +29,7 @@ class Gpt(NetworkModel):
     title = "Language model"
     inputs = ("text",)
     objectives = ("language",)
-    requirements: ClassVar[tuple[str, ...]] = (*NetworkModel.requirements, "transformers")
+    requirements = (*NetworkModel.requirements, "transformers")
     presets = {
         "tiny": {},
         "small": {"device": "gpu", "context": 512, "steps": 4000, "batch": 64, "rate": 0.002}
