@@ -142,10 +142,13 @@ def test_check_refuses_a_metric_that_the_task_cannot_have(tmp_path):
 
 @pytest.mark.parametrize("objective", ["regression", "multilabel"])
 def test_the_baselines_find_bad_rows_of_other_objectives(tmp_path, objective):
-    track = prepared(tmp_path / "c", objective, count=600, benchmark="valuation").resampling()
+    track = prepared(tmp_path / "c", objective, count=600, benchmark="valuation")
     assert datajoust.check(tmp_path / "c") == []
-    results = {name: track.evaluate(track.baseline(name)) for name in track.baselines.methods}
-    random = results.pop("random")
-    assert min(one.metrics["detection_ap"] for one in results.values()) > random.metrics["detection_ap"]
-    assert max(one.score for one in results.values()) > random.score + 0.05
-    assert track.interval(random)
+    scores, precisions = {}, {}
+    for name in track.baselines.methods:  # Over all three tasks, since each has only 70 training rows.
+        results = track.evaluate_splits(track.baseline(name), track.splits).values()
+        scores[name] = np.mean([one.score for one in results])
+        precisions[name] = np.mean([one.metrics["detection_ap"] for one in results])
+    assert precisions.pop("random") + 0.1 < min(precisions.values())
+    assert scores.pop("random") + 0.02 < max(scores.values())
+    assert track.interval(track.resampling().evaluate(track.baseline("random")))
