@@ -17,8 +17,8 @@ def _small_classifier(spec: ModelSpec) -> ModelSpec:
     model = spec.build()
     if DEFAULT_OBJECTIVE not in model.objectives:
         raise ValueError(f"{spec.name} is not a model for {DEFAULT_OBJECTIVE}")
-    if "vectors" not in model.inputs or model.needs != Needs():
-        raise ValueError(f"{spec.name} needs raw rows or much of a machine, so it can only be the track's `model`")
+    if spec.image or "vectors" not in model.inputs or model.needs != Needs():
+        raise ValueError(f"{spec.name} needs an image, raw rows or much time, so it can only be the track's `model`")
     return spec
 
 
