@@ -12,6 +12,7 @@ import uuid
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -81,8 +82,9 @@ def test_a_worker_with_only_an_address_and_a_token_scores_files_networks_and_con
 ):
     require_module("torch")
     others = {"neural": neural_folder(tmp_path), "closed": closed_selection(tmp_path / "closed")}
-    folder = with_tracks_of(selection_folder(tmp_path / "pets", classes=["a", "b"]), **others)
-    challenge = datajoust.load(folder)
+    for path in (folder := selection_folder(tmp_path / "pets", classes=["a", "b"])).rglob("*.npy"):
+        np.save(path, 2 * np.load(path))  # or the closed track's practice task would give these rows away
+    challenge = datajoust.load(with_tracks_of(folder, **others))
     (tmp_path / "image.tar").write_bytes(saved_image(HONEST))
     picks = challenge.track("neural").baseline("random", seed=5)
     site.be("olga")
