@@ -35,6 +35,8 @@ EXACT = 0.001
 _SAME_MEDIA = 0.05  # Images or clips that are this near are one, also where a track holds both.
 # The aim, over all searches. It is lower for a table, whose rows are not compressed or resampled on their way here.
 _HONEST_TAKEN = {"images": 1 / 500, "audio": 1 / 500, "table": 1 / 2000}
+# Of that aim, where both are searched. Thumbnails find the moved copies, and a network's limit is far less sure.
+_THUMBNAILS_PART, _VECTORS_PART = 0.5, 0.1
 _SAMPLE = 3000
 _FEWEST_NEAR = 10
 MAX_LISTED = 200
@@ -120,7 +122,9 @@ def _search_for(track: Track[CreationSpec], split: Split, thumbnails: Pixels | N
         gallery = Gallery([_small_images(thumbnails, _thumbnails(one)) if thumbnails else one.vectors for one in sets])
         matcher = PixelMatcher(gallery, pixels.side) if pixels else VectorMatcher(gallery)
         least = EXACT if track.spec.medium == "table" else _SAME_MEDIA
-        share = _HONEST_TAKEN[track.spec.medium] / (2 if _thumbnail_pixels(track, split) else 1)
+        share = _HONEST_TAKEN[track.spec.medium]
+        if _thumbnail_pixels(track, split):
+            share *= _THUMBNAILS_PART if thumbnails else _VECTORS_PART
         return Search(matcher, sum(map(len, given)), least, share)
 
     return track.remembered(("search", split, thumbnails), make)
