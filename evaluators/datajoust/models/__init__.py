@@ -120,6 +120,11 @@ class FixedModel(BaseModel):
         """Whether it learns from this one of its `inputs`, with these parameters."""
         return kind in self.inputs
 
+    @property
+    def unused_parameters(self) -> set[str]:
+        """Those that the others make pointless, which `prepare` does not write."""
+        return set()
+
     @classmethod
     def why_unusable(cls) -> str:
         """Empty where all that it needs is installed."""

@@ -129,7 +129,7 @@ def write_language(
     notes = [f"The cap is {cap:,} of the pool's {total:,} bytes."]
     if len(targets) == len(corpus.source_names) > 1:
         notes.append("Every source is tested on, so a random pick will be hard to beat. Name fewer with --target.")
-    parameters = model.model_dump(exclude=model.unused_parameters if isinstance(model, Gpt) else None)
+    parameters = dict(options.with_model(model).parameters)
     if isinstance(model, Gpt) and seen > MOST_PASSES * cap and "steps" not in options.parameters:
         parameters["steps"] = max(1, model.steps * MOST_PASSES * cap // seen)
         notes.append(f"The model takes only {parameters['steps']:,} steps, which is {MOST_PASSES} passes over that.")

@@ -76,7 +76,9 @@ class Options:
 
     def with_model(self, model: FixedModel | None) -> Self:
         """With every parameter of the model that `chosen_model` gave, as suited to the data."""
-        return replace(self, parameters=model.model_dump(exclude_none=True)) if model else self
+        if model is None:
+            return self
+        return replace(self, parameters=model.model_dump(exclude=model.unused_parameters, exclude_none=True))
 
     @property
     def model_settings(self) -> dict[str, Any]:

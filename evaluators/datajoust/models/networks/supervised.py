@@ -149,6 +149,11 @@ class Finetune(SupervisedNetwork):
     def pretrained_model(self) -> tuple[str, str]:
         return self.pretrained, self.revision
 
+    @property
+    def unused_parameters(self) -> set[str]:
+        sizes = {"images": "side", "audio": "seconds", "text": "tokens"}
+        return {name for medium, name in sizes.items() if medium != self.medium}
+
     def takes(self, kind: str) -> bool:
         return kind == self.medium
 

@@ -1,6 +1,8 @@
 """Tuning pretrained networks, which are very small and have random weights."""
 
 import json
+import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from datajoust.data.raw import Documents
 from datajoust.models import MODELS, Rows
 from datajoust.models.context import Context
 from datajoust.prepare.table import prepare_table
+from datajoust.prepare.text import prepare_text
 from tests.support import require_module
 from tests.support.datasets import pictures
 from tests.support.networks import Stopped, Store, stopping_at
@@ -98,15 +101,19 @@ def test_a_model_of_another_medium_is_refused(saved, tmp_path):
         finetune("text", tmp_path).train(Rows(rows.vectors, decoded=Documents.of([b"a"] * 30)), LABELS, [0])
 
 
-@pytest.mark.parametrize("benchmark", ["selection", "creation"])
-def test_a_column_of_text_is_tuned_on_where_the_operator_allows_the_model(saved, tmp_path, benchmark):
+@pytest.mark.parametrize(
+    ("benchmark", "prepare"),
+    [("selection", partial(prepare_text, label="label")), ("creation", partial(prepare_table, text=["text"]))],
+)
+def test_a_column_of_text_is_tuned_on_where_the_operator_allows_the_model(saved, tmp_path, benchmark, prepare):
     saved(_bert)
     starts = [f"{one} {two} {three}" for one in WORDS[8:10] for two in WORDS[10:] for three in WORDS[10:]]
     lines = [f"{start} {word},{word}" for start in starts for word in WORDS[5:8]]
     (tmp_path / "t.csv").write_text("\n".join(["text,label", *lines]))
     recipe = {"model": "finetune", "pretrained": str(tmp_path / "model"), "parameters": {"steps": 25, "rate": 0.02}}
-    prepare_table(tmp_path / "t.csv", tmp_path / "c", text=["text"], benchmark=benchmark, seed=1, **recipe)
+    prepare(tmp_path / "t.csv", tmp_path / "c", benchmark=benchmark, seed=1, **recipe)
     track = datajoust.load(tmp_path / "c").track()
+    assert re.findall(r"\b(side|seconds|tokens):", (tmp_path / "c/challenge.yaml").read_text()) == ["tokens"]
     own = [({"text": line[:-4]}, line[-3:]) for line in lines[:48]]
     sample = own if benchmark == "creation" else track.baseline("random")
     assert track.evaluate(sample, "dev").score > 0.8
