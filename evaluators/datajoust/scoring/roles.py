@@ -22,6 +22,8 @@ from datajoust.sandbox.trials import Trial
 if TYPE_CHECKING:
     from datajoust.scoring.track import Track
 
+ReadColumn = Callable[["Track[Any]"], Sequence[str]]
+
 
 @dataclass(frozen=True)
 class Overlap:
@@ -93,6 +95,8 @@ class TaskInput:
     rows: Mapping[str, RowFiles | None]  # each becomes NAME.csv and NAME.npy
     files: Mapping[str, str] = field(default_factory=dict)  # copied as they are: the name in /input, and in the folder
     settings: Mapping[str, Any] = field(default_factory=dict)  # more for task.json
+    # By set of rows and then by heading: further columns of its table. Each is read only when a container runs.
+    columns: Mapping[str, Mapping[str, ReadColumn]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -122,19 +126,25 @@ def input_members(track: Track[Any], task_name: str, given: TaskInput, limits: R
     yield task_file(track, task_name, limits, {**settings, "output": given.output, **given.settings})
     for name, files in given.rows.items():
         if files:
-            yield Member.of_bytes(f"{name}.csv", _plain_table(track, files, objective))
-            yield Member.of_file(f"{name}.npy", track.files.path(files.vectors))
-            others = {f"{name}.zip": files.media, f"{name}-raw.npy": files.raw, f"{name}-offsets.npy": files.offsets}
-            yield from (Member.of_file(path, track.files.path(source)) for path, source in others.items() if source)
+            yield Member.of_bytes(f"{name}.csv", _plain_table(track, files, objective, given.columns.get(name, {})))
+            for path, source in files_beside(name, files).items():
+                yield Member.of_file(path, track.files.path(source))
     for name, source in given.files.items():
         yield Member.of_file(name, track.files.path(source))
 
 
-def _plain_table(track: Track[Any], files: RowFiles, objective: Objective) -> bytes:
+def files_beside(name: str, files: RowFiles) -> dict[str, str]:
+    """Those that come with the table NAME.csv: the name in /input, and in the folder."""
+    by_ending = {".npy": files.vectors, ".zip": files.media, "-raw.npy": files.raw, "-offsets.npy": files.offsets}
+    return {name + ending: source for ending, source in by_ending.items() if source}
+
+
+def _plain_table(track: Track[Any], files: RowFiles, objective: Objective, others: Mapping[str, ReadColumn]) -> bytes:
     """One form, however the organizer saved it."""
     rows = track.rows(files)
     columns = {"id": rows.table["id"].to_pylist()}
     columns |= {"label": objective.texts(objective.labels(rows))} if objective.is_labelled(rows) else {}
+    columns |= {heading: list(read(track)) for heading, read in others.items()}
     return write_table(list(columns), list(zip(*columns.values(), strict=True)))
 
 

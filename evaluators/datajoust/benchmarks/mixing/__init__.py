@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from datajoust.arrays import Floats
 from datajoust.benchmarks.mixing import baselines
 from datajoust.benchmarks.mixing.reading import read_mixture
 from datajoust.benchmarks.mixing.recipe import FOR_DOCUMENTS, MixingRecipe
+from datajoust.benchmarks.mixing.roles import ROLES, answer_format
 from datajoust.benchmarks.mixing.scoring import score_mixture, sources_of
-from datajoust.benchmarks.mixing.spec import SUFFIX, MixingSpec, MixingTask
+from datajoust.benchmarks.mixing.spec import SUFFIX, MixingSpec
 from datajoust.benchmarks.mixing.visible import VisibleSources, write_mixture
 from datajoust.benchmarks.selection import PoolBenchmark, describe_pool, tasks_in, texts
 from datajoust.core.errors import InvalidChallenge, listed
@@ -20,33 +19,21 @@ from datajoust.folder.row_checks import findings_of
 from datajoust.folder.validation import Finding
 from datajoust.results import Split
 from datajoust.scoring.benchmark import Baselines, Description, Reading, Scores, read_tasks
-from datajoust.scoring.roles import Merged, Merger
 from datajoust.scoring.track import Track
 
 _STARTER = """\
 def answer(task):
     given = task.visible  # .names, .sizes, and each pool row's source in .sources
     return dict(zip(given.names, np.sqrt(given.sizes)))  # between equal weights and the pool's own"""
-_HOLDS = "It holds the mean of these teams' mixtures."
-_COLUMNS = {"source": "The source's name.", "weight": "The mean share that the teams gave it."}
-
-
-def _merge(track: Track[MixingSpec], task: MixingTask, mixtures: Sequence[Floats]) -> Merged:
-    return Merged(mean := np.mean(mixtures, axis=0), {"source": task.sources, "weight": mean})
 
 
 class Mixing(PoolBenchmark[MixingSpec, Floats]):
     title = "Mixing"
     track_spec = MixingSpec
-    roles = (MixingRecipe(), FOR_DOCUMENTS, Merger(_merge, _HOLDS, _COLUMNS))
+    roles = (MixingRecipe(), FOR_DOCUMENTS, *ROLES)
 
     def describe(self, spec: MixingSpec) -> Description:
-        instructions = (
-            f"{texts.files_to_send(spec)}, with the columns `source` and `weight` and **a line for every source**. "
-            f"A weight is 0 or more, and only their ratios count. We draw {spec.cap_text} in those shares. "
-            "A source that runs out is repeated."
-        )
-        found = describe_pool(spec, instructions)
+        found = describe_pool(spec, f"{texts.files_to_send(spec)}. {answer_format(spec)}")
         titles = ["Sources"] if len(spec.tasks) == 1 else [f"Sources of {task.name}" for task in spec.tasks]
         sources = {title: listed(task.sources, 1000) for title, task in zip(titles, spec.tasks, strict=True)}
         return replace(found, facts={**found.facts, **sources})

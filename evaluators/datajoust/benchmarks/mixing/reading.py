@@ -1,5 +1,6 @@
 """A mixture gives each source a weight. Only their ratios count."""
 
+import re
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import islice
@@ -54,16 +55,15 @@ def _cells(text: str, sources: Sequence[str]) -> list[Cell]:
 def _without_header(text: str, sources: Sequence[str]) -> list[Cell]:
     """Empty unless each line has a source and then something else."""
     lines, known = list(islice(TextTable(text).body(), len(sources) + 1)), ClassNumbers(sources)
-    if all(len(one.cells) == 2 and known.find(one.cells[0]) is not None for one in lines) and len(lines) <= len(
-        sources
-    ):
+    is_plain = all(len(one.cells) == 2 and known.find(one.cells[0]) is not None for one in lines)
+    if is_plain and len(lines) <= len(sources):
         return [Cell(line.number, line.cells[1], line.cells[0]) for line in lines]
     return []
 
 
 def _weight(source: str, cell: Cell) -> Fraction:
     written, what = cell.text.removesuffix("%"), f"the weight of {quoted(source)}"
-    if written.startswith(("0,", ".", ",")):  # Here a comma groups no thousands.
+    if re.match(r"0?[.,]\d", written):  # Here a comma groups no thousands.
         written = "0" + written.replace(",", ".")
     if (number := parse_number(written)) is None:
         raise Malformed("not-a-number", f"{what} must be a number such as 0.25, not {quoted(cell.text)}", cell.line)

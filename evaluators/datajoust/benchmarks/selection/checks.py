@@ -49,7 +49,7 @@ def _check_pool(track: Track[SelectionSpec], task: SelectionTask, checker: RowCh
 
 def _check_practice(track: Track[SelectionSpec], task: SelectionTask, checker: RowChecker) -> Iterator[Finding]:
     if not track.spec.is_closed:
-        yield Finding(("practice",), "division", "selection has practice tasks only with `division: closed`")
+        yield Finding(("practice",), "division", "a practice task needs `division: closed`")
     if task.private:
         yield Finding(("private",), "division", "participants get all of a practice task, so it has no private split")
     if not track.spec.scored_rows(task):

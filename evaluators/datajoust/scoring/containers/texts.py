@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from datajoust.core.errors import counted
 from datajoust.sandbox.images.mlcube import KNOWN_PATHS
-from datajoust.scoring.roles import ContainerForm, ContainerTimer
+from datajoust.scoring.roles import ContainerForm, ContainerTimer, files_beside
 
 if TYPE_CHECKING:
     from datajoust.scoring.track import Track
@@ -76,9 +76,9 @@ def facts(track: Track[Any]) -> dict[str, str]:
 
 def _contract(track: Track[Any], form: ContainerForm) -> str:
     given = form.task_input(track, track.spec.shown().tasks[0])
-    names = [f"`{name}.{kind}`" for name, files in given.rows.items() if files for kind in ("csv", "npy")]
+    names = [one for name, files in given.rows.items() if files for one in (f"{name}.csv", *files_beside(name, files))]
     return (
-        f"`/input` holds {', '.join([*names, *(f'`{name}`' for name in given.files)])} and `task.json`, whose `output` "
+        f"`/input` holds {', '.join(f'`{name}`' for name in [*names, *given.files])} and `task.json`, whose `output` "
         f"names the file to write in `/output`. {form.answer_format(track.spec.shown())}"
     )
 

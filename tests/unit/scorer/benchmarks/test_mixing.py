@@ -1,3 +1,5 @@
+import json
+import random
 import shutil
 
 import numpy as np
@@ -11,6 +13,8 @@ from datajoust.data.submission import Submission
 from datajoust.data.tables.delimited import write_table
 from datajoust.prepare.recipe import example_of
 from datajoust.prepare.table import prepare_table
+from datajoust.scoring.containers.texts import example
+from datajoust.scoring.roles import ContainerForm, input_members
 from tests.support import editing, written
 
 SOURCES = np.repeat([0, 1, 2], [500, 300, 10])
@@ -47,6 +51,7 @@ def test_every_form_and_scale_gives_the_same_shares(text):
     [
         ("high,1 large,-1 low,1 small,1", 'line 3: the weight of "large" cannot be negative'),
         ("high,nan large,inf low, small,1", r"(?s)line 2: .*must be a number.*line 3.*line 4"),
+        ("high,1 large,. low,1 small,1", "line 3: .*must be a number"),
         ("high,0 large,0 low,0 small,0", "every weight is 0"),
         ("high,1 large,1 low,1", "there is no weight for small"),
         ("high,1 high,1", 'line 3: source "high" is listed twice'),
@@ -92,6 +97,25 @@ def test_check_holds_the_sources_against_the_pool(folder, tmp_path):
         document["tracks"][0]["tasks"][0]["sources"].append("other")
     [problem] = datajoust.check(copy)
     assert "there is no row of other" in problem.message
+
+
+def test_a_container_gets_each_rows_source_and_no_test_rows(folder, tmp_path):
+    with editing(copy := shutil.copytree(folder, tmp_path / "copy")) as document:
+        document["tracks"][0] |= {"division": "closed", "source_column": "site"}
+    pool = copy / "data/pool.csv"
+    pool.write_text(pool.read_text().replace("source", "site").replace("small", "SMALL"))
+    assert datajoust.check(copy) == []
+    track, inputs = datajoust.load(copy).track(), tmp_path / "input"
+    inputs.mkdir()
+    given = track.benchmark.role(ContainerForm).task_input(track, track.task().spec)
+    for member in input_members(track, "digits", given, track.spec.container):
+        (inputs / member.name).write_bytes(b"".join(member.chunks))
+    assert {path.stem for path in inputs.iterdir()} == {"task", "pool", "dev"}
+    exec(example(track)["main.py"], scope := {"__name__": "method"})
+    scope["INPUT"] = inputs
+    _, *lines = scope["answer"](json.loads((inputs / "task.json").read_text()), random.Random(0))
+    visible = track.task().visible
+    assert dict(lines) == pytest.approx(dict(zip(visible.names, np.sqrt(visible.sizes), strict=True)))
 
 
 def test_a_table_with_a_column_of_sources_is_prepared_for_any_objective(tmp_path):

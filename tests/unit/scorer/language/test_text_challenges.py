@@ -18,7 +18,7 @@ from datajoust.data.archives import pack
 from datajoust.data.raw import Documents, write_documents
 from datajoust.data.submission import Submission
 from datajoust.prepare.text import prepare_text
-from datajoust.scoring.containers.texts import example
+from datajoust.scoring.containers.texts import example, instructions
 from datajoust.scoring.roles import ContainerForm, input_members
 from tests.support import editing, require_module, written
 from tests.support.texts import SMALLEST, documents, json_lines, text_folder, write_texts
@@ -170,6 +170,7 @@ def test_the_kits_container_example_keeps_the_cap(track, tmp_path):
     given = track.benchmark.role(ContainerForm).task_input(track, track.task().spec)
     for member in input_members(track, "text", given, track.spec.container):
         (tmp_path / member.name).write_bytes(b"".join(member.chunks))
+    assert all(f"`{path.name}`" in instructions(track) for path in tmp_path.iterdir())
     exec(example(track)["main.py"], scope := {"__name__": "method"})
     scope["INPUT"] = tmp_path
     _, *lines = scope["answer"](json.loads((tmp_path / "task.json").read_text()), random.Random(0))
