@@ -10,7 +10,7 @@ services:
       DATAJOUST_HOME: /var/lib/datajoust-worker
     init: true
     restart: unless-stopped
-    user: root  # which holding the socket amounts to anyway
+    user: "0"  # root, which holding the socket amounts to anyway
     volumes:
       - cache:/var/lib/datajoust-worker
       - /var/run/docker.sock:/var/run/docker.sock  # Leave it out unless the challenge takes containers.
