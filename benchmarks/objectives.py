@@ -18,7 +18,6 @@ from datajoust.prepare.noise import Noise
 from datajoust.prepare.table import prepare_table
 
 BENCHMARKS = ("selection", "creation", "debugging", "acquisition")
-TOPICS = ("earn", "acq", "money-fx", "grain", "crude", "trade", "interest", "ship", "wheat", "corn")  # the commonest
 
 
 def diabetes() -> Iterable[Sequence[Any]]:
@@ -33,16 +32,18 @@ def reuters(folder: Path) -> Iterable[Sequence[Any]]:
         yield [" ".join((folder / name).read_text("latin-1").split()), "|".join(topics), name.partition("/")[0]]
 
 
-def report(title: str, rows: Iterable[Sequence[Any]], benchmarks: Sequence[str], seeds: int, **options: Any) -> None:
+def report(
+    title: str, rows: Iterable[Sequence[Any]], benchmarks: Sequence[str], seeds: Sequence[int], **options: Any
+) -> None:
     """Each seed makes other splits and other wrong labels."""
     with tempfile.TemporaryDirectory() as scratch:
         with (source := Path(scratch, "table.csv")).open("w", newline="") as file:
             csv.writer(file).writerows(rows)
         for benchmark in benchmarks:
             scores: dict[str, list[float]] = {}
-            for seed in range(seeds):
-                folder, noise = Path(scratch, f"{benchmark}-{seed}"), Noise(rate=0.3)
-                prepare_table(source, folder, benchmark=benchmark, noise=noise, seed=seed, assess=False, **options)
+            for seed in seeds:
+                folder = Path(scratch, f"{benchmark}-{seed}")
+                prepare_table(source, folder, benchmark=benchmark, seed=seed, assess=False, **options)
                 track = datajoust.load(folder).track()
                 for name in track.baselines.methods:
                     scores.setdefault(name, []).append(track.evaluate(track.baseline(name)).score)
@@ -51,6 +52,6 @@ def report(title: str, rows: Iterable[Sequence[Any]], benchmarks: Sequence[str],
 
 
 if __name__ == "__main__":
-    report("Diabetes", diabetes(), BENCHMARKS, 10)
+    report("Diabetes", diabetes(), BENCHMARKS, range(10), noise=Noise(rate=0.3))
     for corpus in sys.argv[1:]:
-        report("Reuters", reuters(Path(corpus)), BENCHMARKS[:2], 1, objective="multilabel", keywords=TOPICS)
+        report("Reuters", reuters(Path(corpus)), ["selection"], [1], objective="multilabel")

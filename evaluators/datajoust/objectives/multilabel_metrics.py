@@ -45,6 +45,11 @@ def _pooled_terms(classes: slice, outcome: MultilabelOutcome) -> Floats:
     return np.column_stack([2.0 * (truth & predicted).sum(axis=1), truth.sum(axis=1) + predicted.sum(axis=1)])
 
 
+def _in_two_classes(moves: tuple[float, float], class_count: int) -> tuple[float, float]:
+    """One row can be wrong, or right, in several classes at once."""
+    return min(2, class_count) * moves[0], min(2, class_count) * moves[1]
+
+
 def _moves_of_f1(counts: Floats) -> tuple[float, float]:
     """Of the mean over these counts' classes, by one more miss or one more hit."""
     right, support, claimed = counts
@@ -55,7 +60,8 @@ def _moves_of_f1(counts: Floats) -> tuple[float, float]:
 
 def pooled_f1(classes: slice, name: str, title: str) -> Metric:
     def moves(outcome: MultilabelOutcome) -> tuple[float, float]:
-        return _moves_of_f1(outcome.counts[:, classes].sum(axis=1, keepdims=True))
+        counts = outcome.counts[:, classes]
+        return _in_two_classes(_moves_of_f1(counts.sum(axis=1, keepdims=True)), counts.shape[1])
 
     return summed(partial(_pooled_terms, classes), ratio, name=name, title=title, moves=moves)
 
@@ -79,7 +85,7 @@ macro_f1 = summed(
     lambda sums: f1_of(*np.split(sums, 3, axis=-1)).mean(axis=-1),
     name="macro_f1",
     title="Macro F1",
-    moves=lambda outcome: _moves_of_f1(outcome.counts),
+    moves=lambda one: _in_two_classes(_moves_of_f1(one.counts), len(one.support)),
     is_biased=True,
 )
 mean_average_precision = Metric(
@@ -87,7 +93,7 @@ mean_average_precision = Metric(
     title="Mean average precision",
     compute=_mean_average_precision,
     resampled=_resampled_precision,
-    moves=lambda outcome: moves_of_ranking(_mean_average_precision(outcome), outcome.support),
+    moves=lambda one: _in_two_classes(moves_of_ranking(_mean_average_precision(one), one.support), len(one.support)),
     needs_scores=True,
     needs_two_labels=True,
     is_biased=True,

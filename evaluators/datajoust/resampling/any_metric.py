@@ -10,7 +10,7 @@ from datajoust.metrics import Answers, Metric
 from datajoust.resampling.draws import COUNT, Draws
 from datajoust.resampling.spread import Spread, by_seed, spread_of
 
-_BEYOND = 1.5  # Errors have no bound, so the next extreme row is often worse than the worst that was seen.
+_BEYOND = 2.6  # Errors have no bound, so the next extreme row is often worse than the worst that was seen.
 _AT_ONCE = 32  # figures whose sums are drawn in one product
 
 
