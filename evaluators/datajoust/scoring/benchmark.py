@@ -59,6 +59,7 @@ class Description:
     gives_resamples: bool = False  # Results hold resamples where `track.draws` gives draws. The Ladder needs them.
     seals_details: bool = False  # Results can hold sealed details. Showing those spends the hidden data.
     rejects_late: bool = False  # Scoring can work for minutes and then reject, which costs the team nothing.
+    fits_per_seed: int = 1  # how often a task's score trains the fixed model. A slow model's time limit allows for it.
     extra_seconds: int = 0  # what scoring may take beside the fits. With any, it is a long job.
     shows_training: bool = False  # Teams see steps and losses. Fits that use anything hidden are `Context.in_secret`.
     practice_is_optional: bool = False  # The site scores practice tasks only where a submission answers any.

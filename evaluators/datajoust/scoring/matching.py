@@ -98,10 +98,11 @@ def requirements_of(track: Track[Any]) -> set[str]:
 
 
 def fit_count(track: Track[Any]) -> int:
-    """One for each task and seed, spare seeds included."""
+    """Of all tasks and seeds, spare seeds included."""
     if not isinstance(spec := track.spec, ModelTrackSpec):
         return 0
-    return len(spec.tasks) * (len(spec.seeds) + len(track.spare_seeds) if spec.model.build().uses_seed else 1)
+    seeds = len(spec.seeds) + len(track.spare_seeds) if spec.model.build().uses_seed else 1
+    return len(spec.tasks) * seeds * track.description.fits_per_seed
 
 
 def needs_of(track: Track[Any], *, runs_entry: bool = False) -> JobNeeds:

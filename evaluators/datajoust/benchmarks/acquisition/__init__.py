@@ -67,6 +67,7 @@ class Acquisition(WholeTaskBenchmark[AcquisitionSpec, Counts]):
             },
             requirements=spec.providers(spec.metric),
             gives_resamples=True,
+            fits_per_seed=spec.trials,
             practice_is_optional=True,
         )
 

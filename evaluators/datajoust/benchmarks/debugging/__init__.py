@@ -73,6 +73,12 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, Ints]):
             practice_is_optional=True,
         )
 
+    def check(self, track: Track[DebuggingSpec]) -> Iterator[Finding]:
+        yield from super().check(track)
+        if track.model and track.model.needs.seconds:
+            reason = f"debugging trains the model again for every wrong label, and {track.spec.model.name} is too slow"
+            yield Finding(("model",), "model", reason)
+
     def check_task(self, track: Track[DebuggingSpec], task: DebuggingTask, checker: RowChecker) -> Iterator[Finding]:
         return check_noisy_task(track, task, checker)
 

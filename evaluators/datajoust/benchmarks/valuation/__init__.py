@@ -42,6 +42,7 @@ class Valuation(WholeTaskBenchmark[ValuationSpec, Floats]):
             requirements=spec.providers(spec.metric),
             gives_resamples=True,
             seals_details=True,
+            fits_per_seed=spec.steps + 1,
             practice_is_optional=True,
         )
 
