@@ -17,7 +17,7 @@ from datajoust.objectives.multilabel import Multilabel
 from datajoust.objectives.regression import Regression, rmse
 from datajoust.prepare.noise import Noise
 from datajoust.resampling.certainty import climbs
-from tests.support import editing, selection_folder, write_acquisition, write_debugging, written
+from tests.support import add_subgroups, editing, selection_folder, write_acquisition, write_debugging, written
 from tests.support.objectives import TAGS, prepared
 from tests.support.plain import of_board
 
@@ -251,6 +251,19 @@ def test_debugging_stops_within_five_percent_of_the_clean_model(changed, metric,
     assert track.spec.goal(np.float64(-2)) == pytest.approx(-2.1 if metric == "r2" else -1.9)
 
 
+def test_buying_nothing_does_not_know_the_mean_of_a_subgroup(changed):
+    track = datajoust.load(folder := changed("regression", "acquisition")).track()
+    market = track.task(track.spec.tasks_of("public")[0].name)
+    is_high = market.test.labels > np.median(market.test.labels)
+    add_subgroups(folder, lambda row: is_high[row % len(is_high)], rank_by="worst-subgroup")
+    nothing = {task.name: [0] * len(task.sellers) for task in track.spec.tasks}
+    found = datajoust.load(folder).track().resampling().evaluate(nothing).tasks[market.name]
+    guess = np.full(len(is_high), market.buyer.labels.mean())
+    worst = min(metrics.r2_score(market.test.labels[rows], guess[rows]) for rows in (is_high, ~is_high))
+    assert found.score == pytest.approx(0.98 * worst + 0.02)
+    assert worst < -0.5
+
+
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
 def test_ranks_badges_and_the_ladder_follow_an_error_in_any_unit(unit):
     luck = np.random.default_rng(0).normal(size=(4, 1000))
@@ -274,6 +287,7 @@ def test_ranks_badges_and_the_ladder_follow_an_error_in_any_unit(unit):
         ("regression", "selection", {"objective": "regresion"}, 'did you mean "?regression'),
         ("regression", "acquisition", {"metric": "rmse"}, "higher must be better, up to 1; use r2"),
         ("regression", "debugging", {"task": {"noise": {"kind": "class-dependent", "rate": 0.2}}}, "for classific"),
+        ("regression", "debugging", {"model": "convnet"}, "for every wrong label, and convnet is too slow"),
         ("multilabel", "selection", {"task": {"classes": ["a|b", "c"]}}, "would be read as a list"),
         ("multilabel", "selection", {"task": {"classes": TAGS[:2]}}, "not different classes of the task"),
     ],

@@ -56,7 +56,7 @@ def _quality(
 ) -> tuple[float, Spread | None]:
     """The metric on these test rows, and on their resamples."""
     (rows, draws), metric, seeds = part, spec.quality, len(spec.seeds)
-    if not any(counts):
+    if not trials:
         # With nothing to learn from, the model guesses. By any other metric than accuracy, that counts as 0.
         guess = 1 / len(market.classes) if metric is accuracy else 0
         return guess, Spread(np.full((1, COUNT), float(guess)), np.zeros((1, COUNT))) if draws else None
@@ -94,9 +94,23 @@ def _trials(track: Track[AcquisitionSpec], market: Market, counts: list[int], te
     return side_by_side(trial, purchases, worthwhile=model.gains_from_threads(prod(shape)))
 
 
+def _guesses(track: Track[AcquisitionSpec], market: Market, test: RowSet) -> list[list[Answers]]:
+    """The trials of a team that buys nothing. There are none where a guess has a known score.
+
+    An R² of 0 would take the mean of the very rows that are scored. On a subgroup, that can beat every purchase.
+    """
+    spec, buyer = track.spec, track.rows(market.buyer)
+    if spec.quality.bounds[0] > -inf:
+        return []
+    objective = spec.objective_of(market)
+    model = TrainedModel(track, market, Rows.of(buyer)[:1], objective.typical(objective.labels(buyer)), score_only=True)
+    return [model.runs_by_seed(test, Rows.of(test))] * spec.trials
+
+
 def score_market(track: Track[AcquisitionSpec], market: Market, counts: list[int]) -> TaskResult:
     test = track.rows(market.test or market.buyer)
-    subgroups, trials = Subgroups(track, market, test), _trials(track, market, counts, test) if any(counts) else []
+    trials = _trials(track, market, counts, test) if any(counts) else _guesses(track, market, test)
+    subgroups = Subgroups(track, market, test)
     whole, *others = (_result(track, market, counts, trials, part) for part in (subgroups.whole, *subgroups.parts))
     return subgroups.added_to(whole, others)
 
