@@ -36,4 +36,5 @@ class SlicingTask(WholeTask):
 class SlicingSpec(WholeTaskSpec):
     visible_settings = {"model", "seeds"}
 
+    conventions: None = None
     tasks: list[SlicingTask]

@@ -39,6 +39,7 @@ class TestCreationSpec(WholeTaskSpec):
     visible_settings = {"model", "other_models", "seeds", "cap"}
     stand_ins = {"cap": 1}
 
+    conventions: None = None
     # More fixed models. A row earns the share of all the models that get it wrong.
     other_models: list[Annotated[ModelSpec, AfterValidator(_small_classifier)]] = Field(default=[], max_length=9)
     cap: int = Field(ge=1, le=10_000)  # The most rows that a team may send for each task.

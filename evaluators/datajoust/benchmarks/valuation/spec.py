@@ -15,7 +15,8 @@ ANSWER_FORMAT = (
 
 
 class ValuationSpec(QualitySpec, SubgroupSpec):
-    visible_settings = {"objective", "model", "seeds", "metric", "steps"}
+    visible_settings = {"model", "seeds", "metric", "steps"}
 
+    conventions: None = None
     steps: int = Field(default=10, ge=1, le=19)  # How often a further 5% of the training rows is removed.
     tasks: list[DebuggingTask]

@@ -9,7 +9,8 @@ from datajoust.benchmarks.valuation.baselines.leave_one_out import PENALTY, leav
 from datajoust.benchmarks.valuation.scoring import lower_cluster
 from datajoust.data.rows import write_rows
 from datajoust.data.submission import Submission
-from tests.support import editing, write_debugging, written
+from datajoust.scoring.matching import needs_of
+from tests.support import editing, write_acquisition, write_debugging, written
 from tests.support.objectives import prepared
 
 ROWS = 60
@@ -138,6 +139,22 @@ def test_check_refuses_a_metric_that_the_task_cannot_have(tmp_path):
     with editing(folder := valuation(tmp_path / "c")) as document:
         document["tracks"][0]["metric"] = "f1"
     assert "f1 needs two classes" in "\n".join(map(str, datajoust.check(folder)))
+
+
+def test_no_conventions_turn_off_the_checks_between_tasks(tmp_path):
+    with editing(folder := valuation(tmp_path / "c")) as document:
+        document["tracks"][0]["conventions"] = "dataperf-2023"
+    [problem] = datajoust.check(folder)
+    assert "conventions" in problem.message
+
+
+@pytest.mark.parametrize(
+    ("write", "settings", "fits"), [(write_debugging, {"benchmark": "valuation"}, 3 * 11), (write_acquisition, {}, 10)]
+)
+def test_a_slow_model_gets_time_for_every_step_and_trial(tmp_path, write, settings, fits):
+    with editing(folder := written(write, tmp_path / "c", **settings)) as document:
+        document["tracks"][0] |= {"model": {"name": "convnet", "parameters": {"fit_seconds": 100}}, "seeds": [0, 1, 2]}
+    assert needs_of(datajoust.load(folder).track()).seconds == fits * 3 * 100
 
 
 @pytest.mark.parametrize("objective", ["regression", "multilabel"])
