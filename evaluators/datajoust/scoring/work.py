@@ -212,7 +212,7 @@ def _score_files(track: Track[Any], order: WorkOrder, fetch: Fetch) -> dict[Spli
 
 def _figures_only(result: Result, sha256: str) -> Result:
     """Details, such as the rows bought from each seller, would spell out the answers."""
-    tasks = {name: task.model_copy(update={"details": {}}) for name, task in result.tasks.items()}
+    tasks = {name: task.model_copy(update={"details": {}, "subgroups": {}}) for name, task in result.tasks.items()}
     return result.model_copy(update={"tasks": tasks, "details": {}, "submission_sha256": sha256})
 
 

@@ -14,6 +14,7 @@ from datajoust.data.subgroups import FEWEST_ROWS, MOST_SUBGROUPS, OTHERS, subgro
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.subgroups import draws_within
 from datajoust.results import Result, TaskResult, mean_resamples
+from datajoust.scoring.work import _figures_only
 from tests.support import add_subgroups, editing, id_list, selection_folder, write_acquisition, write_debugging, written
 from tests.support.images import closed_selection
 from tests.support.racing import write_data_only
@@ -163,6 +164,8 @@ def test_a_subgroup_scores_as_if_its_rows_were_all_the_test_rows(tmp_path, write
 
 def test_subgroups_point_to_no_wrong_label(tmp_path):
     track = datajoust.load(add_subgroups(written(write_debugging, tmp_path / "c"), rank_by="subgroup-mean")).track()
-    shown = track.evaluate(track.baseline("random")).without_sealed().model_dump_json()
-    assert "north" not in shown
-    assert '"area_under_curve":' not in shown
+    result = track.evaluate(track.baseline("random"))
+    for one in (result, _figures_only(result, "0" * 64)):  # The second is a harvest's, which has no details to seal.
+        shown = one.without_sealed().model_dump_json()
+        assert "north" not in shown
+        assert '"area_under_curve":' not in shown
