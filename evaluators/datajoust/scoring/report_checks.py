@@ -104,6 +104,9 @@ def _check_figures(result: Result, track: Track[Any]) -> None:
             _check_resamples(one.resamples)
         picks = task.choices or [0]
         _require(min(picks) >= 0 and max(picks) < 2**63, "a pick is out of range")
+        _check_shown(task.found)
+        if credits := task.found.values():
+            _require(min(credits) >= 0 and abs(sum(credits) - task.score) <= slack, "its finds do not make its score")
 
 
 def _check_resamples(values: list[float]) -> None:
