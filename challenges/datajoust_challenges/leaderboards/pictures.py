@@ -38,7 +38,8 @@ def pictures(board: Leaderboard) -> Iterator[Plot]:
 
 def _axis(measure: Measure, suffix: str = "") -> Axis:
     title = measure.title + (" in seconds" if measure.name == "seconds" else "") + suffix
-    return Axis(title=title, decimals=measure.decimals, scale="log" if measure.bounds[1] == inf else "linear")
+    decimals = None if measure.has_unit else measure.decimals
+    return Axis(title=title, decimals=decimals, scale="log" if measure.bounds[1] == inf else "linear")
 
 
 def _points(title: str, points: Sequence[Point], **style: object) -> Series:

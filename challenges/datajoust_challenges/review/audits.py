@@ -77,9 +77,11 @@ def _verdict(rerun: Evaluation, scores: dict[str, tuple[float | None, float | No
     if rerun.state not in (State.SCORED, State.REJECTED):
         return Audit.Verdict.FAILED
     scorer = rerun.version.scorer
-    tolerance = scorer.description.rerun_tolerance
+    tolerance, exact = scorer.description.rerun_tolerance, _EXACT
+    if scorer.measure.has_unit:  # An error in dollars differs between processors by more, and one in farads never does.
+        tolerance, exact = max(tolerance, _EXACT), 0
     agree = all(
-        first is not None and second is not None and isclose(first, second, rel_tol=tolerance, abs_tol=_EXACT)
+        first is not None and second is not None and isclose(first, second, rel_tol=tolerance, abs_tol=exact)
         for first, second in scores.values()
     )
     return Audit.Verdict.REPRODUCED if agree else Audit.Verdict.DIFFERS

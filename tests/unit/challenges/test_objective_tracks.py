@@ -14,6 +14,8 @@ from datajoust.prepare.images import prepare_images
 from datajoust.prepare.noise import Noise
 from datajoust.prepare.table import prepare_table
 from datajoust_challenges.hosting.folders import publish_folder
+from datajoust_challenges.review import audits
+from datajoust_challenges.submissions.models import Evaluation
 from tests.support.site import send_upload, worked
 
 
@@ -66,3 +68,10 @@ def test_a_prepared_challenge_is_ranked_shown_and_given_out(
     write_kit(file := io.BytesIO(), "c", [track])
     zipfile.ZipFile(file).extractall(tmp_path / "kit")
     assert datajoust.load(tmp_path / "kit").track().evaluate(entry).metrics == track.evaluate(entry, "dev").metrics
+
+
+def test_an_audit_judges_an_error_by_its_size(db, sent, tmp_path):
+    diabetes(tmp_path)
+    rerun = Evaluation(version=publish_folder(tmp_path / "c").challenge.boards().get().version, state="scored")
+    pairs = [(5e7, 5e7 + 1e-6), (5e7, 5e7 + 1), (2e-10, 3e-10)]
+    assert [audits._verdict(rerun, {"public": pair}) for pair in pairs] == ["reproduced", "differs", "differs"]
