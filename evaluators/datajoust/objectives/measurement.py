@@ -24,9 +24,9 @@ class Measurement:
     whole: "Measurement | None" = None  # where these are some of its rows
 
     def on(self, rows: Ints | slice, draws: Draws | None) -> Self:
-        """The same on some of the test rows. `draws` are of those rows alone."""
+        """Its score alone, on some of the test rows. `draws` are of those rows alone."""
         runs, spare = ([one.take(rows) for one in part] for part in (self.runs, self.spare))
-        return replace(self, runs=runs, spare=spare, draws=draws, whole=self)
+        return replace(self, metrics=self.metrics[:1], runs=runs, spare=spare, draws=draws, whole=self)
 
     def result(self, details: dict[str, Detail] | None = None) -> TaskResult:
         figures = {metric.name: fmean(map(metric.compute, self.runs)) for metric in self.metrics}

@@ -43,8 +43,8 @@ def removal_order(track: Track[ValuationSpec], task: DebuggingTask, values: Floa
 
 
 def _measured(track: Track[ValuationSpec], task: DebuggingTask, kept: Ints) -> Measurement:
-    train = track.rows(task.train)
-    model = TrainedModel(track, task, Rows.at(train, kept), track.spec.objective_of(task).labels(train)[kept])
+    labels = track.spec.objective_of(task).labels(train := track.rows(task.train))
+    model = TrainedModel(track, task, Rows.at(train, kept), labels[kept], score_only=True)
     return model.measured(track.rows(task.test), [kept])
 
 
@@ -110,7 +110,7 @@ def _removal_plot(spec: ValuationSpec, percents: list[int], scores: list[float])
         Series(title="With every row", points=[(0, scores[0]), (percents[-1], scores[0])], is_guide=True),
     ]
     caption = "The score is the mean of the steps after the start."
-    y = Axis(title=spec.quality.title, decimals=3)
+    y = Axis(title=spec.quality.title, decimals=None if spec.quality.has_unit else 3)
     return Plot(title="As rows are removed", caption=caption, x=_REMOVED, y=y, series=series)
 
 
