@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from datajoust.benchmarks.id_tables import read_tables
 from datajoust.benchmarks.slicing.baselines import METHODS
 from datajoust.benchmarks.slicing.reading import Rankings, read_rankings
 from datajoust.benchmarks.slicing.recipe import SlicingRecipe
@@ -21,7 +22,7 @@ from datajoust.data.tables.delimited import write_table
 from datajoust.folder.row_checks import RowChecker, findings_of
 from datajoust.folder.validation import Finding
 from datajoust.results import Split
-from datajoust.scoring.benchmark import Baselines, Description, Reading, Scores, in_order, read_tasks
+from datajoust.scoring.benchmark import Baselines, Description, Reading, Scores, in_order
 from datajoust.scoring.track import Track
 
 _STARTER = """\
@@ -91,10 +92,7 @@ class Slicing(WholeTaskBenchmark[SlicingSpec, Rankings]):
                 yield from findings_of(error, key)
 
     def read(self, track: Track[SlicingSpec], submission: Submission, splits: Sequence[Split]) -> Reading[Rankings]:
-        def read_task(task: SlicingTask, file_name: str, text: str) -> Rankings:
-            return read_rankings(file_name, text, track.rows(task.test))
-
-        return read_tasks(track.spec, submission, splits, SUFFIX, read_task)
+        return read_tables(track, submission, splits, read_rankings)
 
     def score(
         self, track: Track[SlicingSpec], answers: dict[str, Rankings], splits: Sequence[Split]

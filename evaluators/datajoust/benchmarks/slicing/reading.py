@@ -7,16 +7,17 @@ import numpy as np
 
 from datajoust.arrays import Ints
 from datajoust.benchmarks.id_tables import IdTable, Pick, PickList
-from datajoust.benchmarks.slicing.spec import MOST_RANKINGS, TOP
+from datajoust.benchmarks.slicing.spec import MOST_RANKINGS, TOP, SlicingSpec, SlicingTask
 from datajoust.core.errors import Rejected, counted, listed, quoted
 from datajoust.data.labels import fold_label
-from datajoust.data.rows import RowSet
 from datajoust.data.text import Malformed
+from datajoust.scoring.track import Track
 
 Rankings = dict[str, Ints]  # row numbers, by the ranking's name
 
 
-def read_rankings(file_name: str, text: str, test: RowSet) -> Rankings:
+def read_rankings(track: Track[SlicingSpec], task: SlicingTask, file_name: str, text: str) -> tuple[Rankings, PickList]:
+    test = track.rows(task.test)
     # With more lines than this, some rule is broken among the first ones.
     found = IdTable(["ranking", "slice"]).read(text, limit := MOST_RANKINGS * len(test))
     rows, spellings, rankings = test.find(found.possible_ids()), dict[object, str](), dict[str, list[Pick]]()
@@ -30,7 +31,7 @@ def read_rankings(file_name: str, text: str, test: RowSet) -> Rankings:
         faults += part.id_faults(test, rows, "this task's test rows")
     if faults:
         raise Rejected(*(fault.in_file(file_name) for fault in sorted(faults, key=lambda fault: fault.line or 0)))
-    return {name: np.array([rows[pick.id] for pick in picks]) for name, picks in rankings.items()}
+    return {name: np.array([rows[pick.id] for pick in picks]) for name, picks in rankings.items()}, found
 
 
 def first_rows(rankings: Rankings) -> Ints:
