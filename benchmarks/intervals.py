@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 from unittest.mock import patch
 
@@ -91,7 +92,7 @@ def on_fresh_rows(objective: str, name: str, answers: Callable[..., Any], rows: 
 def _metric_cases() -> Iterator[tuple[str, Callable[[int], Found]]]:
     errors, ranks = ["rmse", "mae", "r2"], ["micro_f1", "macro_f1", "mean_average_precision"]
     scores, tops = ["roc_auc", "log_loss", "matthews"], [f"top_{count}_accuracy" for count in (2, 3, 5)]
-    for objective, names, data, answers, rows in [
+    cases: list[tuple[str, list[str], str, Callable[..., Any], int]] = [
         ("regression", [*errors, "spearman"], "normal errors", partial(numbers, 1, "normal"), 30),
         ("regression", [*errors, "spearman"], "normal errors", partial(numbers, 1, "normal"), 100),
         ("regression", [*errors, "spearman"], "small, heavy-tailed errors", partial(numbers, 0.3, "heavy"), 100),
@@ -103,7 +104,8 @@ def _metric_cases() -> Iterator[tuple[str, Callable[[int], Found]]]:
         ("classification", scores, "few errors", partial(probabilities, (0.9, 0.1), 2.2), 100),
         ("classification", scores, "4 classes", partial(probabilities, (0.25,) * 4, 1.5), 200),
         ("classification", tops, "10 classes", partial(probabilities, (0.1,) * 10, 2), 100),
-    ]:
+    ]
+    for objective, names, data, answers, rows in cases:
         for name in names:
             title = OBJECTIVES.get(objective).metrics.get(name).title
             case = partial(on_fresh_rows, objective, name, answers, rows)
@@ -169,7 +171,7 @@ def by_subgroup(
         ends = interval(first.resamples, first.score, metric)
         intervals.append(compare(first, others[0], metric).score.interval if others else ends)
     truths = [np.mean(entry) if is_mean else min(entry) for entry in entries]
-    return _found(intervals, truths[-1] - sum(truths[:-1]))
+    return _found(intervals, float(truths[-1] - sum(truths[:-1])))
 
 
 def slices(chances: Sequence[float], tasks: int, trials: int) -> Found:
@@ -181,8 +183,8 @@ def slices(chances: Sequence[float], tasks: int, trials: int) -> Found:
             spread = few_shares_spread(shares, trial % 5 * tasks + task, np.random.RandomState(rng.integers(2**31)))
             parts = {"resamples": spread.values[0].tolist(), "unseen": spread.unseen[0].tolist()}
             found.append(TaskResult(score=shares.mean(), metrics={}, **parts))
-        intervals.append(interval(mean_resamples(found), np.mean([one.score for one in found]), PRECISION))
-    return _found(intervals, np.mean(chances))
+        intervals.append(interval(mean_resamples(found), fmean(one.score for one in found), PRECISION))
+    return _found(intervals, fmean(chances))
 
 
 @contextmanager
@@ -240,7 +242,7 @@ def whole_track(
             first, *others = (fresh.evaluate(entry, "public") for entry in entries)
             found = compare(first, others[0], track.measure).score.interval if others else fresh.interval(first)
             intervals += [found] if found else []  # A missed target has none.
-    return _found(intervals, truths[-1] - sum(truths[:-1]))
+    return _found(intervals, float(truths[-1] - sum(truths[:-1])))
 
 
 def board(rows: int, lead: float, shared: float, trials: int, *, of_baselines: bool = False) -> Found:

@@ -1,21 +1,23 @@
 """Models' answers on test rows that are drawn afresh, for `benchmarks.intervals`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import softmax
 
+from datajoust.arrays import Floats
 from datajoust.metrics import Answers, Outcome
 from datajoust.objectives.multilabel_metrics import MultilabelOutcome
 
 
 def numbers(error: float, tails: str, rng: np.random.Generator, rows: int) -> Answers:
     """The errors' standard deviation is this share of the predictions'."""
-    errors = {
+    draws: dict[str, Callable[[], Floats]] = {
         "normal": lambda: rng.normal(size=rows),
         "heavy": lambda: rng.laplace(size=rows) / np.sqrt(2),
         "skewed": lambda: rng.exponential(size=rows) - 1,
-    }[tails]()
+    }
+    errors = draws[tails]()
     predicted = rng.normal(size=rows)
     return Answers(predicted + error * errors, predicted)
 

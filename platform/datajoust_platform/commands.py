@@ -89,6 +89,7 @@ def _run_own_worker(url: str, queues: str, **options: Any) -> None:
     from datajoust.data.file_cache import DEFAULT_MEGABYTES, FileCache
     from datajoust_platform.home import CACHE_NAME, home_folder
     from datajoust_worker.own import command
+    from datajoust_worker.own.lane import Options
 
     if not (token := os.environ.pop(_TOKEN, "").strip()):  # No process that a job starts needs it.
         raise Refused(f"Set {_TOKEN}. An organizer makes one with `datajoust organize CHALLENGE add-worker NAME`.")
@@ -100,9 +101,7 @@ def _run_own_worker(url: str, queues: str, **options: Any) -> None:
     cache, names = FileCache(home_folder() / CACHE_NAME, int(megabytes)), re.findall(r"[^\s,]+", queues.lower())
     runtime = os.environ.get("DATAJOUST_CONTAINER_RUNTIME", "").strip()
     models = os.environ.get("DATAJOUST_ALLOWED_MODELS", "").strip()
-    command.run(
-        command.Options(url, token, cache, names, runtime=runtime, **options), models.split(",") if models else None
-    )
+    command.run(Options(url, token, cache, names, runtime=runtime, **options), models.split(",") if models else None)
 
 
 def migrate() -> None:

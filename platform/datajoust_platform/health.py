@@ -5,12 +5,12 @@ import shutil
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from celery import current_app
 from django.conf import settings
-from django.db.models import Count, Min
+from django.db.models import Count, Min, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
@@ -142,7 +142,7 @@ def _workers() -> str:
     for kind in job_types():
         waiting = kind.objects.filter(state=State.QUEUED, due_at__isnull=False).order_by()
         if kind is Evaluation:
-            wanted = waiting.values_list("queue", "version__track__challenge").distinct()
+            wanted = cast("QuerySet[Evaluation]", waiting).values_list("queue", "version__track__challenge").distinct()
             unserved.update(queue for queue, challenge_id in wanted if not Worker.serving(queue, challenge_id))
         else:
             for_the_site.update(waiting.values_list("queue", flat=True).distinct())

@@ -62,7 +62,8 @@ class _Wanted:
 def _ready(now: datetime) -> QuerySet[Evaluation, Any]:
     alike = ("version__track__challenge", "queue", "needs")
     ready = Evaluation.objects.filter(state=State.QUEUED, not_before__lte=now).values("in_background", *alike)
-    return ready.annotate(first=Min("pk"), total=Count("pk")).values_list("in_background", "first", *alike, "total")
+    counted: QuerySet[Evaluation, Any] = ready.annotate(first=Min("pk"), total=Count("pk"))
+    return counted.values_list("in_background", "first", *alike, "total")
 
 
 def _waiting_jobs() -> list[_Waiting]:

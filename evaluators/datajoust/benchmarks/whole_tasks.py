@@ -6,7 +6,7 @@ whole, `public` tasks, and `private` tasks that give no feedback before the reve
 
 from abc import abstractmethod
 from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import combinations
 from statistics import fmean
 from typing import Annotated, Any, TypeVar
@@ -94,7 +94,7 @@ class QualitySpec(WholeTaskSpec):
     def quality_as(self, name: str, title: str) -> Measure:
         """Another figure on the same scale."""
         own = {field.name: getattr(self.quality, field.name) for field in fields(Measure)}
-        return Measure(**own | {"name": name, "title": title})
+        return replace(Measure(**own), name=name, title=title)
 
 
 def labels_by_id(truth: RowSet, rows: RowSet, classes: Sequence[str] | Objective) -> Labels:

@@ -71,7 +71,7 @@ def form_of(raw: Raw) -> str:
 def joined(parts: Sequence[Raw]) -> Raw:
     if isinstance(parts[0], Documents):
         return Documents.of([one.tobytes() for part in parts for one in part])
-    return np.concatenate(parts)
+    return np.concatenate(list(map(np.asarray, parts)))
 
 
 def open_array(path: Path) -> NDArray[Any]:

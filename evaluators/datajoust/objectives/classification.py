@@ -53,13 +53,13 @@ class Classification(Objective):
         return labels
 
     def as_columns(self, labels: Labels) -> Floats:
-        return (labels[:, None] == np.arange(len(self.classes))).astype(np.float64)
+        return np.asarray(labels[:, None] == np.arange(len(self.classes)), np.float64)
 
     def class_counts(self, labels: Labels) -> Ints:
         return np.bincount(labels, minlength=len(self.classes))
 
     def typical(self, labels: Labels) -> Labels:
-        return np.bincount(labels).argmax(keepdims=True)
+        return np.array([np.bincount(labels).argmax()])
 
     def pooled(self, rows: Ints, votes: Labels) -> Labels:
         """The label with most votes. The earlier vote settles a tie."""

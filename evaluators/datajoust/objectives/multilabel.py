@@ -118,7 +118,7 @@ class Multilabel(Objective):
     def typical(self, labels: Labels) -> Labels:
         """As many of the commonest classes as give the best micro F1."""
         order = np.argsort(-(counts := labels.sum(axis=0)), kind="stable")
-        f1 = f1_of(counts[order].cumsum(), counts.sum(), len(labels) * np.arange(1, len(order) + 1))
+        f1 = f1_of(counts[order].cumsum(), counts.sum(), len(labels) * np.arange(1.0, len(order) + 1))
         return np.isin(np.arange(len(order)), order[: f1.argmax() + 1])[None]
 
     def pooled(self, rows: Ints, votes: Labels) -> Labels:

@@ -24,7 +24,7 @@ class MultilabelOutcome(Answers):
 
     @property
     def support(self) -> Ints:
-        return self.counts[1].astype(np.intp)
+        return np.asarray(self.counts[1], np.intp)
 
     @property
     def precision(self) -> Floats:

@@ -82,13 +82,13 @@ class Regression(Objective):
     constant_title = "Always the mean"
 
     def parse(self, texts: Sequence[str], separator: str = ",") -> Labels:
-        numbers = None
+        numbers: Floats | None = None
         if separator != ";" and "_" not in "".join(texts):
             with suppress(ValueError):  # NumPy reads plain numbers many times faster.
                 numbers = np.array(texts, dtype=np.float64)
         if numbers is None or not np.isfinite(numbers).all():
             numbers = _as_people_write(texts, separator)
-        if large := [texts[row] for row in np.flatnonzero(np.abs(numbers) > LARGEST)]:
+        if large := [texts[row] for row in np.flatnonzero(np.abs(numbers) > LARGEST).tolist()]:
             beyond = f"beyond {LARGEST:g}"
             raise BadLabels({text: f"label {quoted(text)} is {beyond}" for text in large}, f"are {beyond}")
         return numbers

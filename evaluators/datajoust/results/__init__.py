@@ -188,7 +188,7 @@ class Result(Record):
         def changes(part: Result | TaskResult) -> dict[str, object]:
             details = {key: Sealed(title=one.title) if one.sealed else one for key, one in part.details.items()}
             metrics = {name: value for name, value in part.metrics.items() if name not in hidden}
-            subgroups = {"subgroups": {}} if isinstance(details.get(DETAIL), Sealed) else {}
+            subgroups: dict[str, object] = {"subgroups": {}} if isinstance(details.get(DETAIL), Sealed) else {}
             return {"metrics": metrics, "details": details, **subgroups}
 
         return self._with_parts(changes)

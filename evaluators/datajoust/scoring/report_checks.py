@@ -153,7 +153,8 @@ def _drawing_of(key: str, detail: Detail) -> str:
 
 def check_progress(progress: Progress | Training, track: Track[Any]) -> None:
     if isinstance(progress, Training):
-        _require(all(one.step <= one.steps for one in (progress, *progress.fits)), "it is past its last step")
+        is_within = progress.step <= progress.steps and all(fit.step <= fit.steps for fit in progress.fits)
+        _require(is_within, "it is past its last step")
         _check_shown(progress.model_dump(mode="json"))
         return
     spec = track.spec

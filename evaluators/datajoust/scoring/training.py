@@ -11,6 +11,7 @@ from datajoust.core.compute import side_by_side
 from datajoust.data.rows import RowSet
 from datajoust.metrics import Answers
 from datajoust.models import PREDICTION_BLOCK, FixedModel, Prediction, Rows
+from datajoust.objectives import Objective
 from datajoust.objectives.measurement import Measurement
 from datajoust.results import TaskResult
 from datajoust.scoring.subgroups import Subgroups
@@ -33,7 +34,7 @@ class TrainedModel:
 
     def __init__(self, track: Track[Any], task: Any, rows: Rows, labels: Labels, *, score_only: bool = False) -> None:
         spec, self._track, self._task, self.labels = track.spec, track, task, labels
-        self.objective = spec.objective_of(task)
+        self.objective: Objective = spec.objective_of(task)
         self.metrics = self.objective.reported(spec.metric)[: 1 if score_only else None]
         self._predict: Predict = lambda test, _: self.objective.always(labels[0], len(test))
         self._spare, self._spare_count = None, len(spare := track.spare_seeds)

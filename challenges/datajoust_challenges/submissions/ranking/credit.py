@@ -36,7 +36,7 @@ class SharingEntries(Entries):
         if by != self._credit.name:
             return super().best(split, by)
         # Anyone can read a baseline's file. If it took a share, a team could tell which of those rows it had right.
-        rows = {row.score_id: row for row in super().best(split) if not row.is_baseline}
+        rows = {row.score_id: row for row in super().best(split) if row.score_id and not row.is_baseline}
         ids, found = list(rows), dict[int, dict[str, float]]()
         for part in blocks(len(ids), 900):  # SQLite limits the values in one query.
             found.update(Score.objects.filter(pk__in=ids[part]).values_list("pk", "found"))

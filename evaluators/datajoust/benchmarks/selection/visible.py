@@ -40,11 +40,22 @@ class VisibleTask:
         none = objective.parse([])
         labels = objective.labels(pool) if spec.labels == "given" else none
         dev = track.rows(task.dev) if task.dev else None
-        examples = (dev.vectors, objective.labels(dev)) if dev else (pool.vectors[:0], none)
+        dev_vectors, dev_labels = (dev.vectors, objective.labels(dev)) if dev else (pool.vectors[:0], none)
         fixed = spec.model.build()
         model = fixed if fixed.takes("vectors") and not spec.model_image else MODELS.get(objective.default_model)()
-        training = (fixed, Rows.of(pool), track.context)
-        return cls(spec.cap, len(task.classes), model, pool.vectors, labels, *examples, *training, objective)
+        return cls(
+            cap=spec.cap,
+            class_count=len(task.classes),
+            model=model,
+            pool=pool.vectors,
+            labels=labels,
+            dev_vectors=dev_vectors,
+            dev_labels=dev_labels,
+            fixed_model=fixed,
+            rows=Rows.of(pool),
+            context=track.context,
+            objective=objective,
+        )
 
     @cached_property
     def strata(self) -> Ints:

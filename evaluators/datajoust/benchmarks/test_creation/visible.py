@@ -42,8 +42,8 @@ class VisibleTask:
     @classmethod
     def of(cls, track: Track[TestCreationSpec], task: TestCreationTask) -> Self:
         pool, known = Rows.of(track.rows(task.pool)), track.rows(task.validation) if task.validation else None
-        validation = (Rows.of(known), known.labels(task.classes)) if known else (pool[:0], np.zeros(0, dtype=np.intp))
-        return cls(track.spec.cap, len(task.classes), pool, *validation, partial(votes, track, task))
+        rows, labels = (Rows.of(known), known.labels(task.classes)) if known else (pool[:0], np.zeros(0, dtype=np.intp))
+        return cls(track.spec.cap, len(task.classes), pool, rows, labels, partial(votes, track, task))
 
     def candidates(self, rng: np.random.Generator) -> Ints:
         """Pool rows in a random order: all of a small pool, and a sample of a large one, to bound the work."""

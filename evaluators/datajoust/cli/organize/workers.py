@@ -68,7 +68,7 @@ def workers(context: typer.Context, as_json: AsJson = False) -> None:
         tokens = challenge.workers()
     if as_json:
         return print_json(tokens)
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for token in tokens:
         for one in token.workers:
             scoring = ", ".join(map(str, one.submissions))

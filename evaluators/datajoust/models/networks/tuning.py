@@ -105,7 +105,7 @@ class _OnRecordings(_Pretrained):
 
     @property
     def _frames(self) -> int:
-        return -(-round(self.model.seconds * RATE) // HOP)
+        return int(-(-round(self.model.seconds * RATE) // HOP))
 
     def body(self, whole: Any) -> Any:
         encoder = super().body(whole)

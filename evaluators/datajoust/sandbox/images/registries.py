@@ -128,7 +128,7 @@ class Registry:
         scheme, _, terms = response.headers.get("WWW-Authenticate", "").partition(" ")
         if scheme.lower() == "bearer":
             self._take_token(parse_keqv_list(parse_http_list(terms)))
-        else:
+        elif self._password:
             self._http.auth = self._password
         with self._http.stream("GET", path) as response:
             yield response
