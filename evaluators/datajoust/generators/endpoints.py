@@ -33,15 +33,19 @@ _FILTER_CODES = {"content_filter", "content_policy_violation", "moderation_block
 _FILTER_CODES |= {"contentFilter", "ResponsibleAIPolicyViolation"}  # Azure's
 # What is sent in place of a key that the server refuses. Any other is needed.
 _SUBSTITUTES = {"max_tokens": "max_completion_tokens", "n": None, "seed": None, "temperature": None}
+# These refusals have no code of their own.
+_OUT_OF_TOKENS = "Could not finish the message because max_tokens"  # OpenAI's, for a model that reasons
+_ONE_OUTPUT_ONLY = "Multiple candidates is not enabled"  # Gemini's
 DEFAULT_WAIT = 5.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Error:
     """What is safe to keep of a server's error. Its message is not: it may quote the prompt."""
 
     codes: set[str]
     refused_keys: set[str]
+    is_out_of_tokens: bool = False
 
     @classmethod
     def of(cls, answer: Any) -> Self:
@@ -56,6 +60,9 @@ class _Error:
             elif error.get("status") == "INVALID_ARGUMENT":
                 unknown = r'(?m)^Invalid JSON payload received\. Unknown name "(\w+)"'
                 found.refused_keys.update(re.findall(unknown, error["message"]))
+            if error["message"].startswith(_ONE_OUTPUT_ONLY):
+                found.refused_keys.add("n")
+            found.is_out_of_tokens = error["message"].startswith(_OUT_OF_TOKENS)
         return found
 
 
@@ -101,6 +108,8 @@ class _Endpoint(Generator):
                 return iter([Output(self.model, is_refused=True)] * request.count)
             if response.is_success:
                 return self.outputs(answer, request, body)
+            if error.is_out_of_tokens and self.medium == "text":
+                return iter([Output(self.model, is_cut_short=True)])
             if not (keys := error.refused_keys & body.keys() & _SUBSTITUTES.keys()):
                 raise _failure(response, error.codes)
             logger.warning("The model %s refuses %s, which is no longer sent.", self.model, " and ".join(sorted(keys)))
@@ -166,9 +175,9 @@ class ChatEndpoint(_Endpoint):
 
     def outputs(self, answer: dict[str, Any], request: Request, body: dict[str, Any]) -> Iterator[Output]:
         for choice in answer["choices"]:
-            message, reason = choice.get("message") or {}, choice.get("finish_reason")
-            # A model's own refusal is a reply like any other. Only the filter withholds one.
-            is_refused, model = reason == "content_filter", str(answer.get("model") or self.model)
+            message, reason = choice.get("message") or {}, choice.get("finish_reason") or ""
+            # A model's own refusal is a reply like any other. Only the filter withholds one, and Gemini adds why.
+            is_refused, model = reason.startswith("content_filter"), str(answer.get("model") or self.model)
             text = "" if is_refused else "".join(message.get("content") or message.get("refusal") or "")
             yield Output(model, text, seed=body.get("seed"), is_refused=is_refused, is_cut_short=reason == "length")
 

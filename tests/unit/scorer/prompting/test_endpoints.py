@@ -105,11 +105,17 @@ def unknown_to_gemini(message):
     return 400, [{"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}}], {}
 
 
-def test_a_reasoning_model_is_asked_in_the_way_that_it_takes(provider):
+OUT_OF_TOKENS = "Could not finish the message because max_tokens or model output limit was reached."
+
+
+@pytest.mark.parametrize(
+    "cut_off", [replies("", reason="length"), (400, {"error": {"message": OUT_OF_TOKENS, "code": None}}, {})]
+)
+def test_a_reasoning_model_is_asked_in_the_way_that_it_takes(provider, cut_off):
     provider.script = [
         unsupported("max_tokens", "unsupported_parameter"),
         unsupported("temperature", "unsupported_value"),
-        replies("", reason="length"),
+        cut_off,
         replies("No"),
         replies("Yes"),
     ]
@@ -136,6 +142,17 @@ def test_a_seed_that_the_server_does_not_know_is_neither_sent_nor_recorded(provi
     provider.script = [unknown_to_gemini('Invalid JSON payload received. Unknown name "seed": Cannot find field.')]
     assert [one.seed for one in outputs(provider)] == [None, None]
     assert ["seed" in body for _, body in provider.requests] == [True, False]
+
+
+def test_a_model_that_gives_one_output_at_a_time_is_asked_for_each(provider):
+    provider.script = [unknown_to_gemini("Multiple candidates is not enabled for this model")]
+    assert len(list(outputs(provider))) == 2
+    assert [body.get("n") for _, body in provider.requests] == [2, None, None]
+
+
+def test_a_filter_that_says_why_is_still_the_filter(provider):
+    provider.script = [replies(None, "Half a", reason="content_filter: PROHIBITED_CONTENT")]
+    assert [(one.is_refused, one.text) for one in outputs(provider)] == [(True, "")] * 2
 
 
 @pytest.mark.parametrize(
