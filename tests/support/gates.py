@@ -9,7 +9,7 @@ import httpx
 
 
 @contextmanager
-def gated(registry, scheme, login=None):
+def gated(registry, scheme, login=None, token_answer=(200, b'{"token": "pass"}')):
     """Gives its host. Without a login, anyone gets a token."""
     password = login and "Basic " + base64.b64encode(f"{login.username}:{login.password}".encode()).decode()
 
@@ -17,7 +17,7 @@ def gated(registry, scheme, login=None):
         def do_GET(self):
             status, body, shown = 401, b"", self.headers["Authorization"]
             if self.path == "/token?service=gate&scope=repository%3Agated%3Apull":
-                status, body = (200, b'{"token": "pass"}') if shown == password else (401, b"")
+                status, body = token_answer if shown == password else (401, b"")
             elif shown == ("Bearer pass" if scheme == "Bearer" else password):
                 answer = httpx.get(f"http://{registry}{self.path}", headers={"Accept": self.headers["Accept"]})
                 status, body = answer.status_code, answer.content

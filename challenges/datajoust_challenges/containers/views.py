@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from datajoust.core.errors import printable
 from datajoust_challenges.base.forms import Form, title_field
 from datajoust_challenges.base.web import report
 from datajoust_challenges.containers import logins
@@ -19,7 +20,7 @@ class LoginForm(Form):
         label="Access token",
         max_length=logins.MAX_PASSWORD,
         widget=forms.PasswordInput({"autocomplete": "off"}),
-        help_text="Use one that can only read this image. The workers get it, and the organizers may run those.",
+        help_text="Use one that can only read your image, since an organizer's machine may run it and get the token.",
     )
 
 
@@ -27,7 +28,7 @@ class LoginForm(Form):
 def registry_logins(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     owner: tuple[Any, int] = viewer.person.pk, viewer.challenge.pk
     if "forget" in request.POST:
-        report(request, logins.forget(*owner, request.POST["forget"]), "The login is forgotten.")
+        report(request, logins.forget(*owner, printable(request.POST["forget"], 255)), "The login is forgotten.")
         return redirect(request.path)
     form = LoginForm(request.POST if request.method == "POST" else None)
     if form.attempt(lambda data: logins.save(*owner, **data)):

@@ -49,9 +49,10 @@ def print_json(rows: Sequence[BaseModel]) -> None:
     print(json.dumps([row.model_dump(mode="json") for row in rows], indent=2))
 
 
-def ask_secret(question: str) -> str:
-    answer: str = typer.prompt(question, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
-    return answer.strip()
+def ask_secret(question: str, *, may_have_lines: bool = False) -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt(question, hide_input=True, err=True)).strip()
+    return (sys.stdin.read() if may_have_lines else sys.stdin.readline()).strip()
 
 
 def login(url: Annotated[str, typer.Argument(metavar="URL", help="The site's address.")]) -> None:

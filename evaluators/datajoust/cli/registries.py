@@ -26,7 +26,7 @@ def registry_login(
         if not username:
             client.forget_registry_login(challenge, registry)
             say(f"The site has no login of yours for {registry}.")
-        elif password := ask_secret("Access token (use one that can only read your image)"):
+        elif password := ask_secret("Access token (use one that can only read your image)", may_have_lines=True):
             client.save_registry_login(challenge, registry, username, password)
             say(f"Saved. `datajoust submit --from-registry` now takes your private images in {registry}.")
         else:

@@ -309,4 +309,5 @@ def describe_folder(path: Path, state: str | None = None, tracks_only: bool = Fa
 
 
 def _login_at(challenge: str, registry: str) -> str:
-    return _at(challenge, f"/registry-logins/{quote(registry.partition('/')[0], safe='')}")
+    host = registry.split("://")[-1].partition("/")[0]  # As with `docker login`, it may be an address.
+    return _at(challenge, f"/registry-logins/{quote(host, safe='')}")

@@ -3,6 +3,7 @@
 import posixpath
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
@@ -18,6 +19,7 @@ MAX_DOCUMENT_BYTES = 4 * MB
 MAX_ARCHIVE_FILES = 2000
 MAX_LAYERS = 120  # Docker stops at 125.
 MAX_MANIFESTS = 100
+_SUBJECT = "io.containerd.manifest.subject"
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 _Word = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=100_000)]
 
@@ -54,6 +56,12 @@ class Config(_Platform):
 class _Descriptor(BaseModel):
     digest: Digest
     platform: _Platform | None = None
+    annotations: dict[str, object] | None = None
+
+    @property
+    def is_note(self) -> bool:
+        """On how an image was built. BuildKit gives it an unknown platform, and containerd names its subject."""
+        return str(self.platform) == "unknown/unknown" or _SUBJECT in (self.annotations or {})
 
 
 class _Manifest(BaseModel):
@@ -151,9 +159,9 @@ def image_in(
     while waiting:
         manifest = waiting.pop().parsed(_Manifest)
         found |= {manifest.config.digest: manifest} if manifest.config else {}
-        for entry in manifest.manifests:
+        for entry in (one for one in manifest.manifests if not one.is_note):
             if entry.platform and not entry.platform.is_among(architectures):
-                others |= {str(entry.platform)} - {"unknown/unknown"}  # which marks a note on how it was built
+                others.add(str(entry.platform))
             elif entry.digest not in seen and len(seen) < MAX_MANIFESTS:
                 seen.add(entry.digest)
                 waiting += filter(None, [manifest_at(entry.digest)])
@@ -190,15 +198,20 @@ class Archive:
                 self._links[name] = posixpath.normpath(posixpath.join(base, header.linkname))
 
     def image(self, architectures: Sequence[str]) -> Image:
-        # Of an image for several platforms, Docker's own list has only the one that saved it.
-        if "index.json" in self._files and (index := self._file("index.json")).parsed(_Index).manifests:
-            return image_in(index, architectures, self._manifest, self._blob)
-        if "manifest.json" in self._files:
-            saved = self._file("manifest.json").parsed(_Saved).root
-            configs = {place: self._file(one.Config).parsed(Config) for place, one in enumerate(saved)}
-            place, config = _chosen(configs, architectures)
-            return Image(config, [self._file(name) for name in saved[place].Layers])
-        raise not_an_image()
+        if "index.json" not in self._files or not (index := self._file("index.json")).parsed(_Index).manifests:
+            return self._listed(architectures)
+        # Docker's own list comes first, since 25.0.0 shuffles the layers in its index. But it has only one platform.
+        with suppress(Malformed):
+            return self._listed(architectures[:1])
+        return image_in(index, architectures, self._manifest, self._blob)
+
+    def _listed(self, architectures: Sequence[str]) -> Image:
+        if "manifest.json" not in self._files:
+            raise not_an_image()
+        saved = self._file("manifest.json").parsed(_Saved).root
+        configs = {place: self._file(one.Config).parsed(Config) for place, one in enumerate(saved)}
+        place, config = _chosen(configs, architectures)
+        return Image(config, [self._file(name) for name in saved[place].Layers])
 
     def _manifest(self, digest: str) -> Span | None:
         return self._files.get(f"blobs/{digest.replace(':', '/')}")

@@ -127,7 +127,10 @@ class Registry:
                 return
         scheme, _, terms = response.headers.get("WWW-Authenticate", "").partition(" ")
         if scheme.lower() == "bearer":
-            self._take_token(parse_keqv_list(parse_http_list(terms)))
+            try:
+                self._take_token(parse_keqv_list(parse_http_list(terms)))
+            except (LookupError, ValueError, AttributeError, httpx.InvalidURL):
+                raise Refused(f"The registry {self._reference.host} gives no token; try again later.") from None
         elif self._password:
             self._http.auth = self._password
         with self._http.stream("GET", path) as response:
@@ -138,6 +141,9 @@ class Registry:
         self._http.headers.pop("Authorization", None)
         realm = httpx.URL(query.pop("realm"))
         is_safe = realm.scheme == "https" or _scheme(realm.host) == self._http.base_url.scheme == "http"
-        if (answer := self._http.get(realm, params=query, auth=self._password if is_safe else None)).is_success:
+        answer = self._http.get(realm, params=query, auth=self._password if is_safe else None)
+        if answer.is_server_error or answer.status_code == 429:  # That says nothing of the image or of the login.
+            answer.raise_for_status()
+        if answer.is_success:
             token = answer.json().get("token") or answer.json()["access_token"]
             self._http.headers["Authorization"] = f"Bearer {token}"
