@@ -2,6 +2,7 @@
 
 from math import isclose
 
+from datajoust.resampling.certainty import interval
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
@@ -12,7 +13,7 @@ from datajoust_challenges.review.access import reviewing
 from datajoust_challenges.review.finalists import needs_system
 from datajoust_challenges.review.models import Audit, Entry
 from datajoust_challenges.review.objections import file_objection
-from datajoust_challenges.submissions.models import Evaluation, Score, Submission
+from datajoust_challenges.submissions.models import Evaluation, Resamples, Score, Submission
 from datajoust_challenges.submissions.services.intake import queue_evaluations
 from datajoust_challenges.teams.services import trial_team
 
@@ -64,7 +65,7 @@ def settle(round_: Round) -> None:
         if not all(one.is_finished for one in evaluations):
             continue
         scores = scores_of(audit)
-        audit.verdict = _verdict(evaluations[1], scores)
+        audit.verdict = _verdict(evaluations[0], evaluations[1], scores)
         audit.save(update_fields=["verdict"])
         changes = [[split, str(first), str(second)] for split, (first, second) in scores.items()]
         subject = f"{entry}: {audit.get_verdict_display().lower()}"
@@ -73,7 +74,9 @@ def settle(round_: Round) -> None:
             file_objection(None, None, entry, _RULE, "The audit ran this entry again, and did not get its result.")
 
 
-def _verdict(rerun: Evaluation, scores: dict[str, tuple[float | None, float | None]]) -> Audit.Verdict:
+def _verdict(
+    earlier: Evaluation, rerun: Evaluation, scores: dict[str, tuple[float | None, float | None]]
+) -> Audit.Verdict:
     if rerun.state not in (State.SCORED, State.REJECTED):
         return Audit.Verdict.FAILED
     scorer = rerun.version.scorer
@@ -81,7 +84,20 @@ def _verdict(rerun: Evaluation, scores: dict[str, tuple[float | None, float | No
     if scorer.measure.has_unit:  # An error in dollars differs between processors by more, and one in farads never does.
         tolerance, exact = max(tolerance, _EXACT), 0
     agree = all(
-        first is not None and second is not None and isclose(first, second, rel_tol=tolerance, abs_tol=exact)
-        for first, second in scores.values()
+        first is not None
+        and second is not None
+        and (isclose(first, second, rel_tol=tolerance, abs_tol=exact) or _agree_across_devices(earlier, rerun, split))
+        for split, (first, second) in scores.items()
     )
     return Audit.Verdict.REPRODUCED if agree else Audit.Verdict.DIFFERS
+
+
+def _agree_across_devices(earlier: Evaluation, rerun: Evaluation, split: str) -> bool:
+    """Another device rounds differently, which moves a network as another seed would. The interval covers that."""
+    first, second = (one.scores.get(split=split) for one in (earlier, rerun))
+    devices = {one.result.get("device") for one in (first, second)}
+    resamples = Resamples.objects.filter(score=first).first()
+    if len(devices) < 2 or not all(devices) or resamples is None:
+        return False
+    ends = interval(resamples.as_array(), first.value, rerun.version.measure)
+    return ends is not None and ends[0] <= second.value <= ends[1]

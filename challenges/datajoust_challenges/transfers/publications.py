@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 import datajoust
 from datajoust.client import records
-from datajoust.folder.spec import DataFile
+from datajoust.folder.fields import DataFile
 from datajoust.scoring import challenge as folders
 from datajoust.scoring.track import Track
 from datajoust.scoring.work import StoredFiles

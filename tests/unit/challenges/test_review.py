@@ -226,6 +226,16 @@ def test_an_audit_that_differs_raises_an_objection(entries, olga):
     assert set(rows()) == set(PICKS)
 
 
+@pytest.mark.parametrize(("device", "verdict"), [("CPU", "differs"), ("Another GPU", "reproduced")])
+def test_on_another_device_an_audit_may_differ_within_the_interval(entries, olga, device, verdict):
+    score = entries["bob"].submission.evaluations.get().scores.get(split="private")
+    change(score, value=score.value - 0.001, result=score.result | {"device": device})
+    audit = audits.request_audit(olga, entries["bob"])
+    work()
+    audit.refresh_from_db()
+    assert audit.verdict == verdict
+
+
 def test_a_changed_description_needs_a_new_sign_off_and_goes_with_its_account(entries, person, olga):
     entry = entries["cy"]
     with pytest.raises(NotAccepted, match="whose method is described"):
