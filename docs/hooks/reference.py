@@ -27,8 +27,9 @@ from datajoust.benchmarks.creation.spec import EmbedderSpec
 from datajoust.benchmarks.time_to_accuracy.timed.spec import TimedSpec
 from datajoust.cli import build_app
 from datajoust.core.registry import Registry
+from datajoust.folder.fields import DataFile
 from datajoust.folder.hosting_spec import ChallengeSpec, KitSpec, RoundSpec
-from datajoust.folder.spec import DataFile, ModelSpec, RowFiles, TrackSpec
+from datajoust.folder.spec import ModelSpec, RowFiles, TrackSpec
 from datajoust.generators import GENERATORS
 from datajoust.models import MODELS
 from datajoust.prepare.embedders import EMBEDDERS

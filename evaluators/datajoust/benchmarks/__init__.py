@@ -5,8 +5,9 @@ from datajoust.data.archives import Limits
 from datajoust.data.submission import Submission
 from datajoust.data.tables.delimited import TextTable, write_table
 from datajoust.data.text import Malformed
+from datajoust.folder.fields import Classes, DataFile
 from datajoust.folder.row_checks import RowChecker
-from datajoust.folder.spec import Classes, DataFile, ModelTrackSpec, RowFiles, TaskSpec, TrackSpec
+from datajoust.folder.spec import ModelTrackSpec, RowFiles, TaskSpec, TrackSpec
 from datajoust.folder.validation import Finding
 from datajoust.prepare.datasets import Dataset
 from datajoust.prepare.noise import Noise

@@ -18,8 +18,9 @@ from datajoust.arrays import Labels
 from datajoust.core.errors import InvalidChallenge, Problem, listed
 from datajoust.data.located_yaml import Location
 from datajoust.data.rows import RowSet
+from datajoust.folder.fields import AnyCase, MetricName
 from datajoust.folder.row_checks import RowChecker, check_ids, findings_of
-from datajoust.folder.spec import AnyCase, LabelledTask, MetricName, ModelTrackSpec, RowFiles
+from datajoust.folder.spec import LabelledTask, ModelTrackSpec, RowFiles
 from datajoust.folder.validation import Finding
 from datajoust.metrics import Answers, Metric, accuracy
 from datajoust.objectives import Objective

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from datajoust.core.errors import quoted
+from datajoust.folder.fields import DataFile, Prose, Slug, Spec, Title
 from datajoust.folder.moments import in_utc, known_zone, parse_moment
-from datajoust.folder.spec import DataFile, Prose, Slug, Spec, Title
 
 FORMAT = 1
 DEFAULT_PER_DAY = 5

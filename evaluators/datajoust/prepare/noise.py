@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from datajoust.arrays import Floats, Ints, Labels
 from datajoust.core.errors import Refused, listed, quoted
 from datajoust.data.labels import ClassNumbers
-from datajoust.folder.spec import AnyCase, Spec
+from datajoust.folder.fields import AnyCase, Spec
 from datajoust.objectives import Objective
 from datajoust.objectives.classification import as_objective
 

@@ -12,7 +12,7 @@ from datajoust.core.registry import fold_name
 from datajoust.data.labels import class_name
 from datajoust.data.rows import COLUMNS
 from datajoust.data.tables.delimited import fold_heading
-from datajoust.folder.spec import RankBy
+from datajoust.folder.fields import RankBy
 from datajoust.models import MODELS, FixedModel
 from datajoust.models.networks import NetworkModel
 from datajoust.prepare.embedders import EMBEDDERS, Embedder, Medium

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from datajoust.folder.spec import Spec
+from datajoust.folder.fields import Spec
 from datajoust_platform import environment
 from docs.hooks import reference, root_pages
 

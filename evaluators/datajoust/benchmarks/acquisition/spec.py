@@ -8,7 +8,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 from datajoust.benchmarks.whole_tasks import QualitySpec, WholeTask
 from datajoust.core.errors import quoted
 from datajoust.core.registry import fold_name
-from datajoust.folder.spec import DataFile, RowFiles, Spec, SubgroupSpec, TaskName
+from datajoust.folder.fields import DataFile, Spec, TaskName
+from datajoust.folder.spec import RowFiles, SubgroupSpec
 
 SUFFIX = ".csv"
 ANSWER_FORMAT = (

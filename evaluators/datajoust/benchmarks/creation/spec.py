@@ -5,15 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from datajoust.data.media.kinds import FileKind, file_kind
-from datajoust.folder.spec import (
-    AnyCase,
-    DataFile,
-    LabelledTask,
-    MetricName,
-    RegisteredSpec,
-    RowFiles,
-    SubgroupSpec,
-)
+from datajoust.folder.fields import AnyCase, DataFile, MetricName
+from datajoust.folder.spec import LabelledTask, RegisteredSpec, RowFiles, SubgroupSpec
 from datajoust.objectives import Objective
 from datajoust.prepare.embedders import EMBEDDERS, Embedder
 from datajoust.results import SPLITS, Split

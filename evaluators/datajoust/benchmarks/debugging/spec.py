@@ -5,7 +5,8 @@ from pydantic import Field
 
 from datajoust.arrays import Floats
 from datajoust.benchmarks.whole_tasks import QualitySpec, WholeTask
-from datajoust.folder.spec import DataFile, RowFiles, SubgroupSpec
+from datajoust.folder.fields import DataFile
+from datajoust.folder.spec import RowFiles, SubgroupSpec
 from datajoust.prepare.noise import Noise
 
 SUFFIX = ".txt"

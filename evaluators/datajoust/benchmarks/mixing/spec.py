@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask
-from datajoust.folder.spec import AnyCase, Classes, Title
+from datajoust.folder.fields import AnyCase, Classes, Title
 
 SUFFIX = ".csv"
 

@@ -7,7 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from datajoust.core.errors import counted, quoted
-from datajoust.folder.spec import AnyCase, Prose, Slug, Spec, TaskSpec, Title, TrackSpec
+from datajoust.folder.fields import AnyCase, Prose, Slug, Spec, Title
+from datajoust.folder.spec import TaskSpec, TrackSpec
 
 OTHER = "other"
 LISTS = {"attack_modes": "Attack modes", "harms": "Harm types", "groups": "Groups targeted"}

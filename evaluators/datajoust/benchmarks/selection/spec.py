@@ -8,7 +8,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from datajoust.arrays import Ints, Labels
 from datajoust.data.rows import MOST_ROWS, RowSet
-from datajoust.folder.spec import DATAPERF, AnyCase, LabelledTask, MetricName, RowFiles, SubgroupSpec
+from datajoust.folder.fields import AnyCase, MetricName
+from datajoust.folder.spec import DATAPERF, LabelledTask, RowFiles, SubgroupSpec
 from datajoust.objectives import Objective
 from datajoust.results import SPLITS, Split
 

@@ -1,7 +1,8 @@
 """The settings of a slicing track."""
 
 from datajoust.benchmarks.whole_tasks import WholeTask, WholeTaskSpec
-from datajoust.folder.spec import DataFile, RowFiles
+from datajoust.folder.fields import DataFile
+from datajoust.folder.spec import RowFiles
 
 SUFFIX = ".csv"
 MOST_RANKINGS = 5

@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from datajoust.benchmarks.whole_tasks import WholeTask, WholeTaskSpec
-from datajoust.folder.spec import DataFile, ModelSpec, RowFiles
+from datajoust.folder.fields import DataFile
+from datajoust.folder.spec import ModelSpec, RowFiles
 from datajoust.models.context import Needs
 from datajoust.objectives import DEFAULT_OBJECTIVE
 

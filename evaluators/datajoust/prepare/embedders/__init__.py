@@ -8,7 +8,7 @@ from datajoust.arrays import Floats
 from datajoust.core.registry import Registry, why_missing
 from datajoust.data.media.zips import Unreadable
 from datajoust.data.raw import Medium
-from datajoust.folder.spec import Spec
+from datajoust.folder.fields import Spec
 
 __all__ = ["BATCH", "EMBEDDERS", "Embedder", "Medium", "Unreadable"]
 

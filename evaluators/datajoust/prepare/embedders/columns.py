@@ -16,7 +16,7 @@ from datajoust.data.labels import ClassNumbers, class_name, fold_label
 from datajoust.data.media.zips import Media
 from datajoust.data.raw import Raw
 from datajoust.data.tables.columns import is_missing
-from datajoust.folder.spec import Spec
+from datajoust.folder.fields import Spec
 from datajoust.prepare.embedders import Embedder
 
 # An `embedded` column holds what an embedder made of files or texts, and a `vector` column was brought as numbers.

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask
 from datajoust.data.archives import LARGEST, ORDINARY, Limits
-from datajoust.folder.spec import AnyCase
+from datajoust.folder.fields import AnyCase
 from datajoust.objectives import Objective
 
 MAX_CAP = LARGEST.max_bytes // 2  # which leaves room for JSON's quoting

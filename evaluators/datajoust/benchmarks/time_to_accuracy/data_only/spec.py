@@ -6,7 +6,8 @@ from pydantic import Field
 
 from datajoust.benchmarks.selection.spec import SelectionSpec
 from datajoust.benchmarks.time_to_accuracy.figures import MISS_FACTOR, AnySpelling
-from datajoust.folder.spec import AnyCase, MetricName, ModelSpec
+from datajoust.folder.fields import AnyCase, MetricName
+from datajoust.folder.spec import ModelSpec
 from datajoust.objectives import DEFAULT_OBJECTIVE, Objective
 
 MOST_CHECKS = 2000

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from datajoust.benchmarks.time_to_accuracy.figures import AnySpelling, Points
 from datajoust.data.text import Malformed
-from datajoust.folder.spec import DataFile, Spec, TaskSpec, TrackSpec
+from datajoust.folder.fields import DataFile, Spec
+from datajoust.folder.spec import TaskSpec, TrackSpec
 
 
 class References(Spec):

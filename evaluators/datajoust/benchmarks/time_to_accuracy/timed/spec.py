@@ -6,7 +6,8 @@ from pydantic import Field
 
 from datajoust.benchmarks.time_to_accuracy.figures import FEWEST_TO_DROP, MISS_FACTOR, AnySpelling
 from datajoust.benchmarks.whole_tasks import WholeTask, WholeTaskSpec
-from datajoust.folder.spec import MetricName, RowFiles
+from datajoust.folder.fields import MetricName
+from datajoust.folder.spec import RowFiles
 from datajoust.sandbox.spec import MOST_TRIES
 
 
