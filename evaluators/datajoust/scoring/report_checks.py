@@ -4,6 +4,7 @@ What passes can be stored, ranked, compared and drawn.
 """
 
 from collections.abc import Iterator
+from math import fsum, isclose
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,7 +16,7 @@ from datajoust.results import Result, TaskResult
 from datajoust.results.details import Detail, Plot, Table
 from datajoust.results.html.report import draw
 from datajoust.sandbox.outputs import KEPT_AT_EACH_END
-from datajoust.scoring.progress import Training
+from datajoust.scoring.progress import CURVES, Training
 from datajoust.scoring.track import Track
 from datajoust.scoring.work import Progress, Report
 
@@ -105,6 +106,11 @@ def _check_figures(result: Result, track: Track[Any]) -> None:
         picks = task.choices or [0]
         _require(min(picks) >= 0 and max(picks) < 2**63, "a pick is out of range")
         _check_shown(task.found)
+        _require(all(credit >= 0 for credit in task.found.values()), "a credit is negative")
+    if track.description.board.shared_credit:
+        credited = fsum(result.found.values())
+        _require(isclose(credited, result.score, abs_tol=slack), "its credits do not add up to its score")
+        _check_shown(task.found)
         if credits := task.found.values():
             _require(min(credits) >= 0 and abs(sum(credits) - task.score) <= slack, "its finds do not make its score")
 
@@ -155,6 +161,8 @@ def check_progress(progress: Progress | Training, track: Track[Any]) -> None:
     if isinstance(progress, Training):
         is_within = progress.step <= progress.steps and all(fit.step <= fit.steps for fit in progress.fits)
         _require(is_within, "it is past its last step")
+        _require(progress.steps or not progress.fits, "it has fits, but no steps")
+        _require(sum(bool(fit.losses) for fit in progress.fits) <= CURVES, f"it has more than {CURVES} curves")
         _check_shown(progress.model_dump(mode="json"))
         return
     spec = track.spec

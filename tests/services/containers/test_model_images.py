@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import zipfile
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ import pytest
 
 import datajoust
 from datajoust.benchmarks.creation.recipe import CreationRecipe
+from datajoust.client.worker_records import Renewal
 from datajoust.data.submission import Submission
 from datajoust.kit.writer import write_kit
 from datajoust.models.context import Context
@@ -18,10 +20,13 @@ from datajoust.sandbox.engine import OWNER
 from datajoust.sandbox.images.programs import KEPT
 from datajoust.sandbox.runs import Sandbox
 from datajoust.sandbox.spec import ModelFault, Resources
-from datajoust.scoring.work import LeaseLost
+from datajoust.scoring.work import LeaseLost, run
+from datajoust_challenges.submissions.models import Checkpoint
 from datajoust_challenges.submissions.sources import allowance
+from datajoust_worker.capabilities import this_machine
 from tests.support import ROOT, editing, id_list, selection_folder, written
 from tests.support.images import built, import_python_image, saved_image, with_image_model
+from tests.support.own_workers import at, claim, own_worker, report
 
 # It answers with the label of the training row whose number is the seed.
 BY_SEED = """
@@ -64,6 +69,25 @@ def test_the_site_and_the_kit_score_with_the_image_and_it_is_loaded_once(engine,
     assert (offline.track_version, offline.device) == (evaluation.version.sha256, "CPU, in a container")
     assert len(engine.api.images(all=True, filters={"label": f"{OWNER}={KEPT}"})) == 1
     assert cli("check", folder).out.startswith("No mistakes")
+
+
+def test_an_own_worker_runs_it_with_what_the_site_gives_out(engine, submit, challenge, folder, tmp_path):
+    def fetch(sha256):
+        (path := tmp_path / sha256).write_bytes(lab.get(at(lease, f"/files/{sha256}")).getvalue())
+        return path
+
+    def watch(progress):
+        answers.append(lab.put(at(lease), Renewal(progress=progress).model_dump_json(), "application/json"))
+
+    def keep(fit, content):
+        answers.append(lab.put(at(lease, f"/checkpoints/{fit}?sha256={hashlib.sha256(content).hexdigest()}"), content))
+
+    lab, evaluation, answers = own_worker(challenge), submit("ada"), []
+    assert claim(lab)[1] is None  # It has no engine.
+    lease, job = claim(lab, capabilities=this_machine().model_dump(mode="json"))
+    answers.append(report(lab, lease, run(job.order, fetch, watch, keep=keep)))
+    assert ({answer.status_code for answer in answers}, Checkpoint.objects.count()) == ({200}, 1)
+    assert evaluation.scores.get(split="public").value == pytest.approx(share_of(folder, "public", "cat"))
 
 
 def test_each_seed_is_a_fit_and_a_later_attempt_repeats_only_the_one_that_was_cut_off(engine, folder):

@@ -13,6 +13,7 @@ from datajoust.kit.writer import write_kit
 from datajoust.prepare.images import prepare_images
 from datajoust.prepare.noise import Noise
 from datajoust.prepare.table import prepare_table
+from datajoust.scoring.report_checks import check_result
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.review import audits
 from datajoust_challenges.submissions.models import Evaluation
@@ -65,6 +66,7 @@ def test_a_prepared_challenge_is_ranked_shown_and_given_out(
     assert detail in client.get(submission.get_absolute_url()).text
     if prepare is not diabetes:
         assert client.get("/challenges/c/browse/round-1/main/images/pool/").text.count("<img") >= 10
+    check_result(track.resampling().evaluate(entry), track)  # as from an own worker
     write_kit(file := io.BytesIO(), "c", [track])
     zipfile.ZipFile(file).extractall(tmp_path / "kit")
     assert datajoust.load(tmp_path / "kit").track().evaluate(entry).metrics == track.evaluate(entry, "dev").metrics

@@ -1,15 +1,20 @@
+import json
+
 import numpy as np
 import pytest
 from django.test import Client
 
 from datajoust.data.submission import Submission
+from datajoust.scoring.work import run
 from datajoust_challenges.submissions.models import Score
+from datajoust_challenges.submissions.scoring import work_order
 from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.teams.admission import set_ban
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, written
 from tests.support.closed_division import all_about, signed_in
 from tests.support.failures import pool_facts, table, write_test_creation
+from tests.support.own_workers import claim, own_worker, report
 from tests.support.site import ago, change, send_upload, worked
 
 API = "/api/v1/challenges/pets/leaderboard"
@@ -52,6 +57,20 @@ def test_a_row_is_shared_among_the_teams_that_found_it(find, board, client):
     page = client.get(board.get_absolute_url(), {"by": "shared_credit"}).text
     for part in ('<th class="number">Shared credit', '<th class="number">Failures found', "2.50", "divided equally"):
         assert part in page
+
+
+def test_an_own_worker_reports_credits_that_make_up_the_score(find, board):
+    evaluation = find("ada", [0, 1]).evaluations.get()
+    document = json.loads(run(*work_order(evaluation)).model_dump_json())
+    evaluation.scores.all().delete()
+    change(evaluation, state="queued")
+    lease, _ = claim(lab := own_worker(board.round.challenge))
+    [task] = document["results"]["public"]["tasks"].values()
+    statuses = []
+    for found in ({"a": 1}, {"a": 3, "b": -1}, {"a\0": 2}, {"a": 1e308, "b": 1e308}, task["found"]):
+        task["found"] = found
+        statuses.append(report(lab, lease, json.dumps(document)).status_code)
+    assert (statuses, shares()) == ([422] * 4 + [200], [("ada", 2)])
 
 
 def test_only_the_entry_that_stands_for_a_team_takes_credit(find):

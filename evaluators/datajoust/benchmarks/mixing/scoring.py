@@ -65,7 +65,8 @@ def score_mixture(
     spec, pool, sources = track.spec, track.rows(task.pool), sources_of(track, task)
     rows = draw_rows(shares, sources, costs := spec.costs(pool), spec.cap, named_seed("mixing", task.name))
     counts, drawn = (np.bincount(sources[rows], weights, len(shares)) for weights in (None, costs[rows]))
-    figures = (task.sources, shares.tolist(), counts.tolist(), drawn / spec.cap, drawn / np.bincount(sources, costs))
+    shown = shares.round(12).tolist()  # A softmax can give a weight that is too small for a worker to report.
+    figures = (task.sources, shown, counts.tolist(), drawn / spec.cap, drawn / np.bincount(sources, costs))
     cells = [dict(zip((one.name for one in _COLUMNS), row, strict=True)) for row in zip(*figures, strict=True)]
     table = {"mixture": Table(title="What was drawn", columns=_COLUMNS, rows=cells)}
     results = score_task(track, task, Subset(rows, spec.objective_of(task).labels(pool)[rows]), splits)

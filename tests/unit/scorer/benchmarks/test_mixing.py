@@ -14,6 +14,7 @@ from datajoust.data.tables.delimited import write_table
 from datajoust.prepare.recipe import example_of
 from datajoust.prepare.table import prepare_table
 from datajoust.scoring.containers.texts import example
+from datajoust.scoring.report_checks import check_result
 from datajoust.scoring.roles import ContainerForm, input_members
 from tests.support import editing, written
 
@@ -76,6 +77,12 @@ def test_no_weights_draw_more_than_the_cap(shares):
     rows = draw_rows(np.array(shares), SOURCES, SIZES, 20_000, seed=0)
     assert 19_800 < SIZES[rows].sum() <= 20_000
     assert np.bincount(SOURCES[rows], SIZES[rows], 3) / 20_000 == pytest.approx(shares, abs=0.02)
+
+
+def test_an_own_worker_can_report_a_vanishing_weight(track):
+    check_result(result := track.evaluate([1, 1e-200, 1, 2]), track)
+    [task] = result.tasks.values()
+    assert [row["weight"] for row in task.details["mixture"].rows] == [0.25, 0, 0.25, 0.5]
 
 
 def test_nudging_a_weight_draws_no_new_sample(track):
