@@ -4,8 +4,15 @@ from importlib import import_module
 
 from django.apps import apps
 
+from datajoust.sandbox.spec import Resources
+from datajoust.scoring.matching import parse_needs
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.review.models import Entry, Objection
+from datajoust_challenges.submissions.models import Evaluation
+from tests.support import editing
+from tests.support.boards import published
+from tests.support.closed_division import send, signed_in
+from tests.support.images import closed_selection, saved_image
 from tests.support.site import ago, change
 
 
@@ -30,3 +37,15 @@ def test_a_fix_without_a_score_is_told_from_one_that_was_withdrawn(board, submit
     Objection.objects.create(entry=objected_to, state="upheld", remedy="withdrawn")
     migration("review", "0002_void_entries").void_unscored_fixes(apps, None)
     assert list(Entry.objects.values_list("outcome", flat=True)) == ["withdrawn", "void", "withdrawn"]
+
+
+def test_a_container_that_waited_needs_what_a_new_one_does(db, sent, tmp_path, person, settings):
+    settings.CONTAINER_CEILINGS = Resources(gpus=1)
+    with editing(folder := closed_selection(tmp_path / "pets")) as document:
+        document["tracks"][0]["container"] = {"gpus": 1}
+    published(folder)
+    waiting = send(signed_in(person("ada")), saved_image("true"))
+    Evaluation.objects.update(needs="")
+    migration("submissions", "0010_needs_of_earlier_containers").state_needs(apps, None)
+    needs = parse_needs(Evaluation.objects.get(pk=waiting.pk).needs)
+    assert (needs, needs.gpus) == (parse_needs(waiting.needs), 1)
