@@ -131,11 +131,6 @@ def _disk() -> str:
     return OK if free >= LEAST_FREE_BYTES else "is full"
 
 
-def _has_site_worker(queue: str) -> bool:
-    does_chores = queue in (policy.QUEUE, policy.LONG_QUEUE) and Worker.serves(policy.CHORES)
-    return does_chores or any(not worker.is_own for worker in Worker.serving(queue))
-
-
 def _workers() -> str:
     """An own worker counts only for evaluations, and an organizer's only for that challenge's."""
     for_the_site, unserved = {policy.QUEUE}, set[str]()
@@ -146,7 +141,7 @@ def _workers() -> str:
             unserved.update(queue for queue, challenge_id in wanted if not Worker.serving(queue, challenge_id))
         else:
             for_the_site.update(waiting.values_list("queue", flat=True).distinct())
-    unserved.update(queue for queue in for_the_site if not _has_site_worker(queue))
+    unserved.update(queue for queue in for_the_site if not Worker.doing_chores(queue))
     return f"none serves {', '.join(sorted(unserved))}" if unserved else OK
 
 

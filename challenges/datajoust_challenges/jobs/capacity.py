@@ -12,9 +12,9 @@ from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import State, Worker, job_types
 
 
-def free_gpus(has: Capabilities) -> list[str]:
+def free_gpus(has: Capabilities, within: timedelta = timedelta()) -> list[str]:
     """Their ids. A job that has ended keeps its own a little longer, until its process is gone."""
-    stopping = Q(finished_at__gt=timezone.now() - policy.GPU_PAUSE)
+    stopping = Q(finished_at__gt=timezone.now() + within - policy.GPU_PAUSE)
     free = Counter(gpu.id for gpu in has.gpus)
     for kind in job_types():
         for ids in (
@@ -24,9 +24,9 @@ def free_gpus(has: Capabilities) -> list[str]:
     return [name for name, places in free.most_common() if places > 0]
 
 
-def can_start(needs_text: str, has: Capabilities) -> bool:
+def can_start(needs_text: str, has: Capabilities, within: timedelta = timedelta()) -> bool:
     needs = parse_needs(needs_text)
-    return not lacks(needs, has) and (not needs.gpus or needs.gpus <= len(free_gpus(has)))
+    return not lacks(needs, has) and (not needs.gpus or needs.gpus <= len(free_gpus(has, within)))
 
 
 def has_free_process(worker: Worker, queue: str) -> bool:

@@ -118,10 +118,20 @@ class Worker(models.Model):
         return bool(cls.serving(queue))
 
     @classmethod
+    def doing_chores(cls, queue: str) -> list["Worker"]:
+        """Those that take its jobs other than evaluations, which own workers never do."""
+        only_chores = cls.serving(policy.CHORES) if queue in (policy.QUEUE, policy.LONG_QUEUE) else []
+        return only_chores + [one for one in cls.serving(queue) if not one.is_own]
+
+    @classmethod
     def why_unserved(cls, queue: str, needs: JobNeeds, challenge_id: int) -> str:
         """A sentence for teams and organizers. Empty where a live worker could take such a job, once it is free."""
+        return cls.why_none_of(cls.serving(queue, challenge_id), needs)
+
+    @staticmethod
+    def why_none_of(workers: list["Worker"], needs: JobNeeds) -> str:
         shortfalls = []
-        for worker in cls.serving(queue, challenge_id):
+        for worker in workers:
             if not (lacking := lacks(needs, worker.has)):
                 return ""
             shortfalls.append(lacking)

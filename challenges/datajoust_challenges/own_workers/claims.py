@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -53,9 +53,9 @@ class _Wanted:
     queues: list[str]
     has: Capabilities
 
-    def fits(self, jobs: _Waiting) -> bool:
+    def fits(self, jobs: _Waiting, within: timedelta = timedelta()) -> bool:
         is_allowed = self.challenge_id in (None, jobs.challenge_id) and jobs.queue in self.queues
-        return is_allowed and can_start(jobs.needs, self.has)
+        return is_allowed and can_start(jobs.needs, self.has, within)
 
 
 @compiled
@@ -98,6 +98,8 @@ def claim(request: HttpRequest, token: WorkerToken, asked: ClaimRequest) -> Offe
     seconds = min(_LONGEST_WAIT, policy.lease_length().total_seconds() * 5 / 6)
     if asked.wait:
         _idle_workers.hold(request, f"{name} {asked.short_only}", wanted, seconds)
+    elif wanted.has.gpus and any(wanted.fits(jobs, policy.GPU_PAUSE) for jobs in _waiting_jobs()):
+        return Offer(retry_seconds=1, has_job_soon=True)
     return Offer(retry_seconds=seconds)
 
 

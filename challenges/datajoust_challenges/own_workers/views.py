@@ -13,7 +13,7 @@ from datajoust_challenges.api.views import SHOWN_FOR, secret_of_form
 from datajoust_challenges.base.forms import Form, title_field
 from datajoust_challenges.base.web import wants_fragment
 from datajoust_challenges.console.pages import Console, console_view
-from datajoust_challenges.console.views.status import unserved_tracks
+from datajoust_challenges.console.views.status import why_jobs_wait
 from datajoust_challenges.own_workers import listing, ties, tokens
 from datajoust_challenges.own_workers.models import WorkerToken
 from datajoust_challenges.teams.context import READ, WRITE
@@ -43,7 +43,7 @@ def workers(console: Console) -> HttpResponse:
     context = {
         "own": [(ids.get(token.name, 0), token) for token in listing.own_workers(challenge)],
         "of_the_site": listing.workers_of_the_site(challenge),
-        "unserved": unserved_tracks(challenge),
+        "unserved": why_jobs_wait(challenge),
     }
     if wants_fragment(console.request):
         return console.show("_workers", **context)

@@ -54,6 +54,7 @@ class Job(BaseModel):
 class Offer(BaseModel):
     job: Job | None = None
     retry_seconds: float = 0  # without a job: when to ask again
+    has_job_soon: bool = False  # One waits only for the pause between two jobs on a GPU, so the worker is not idle.
 
 
 class TimedCores(BaseModel):

@@ -3,16 +3,19 @@
 import hashlib
 import re
 from importlib.metadata import EntryPoint
+from types import SimpleNamespace
 from uuid import uuid4
 
+import httpx
 import pytest
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from datajoust.client.worker_records import SOFTWARE_HEADER, software
+from datajoust.client.worker_records import SOFTWARE_HEADER, ClaimRequest, software
 from datajoust.models import MODELS
 from datajoust.scoring.matching import Capabilities
 from datajoust.scoring.work import Report, run
+from datajoust_challenges.containers import logins
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.jobs import cores
 from datajoust_challenges.jobs.claims import claim_next
@@ -24,6 +27,7 @@ from datajoust_challenges.submissions import scoring
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.teams.organizers import add_organizer, remove_organizer
 from datajoust_worker.database import Database
+from datajoust_worker.own.site import Site
 from tests.support import editing, selection_folder
 from tests.support.boards import published
 from tests.support.closed_division import send, signed_in
@@ -199,12 +203,53 @@ def test_one_idle_worker_is_woken_for_each_job_that_it_could_take(submit, challe
     assert list(claims._with_a_job(idle)) == ["first", "second"]
 
 
-def test_a_training_needs_what_it_declares_and_keeps_only_its_own_checkpoints(folder, lab, submit, monkeypatch):
+@pytest.fixture
+def on_a_gpu(folder, challenge, monkeypatch):
     entry = EntryPoint("stepwise", "tests.support.stepwise:Stepwise", "datajoust.models")
     monkeypatch.setitem(MODELS._entries, "stepwise", entry)
     with editing(folder) as document:
         document["tracks"][0] |= {"model": {"name": "stepwise", "parameters": {"device": "gpu"}}, "seeds": [0]}
     publish_folder(folder)
+
+
+def test_a_worker_that_exits_when_idle_waits_out_the_pause_of_its_gpu(on_a_gpu, lab, submit, monkeypatch):
+    first, second, has = submit("ada"), submit("bob"), {"gpus": [{"id": "GPU-a"}]}
+
+    def request(method, path, content, **_):
+        return httpx.Response(200, content=lab.post(f"/api/v1{path}", content, "application/json").content)
+
+    def next_request():
+        return ClaimRequest(instance="one", lease=uuid4(), queues=["scoring"], capabilities=has)
+
+    connection = SimpleNamespace(request=request, parsed=lambda kind, answer: kind.model_validate_json(answer.content))
+    site = Site(connection, next_request, None, 0)
+    lease = site.claim()
+    assert (lease.job_id, site.claim()) == (first.pk, None)  # A GPU that is in use is not waited for.
+    report(lab, lease.token, Report(ending="failed", is_final=True))
+    monkeypatch.setattr("time.sleep", lambda _: change(first, finished_at=ago(minutes=1)))
+    assert site.claim().job_id == second.pk
+
+
+def test_the_console_tells_of_a_baseline_that_only_own_workers_are_there_for(on_a_gpu, lab, console):
+    claim(lab, capabilities={"gpus": [{"id": "GPU-a"}]})
+    report_alive("site", {"scoring": 1})
+    page = console("console-workers").text
+    assert ("A baseline of main waits" in page, "Submissions to main wait" in page) == (True, False)
+    report_alive("site", {"scoring.chores": 1})
+    assert "A baseline" not in console("console").text
+
+
+def test_progress_that_a_page_or_a_client_could_not_show_is_refused(on_a_gpu, lab, submit):
+    submit("ada")
+    lease, fit = claim(lab, capabilities={"gpus": [{"id": "GPU-a"}]})[0], {"name": "a", "step": 0, "steps": 9}
+    told = [
+        {"fits": [fit | {"losses": [[1, 0.5]]}] * count, "step": 0, "steps": steps, "seconds_left": 5}
+        for count, steps in [(1, 0), (9, 81), (8, 72)]
+    ]
+    assert [lab.put(at(lease), {"progress": one}, "application/json").status_code for one in told] == [422, 422, 200]
+
+
+def test_a_training_needs_what_it_declares_and_keeps_only_its_own_checkpoints(on_a_gpu, lab, submit):
     evaluation, has = submit("ada"), {"gpus": [{"id": "GPU-a"}]}
     assert (claim(lab)[1], claim(lab, capabilities=has, short_only=True)[1]) == (None, None)
     lease, job = claim(lab, capabilities=has)
@@ -241,6 +286,18 @@ def test_a_container_goes_to_a_worker_with_an_engine_which_cannot_show_a_hidden_
     assert (tell(), container.runs.get().log, fresh(container).stage) == (200, "secret", "hidden")
 
 
+def test_a_registry_login_goes_only_with_its_owners_reference_to_that_registry(container, person, settings):
+    settings.REGISTRIES, sent = ["one.example", "two.example"], container.submission
+    for name, registry in [("ada", "one.example"), ("ada", "two.example"), ("bob", "one.example")]:
+        logins.save(person(name).pk, sent.challenge.pk, registry, name, f"secret of {name} at {registry}")
+    lab = own_worker(sent.challenge)
+    lease, job = claim(lab, capabilities=WITH_ENGINE)
+    assert job.order.container.login is None
+    change(sent, container={"kind": "reference"}, file_name="one.example/ada/method")
+    answer = ask_for_job(lab, capabilities=WITH_ENGINE, lease=lease)[1]
+    assert re.findall('secret of [^"]+', answer.text) == ["secret of ada at one.example"]
+
+
 def test_a_timed_track_stays_on_the_class_of_machine_that_ran_it_first(db, sent, tmp_path, person, monkeypatch):
     challenge = published(timed_digits(tmp_path / "pets", "inference")).round.challenge
     first, second = (send(signed_in(person(name)), b"print()", "main.py") for name in ("ada", "bob"))
@@ -257,7 +314,9 @@ def test_a_timed_track_stays_on_the_class_of_machine_that_ran_it_first(db, sent,
     assert {(one.state, one.attempts) for one in map(fresh, (first, second))} == {("queued", 0)}
     assert "No worker with the hardware Fast" in fresh(second).why_unserved()
     challenge.organizers.add(person("olga"))
-    form_on(signed_in(person("olga")).get("/challenges/pets/console/workers/"), "Untie").send("Untie")
+    page = signed_in(person("olga")).get("/challenges/pets/console/workers/")
+    assert "wait. No worker with the hardware Fast" in page.text
+    form_on(page, "Untie").send("Untie")
     assert (claim(lab, capabilities=slow)[1].id, MachineTie.objects.get().machine_class) == (first.pk, "Slow")
 
 

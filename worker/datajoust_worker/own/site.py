@@ -88,7 +88,7 @@ class Site:
                 job = self.job = offer.job
                 self._task, self._quiet_until = "", -inf
                 return Lease("Evaluation", job.id, str(request.lease), job.renewal_seconds, job.time_limit, job.order)
-            if offer.retry_seconds and not request.wait:
+            if offer.retry_seconds and not (request.wait or offer.has_job_soon):
                 break
             time.sleep(offer.retry_seconds)
         return None

@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from datajoust.core.errors import counted
+from datajoust.scoring.matching import parse_needs
 from datajoust_challenges.audit.models import Action
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.web import page_of, wants_fragment
@@ -20,12 +21,24 @@ from datajoust_challenges.teams.context import WRITE
 from datajoust_challenges.teams.models import Admission
 
 
-def unserved_tracks(challenge: Challenge) -> list[tuple[str, str]]:
-    """The name of each that no running worker could score, and why."""
+def why_jobs_wait(challenge: Challenge) -> list[str]:
+    """A notice for each track whose submissions or baselines no running worker could take."""
     boards = challenge.boards().select_related("version", "pending_version", "track", "round")
     versions = ((board, version) for board in boards for version in (board.version, board.pending_version) if version)
     reasons = {(board.track.name, source_of(version).why_unserved(board)) for board, version in versions}
-    return sorted(pair for pair in reasons if pair[1])
+    # A job can need more than its track does, such as the class of machine that the track is tied to.
+    for track, queue, needs in _waiting(Evaluation, challenge):
+        reasons.add((track, Worker.why_unserved(queue, parse_needs(needs), challenge.pk)))
+    notices = {f"Submissions to {track} wait. {reason}" for track, reason in reasons if reason}
+    for track, queue, needs in _waiting(BaselineRun, challenge):
+        if reason := Worker.why_none_of(Worker.doing_chores(queue), parse_needs(needs)):
+            notices.add(f"A baseline of {track} waits for one of the site's workers. {reason}")
+    return sorted(notices, reverse=True)
+
+
+def _waiting(kind: type[Evaluation | BaselineRun], challenge: Challenge) -> list[tuple[str, str, str]]:
+    queued = kind.objects.filter(state=State.QUEUED, version__track__challenge=challenge)
+    return list(queued.values_list("version__track__name", "queue", "needs").distinct())
 
 
 @console_view("console")
@@ -43,7 +56,7 @@ def status(console: Console) -> HttpResponse:
     context: dict[str, object] = {"queue": queue, "workers": workers, "failed_chores": failed_chores}
     failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
     context["failures"] = sorted({one.last_failure for one in failed} - {""})
-    context["unserved"] = unserved_tracks(challenge)
+    context["unserved"] = why_jobs_wait(challenge)
     if wants_fragment(console.request):
         return console.show("_health", **context)
     waiting = challenge.admissions.filter(state=Admission.State.WAITING).count()
