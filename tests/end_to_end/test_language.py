@@ -13,7 +13,7 @@ pytestmark = pytest.mark.thorough
 def test_a_folder_of_text_becomes_a_board_and_the_kit_gives_the_same_score(site, cli, tmp_path):
     require_module("torch")
     folder, kit, mine = tmp_path / "words", tmp_path / "kit", tmp_path / "mine"
-    output_of(cli("prepare", "text", text_folder(tmp_path / "source"), folder, "--target", "poems,news"))
+    output_of(cli("prepare", "text", text_folder(tmp_path / "source"), folder, "--target", "poems,news", "--seed", "1"))
     with editing(folder) as document:
         document["tracks"][0]["model"]["parameters"] = SMALLEST
     site.be("olga")

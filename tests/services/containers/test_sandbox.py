@@ -65,6 +65,7 @@ def test_the_input_is_the_task_and_never_its_test_rows(engine, tmp_path):
     assert task == {
         "benchmark": "selection",
         "task": "first",
+        "objective": "classification",
         "budget": 30,
         "classes": classes,
         "labels": "given",

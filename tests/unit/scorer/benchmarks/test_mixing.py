@@ -127,11 +127,11 @@ def test_a_container_gets_each_rows_source_and_no_test_rows(folder, tmp_path):
 
 def test_a_table_with_a_column_of_sources_is_prepared_for_any_objective(tmp_path):
     rng = np.random.default_rng(0)
-    rows = [(x, 3 * x + rng.normal(scale=0.1), f"site {n % 2}") for n, x in enumerate(rng.normal(size=120))]
+    rows = [(x, 3 * x + rng.normal(scale=0.1), f"site {n % 2}") for n, x in enumerate(rng.normal(size=300))]
     (table := tmp_path / "a.csv").write_bytes(write_table(["x", "y", "site"], rows))
     with pytest.raises(Refused, match="Name that column with --slice"):
         prepare_table(table, tmp_path / "new", benchmark="mixing", label="y")
-    prepare_table(table, tmp_path / "new", benchmark="mixing", label="y", slice="site", assess=False)
+    prepare_table(table, tmp_path / "new", benchmark="mixing", label="y", slice="site", assess=False, seed=1)
     track = datajoust.load(tmp_path / "new").track()
     result = track.evaluate({"site 0": 1, "site 1": 0}).tasks["rows"]
     assert (track.spec.objective, list(result.subgroups)) == ("regression", ["site 0", "site 1"])
