@@ -81,7 +81,7 @@ def test_what_running_work_asked_for_stays_past_the_bound(folder, tmp_path_facto
     with ThreadPoolExecutor(1) as pool:  # as a scorer's own threads do
         (link := tmp_path_factory.mktemp("links") / "a").symlink_to(pool.submit(copy_of, 1).result())
         pool.map(used_once, [2, 3, 4])
-    assert (link.read_bytes()[0], "DATAJOUST_CACHE_MB" in caplog.text) == (1, True)
+    assert (link.exists(), "DATAJOUST_CACHE_MB" in caplog.text) == (True, True)  # A read would count as a use.
     cache.end_work()
     used_once(5)
     assert held(folder) == [4, 5]
