@@ -1,5 +1,6 @@
 import gc
 import os
+from datetime import timedelta
 
 import pyarrow
 from celery import current_app
@@ -9,15 +10,14 @@ from django.db.backends.signals import connection_created
 from django.template.loader import get_template
 from django.urls import get_resolver, reverse
 
-_IDLE_TIMEOUT, _IDLE_SECONDS = "idle_in_transaction_session_timeout", 120
+from datajoust_challenges.base.idle import IdleLimit
+
+_IDLE_LIMIT = IdleLimit(timedelta(minutes=2))
 
 
 def _limit_idle_transactions(connection: BaseDatabaseWrapper, **signal: object) -> None:
-    """So that a web process which freezes inside a transaction does not keep its locks. An operator's limit stands."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            values = [_IDLE_TIMEOUT, f"{_IDLE_SECONDS}s", _IDLE_TIMEOUT]
-            cursor.execute("SELECT set_config(%s, %s, false) WHERE current_setting(%s) = '0'", values)
+    if _IDLE_LIMIT not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, _IDLE_LIMIT)  # Others are taken off the end.
 
 
 def _warm_up() -> None:

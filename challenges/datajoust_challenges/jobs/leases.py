@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from datajoust.data.text import storable
 from datajoust.scoring.work import LeaseLost
+from datajoust_challenges.base.idle import IdleLimit
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import Job, State
 from datajoust_challenges.jobs.turns import gives_way
@@ -92,21 +93,7 @@ def unlocking_if_frozen() -> Iterator[None]:
 
     A process that froze while it held a challenge's lock would otherwise stop every upload to that challenge.
     """
-    if connection.vendor != "postgresql":
-        yield
-        return
-    from psycopg.pq import TransactionStatus
-
-    patience = policy.lease_length() // timedelta(milliseconds=1)
-
-    def limiting(execute: Callable[..., object], *arguments: object) -> object:
-        # For each transaction, since a pooler would hand a session's setting to its next client.
-        if connection.in_atomic_block and connection.connection.info.transaction_status == TransactionStatus.IDLE:
-            with connection.wrap_database_errors:
-                connection.connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = {patience}")
-        return execute(*arguments)
-
-    with connection.execute_wrapper(limiting):
+    with connection.execute_wrapper(IdleLimit(policy.lease_length())):
         yield
 
 

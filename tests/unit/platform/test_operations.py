@@ -231,6 +231,7 @@ def test_the_client_waits_out_an_outage_but_not_a_full_disk_and_passes_on_the_si
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite cannot take a lock from a process")
 def test_the_web_servers_transactions_cannot_idle_for_ever(db):
-    script = "import datajoust_platform.wsgi; from django.db import connection; cursor = connection.cursor(); "
+    script = "import datajoust_platform.wsgi; from django.db import connection, transaction\n"
+    script += "with transaction.atomic(), connection.cursor() as cursor: "
     script += "cursor.execute('SHOW idle_in_transaction_session_timeout'); print(*cursor.fetchone())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "2min"
