@@ -9,7 +9,7 @@ import pytest
 from tests.support import editing, id_list
 from tests.support.deployments import DATAJOUST, embedded_only
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

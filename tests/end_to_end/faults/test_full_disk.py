@@ -15,7 +15,7 @@ from datajoust.data.submission import Submission
 from tests.support import id_list, require
 from tests.support.deployments import embedded_only, wait_for
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow  # `make faults` runs it.
 PAGE = 4096
 
 
