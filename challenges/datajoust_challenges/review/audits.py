@@ -1,5 +1,6 @@
 """Running an entry again, and comparing the results."""
 
+from collections.abc import Collection
 from math import isclose
 
 from datajoust.resampling.certainty import interval
@@ -65,7 +66,7 @@ def settle(round_: Round) -> None:
         if not all(one.is_finished for one in evaluations):
             continue
         scores = scores_of(audit)
-        audit.verdict = _verdict(evaluations[0], evaluations[1], scores)
+        audit.verdict = _verdict(evaluations[1], scores, _agreeing_across_devices(*evaluations))
         audit.save(update_fields=["verdict"])
         changes = [[split, str(first), str(second)] for split, (first, second) in scores.items()]
         subject = f"{entry}: {audit.get_verdict_display().lower()}"
@@ -75,8 +76,9 @@ def settle(round_: Round) -> None:
 
 
 def _verdict(
-    earlier: Evaluation, rerun: Evaluation, scores: dict[str, tuple[float | None, float | None]]
+    rerun: Evaluation, scores: dict[str, tuple[float | None, float | None]], agreeing: Collection[str] = ()
 ) -> Audit.Verdict:
+    """`agreeing` are splits whose scores need not be close."""
     if rerun.state not in (State.SCORED, State.REJECTED):
         return Audit.Verdict.FAILED
     scorer = rerun.version.scorer
@@ -84,20 +86,20 @@ def _verdict(
     if scorer.measure.has_unit:  # An error in dollars differs between processors by more, and one in farads never does.
         tolerance, exact = max(tolerance, _EXACT), 0
     agree = all(
-        first is not None
-        and second is not None
-        and (isclose(first, second, rel_tol=tolerance, abs_tol=exact) or _agree_across_devices(earlier, rerun, split))
+        first is not None and second is not None and isclose(first, second, rel_tol=tolerance, abs_tol=exact)
         for split, (first, second) in scores.items()
+        if split not in agreeing
     )
     return Audit.Verdict.REPRODUCED if agree else Audit.Verdict.DIFFERS
 
 
-def _agree_across_devices(earlier: Evaluation, rerun: Evaluation, split: str) -> bool:
+def _agreeing_across_devices(earlier: Evaluation, rerun: Evaluation) -> set[str]:
     """Another device rounds differently, which moves a network as another seed would. The interval covers that."""
-    first, second = (one.scores.get(split=split) for one in (earlier, rerun))
-    devices = {one.result.get("device") for one in (first, second)}
-    resamples = Resamples.objects.filter(score=first).first()
-    if len(devices) < 2 or not all(devices) or resamples is None:
-        return False
-    ends = interval(resamples.as_array(), first.value, rerun.version.measure)
-    return ends is not None and ends[0] <= second.value <= ends[1]
+    again, splits = {score.split: score for score in rerun.scores.all()}, set()
+    for resamples in Resamples.objects.filter(score__evaluation=earlier, score__split__in=again):
+        first, second = resamples.score, again[resamples.score.split]
+        devices = {first.result.get("device"), second.result.get("device")}
+        ends = interval(resamples.as_array(), first.value, rerun.version.measure)
+        if len(devices) == 2 and all(devices) and ends and ends[0] <= second.value <= ends[1]:
+            splits.add(first.split)
+    return splits

@@ -110,9 +110,8 @@ def _check_figures(result: Result, track: Track[Any]) -> None:
     if track.description.board.shared_credit:
         credited = fsum(result.found.values())
         _require(isclose(credited, result.score, abs_tol=slack), "its credits do not add up to its score")
-        _check_shown(task.found)
-        if credits := task.found.values():
-            _require(min(credits) >= 0 and abs(sum(credits) - task.score) <= slack, "its finds do not make its score")
+    else:
+        _require(not result.found, "its track shares no credit")
 
 
 def _check_resamples(values: list[float]) -> None:

@@ -92,7 +92,7 @@ def test_each_fault_is_named_and_changes_nothing(held):
         "1,000 resamples": with_value(document, [*PUBLIC, "resamples", 0], ...),
         "lacks one of its metrics": with_value(document, [*TASK, "metrics"], {}),
         "a pick is out of range": with_value(document, [*TASK, "choices", 0], -1),
-        "do not make its score": with_value(document, [*TASK, "found"], {"p1": 99}),
+        "shares no credit": with_value(document, [*TASK, "found"], {"p1": 99}),
         "a cost is negative": with_value(document, [*PUBLIC, "usage", "cost_usd"], -1),
         "holds a NUL": with_value(document, [*PUBLIC, "notes"], ["\0"]),
         "too large to show": with_value(document, [*PUBLIC, "notes"], ["x" * 4000] * 600),
