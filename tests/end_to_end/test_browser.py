@@ -36,7 +36,7 @@ def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser
     expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @embedded_only
 def test_the_page_updates_by_itself_once_a_worker_starts(deployment, browser, folder):
     site = deployment.start("serve", "--port", "0", "--no-worker")

@@ -193,7 +193,7 @@ class FlakyLink:
                 (far if source is near else near).sendall(chunk)
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @mainly("embedded", "production")
 def test_transfers_resume_over_a_link_that_keeps_breaking(site, cli, folder, tmp_path):
     for split, count in {"pool": 90, "dev": 30, "public": 80, "private": 70}.items():

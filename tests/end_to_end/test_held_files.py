@@ -10,7 +10,7 @@ import datajoust
 from datajoust_challenges.transfers.uploads import PART_SIZE
 from tests.support import id_list
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

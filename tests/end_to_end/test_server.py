@@ -72,7 +72,7 @@ def test_a_submission_survives_its_worker_being_killed(deployment, tmp_path):
     assert deployment.manage("shell", "-v0", "-c", script).split() == ["2", "3"]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @mainly("production", "embedded")
 def test_a_worker_elsewhere_scores_an_upload_whose_message_was_lost(deployment, folder, tmp_path):
     deployment.environment["DATAJOUST_LEASE_SECONDS"] = "3"

@@ -88,7 +88,7 @@ def test_the_example_beats_random_and_scores_as_its_files_do(engine, python_imag
     assert sign * json.loads(run.out)["score"] > sign * random
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.parametrize("closed", BENCHMARKS + WITHOUT_EXAMPLES, indirect=True)
 def test_the_kits_example_builds_and_scores(engine, python_image, closed, tmp_path):
     zipfile.ZipFile(io.BytesIO(kit_of(closed))).extractall(kit := tmp_path / "kit")
