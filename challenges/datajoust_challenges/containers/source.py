@@ -85,8 +85,7 @@ class ImageSource(EntrySource):
     @cached_property
     def platforms(self) -> str:
         """Of the workers that would run an image now, as `docker build --platform` takes them."""
-        ours = (None, self.version.track.challenge_id)
-        workers = [one for one in Worker.serving(self.track.spec.container.queue) if one.challenge_id in ours]
+        workers = Worker.serving(self.track.spec.container.queue, self.version.track.challenge_id)
         return ",".join(sorted({f"linux/{one.has.architecture}" for one in workers if one.has.architecture}))
 
     @property

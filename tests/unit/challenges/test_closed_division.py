@@ -247,3 +247,10 @@ def test_files_and_containers_never_share_a_board(db, sent, person, tmp_path):
     rescores.start(None, board)
     rescored = worked(evaluation.submission.evaluations.get(is_current=False))
     assert (evaluation.state, rescored.rejection["problems"][0]["rule"]) == ("scored", "division")
+
+
+def test_the_submit_page_names_the_platform_of_the_challenges_own_worker(ada, challenge):
+    assert "--platform linux/" not in ada.get(SUBMIT).text
+    has = WITH_ENGINE.model_copy(update={"architecture": "arm64"})
+    workers.report_alive("lab", {"containers": 1}, has, is_own=True, challenge_id=challenge.pk)
+    assert "--platform linux/arm64" in ada.get(SUBMIT).text
