@@ -211,7 +211,12 @@ class TrackVersion(models.Model):
 
 
 def unclosed(round_path: str = "") -> models.Q:
-    """For a query: the round at this path, such as `board__round__`, has not closed."""
+    """For a query: the round at this path, such as `board__round__`, has not closed for every team."""
+    return before_deadline(round_path) | models.Q(**{f"{round_path}extended_to__gte": timezone.now()})
+
+
+def before_deadline(round_path: str = "") -> models.Q:
+    """The same, without regard to extensions."""
     return models.Q(**{f"{round_path}closes_at": None}) | models.Q(**{f"{round_path}closes_at__gte": timezone.now()})
 
 
@@ -221,6 +226,7 @@ class Round(models.Model):
     title = models.CharField(max_length=200)
     opens_at = models.DateTimeField()
     closes_at = models.DateTimeField(null=True, blank=True)
+    extended_to = models.DateTimeField(null=True, blank=True)  # the end of the last of its teams' extensions
     reveal_at = models.DateTimeField(null=True, blank=True)
     zone = models.CharField(max_length=64, default="UTC")  # in which times were entered, and days are counted
     # Quotas for each team and track. Empty is no limit.
@@ -246,17 +252,34 @@ class Round(models.Model):
         return self.opens_at <= timezone.now()
 
     @property
-    def has_closed(self) -> bool:
+    def ends_at(self) -> datetime | None:
+        """When it closes for the last team. For one team's deadline, see `teams.deadlines`."""
+        return self.closes_at and max(self.closes_at, self.extended_to or self.closes_at)
+
+    @property
+    def is_past_deadline(self) -> bool:
+        """Teams with an extension may still be at work."""
         return self.closes_at is not None and self.closes_at < timezone.now()
 
     @property
+    def has_closed(self) -> bool:
+        """For every team."""
+        return self.ends_at is not None and self.ends_at < timezone.now()
+
+    @property
     def is_open(self) -> bool:
-        return self.has_opened and not self.has_closed
+        """To every team."""
+        return self.has_opened and not self.is_past_deadline
+
+    @property
+    def reveal_due_at(self) -> datetime | None:
+        """The time that was set, unless an extension ends later. A review can hold it up further."""
+        return self.reveal_at and max(self.reveal_at, self.ends_at or self.reveal_at)
 
     @property
     def revealed_at(self) -> datetime | None:
         """Past or future. None while that is not known."""
-        return self.reviewed_at if self.finalists else self.reveal_at
+        return self.reviewed_at if self.finalists else self.reveal_due_at
 
     @property
     def is_revealed(self) -> bool:

@@ -30,7 +30,7 @@ def is_in_play(version: TrackVersion) -> bool:
 def note_spent() -> None:
     """Remember what has been shown, since rounds and versions can change afterwards."""
     now = timezone.now()
-    unnoted = Board.objects.select_related("round", "version")
+    unnoted = Board.objects.exclude(round__extended_to__gte=now).select_related("round", "version")
     is_out = Q(round__reveal_at__lte=now, round__finalists=None) | Q(round__reviewed_at__lte=now)
     for board in unnoted.filter(is_out).exclude(revealed_version=F("version")):
         _spend(board, board.version.private, "revealed_version")
@@ -54,12 +54,13 @@ def guarding_reveals(by: Person | None, challenge: Challenge, confirmed: str) ->
     So must any warning that the change adds to the list yielded.
     """
     note_spent()
-    before, closed = _risks(challenge), {one.pk for one in Round.objects.filter(challenge=challenge) if one.has_closed}
+    before = _risks(challenge)
+    closed = {one.pk for one in Round.objects.filter(challenge=challenge) if one.is_past_deadline}
     warnings: list[str] = []
     yield warnings
     note_spent()
     warnings += sorted({text for key, text in _risks(challenge).items() if key not in before})
-    reopened = (one for one in Round.objects.filter(pk__in=closed) if not one.has_closed)
+    reopened = (one for one in Round.objects.filter(pk__in=closed) if not one.is_past_deadline)
     warnings += [f"{one} has closed, and this opens it again." for one in reopened]
     if warnings and (asked := NeedsConfirmation(warnings)).token != confirmed:
         raise asked
@@ -92,7 +93,8 @@ def _risks(challenge: Challenge) -> dict[tuple[object, ...], str]:
                 note(_REUSES, spent.sha256, None, spent.round_title, spent.challenge_id, keeper.round)
     for board in boards:
         round_, version = board.round, board.version
-        is_due = round_.reveal_at is not None and round_.reveal_at <= timezone.now()  # even if a review holds it up
+        # Even if a review holds it up.
+        is_due = round_.reveal_due_at is not None and round_.reveal_due_at <= timezone.now()
         if is_due and round_.challenge_id == challenge.pk and version.private and board.has_entries():
             risks["shown", board.pk, version.pk] = _SHOWS.format(round_)
         for sha256 in (*version.visible, *version.hidden):
@@ -109,5 +111,5 @@ def _exposure(sha256: str, board: Board, keeper: Board) -> str | None:
         return _GIVES if awaits_reveal or not keeper.round.has_closed else None
     if sha256 not in board.version.private:
         return _SCORES if awaits_reveal else None
-    reveal, closes = board.round.reveal_at, keeper.round.closes_at
+    reveal, closes = board.round.reveal_due_at, keeper.round.ends_at
     return _EXPOSES if reveal and not board.round.is_revealed and (closes is None or closes > reveal) else None

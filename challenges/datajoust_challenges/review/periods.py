@@ -14,7 +14,7 @@ from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import locked, organizing
-from datajoust_challenges.hosting.models import Board, Round
+from datajoust_challenges.hosting.models import Board, Round, unclosed
 from datajoust_challenges.hosting.signals import note_change
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import UNFINISHED, State
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 def advance_reviews() -> None:
-    closed = Round.objects.filter(finalists__isnull=False, reviewed_at=None, closes_at__lt=timezone.now())
+    closed = Round.objects.filter(finalists__isnull=False, reviewed_at=None).exclude(unclosed())
     for round_ in closed.select_related("challenge"):
         try:
             with locked(round_.challenge):
@@ -75,7 +75,7 @@ def unsettled(round_: Round) -> list[str]:
     else:
         counts["failed submissions, to retry or disqualify"] = evaluations.filter(state=State.FAILED).count()
         counts |= sum((Counter(entries_of(board).undecided()) for board in round_.boards.all()), Counter[str]())
-        is_early = round_.closes_at is None or timezone.now() < round_.closes_at + policy.lease_length() / 2
+        is_early = round_.ends_at is None or timezone.now() < round_.ends_at + policy.lease_length() / 2
         others = ["the last uploads"] * is_early
     return [f"{name} ({count})" for name, count in counts.items() if count] + others
 

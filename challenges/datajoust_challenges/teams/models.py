@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from datajoust_challenges.hosting.models import Challenge, Terms
+from datajoust_challenges.hosting.models import Challenge, Round, Terms
 
 
 class Team(models.Model):
@@ -108,3 +108,18 @@ class Acceptance(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} accepted {self.terms}"
+
+
+class Extension(models.Model):
+    """More time for one team in one round. Change it only through `teams.extensions`, which keeps the round in step."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="extensions")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="extensions")
+    until = models.DateTimeField()
+
+    class Meta:
+        ordering = ["until", "pk"]
+        constraints = [models.UniqueConstraint(fields=["round", "team"], name="one_extension_per_team")]
+
+    def __str__(self) -> str:
+        return f"{self.team} in {self.round}"
