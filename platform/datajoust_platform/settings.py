@@ -139,7 +139,6 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
-    # Only what `datajoust_challenges.base.queries` compiles is ever prepared.
     DATABASES["default"]["OPTIONS"]["prepare_threshold"] = None if _is_pooled else 1
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 # Limits on sign-in attempts are counted here, so all web processes must share it.
@@ -242,7 +241,6 @@ if MAIL_IS_CONFIGURED:
 # Accounts
 
 AUTH_USER_MODEL = "accounts.User"
-SESSION_ENGINE = "datajoust_platform.accounts.sessions"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},

@@ -8,7 +8,6 @@ from django.utils import timezone
 from ninja.errors import HttpError
 
 from datajoust.core.tokens import ACCOUNT_PREFIX, digest_of, new_secret
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 
@@ -61,7 +60,7 @@ class Token(models.Model):
 
     @classmethod
     def of(cls, secret: str) -> "Token | None":
-        return _known(digest_of(secret)).first()
+        return cls.objects.select_related("user").filter(digest=digest_of(secret), user__is_active=True).first()
 
     @classmethod
     def find(cls, secret: str) -> "Token | None":
@@ -84,8 +83,3 @@ class Token(models.Model):
         if token.used_at is None or token.used_at < timezone.now() - timedelta(minutes=5):
             cls.objects.filter(pk=token.pk).update(used_at=timezone.now())
         return token
-
-
-@compiled
-def _known(digest: str) -> models.QuerySet[Token]:
-    return Token.objects.select_related("user").filter(digest=digest, user__is_active=True)

@@ -1,1 +1,1 @@
-"""What every app shares: stored files, forms, compiled queries and the ways to refuse."""
+"""What every app shares: stored files, forms, requests that wait for news, and the ways to refuse."""

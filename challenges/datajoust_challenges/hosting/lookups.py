@@ -2,30 +2,15 @@
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
 from django.http import Http404
 
 from datajoust.core.errors import quoted, suggestion
-from datajoust_challenges.base.queries import compiled, prefetched
 from datajoust_challenges.hosting.models import Board, Challenge, Round
-
-
-@compiled
-def _rounds(challenge_name: str) -> QuerySet[Round]:
-    return Round.objects.filter(challenge__name=challenge_name).select_related("challenge")
-
-
-@compiled
-def _boards(round_: Round) -> QuerySet[Board]:
-    return Board.objects.filter(round=round_).select_related("track", "version")
 
 
 def challenge_named(name: str) -> Challenge | None:
     """With its rounds."""
-    if not (rounds := _rounds(name).all()):
-        return Challenge.objects.filter(name=name).first()
-    prefetched(challenge := rounds[0].challenge, "rounds", rounds)
-    return challenge
+    return Challenge.objects.filter(name=name).prefetch_related("rounds").first()
 
 
 def find_round(challenge: Challenge, name: str | None) -> Round:
@@ -39,9 +24,7 @@ def find_round(challenge: Challenge, name: str | None) -> Round:
 
 
 def boards_of(round_: Round) -> list[Board]:
-    for board in (boards := _boards(round_).all()):
-        board.round = round_
-    return boards
+    return list(round_.boards.select_related("track", "version"))
 
 
 def find_board(boards: list[Board], track_name: str | None) -> Board:

@@ -13,7 +13,6 @@ from datajoust.results import Measure, Split
 from datajoust.scoring import track as scoring
 from datajoust.scoring.work import StoredTrack
 from datajoust_challenges.base.blobs import Blob, local_path
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.web import Visitor
 
 # What teams send to a board. Higher apps add their models, each with a `board`, a `team` and that team's `heirs`.
@@ -54,7 +53,7 @@ class Challenge(models.Model):
         return ([one for one in begun if one.is_open] or begun or rounds[:1])[-1]
 
     def is_organized_by(self, visitor: Visitor) -> bool:
-        return visitor.is_authenticated and _organizing(self, visitor.pk).exists()
+        return visitor.is_authenticated and self.organizers.filter(pk=visitor.pk).exists()
 
     def boards(self) -> "models.QuerySet[Board]":
         return Board.objects.filter(round__challenge=self)
@@ -64,7 +63,7 @@ class Challenge(models.Model):
         self.rounds.update(carried_at=None)
 
     def current_terms(self) -> "Terms | None":
-        latest = _terms_newest_first(self).first()
+        latest = Terms.objects.filter(challenge=self).last()
         return latest if latest and latest.text else None
 
     def page(self, name: str) -> str:
@@ -104,16 +103,6 @@ class LastPublished(models.Model):
 
     def __str__(self) -> str:
         return str(self.challenge)
-
-
-@compiled
-def _organizing(challenge: Challenge, user_id: int) -> models.QuerySet[Any]:
-    return Challenge.organizers.through.objects.filter(challenge=challenge, user=user_id)
-
-
-@compiled
-def _terms_newest_first(challenge: Challenge) -> models.QuerySet[Terms]:
-    return Terms.objects.filter(challenge=challenge).reverse()
 
 
 class Announcement(models.Model):
@@ -350,11 +339,6 @@ class Board(models.Model):
         """Whether any participant has submitted, or sent a prompt."""
         competing = {"board": self, "team__is_baseline": False, "team__is_trial": False}
         return any(model.objects.filter(**competing).exists() for model in ENTRY_MODELS)
-
-
-@compiled
-def board_with_challenge(board_id: int) -> models.QuerySet[Board]:
-    return Board.objects.filter(pk=board_id).select_related("round__challenge")
 
 
 class SpentFile(models.Model):

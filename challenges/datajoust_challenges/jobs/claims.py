@@ -1,17 +1,15 @@
 """Giving a worker the next job that it can do. Every kind of worker comes through here."""
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from datajoust.scoring.matching import Capabilities, JobNeeds, lacks, parse_needs
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import hold
 from datajoust_challenges.jobs.capacity import free_gpus
 from datajoust_challenges.jobs.leases import Lease
@@ -22,14 +20,6 @@ from datajoust_challenges.jobs.turns import in_order
 class Claim(NamedTuple):
     lease: Lease
     time_limit: int  # in seconds
-
-
-def _candidates(job_type: type[Job], named: int, queue: str, in_turn: bool, now: datetime) -> QuerySet[Any, Any]:
-    jobs = in_order(job_type, queue, now) if in_turn else job_type.objects.filter(pk=named, state=State.QUEUED)
-    return jobs.values_list("pk", "time_limit", "needs")
-
-
-_all_candidates = compiled(_candidates)
 
 
 def claim_next(
@@ -49,10 +39,13 @@ def claim_next(
     in_turn, refused, unmet = bool(queue) and issubclass(job_type, TeamJob), None, list[str]()
 
     def find_head() -> Any:
-        arguments = (job_type, named, queue, in_turn, timezone.now())
-        if not (unmet or among):
-            return _all_candidates(*arguments).first()
-        return _candidates(*arguments).filter(among or Q()).exclude(needs__in=unmet).first()
+        jobs = (
+            in_order(job_type, queue, timezone.now())
+            if in_turn
+            else job_type.objects.filter(pk=named, state=State.QUEUED)
+        )
+        jobs = jobs.exclude(needs__in=unmet) if unmet else jobs
+        return jobs.filter(among or Q()).values_list("pk", "time_limit", "needs").first()
 
     # When another worker is quicker the head changes, and this one takes the next.
     while (head := find_head()) and head != refused:

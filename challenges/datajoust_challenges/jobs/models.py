@@ -1,5 +1,4 @@
 import re
-from datetime import datetime
 from typing import Any, ClassVar
 
 from django.apps import apps
@@ -8,7 +7,6 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from datajoust.scoring.matching import Capabilities, JobNeeds, lacks
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.jobs import policy
 
 
@@ -110,7 +108,7 @@ class Worker(models.Model):
     @classmethod
     def serving(cls, queue: str, challenge_id: int = 0) -> list["Worker"]:
         """Those that work for every challenge, and any that are that challenge's own."""
-        alive = _seen_since(timezone.now() - policy.lease_length(), challenge_id).all()
+        alive = cls.alive().filter(models.Q(challenge=None) | models.Q(challenge=challenge_id))
         return [one for one in alive if one.pool_of(queue)[1]]
 
     @classmethod
@@ -142,8 +140,3 @@ class Worker(models.Model):
         """The queues that share processes with this one, and how many those are."""
         pools = ((queues.split(","), processes) for queues, processes in self.pools.items())
         return next((pool for pool in pools if queue in pool[0]), ([], 0))
-
-
-@compiled
-def _seen_since(moment: datetime, challenge_id: int) -> models.QuerySet[Worker]:
-    return Worker.objects.filter(models.Q(challenge=None) | models.Q(challenge=challenge_id), seen_at__gte=moment)

@@ -1,13 +1,10 @@
 """Finds jobs whose worker or message was lost. Any number of sweepers may run at once."""
 
 import logging
-from datetime import datetime
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from datajoust.scoring.matching import Capabilities
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.capacity import can_start, has_free_process, someone_waits
 from datajoust_challenges.jobs.dispatch import send
@@ -21,14 +18,11 @@ BATCH = 50
 _LOST = "The worker stopped, or ran out of time or memory."
 
 
-@compiled
-def _due(job_type: type[Job], now: datetime) -> QuerySet[Job, tuple[str, str]]:
-    return job_type.objects.filter(due_at__lte=now).order_by().values_list("state", "queue").distinct()
-
-
 def sweep() -> None:
     for job_type in job_types():
-        due = set(_due(job_type, timezone.now()).all())
+        due = set(
+            job_type.objects.filter(due_at__lte=timezone.now()).order_by().values_list("state", "queue").distinct()
+        )
         if any(state == State.RUNNING for state, _ in due):
             _release_expired(job_type)
         for queue in sorted({queue for _, queue in due}):

@@ -8,10 +8,9 @@ from datetime import datetime
 from functools import reduce
 from typing import Any
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.jobs.capacity import someone_waits
 from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
 
@@ -24,52 +23,25 @@ def in_order(job_type: type[Job], queue: str, now: datetime) -> QuerySet[Any]:
     return ready.filter(due_at__isnull=False).order_by("in_background", "pk")  # `due_at` has their only index.
 
 
-def _live(job_type: type[TeamJob], queue: str) -> QuerySet[Any]:
-    return job_type.objects.filter(queue=queue, in_background=False)
-
-
-@compiled
-def _running_turns(job_type: type[TeamJob], queue: str) -> QuerySet[Any, tuple[int]]:
-    return _live(job_type, queue).filter(state=State.RUNNING).order_by("-turn").values_list("turn")
-
-
-@compiled
-def _waiting_turns(job_type: type[TeamJob], queue: str, now: datetime) -> QuerySet[Any, tuple[int]]:
-    return in_order(job_type, queue, now).filter(in_background=False).values_list("turn")
-
-
-@compiled
-def _newest_ids(job_type: type[TeamJob]) -> QuerySet[Any, tuple[int]]:
-    return job_type.objects.order_by("-pk").values_list("pk")
-
-
-@compiled
-def _turns_had(job_type: type[TeamJob], queue: str, team: Model) -> QuerySet[Any, tuple[int]]:
-    had = _live(job_type, queue).filter(**{job_type.team_path: team}).exclude(state=State.CANCELLED, started_at=None)
-    return had.order_by("-turn").values_list("turn")
-
-
 def turn_for(job: TeamJob) -> int:
     kind, queue = type(job), job.queue
-    heads = (_running_turns(kind, queue).first(), _waiting_turns(kind, queue, timezone.now()).first())
-    if not (served := [head[0] for head in heads if head]):
+    turns = kind.objects.filter(queue=queue, in_background=False).values_list("turn", flat=True)
+    running = turns.filter(state=State.RUNNING).order_by("-turn")
+    waiting = turns.filter(state=State.QUEUED, not_before__lte=timezone.now()).order_by("turn")
+    if not (served := [turn for turn in (running.first(), waiting.first()) if turn is not None]):
         # No turn is greater than its job's id, so this one follows them all, and the past is forgotten.
-        return (_newest_ids(kind).first() or (0,))[0] + 1
-    last = _turns_had(kind, queue, reduce(getattr, job.team_path.split("__"), job)).first()
-    return min(served) if last is None else max(min(served), last[0] + 1)
-
-
-@compiled
-def _ahead(
-    job_type: type[TeamJob], queue: str, now: datetime, in_background: bool, turn: int, job_id: int
-) -> QuerySet[Any]:
-    before = Q(in_background=in_background) & (Q(turn__lt=turn) | Q(turn=turn, pk__lt=job_id))
-    return in_order(job_type, queue, now).filter(before | Q(in_background__lt=in_background))
+        return (kind.objects.aggregate(newest=Max("pk"))["newest"] or 0) + 1
+    team = reduce(getattr, job.team_path.split("__"), job)
+    had = turns.filter(**{job.team_path: team}).exclude(state=State.CANCELLED, started_at=None)
+    last = had.order_by("-turn").first()
+    return min(served) if last is None else max(min(served), last + 1)
 
 
 def place_of(job: TeamJob) -> int:
     """From 1. Another team's job can still come before it, if it is not in the turn that is being served."""
-    return 1 + _ahead(type(job), job.queue, timezone.now(), job.in_background, job.turn, job.pk).count()
+    before = Q(in_background=job.in_background) & (Q(turn__lt=job.turn) | Q(turn=job.turn, pk__lt=job.pk))
+    ready = in_order(type(job), job.queue, timezone.now())
+    return 1 + ready.filter(before | Q(in_background__lt=job.in_background)).count()
 
 
 def gives_way(job_type: type[Job], job_id: int, worker_name: str) -> bool:

@@ -3,14 +3,13 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q
 from django.utils import timezone
 
 from datajoust.scoring.matching import Capabilities
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.capacity import someone_waits
-from datajoust_challenges.jobs.models import Job, State, Worker, job_types
+from datajoust_challenges.jobs.models import State, Worker, job_types
 
 
 def report_alive(name: str, pools: dict[str, int], has: Capabilities | None = None, **fields: Any) -> None:
@@ -23,12 +22,8 @@ def report_alive(name: str, pools: dict[str, int], has: Capabilities | None = No
 
 
 def has_waiting(queue: str) -> bool:
-    return any(_waiting(job_type, queue).exists() for job_type in job_types())
-
-
-@compiled
-def _waiting(job_type: type[Job], queue: str) -> QuerySet[Job]:
-    return job_type.objects.filter(queue=queue, state=State.QUEUED, due_at__isnull=False)
+    waiting = Q(queue=queue, state=State.QUEUED, due_at__isnull=False)
+    return any(job_type.objects.filter(waiting).exists() for job_type in job_types())
 
 
 def is_stalled(name: str, queues: list[str]) -> bool:

@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 from itertools import product
 from operator import attrgetter
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from datajoust.arrays import blocks
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.hosting.locks import locked
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.leaderboards.models import Change, Placing
@@ -26,7 +25,7 @@ _MOST_TEAMS = 500  # Beyond this, one reading of the whole board is quicker.
 def place(board: Board, team_ids: Collection[int] | None = None) -> None:
     """For these teams, or for all. The caller has read the board under its lock, or the challenge's."""
     # With every change that is noted, or the board would have a moment that mixes two track versions.
-    if changes := dict(_changes(board).all()):
+    if changes := dict(board.changes.values_list("pk", "team")):
         board.changes.filter(pk__lte=max(changes)).delete()
         is_for_all = team_ids is None or None in changes.values()
         team_ids = None if is_for_all else {*(team_ids or ()), *filter(None, changes.values())}
@@ -43,20 +42,8 @@ def place(board: Board, team_ids: Collection[int] | None = None) -> None:
     board.placed_at = now
 
 
-@compiled
-def _changes(board: Board) -> QuerySet[Change, tuple[int, int | None]]:
-    return Change.objects.filter(board=board).values_list("pk", "team")
-
-
-@compiled
-def _shown_of_team(team_id: int) -> QuerySet[Placing]:
-    return Placing.objects.filter(until=None, team=team_id)
-
-
 def _shown(board: Board, team_ids: Collection[int] | None) -> Iterable[Placing]:
     """A team's are not filtered by board, whose index SQLite would then read whole."""
-    if team_ids and len(team_ids) == 1:
-        return _shown_of_team(*team_ids).all()
     return Placing.objects.filter(Q(board=board) if team_ids is None else Q(team__in=team_ids), until=None)
 
 
@@ -74,7 +61,7 @@ def _wanted(board: Board, entries: Entries, now: datetime) -> Iterator[Placing]:
 
 def catch_up(board: Board) -> None:
     """Apply the changes that have been noted. It costs one query where there are none."""
-    if not _changes(board).exists():
+    if not board.changes.exists():
         return
     with locked(board.round.challenge):
         board.refresh_from_db()

@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from datajoust_challenges.base.forms import Form
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import PAGE_SIZE, wants_fragment
 from datajoust_challenges.hosting.lookups import find_board
@@ -32,7 +31,6 @@ class ViewForm(Form):
     sort = forms.CharField(required=False)
 
 
-@compiled
 def _unscored(board: Board) -> QuerySet[Evaluation]:
     waiting = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
     return waiting.filter(submission__team__is_trial=False).exclude(submission__in=reviews.outcomes.entered())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -17,7 +17,6 @@ from datajoust.sandbox.spec import HostFault
 from datajoust.scoring.matching import Capabilities
 from datajoust.scoring.work import LeaseLost, Report
 from datajoust_challenges.base import blobs
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.waiting import WaitingRoom
 from datajoust_challenges.jobs import policy
@@ -58,17 +57,14 @@ class _Wanted:
         return is_allowed and can_start(jobs.needs, self.has, within)
 
 
-@compiled
-def _ready(now: datetime) -> QuerySet[Evaluation, Any]:
-    alike = ("version__track__challenge", "queue", "needs")
-    ready = Evaluation.objects.filter(state=State.QUEUED, not_before__lte=now).values("in_background", *alike)
-    counted: QuerySet[Evaluation, Any] = ready.annotate(first=Min("pk"), total=Count("pk"))
-    return counted.values_list("in_background", "first", *alike, "total")
-
-
 def _waiting_jobs() -> list[_Waiting]:
     """Those that have waited longest come first."""
-    return sorted(_Waiting(*row) for row in _ready(timezone.now()).all())
+    alike = ("version__track__challenge", "queue", "needs")
+    ready = Evaluation.objects.filter(state=State.QUEUED, not_before__lte=timezone.now())
+    counted: QuerySet[Evaluation, Any] = ready.values("in_background", *alike).annotate(
+        first=Min("pk"), total=Count("pk")
+    )
+    return sorted(_Waiting(*row) for row in counted.values_list("in_background", "first", *alike, "total"))
 
 
 def _with_a_job(idle: Mapping[str, _Wanted]) -> Iterator[str]:
@@ -104,7 +100,7 @@ def claim(request: HttpRequest, token: WorkerToken, asked: ClaimRequest) -> Offe
 
 
 def sign_off(token: WorkerToken, instance: str) -> None:
-    if _known(name := token.worker_name(instance)).exists():
+    if Worker.objects.filter(name=(name := token.worker_name(instance))).exists():
         WorkerToken.objects.filter(pk=token.pk).update(stopped_at=timezone.now())
     report_stopped(name)
 
@@ -117,13 +113,8 @@ def _served(token: WorkerToken, asked: ClaimRequest) -> list[str]:
     return sorted({one for one in queues if one in for_files or (asked.capabilities.engine and "." not in one)})
 
 
-@compiled
-def _known(name: str) -> QuerySet[Worker]:
-    return Worker.objects.filter(name=name)
-
-
 def _note_contact(token: WorkerToken, name: str, queues: list[str], has: Capabilities) -> None:
-    if not _known(name).exists():
+    if not Worker.objects.filter(name=name).exists():
         others = Worker.objects.filter(is_own=True, challenge=token.challenge_id)
         if others.count() >= MAX_RUNNING:
             others.exclude(pk__in=Worker.alive()).delete()
@@ -132,13 +123,9 @@ def _note_contact(token: WorkerToken, name: str, queues: list[str], has: Capabil
     report_alive(name, {",".join(queues): 1} if queues else {}, has, is_own=True, challenge_id=token.challenge_id)
 
 
-@compiled
-def _running(lease: UUID) -> QuerySet[Evaluation]:
-    return Evaluation.objects.filter(state=State.RUNNING, lease=lease).select_related("submission__team", "version")
-
-
 def held_with(token: WorkerToken, lease: UUID) -> Evaluation | None:
-    return next((one for one in _running(lease).all() if one.worker.endswith(token.suffix)), None)
+    running = Evaluation.objects.filter(state=State.RUNNING, lease=lease).select_related("submission__team", "version")
+    return next((one for one in running if one.worker.endswith(token.suffix)), None)
 
 
 def _claimed_before(token: WorkerToken, key: UUID) -> Lease | None:

@@ -2,7 +2,6 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.hosting.models import Challenge, TrackVersion
 
 
@@ -38,7 +37,6 @@ class WorkerToken(models.Model):
         return f"{self.name}@{instance}{self.suffix}"
 
 
-@compiled
 def token_with(digest: str) -> models.QuerySet[WorkerToken]:
     return WorkerToken.objects.filter(digest=digest).exclude(made_by__is_active=False).select_related("challenge")
 

@@ -13,7 +13,6 @@ from datajoust.resampling.similarity import sketch
 from datajoust.results import SPLITS, Result
 from datajoust.scoring.matching import parse_needs
 from datajoust_challenges.base.blobs import KEPT, store_bytes
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
 from datajoust_challenges.jobs.turns import place_of
@@ -67,7 +66,7 @@ class Submission(models.Model):
 
     def current_evaluation(self) -> "Evaluation":
         """It shares what has been read of the submission and its board."""
-        evaluation = _current_evaluation(self).get()
+        evaluation = Evaluation.objects.get(submission=self, is_current=True)
         evaluation.submission = self
         if evaluation.version_id == self.board.version_id:
             evaluation.version = self.board.version
@@ -123,20 +122,8 @@ class Evaluation(TeamJob):
         return place_of(self) if self.state == State.QUEUED else None
 
 
-@compiled
 def submission_to_show(submission_id: int) -> models.QuerySet[Submission]:
     return Submission.objects.filter(pk=submission_id).select_related(*RELATED)
-
-
-@compiled
-def _current_evaluation(submission: Submission) -> models.QuerySet[Evaluation]:
-    return Evaluation.objects.filter(submission=submission, is_current=True)
-
-
-@compiled
-def evaluation_in_full(evaluation_id: int) -> models.QuerySet[Evaluation]:
-    related = ("submission__team", "submission__board__round__challenge", "version")
-    return Evaluation.objects.filter(pk=evaluation_id).select_related(*related)
 
 
 class TrainingRecord(models.Model):

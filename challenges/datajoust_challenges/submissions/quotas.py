@@ -11,7 +11,6 @@ from django.utils import timezone
 from datajoust.core.errors import counted
 from datajoust.folder.moments import day_around
 from datajoust.scoring.matching import needs_of
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.models import Board, Round
 from datajoust_challenges.jobs.models import UNFINISHED, State
@@ -82,7 +81,6 @@ class Allowance:
             raise OverQuota(message, timezone.now() + timedelta(seconds=5))
 
 
-@compiled
 def _slots_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> QuerySet[Evaluation, Any]:
     ordinary = Q(submission__uses_grant=False)
     that_day = Q(submission__received_at__gte=day_start, submission__received_at__lt=day_end)
@@ -91,17 +89,6 @@ def _slots_used(team: Team, board: Board, day_start: datetime, day_end: datetime
     counts = (Func(Case(When(kind, then="pk")), function="COUNT") for kind in kinds)
     sent = counted_against(team).filter(board=board, carried_from=None)
     return Evaluation.objects.filter(COSTS_A_SLOT, submission__in=sent, is_current=True).values_list(*counts)
-
-
-@compiled
-def _grants(team: Team, board: Board) -> QuerySet[Grant]:
-    return Grant.objects.filter(team=team, board=board)
-
-
-@compiled
-def _sent_since(team: Team, moment: datetime, only_rejected: bool) -> QuerySet[Submission]:
-    sent = counted_against(team).filter(received_at__gt=moment)
-    return sent.filter(evaluations__is_current=True, evaluations__state=State.REJECTED) if only_rejected else sent
 
 
 class Used(NamedTuple):
@@ -138,16 +125,18 @@ class Quota:
         used, granted = Used(), 0
         if team and (round_.per_day or round_.per_round or at_once):
             used = self.used(team, day_start, renews_at)
-            granted = sum(grant.count for grant in _grants(team, self.board).all())
+            granted = sum(grant.count for grant in Grant.objects.filter(team=team, board=self.board))
         left = _left(round_.per_day, used.today), _left(round_.per_round, used.this_round), _left(at_once, used.at_once)
         return Allowance(round_, *left, max(0, granted - used.extra), renews_at, at_once)
 
     def require_pace(self, team: Team, at: datetime) -> None:
         """The site's own limits, over all of a team's tracks."""
         minute = timedelta(minutes=1)
-        if (count := _sent_since(team, at - minute, False).count()) < min(MAX_PER_MINUTE, MAX_REJECTED_PER_MINUTE):
+        sent = counted_against(team).filter(received_at__gt=at - minute)
+        if (count := sent.count()) < min(MAX_PER_MINUTE, MAX_REJECTED_PER_MINUTE):
             return
-        rejected, wait = _sent_since(team, at - minute, True).count(), "in the last minute. Wait a moment."
+        rejected = sent.filter(evaluations__is_current=True, evaluations__state=State.REJECTED).count()
+        wait = "in the last minute. Wait a moment."
         if rejected >= MAX_REJECTED_PER_MINUTE:
             raise OverQuota(f"Your team has had {rejected} uploads rejected {wait}", at + minute)
         if count - rejected >= MAX_PER_MINUTE:

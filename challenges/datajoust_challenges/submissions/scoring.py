@@ -7,34 +7,28 @@ from pathlib import Path
 from typing import IO, Any
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from datajoust import Rejected
 from datajoust.results import Result, Split
 from datajoust.scoring.progress import Training
 from datajoust.scoring.work import Fetch, LeaseLost, Progress, Report, WorkOrder
 from datajoust_challenges.base.blobs import KEPT, local_path, open_blob, read_blob
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import hold
 from datajoust_challenges.hosting.locks import sharing_lock
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions import trainings
-from datajoust_challenges.submissions.models import Breakdown, Evaluation, Resamples, Score, Stage, evaluation_in_full
+from datajoust_challenges.submissions.models import Breakdown, Evaluation, Resamples, Score, Stage
 from datajoust_challenges.submissions.ranking import ladder
 from datajoust_challenges.submissions.services.baselines import stand_in_for
 from datajoust_challenges.submissions.signals import container_began, container_progressed, scored
 from datajoust_challenges.submissions.sources import source_of
 
 
-@compiled
-def _to_score(evaluation_id: int) -> QuerySet[Evaluation]:
-    return Evaluation.objects.filter(pk=evaluation_id).select_related("submission__team", "version")
-
-
 def begin(lease: Lease) -> tuple[WorkOrder, Fetch]:
-    if (evaluation := _to_score(lease.job_id).get()).stage:
+    evaluation = Evaluation.objects.select_related("submission__team", "version").get(pk=lease.job_id)
+    if evaluation.stage:
         with lease.holding(stage=Stage.PRACTICE):
             container_began.send(Evaluation, evaluation=evaluation)
         if not lease.is_held():  # A receiver may put it back in the queue.
@@ -106,13 +100,14 @@ def record_ending(lease: Lease, report: Report) -> None:
 
 def _record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
     """It is announced in the same transaction, so that a score is on the board from the moment that it exists."""
-    first_look = evaluation_in_full(lease.job_id).get()
+    in_full = Evaluation.objects.select_related("submission__team", "submission__board__round__challenge", "version")
+    first_look = in_full.get(pk=lease.job_id)
     breakdown = Breakdown.stored(first_look, results)  # before the lock, since the store may be slow
     with sharing_lock(first_look.submission.challenge):
         hold(f"board {first_look.submission.board_id}")
         if not lease.finish(State.SCORED):
             return
-        evaluation = evaluation_in_full(lease.job_id).get()
+        evaluation = in_full.get(pk=lease.job_id)
         board = evaluation.submission.board
         is_withheld = "public" in results and ladder.withholds(evaluation, results["public"])
         scores = [Score.of(evaluation, one, is_withheld=is_withheld and at == "public") for at, one in results.items()]

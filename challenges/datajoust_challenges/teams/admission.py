@@ -10,11 +10,10 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from datajoust_challenges.audit.log import Action, record
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import locked, organizing
-from datajoust_challenges.hosting.models import Challenge, Terms
+from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.services import find_person
 from datajoust_challenges.hosting.signals import note_change, reinstated
 from datajoust_challenges.mail.services import addresses_of, write_to
@@ -46,30 +45,15 @@ class Barred(NotAccepted):
         self.status, self.code = 403, obstacle.name.lower().replace("_", "-")
 
 
-@compiled
-def _acceptances(terms: Terms, user_id: int) -> QuerySet[Acceptance]:
-    return Acceptance.objects.filter(terms=terms, user=user_id)
-
-
 def admissions_of(person: Person) -> QuerySet[Admission]:
     return Admission.objects.filter(Q(user=person.pk) | Q(user=None, email__in=verified_addresses(person)))
 
 
-@compiled
-def _of_person(challenge: Challenge, user_id: int) -> QuerySet[Admission]:
-    return Admission.objects.filter(challenge=challenge, user=user_id)
-
-
-@compiled
-def _of_address(challenge: Challenge, address: str) -> QuerySet[Admission]:
-    return Admission.objects.filter(challenge=challenge, user=None, email=address)
-
-
 def admission_of(person: Person, challenge: Challenge) -> tuple[str | None, bool]:
     """Its state, and whether they are invited or admitted. A word on the person outranks one on their address."""
-    found = own = _of_person(challenge, person.pk).first()
+    found = own = challenge.admissions.filter(user=person.pk).first()
     if own is None or (own.state == Admission.State.WAITING and not own.is_invited):
-        by_address = [one for address in verified_addresses(person) for one in _of_address(challenge, address).all()]
+        by_address = challenge.admissions.filter(user=None, email__in=verified_addresses(person))
         found = max(by_address, key=lambda one: one.pk, default=own)
     if found is None:
         return None, False
@@ -101,7 +85,7 @@ def obstacle_with(team: Team | None, person: Person, challenge: Challenge) -> Ob
         return Obstacle.DECLINED
     if not is_welcome and challenge.email_domains and not _has_address_at(person, challenge.email_domains):
         return Obstacle.DOMAIN
-    if (terms := challenge.current_terms()) and not _acceptances(terms, person.pk).exists():
+    if (terms := challenge.current_terms()) and not Acceptance.objects.filter(terms=terms, user=person.pk).exists():
         return Obstacle.TERMS
     is_approved = state == Admission.State.ADMITTED or (is_welcome and not _approves_invited(challenge))
     if challenge.needs_approval and not is_approved:

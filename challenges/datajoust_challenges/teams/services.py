@@ -8,7 +8,6 @@ from allauth.account.models import EmailAddress
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.crypto import salted_hmac
 
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.web import Person, Visitor
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.teams.models import Departure, Membership, Team
@@ -17,23 +16,15 @@ from datajoust_challenges.teams.signals import quota_inherited
 TRIAL_TEAM = "Organizers (trial)"
 
 
-@compiled
-def _with_member(challenge: Challenge, user_id: int) -> QuerySet[Team]:
-    return Team.objects.filter(challenge=challenge, memberships__user=user_id)
-
-
 def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
-    return _with_member(challenge, visitor.pk).first() if visitor.is_authenticated else None
-
-
-@compiled
-def _verified(user_id: int) -> QuerySet[EmailAddress, tuple[str]]:
-    addresses: QuerySet[EmailAddress] = EmailAddress.objects.filter(user=user_id, verified=True)
-    return addresses.values_list("email")
+    if not visitor.is_authenticated:
+        return None
+    return Team.objects.filter(challenge=challenge, memberships__user=visitor.pk).first()
 
 
 def verified_addresses(person: Person) -> list[str]:
-    return [address.lower() for (address,) in _verified(person.pk).all()]
+    verified = EmailAddress.objects.filter(user=person.pk, verified=True)
+    return [address.lower() for address in verified.values_list("email", flat=True)]
 
 
 def address_digests(person: Person) -> list[str]:

@@ -8,7 +8,6 @@ from typing import Any
 from django.db.models import Exists, Q, QuerySet
 from django.utils.functional import cached_property
 
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.web import Person, Visitor, signed_in
 from datajoust_challenges.hosting.models import Challenge, Round
 from datajoust_challenges.teams import admission
@@ -19,7 +18,6 @@ from datajoust_challenges.teams.services import ended_teams, mergers, team_of
 ROLES: dict[str, Any] = {}
 
 
-@compiled
 def _ties_to(challenge_id: int, user_id: int) -> QuerySet[Challenge, Any]:
     merged = mergers().filter(team__challenge=challenge_id, user=user_id)
     holders = (Challenge.organizers.through, *ROLES.values())

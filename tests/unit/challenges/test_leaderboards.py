@@ -62,11 +62,11 @@ def test_the_private_board_opens_at_the_reveal_and_ranks_the_public_best(board, 
 def test_the_query_count_does_not_grow_with_the_board(board, submit, client, django_assert_num_queries, teams):
     for number in range(teams):
         submit(f"team{number}", score=True)
-    with django_assert_num_queries(9):  # as the process first sees the board
+    with django_assert_num_queries(10):  # as the process first sees the board
         client.get(board.get_absolute_url())
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         shown = client.get(board.get_absolute_url()).context["shown"]
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         assert client.get(board.get_absolute_url(), {"shown": shown}, headers={"HX-Request": "true"}).status_code == 204
 
 
@@ -81,7 +81,7 @@ def test_a_shared_page_marks_each_viewers_own_row_and_says_how_old_it_is(
         page = visitor.get(url)
         assert (re.findall(r'id="entry-(\d+)"', page.text), page.text.count(">You<")) == ([str(sent[name])], 1)
     submit("cyril", score=True)
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         stale = Client().get(url)
     assert ("cyril" in stale.text, "entry-" in stale.text, "cyril" in console.client.get(url).text) == (
         False,

@@ -1,12 +1,11 @@
 import pytest
-from django.contrib.sessions.models import Session
 from django.urls import reverse
 
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.teams.admission import set_ban
 from datajoust_platform.accounts.services import add_user, delete_account
-from tests.support.site import ago, change
+from tests.support.site import change
 
 
 def test_deleting_an_account_leaves_an_anonymous_row(board, submit, team_up, client, console, with_mail, person):
@@ -63,12 +62,3 @@ def test_deleting_an_account_sheds_neither_quota_nor_ban(board, submit, with_mai
     set_ban(olga, team, "Cheating", banned=True)
     with pytest.raises(NotAccepted, match="banned"):
         submit("ada2")
-
-
-def test_a_session_of_djangos_own_store_holds_until_it_expires(db, client, person, settings):
-    ours, settings.SESSION_ENGINE = settings.SESSION_ENGINE, "django.contrib.sessions.backends.db"
-    client.force_login(person("ada"))
-    settings.SESSION_ENGINE = ours
-    assert "Sign out" in client.get("/").text
-    Session.objects.update(expire_date=ago(seconds=1))
-    assert "Sign out" not in client.get("/").text

@@ -11,7 +11,6 @@ from django.utils.functional import cached_property
 
 from datajoust.resampling.certainty import Certainty
 from datajoust.results import Measure, Metrics, Split
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.submissions.models import Evaluation, Score, Submission
@@ -170,15 +169,12 @@ class Entries:
 
     def _read(self, split: Split, only: Container[int] | None = None) -> list[Standing]:
         sign = 1 if self.version.measure.higher_is_better else -1
-        board, version, teams = self.board, self.version, self.team_ids
-        rows: Iterable[Any]
         if self._among:
-            scores = Score.objects.filter(split=split, evaluation__version=version, evaluation__is_current=True)
-            rows = scores.filter(evaluation__submission__in=self._among).values_list(*_COLUMNS.values())
-        elif teams and len(teams) == 1 and version.pk == board.version_id:  # as after every score
-            rows = _current_rows_of_team(board, version, split, *teams).all()
+            current = Score.objects.filter(split=split, evaluation__version=self.version, evaluation__is_current=True)
+            scores = current.filter(evaluation__submission__in=self._among)
         else:
-            rows = self.scores(split).values_list(*_COLUMNS.values())
+            scores = self.scores(split)
+        rows = scores.values_list(*_COLUMNS.values())
         fields = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
         wanted = (one for one in fields if only is None or one["submission_id"] in only)
         found = (Standing(**one, signed_score=sign * one["score"]) for one in wanted)
@@ -190,12 +186,6 @@ def _scores(board: Board, version: TrackVersion, split: Split, teams: Q) -> Quer
     return Score.objects.filter(
         split=split, evaluation__state=State.SCORED, evaluation__version=version, evaluation__submission__in=sent
     )
-
-
-@compiled
-def _current_rows_of_team(board: Board, version: TrackVersion, split: Split, team_id: int) -> QuerySet[Score, Any]:
-    scores = _scores(board, version, split, Q(team=team_id)).filter(evaluation__is_current=True)
-    return scores.values_list(*_COLUMNS.values())
 
 
 def accepted(board: Board) -> QuerySet[Submission]:

@@ -10,11 +10,10 @@ from django.utils import timezone
 
 from datajoust import Rejected
 from datajoust_challenges.base.blobs import KEPT
-from datajoust_challenges.base.queries import compiled
 from datajoust_challenges.base.rules import NotAccepted, hold
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import sharing_lock
-from datajoust_challenges.hosting.models import Board, Challenge, board_with_challenge
+from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.models import Evaluation, Submission
@@ -46,7 +45,7 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
     validated_against, rejection = board.version, _validate(board, upload)
     first_folder = folder_for(challenge, upload, is_rejected=bool(rejection))
     with stored_ahead(challenge, upload, first_folder), sharing_lock(challenge):
-        board = board_with_challenge(board.pk).get()
+        board = Board.objects.select_related("round__challenge").get(pk=board.pk)
         if board.version_id == validated_against.pk:
             board.version = validated_against  # which is parsed already
         else:
@@ -90,13 +89,8 @@ def _held_team(person: Person, challenge: Challenge, *, is_trial: bool) -> Team:
     return team
 
 
-@compiled
-def _requested(board: Board, user_id: int, key: str) -> QuerySet[Submission]:
-    return Submission.objects.filter(board=board, submitted_by=user_id, request_key=key)
-
-
 def made_by_request(person: Person, board: Board, key: str, sha256: str) -> Submission | None:
-    earlier = _requested(board, person.pk, key).first() if key else None
+    earlier = Submission.objects.filter(board=board, submitted_by=person.pk, request_key=key).first() if key else None
     if earlier and earlier.sha256 != sha256:
         raise NotAccepted("That Idempotency-Key was already used for another file. Use a new one for each submission.")
     return earlier
@@ -109,7 +103,6 @@ def queue_evaluations(submission: Submission, board: Board) -> None:
         enqueue_in_background([source_of(board.pending_version).evaluation(submission, is_current=False)])
 
 
-@compiled
 def _of_same_bytes(team: Team, board: Board, sha256: str) -> QuerySet[Evaluation]:
     sent = {"submission__team": team, "submission__board": board, "submission__sha256": sha256}
     same = Evaluation.objects.filter(is_current=True, **sent)
@@ -120,7 +113,7 @@ def _first_of(
     team: Team | None, board: Board, upload: Incoming, rejection: Rejected | None = None
 ) -> Submission | None:
     """An earlier submission of these bytes. A rejected one stands only while the same reasons do."""
-    for evaluation in _of_same_bytes(team, board, upload.sha256).all() if team else []:
+    for evaluation in _of_same_bytes(team, board, upload.sha256) if team else []:
         if evaluation.submission.container != upload.container:
             continue
         if evaluation.state != State.REJECTED or (rejection and evaluation.rejection == rejection_record(rejection)):
