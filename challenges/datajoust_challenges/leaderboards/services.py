@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import Count, Exists, F, OuterRef, Q
 from django.db.models.functions import Lower
 from django.http import Http404
@@ -155,3 +156,18 @@ class Leaderboard:
         # Not filtered by board, whose index SQLite would then read whole.
         counts = sent.values_list("team", "board").annotate(Count("pk")) if team_ids else []
         return {team: count for team, board, count in counts if board == self.board.pk}
+
+
+class _Unchecked(Viewer):
+    is_organizer = may_see_challenge = True
+
+
+def board_rows(board: Board, split: Split = "public", at: datetime | None = None) -> list[Standing]:
+    """Every row, best first. The caller has asked `visibility` who may see them."""
+    return list(Leaderboard(_Unchecked(AnonymousUser(), board.round.challenge), board, BoardView(split, at=at)))
+
+
+def row_of(board: Board, team_id: int, split: Split = "public") -> Standing | None:
+    """One of `board_rows`."""
+    rows = Leaderboard(_Unchecked(AnonymousUser(), board.round.challenge), board, BoardView(split))
+    return None if (place := rows.position_of(team_id)) is None else rows[place : place + 1][0]
