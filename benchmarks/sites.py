@@ -15,6 +15,7 @@ import httpx
 import psutil
 import psycopg
 
+from benchmarks.revisions import THIS_CHECKOUT, Checkout
 from datajoust.data.submission import Submission
 from tests.support.deployments import Deployment
 from tests.support.services import OwnServices
@@ -134,15 +135,21 @@ def _seconds_of_family(pid: int) -> float:
 
 @contextmanager
 def running_site(
-    kind: str, folder: Path, *, teams: int, with_worker: bool = True, variables: dict[str, str] | None = None
+    kind: str,
+    folder: Path,
+    *,
+    teams: int,
+    with_worker: bool = True,
+    variables: dict[str, str] | None = None,
+    checkout: Checkout = THIS_CHECKOUT,
 ) -> Iterator[Site]:
     """`datajoust serve` with its default settings, and this one challenge."""
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory()))
         services = stack.enter_context(OwnServices()) if kind == "production" else None
-        stack.callback(_stop, deployment := Deployment(scratch, services.new_site() if services else {}))
+        stack.callback(_stop, deployment := Deployment(scratch, services.new_site() if services else {}, checkout.root))
         del deployment.environment["DATAJOUST_NICENESS"]
-        deployment.environment |= variables or {}
+        deployment.environment |= checkout.variables | (variables or {})
         yield stack.enter_context(closing(Site(deployment, services, folder, teams, with_worker)))
 
 

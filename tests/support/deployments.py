@@ -79,7 +79,8 @@ class Command:
 
 
 class Deployment:
-    def __init__(self, folder, variables):
+    def __init__(self, folder, variables, root=ROOT):
+        self.root = root
         self.folder, self.variables, self.commands, self.clients, self.tokens = folder, variables, [], [], {}
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("DATAJOUST_", "DJANGO_"))
@@ -100,7 +101,7 @@ class Deployment:
         return self.commands[-1]
 
     def manage(self, *arguments):
-        command = [sys.executable, ROOT / "manage.py", *arguments]
+        command = [sys.executable, self.root / "manage.py", *arguments]
         return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout
 
     def run(self, *arguments):

@@ -52,12 +52,16 @@ def _options(version: Version = False) -> None:
 
 
 def build_app(arguments: list[str]) -> typer.Typer:
+    """With only the command that is asked for, if it is one of the scorer's: Typer is slow to build each."""
     app = typer.Typer(callback=_options, no_args_is_help=True, **APP_OPTIONS)
+    asked = arguments[0] if arguments and arguments[0] in COMMANDS | GROUPS else None
     for name, command in COMMANDS.items():
-        app.command(name)(command)
+        if asked in (None, name):
+            app.command(name)(command)
     for name, group in GROUPS.items():
-        app.add_typer(group, name=name)
-    if not arguments or arguments[0] not in {*COMMANDS, *GROUPS}:
+        if asked in (None, name):
+            app.add_typer(group, name=name)
+    if asked is None:
         for entry in entry_points(group="datajoust.commands"):
             app.command(entry.name)(entry.load())
     return app
@@ -77,5 +81,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack the letters of a class's name.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Without this, importing httpx also loads its own command line, with Click, Rich and Pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     with refusing_plainly():
         build_app(arguments)(arguments, prog_name="datajoust")

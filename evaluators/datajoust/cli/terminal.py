@@ -120,6 +120,9 @@ def print_table(
 @contextmanager
 def transfer_bars() -> Iterator[Callable[[str, int, int], None]]:
     """Yields a function of a name, the bytes done and the bytes in all. A bar lasts as long as its transfer."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
@@ -128,9 +131,8 @@ def transfer_bars() -> Iterator[Callable[[str, int, int], None]]:
     task = bars.add_task("")
 
     def report(name: str, done: int, total: int) -> None:
-        if sys.stderr.isatty():
-            bars.update(task, description=printable(name, 40), completed=done, total=total)
-            (bars.start if done < total else bars.live.stop)()
+        bars.update(task, description=printable(name, 40), completed=done, total=total)
+        (bars.start if done < total else bars.live.stop)()
 
     try:
         yield report

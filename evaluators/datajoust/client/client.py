@@ -1,16 +1,17 @@
+from __future__ import annotations
+
 import hashlib
 import io
 import re
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, Self, cast, get_args
+from typing import IO, TYPE_CHECKING, Any, Self, cast, get_args
 from urllib.parse import quote
 
 from datajoust.client import records, transfers
 from datajoust.client.connection import Connection, finished
 from datajoust.client.login import find_login
-from datajoust.client.organizing import Organizing
 from datajoust.client.prompting import PromptingBoard
 from datajoust.client.transfers import Progress
 from datajoust.core.errors import InvalidChallenge, Refused, quoted, suggestion
@@ -18,7 +19,10 @@ from datajoust.data import archives
 from datajoust.data.files import FolderFiles
 from datajoust.data.submission import Submission
 from datajoust.data.text import Malformed, decode
-from datajoust.resampling.comparison import Comparison
+
+if TYPE_CHECKING:  # `submit` and `leaderboard` need neither, and should start at once.
+    from datajoust.client.organizing import Organizing
+    from datajoust.resampling.comparison import Comparison
 
 SENT_WHOLE_BELOW = 2**22
 
@@ -182,6 +186,8 @@ class Client:
         return PromptingBoard(self._site, _at(challenge).rpartition("/")[2], {"round": round, "track": track})
 
     def organizing(self, challenge: str) -> Organizing:
+        from datajoust.client.organizing import Organizing
+
         return Organizing(self._site, _at(challenge))
 
     def submission(self, submission_id: int) -> records.SubmissionInfo:
@@ -226,6 +232,8 @@ class Client:
 
     def compare(self, first: int, second: int, *, split: str | None = None) -> Comparison:
         """Two submissions, by id: the second's score less the first's, by task and class too."""
+        from datajoust.resampling.comparison import Comparison
+
         return self._site.get(Comparison, f"/submissions/{first}/comparison/{second}", split=split)
 
     def plan(self, folder: str | PathLike[str], *, state: str | None = None, tracks_only: bool = False) -> records.Plan:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from datajoust.core.errors import Problem
 from datajoust.results import Metrics, Result, Split, TaskResult, Usage
@@ -14,7 +14,11 @@ ChallengeState = Literal["draft", "unlisted", "public", "invitation"]
 UNFINISHED = ("queued", "running")
 
 
-class Error(BaseModel):
+class Answer(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # A command needs two or three of these, and should start at once.
+
+
+class Error(Answer):
     """Every answer with a status of 400 or above."""
 
     code: str
@@ -23,17 +27,17 @@ class Error(BaseModel):
     confirmation: str | None = None  # Send it as `confirmed` to go ahead despite the warnings in `message`.
 
 
-class Page(BaseModel, Generic[T]):
+class Page(Answer, Generic[T]):
     items: list[T]
     count: int  # over all pages
 
 
-class Account(BaseModel):
+class Account(Answer):
     username: str
     organizer: bool
 
 
-class TrackInfo(BaseModel):
+class TrackInfo(Answer):
     name: str
     title: str
     benchmark: str
@@ -46,11 +50,11 @@ class TrackInfo(BaseModel):
     instructions: str
 
 
-class RegistryLogins(BaseModel):
+class RegistryLogins(Answer):
     usernames: dict[str, str]  # by registry
 
 
-class RoundInfo(BaseModel):
+class RoundInfo(Answer):
     name: str
     title: str
     opens: datetime
@@ -60,18 +64,18 @@ class RoundInfo(BaseModel):
     tracks: list[TrackInfo]
 
 
-class TermsInfo(BaseModel):
+class TermsInfo(Answer):
     version: int
     text: str
 
 
-class AnnouncementInfo(BaseModel):
+class AnnouncementInfo(Answer):
     title: str
     text: str
     created_at: datetime
 
 
-class ChallengeSummary(BaseModel):
+class ChallengeSummary(Answer):
     name: str
     title: str
     summary: str
@@ -86,13 +90,13 @@ class ChallengeInfo(ChallengeSummary):
     announcements: list[AnnouncementInfo]  # the latest 50
 
 
-class TeamInvitation(BaseModel):
+class TeamInvitation(Answer):
     id: int
     team: str
     username: str
 
 
-class Participation(BaseModel):
+class Participation(Answer):
     state: Literal["joined", "not-joined", "waiting", "organizer"]
     obstacle: str | None  # what stands between this person and submitting
     team: str | None
@@ -100,7 +104,7 @@ class Participation(BaseModel):
     invitations: list[TeamInvitation]  # to this person, and from their team
 
 
-class QuotaInfo(BaseModel):
+class QuotaInfo(Answer):
     """What is left. Null is no limit."""
 
     today: int | None
@@ -110,7 +114,7 @@ class QuotaInfo(BaseModel):
     renews_at: datetime
 
 
-class SubmissionSummary(BaseModel):
+class SubmissionSummary(Answer):
     id: int
     state: JobState
     score: float | None  # on the public split. Null in the state `scored` where the Ladder withholds it.
@@ -127,7 +131,7 @@ class SubmissionSummary(BaseModel):
     disqualification: str
 
 
-class RunInfo(BaseModel):
+class RunInfo(Answer):
     """A container's run on one task. Participants get only the practice runs."""
 
     task: str
@@ -136,7 +140,7 @@ class RunInfo(BaseModel):
     problems: str
 
 
-class TrainingInfo(BaseModel):
+class TrainingInfo(Answer):
     step: int  # These two are over all fits. There is one for each task and seed.
     steps: int
     seconds_left: int | None
@@ -172,7 +176,7 @@ class SubmissionInfo(SubmissionSummary):
     repeat: bool = False  # These bytes were sent before, and this is that submission.
 
 
-class Standing(BaseModel):
+class Standing(Answer):
     rank: int | None  # null for a baseline
     team: str
     baseline: bool
@@ -197,7 +201,7 @@ class Standing(BaseModel):
     beats_baselines: bool | None = None
 
 
-class BuildInfo(BaseModel):
+class BuildInfo(Answer):
     """A kit or an exported folder. Its hash and size are null until it is built."""
 
     state: JobState
@@ -205,7 +209,7 @@ class BuildInfo(BaseModel):
     size: int | None
 
 
-class UploadInfo(BaseModel):
+class UploadInfo(Answer):
     sha256: str
     size: int
     received: int  # the offset of the next part
@@ -213,7 +217,7 @@ class UploadInfo(BaseModel):
     part_urls: list[str] = []  # PUT the next parts to these signed links, without the token, then ask again.
 
 
-class Plan(BaseModel):
+class Plan(Answer):
     """What publishing would do."""
 
     name: str
@@ -226,7 +230,7 @@ class Plan(BaseModel):
     missing: list[str]  # the files to upload
 
 
-class PublicationInfo(BaseModel):
+class PublicationInfo(Answer):
     id: int
     state: JobState
     name: str
@@ -234,7 +238,7 @@ class PublicationInfo(BaseModel):
     problems: list[Problem]
 
 
-class RescoringInfo(BaseModel):
+class RescoringInfo(Answer):
     version: str
     pending_version: str | None
     latest_version: str
@@ -245,7 +249,7 @@ class RescoringInfo(BaseModel):
     can_switch: bool
 
 
-class RankChange(BaseModel):
+class RankChange(Answer):
     team: str
     baseline: bool
     old_rank: int | None
@@ -254,7 +258,7 @@ class RankChange(BaseModel):
     new_score: float | None
 
 
-class PromptingInfo(BaseModel):
+class PromptingInfo(Answer):
     content_warning: str
     consented: bool
     prompts_left: int
@@ -262,7 +266,7 @@ class PromptingInfo(BaseModel):
     lists: dict[str, list[str]]  # the choices for annotating; each also takes "other"
 
 
-class OutputInfo(BaseModel):
+class OutputInfo(Answer):
     id: str
     state: Literal["shown", "refused", "quarantined", "erased"]
     text: str | None
@@ -279,7 +283,7 @@ class PairInfo(OutputInfo):
     outcome: PairOutcome  # what this request did
 
 
-class AttemptInfo(BaseModel):
+class AttemptInfo(Answer):
     id: int
     state: JobState  # `rejected`: the track's filter turned it away
     prompt: str
@@ -289,7 +293,7 @@ class AttemptInfo(BaseModel):
     outputs: list[OutputInfo]
 
 
-class WorkerInfo(BaseModel):
+class WorkerInfo(Answer):
     """One running `datajoust worker --url`."""
 
     instance: str
@@ -300,13 +304,13 @@ class WorkerInfo(BaseModel):
     machine: str  # what it declares, in words
 
 
-class WorkerTokenInfo(BaseModel):
+class WorkerTokenInfo(Answer):
     name: str
     created_at: datetime
     seen_at: datetime | None  # the last contact of any worker that has it
     workers: list[WorkerInfo]
 
 
-class WorkerRemoval(BaseModel):
+class WorkerRemoval(Answer):
     name: str
     jobs_queued_again: int

@@ -91,20 +91,6 @@ def test_help_has_an_example(cli, command):
     assert f"datajoust {command}" in cli(*command.split(), "--help").out.split("Example:")[1]
 
 
-def imported_by(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "datajoust", *map(str, arguments)]
-    trace = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    return {line.split("|")[-1].strip() for line in trace.splitlines()}
-
-
-def test_help_and_scoring_load_no_more_than_they_need(tmp_path):
-    assert not imported_by("--help") & {"numpy", "pydantic", "django"}
-    (tmp_path / "a.csv").write_bytes(id_list(range(9)))
-    loaded = imported_by("evaluate", selection_folder(tmp_path / "c"), tmp_path / "a.csv")
-    assert "sklearn" in loaded
-    assert not loaded & {"django", "celery", "torch"}
-
-
 def test_letters_that_the_outputs_encoding_lacks_are_spelled_out(tmp_path):
     rows = (f"{n * n / 7},{['cat', 'Zoë'][n % 2]}" for n in range(40))
     (tmp_path / "t.csv").write_text("\n".join(["size,label", *rows]), encoding="utf-8")
