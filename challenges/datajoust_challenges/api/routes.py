@@ -5,7 +5,9 @@ from typing import Annotated, Any, TypeVar, get_type_hints
 
 import ninja
 from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.db.models import QuerySet
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase
 from ninja.security import HttpBearer
 from pydantic import BaseModel, Field
@@ -13,6 +15,7 @@ from pydantic import BaseModel, Field
 from datajoust.client import records
 from datajoust_challenges.api.errors import STATUSES
 from datajoust_challenges.api.models import Token
+from datajoust_challenges.base.rules import Invalid
 from datajoust_challenges.base.web import Person, signed_in
 from datajoust_challenges.repeats.api import PARAMETER, once
 
@@ -94,6 +97,18 @@ class Paging(BaseModel):
     def page(self, rows: Sequence[Any] | QuerySet[Any], describe: Callable[[Any], T]) -> records.Page[T]:
         count = rows.count() if isinstance(rows, QuerySet) else len(rows)
         return records.Page(items=[describe(row) for row in rows[self.offset : self.offset + self.limit]], count=count)
+
+
+def checked(form: BaseForm) -> dict[str, Any]:
+    """The values of a page's form, bound to a request's body. So page and API have the same checks and messages."""
+    if form.is_valid():
+        return form.cleaned_data
+    lines = [
+        str(message) if name == NON_FIELD_ERRORS else f"{name}: {message}"
+        for name, messages in form.errors.items()
+        for message in messages
+    ]
+    raise Invalid("\n".join(lines))
 
 
 def person_of(request: HttpRequest) -> Person:

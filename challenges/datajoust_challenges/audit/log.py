@@ -1,19 +1,36 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from django.db.models import Model
 
-from datajoust_challenges.audit.models import Action, Event
+from datajoust_challenges.audit.actions import Action
+from datajoust_challenges.audit.models import Event
 from datajoust_challenges.base.web import Person
 
-__all__ = ["Action", "differences", "record"]
+__all__ = ["Action", "differences", "record", "recorded"]
+_listening: ContextVar[list[Event] | None] = ContextVar("listening", default=None)
 
 
 def record(by: Person | None, challenge: Model, action: Action, subject: object = "", **fields: Any) -> None:
     """Call it in the transaction that makes the change."""
-    Event.objects.create(
+    event = Event.objects.create(
         challenge_id=challenge.pk, actor_id=by.pk if by else None, action=action, subject=str(subject), **fields
     )
+    if by and (events := _listening.get()) is not None:
+        events.append(event)
+
+
+@contextmanager
+def recorded() -> Iterator[list[Event]]:
+    """Collects what people do inside it, which tells whether a service has changed anything."""
+    events: list[Event] = []
+    token = _listening.set(events)
+    try:
+        yield events
+    finally:
+        _listening.reset(token)
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[list[str]]:

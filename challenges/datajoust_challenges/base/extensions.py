@@ -2,7 +2,7 @@
 
 - `hooks.py` is imported at start-up. It connects to lower apps' signals and adds to registries, such as `UPKEEP`.
 - `urls.py` has `urlpatterns`, which go under a challenge's address.
-- `api.py` has a `router`.
+- `api.py` has a `router`. So has each module of a package `api`.
 - `templates/APP/slots/NAME.html` is shown, with the page's context, wherever a template says `{% slot "NAME" %}`.
 """
 

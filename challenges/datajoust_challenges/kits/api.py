@@ -3,7 +3,7 @@ from ninja import Query
 
 from datajoust.client import records
 from datajoust_challenges.api.routes import Name, Router
-from datajoust_challenges.console import api as console
+from datajoust_challenges.console.api import rescoring as console
 from datajoust_challenges.hosting import builds
 from datajoust_challenges.hosting.lookups import find_round
 from datajoust_challenges.kits.models import Kit

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from datajoust.client.organizing import worker_name
 from datajoust.core.errors import quoted, suggestion
+from datajoust.core.tokens import worker_name
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted, hold
 from datajoust_challenges.base.web import Person

@@ -18,7 +18,8 @@ from datajoust.scoring import challenge as folders
 from datajoust.scoring.track import Track
 from datajoust.scoring.work import StoredFiles
 from datajoust_challenges.api.routes import SHA256, Text
-from datajoust_challenges.audit.models import Action, Event
+from datajoust_challenges.audit.actions import Action
+from datajoust_challenges.audit.models import Event
 from datajoust_challenges.base.blobs import Blob, local_path
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted, hold
 from datajoust_challenges.base.web import Person

@@ -13,6 +13,7 @@ from datajoust.client import records, transfers
 from datajoust.client.connection import Connection, finished
 from datajoust.client.login import find_login
 from datajoust.client.prompting import PromptingBoard
+from datajoust.client.topic import Confirm
 from datajoust.client.transfers import Progress
 from datajoust.core.errors import InvalidChallenge, Refused, quoted, suggestion
 from datajoust.data import archives
@@ -185,10 +186,11 @@ class Client:
     def prompting(self, challenge: str, *, round: str | None = None, track: str | None = None) -> PromptingBoard:
         return PromptingBoard(self._site, _at(challenge).rpartition("/")[2], {"round": round, "track": track})
 
-    def organizing(self, challenge: str) -> Organizing:
+    def organizing(self, challenge: str, *, confirm: Confirm | None = None) -> Organizing:
+        """An action that the site warns about raises `ApiError`, unless `confirm(warnings)` returns True."""
         from datajoust.client.organizing import Organizing
 
-        return Organizing(self._site, _at(challenge))
+        return Organizing(self._site, _at(challenge), self.progress, confirm)
 
     def submission(self, submission_id: int) -> records.SubmissionInfo:
         return self._site.get(records.SubmissionInfo, f"/submissions/{submission_id}")

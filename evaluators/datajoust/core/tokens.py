@@ -1,7 +1,10 @@
 """The secrets of accounts and workers. A site stores only their hashes."""
 
 import hashlib
+import re
 import secrets
+
+from datajoust.core.errors import Refused, quoted
 
 ACCOUNT_PREFIX, WORKER_PREFIX = "djt_", "djw_"
 
@@ -13,3 +16,9 @@ def new_secret(prefix: str) -> str:
 def digest_of(secret: str) -> str:
     # 256 random bits cannot be guessed, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def worker_name(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name := text.strip().lower()):
+        raise Refused(f"{quoted(text)} cannot name a worker. Use up to 64 letters, digits and hyphens, as in lab-gpu.")
+    return name

@@ -393,7 +393,8 @@ def test_every_call_is_safe_to_repeat(world):
             before, first = stored_rows(), send("application/json", headers=headers)
             once, second = stored_rows(), send("application/json", headers=headers)
             assert stored_rows() == once, name
-            assert second.json() == first.json() or (second.status_code == 409 and not headers), name
+            was_so = second.status_code == 409 or second.json().get("changed") is False
+            assert second.json() == first.json() or (was_so and not headers), name
             done |= {name} if once != before else set()
             transaction.set_rollback(True)
     assert done >= {"announce", "rename_team", "leave_team", "set_disqualification", "abandon_rescoring", "publish"}

@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 
 from datajoust.core.errors import counted
 from datajoust.scoring.matching import parse_needs
-from datajoust_challenges.audit.models import Action
+from datajoust_challenges.audit.log import Action
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.web import page_of, wants_fragment
 from datajoust_challenges.console.pages import Console, console_view
@@ -76,8 +76,11 @@ def preview(console: Console) -> HttpResponse:
     return redirect("overview" if is_on else "console", console.challenge.name)
 
 
+_ACTIONS = [(one, one.replace("-", " ").capitalize()) for one in sorted(Action.values)]
+
+
 class AuditFilter(Form):
-    action = forms.ChoiceField(choices=[("", "Any"), *Action.choices], required=False)
+    action = forms.ChoiceField(choices=[("", "Any"), *_ACTIONS], required=False)
     who = forms.CharField(label="Username or team", required=False)
 
 

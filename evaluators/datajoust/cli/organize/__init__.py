@@ -1,11 +1,12 @@
-"""`datajoust organize CHALLENGE VERB`. A verb is a function in a module here, and is listed in VERBS."""
+"""`datajoust organize CHALLENGE VERB`. Each module here has the verbs of one topic, and is found by being here."""
+
+from importlib import import_module
+from pkgutil import iter_modules
 
 import typer
 
 from datajoust.cli.online import ChallengeName
-from datajoust.cli.organize import workers
-
-VERBS = (workers.add_worker, workers.remove_worker, workers.workers)
+from datajoust.cli.verbs import group
 
 
 def _choose_challenge(context: typer.Context, challenge: ChallengeName) -> None:
@@ -18,6 +19,5 @@ def _choose_challenge(context: typer.Context, challenge: ChallengeName) -> None:
     context.obj = challenge
 
 
-organize = typer.Typer(callback=_choose_challenge, no_args_is_help=True, subcommand_metavar="VERB [ARGS]...")
-for _verb in VERBS:
-    organize.command()(_verb)
+_topics = [import_module(f"{__name__}.{one.name}") for one in iter_modules(__path__)]
+organize = group(_choose_challenge, _topics, "organizing")

@@ -1,83 +1,69 @@
-"""The verbs for a challenge's own workers."""
+"""Your own workers"""
 
-import json
-from datetime import UTC, datetime
-from typing import Annotated
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from datajoust.cli.online import print_json, say
-from datajoust.cli.organize.frame import Yes, ask_first, organizing
-from datajoust.cli.scoring import AsJson
 from datajoust.cli.terminal import print_table, warn
+from datajoust.cli.verbs import Shown, cell, lines, verb
 from datajoust.core.errors import counted
 
+if TYPE_CHECKING:
+    from datajoust.client.organizing import Organizing
+
 WorkerName = Annotated[str, typer.Argument(metavar="NAME", help="The worker's name, which its results show.")]
+PrintToken = Annotated[bool, typer.Option("--print-token", help="Print the token alone.")]
 
 
-def add_worker(
-    context: typer.Context,
-    name: WorkerName,
-    print_token: Annotated[bool, typer.Option("--print-token", help="Print the token alone.")] = False,
-    yes: Yes = False,
-    as_json: AsJson = False,
-) -> None:
+@verb()
+def add_worker(challenge: Organizing, name: WorkerName, print_token: PrintToken = False) -> Shown:
     """Make a token with which your own machines score the challenge.
 
     \b
     Example:
       datajoust organize my-challenge add-worker lab-gpu --print-token
     """
-    with organizing(context) as challenge:
-        token = challenge.add_worker(name)
-    if as_json:
-        print(json.dumps({"name": name, "token": token, "url": challenge.url}, indent=2))
-    elif print_token:
+    token = challenge.add_worker(name)
+    answer = {"name": name, "token": token, "url": challenge.url}
+    if print_token:
         warn(f"Added {name}. Its token gives the challenge's hidden data, and is not shown again.")
-        print(token)
-    else:
-        say(f"Added {name}. Run this on its machine:", "")
-        say(f"  DATAJOUST_WORKER_TOKEN={token} datajoust worker --url {challenge.url}", "")
-        say("The token gives the challenge's hidden data, and is not shown again.")
+        return lines(answer, token)
+    command = f"  DATAJOUST_WORKER_TOKEN={token} datajoust worker --url {challenge.url}"
+    caution = "The token gives the challenge's hidden data, and is not shown again."
+    return lines(answer, f"Added {name}. Run this on its machine:", "", command, "", caution)
 
 
-def remove_worker(context: typer.Context, name: WorkerName, yes: Yes = False, as_json: AsJson = False) -> None:
+@verb(ask="Revoke the token of {name}?")
+def remove_worker(challenge: Organizing, name: WorkerName) -> Shown:
     """Revoke a worker's token. Its jobs go back to the queue.
 
     \b
     Example:
       datajoust organize my-challenge remove-worker lab-gpu
     """
-    ask_first(f"Revoke the token of {name}?", yes=yes)
-    with organizing(context) as challenge:
-        removal = challenge.remove_worker(name)
-    if as_json:
-        print(removal.model_dump_json(indent=2))
-    else:
-        say(f"Removed {removal.name}. {counted(removal.jobs_queued_again, 'job')} went back to the queue.")
+    removal = challenge.remove_worker(name)
+    jobs = counted(removal.jobs_queued_again, "job")
+    return lines(removal, f"Removed {removal.name}. {jobs} went back to the queue.")
 
 
-def workers(context: typer.Context, as_json: AsJson = False) -> None:
+@verb()
+def workers(challenge: Organizing) -> Shown:
     """List the challenge's own workers, with their state, job and last contact.
 
     \b
     Example:
       datajoust organize my-challenge workers
     """
-    with organizing(context) as challenge:
-        tokens = challenge.workers()
-    if as_json:
-        return print_json(tokens)
-    rows: list[tuple[str, ...]] = []
+    tokens = challenge.workers()
+    rows: list[tuple[object, ...]] = []
     for token in tokens:
         for one in token.workers:
-            scoring = ", ".join(map(str, one.submissions))
-            rows.append((token.name, one.instance, one.state, scoring, _moment(one.seen_at), one.machine))
+            rows.append((token.name, one.instance, one.state, cell(one.submissions), cell(one.seen_at), one.machine))
         if not token.workers:
-            rows.append((token.name, "", "not running", "", _moment(token.seen_at), ""))
+            rows.append((token.name, "", "not running", "", cell(token.seen_at or "never"), ""))
     headings = ["Worker", "Instance", "State", "Submission", "Last contact", "Machine"]
-    return print_table(headings, rows, "The challenge has no workers of its own. Add one with add-worker.")
-
-
-def _moment(moment: datetime | None) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if moment else "never"
+    if_empty = "The challenge has no workers of its own. Add one with add-worker."
+    return Shown(tokens, partial(print_table, headings, rows, if_empty))

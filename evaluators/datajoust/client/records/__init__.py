@@ -1,4 +1,4 @@
-"""What the API answers. The site builds its answers from these same classes."""
+"""What the API answers. The site builds its answers from these same classes. A topic's own are in a module here."""
 
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
@@ -30,6 +30,13 @@ class Error(Answer):
 class Page(Answer, Generic[T]):
     items: list[T]
     count: int  # over all pages
+
+
+class Outcome(Answer):
+    """What an action did."""
+
+    changed: bool  # False where it was so already
+    sentences: list[str]  # as in the audit log
 
 
 class Account(Answer):

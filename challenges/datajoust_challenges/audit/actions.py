@@ -1,0 +1,94 @@
+"""What can happen to a challenge, each with its sentence in the audit log.
+
+The value is stored, so it never changes, and it is at most 32 characters long. The sentence is made when an entry is
+read, so it must also suit what earlier releases stored. `sentences.py` lists the names that it can use.
+"""
+
+from django.db import models
+
+
+class Action(models.TextChoices):
+    # The challenge
+    CHALLENGE_CREATED = "challenge-created", "{actor} created the challenge"
+    CHALLENGE_CHANGED = "challenge-changed", "{actor} changed the settings"
+    PAGE_CHANGED = "page-changed", "{actor} changed the {subject} page"
+    TERMS_CHANGED = "terms-changed", "{actor} changed the terms, which are now {subject}"
+    WARNING_CONFIRMED = "warning-confirmed", "{actor} went ahead despite this warning: {subject}"
+
+    # Announcements and mail
+    ANNOUNCED = "announced", '{actor} announced "{subject}"'
+    ANNOUNCEMENT_REMOVED = "announcement-removed", '{actor} removed the announcement "{subject}"'
+    MAILED = "mailed", '{actor} e-mailed "{subject}" to the participants'
+
+    # Exports
+    EXPORTED = "exported", "{actor} exported {subject}"
+
+    # Organizers and workers
+    ORGANIZER_ADDED = "organizer-added", "{actor} made {person} an organizer"
+    ORGANIZER_REMOVED = "organizer-removed", "{actor} removed {person} from the organizers"
+    WORKER_ADDED = "worker-added", "{actor} added the worker {subject}"
+    WORKER_REMOVED = "worker-removed", "{actor} removed the worker {subject}"
+    TRACK_UNTIED = "track-untied", "{actor} untied {subject}"
+
+    # Tracks
+    TRACK_CHANGED = "track-changed", "{actor} published the track {subject}"
+    TRACK_REWORDED = "track-reworded", "{actor} reworded or moved the track {subject}"
+    RESCORING_STARTED = "rescoring-started", "{actor} started to rescore {subject}"
+    RESCORING_ABANDONED = "rescoring-abandoned", "{actor} abandoned the rescoring of {subject}"
+    VERSION_SWITCHED = "version-switched", "{actor} switched {subject} from version {before} to {after}"
+
+    # Rounds
+    ROUND_ADDED = "round-added", '{actor} added the round "{subject}"'
+    ROUND_CHANGED = "round-changed", '{actor} changed the round "{subject}"'
+    ROUND_REMOVED = "round-removed", '{actor} removed the round "{subject}"'
+    PICKS_CARRIED = "picks-carried", "{actor} carried over final picks: {subject}"
+
+    # Admission
+    INVITED = "invited", "{actor} invited {person}"
+    ADMITTED = "admitted", "{actor} admitted {person}"
+    DECLINED = "declined", "{actor} declined {person}"
+    TERMS_ACCEPTED = "terms-accepted", "{actor} accepted {subject} of the terms"
+
+    # Teams
+    TEAM_JOINED = "team-joined", "{actor} joined the team {team}"
+    TEAM_LEFT = "team-left", "{actor} left the team {team}"
+    MEMBER_REMOVED = "member-removed", "{actor} removed {person} from the team {team}"
+    TEAM_RENAMED = "team-renamed", "{actor} renamed the team that is now {team}"
+    BANNED = "banned", "{actor} banned the team {team}"
+    UNBANNED = "unbanned", "{actor} lifted the ban on the team {team}"
+
+    # Submissions
+    QUOTA_GRANTED = "quota-granted", "{actor} granted the team {team} extra submissions: {subject}"
+    RETRIED = "retried", "{actor} retried {subject}"
+    CANCELLED = "cancelled", "{actor} cancelled {subject} of the team {team}"
+    DISQUALIFIED = "disqualified", "{actor} disqualified {subject} of the team {team}"
+    REINSTATED = "reinstated", "{actor} reinstated {subject} of the team {team}"
+    DESCRIBED = "described", "{actor} changed the description of {subject} after the close"
+    PICK_CHANGED = "pick-changed", "{actor} changed whether {subject} is a final pick of the team {team}"
+
+    # The harvest
+    HARVESTED = "harvested", "{actor} made a consensus of {subject}"
+    CONSENSUS_ENTERED = "consensus-entered", "{actor} entered a baseline: {subject}"
+
+    # Prompting
+    RATER_APPOINTED = "rater-appointed", "{actor} made {person} a rater"
+    RATER_DISMISSED = "rater-dismissed", "{actor} removed {person} from the raters"
+    PAIR_RULED = "pair-ruled", "{actor} ruled on {subject} of the team {team}"
+    OUTPUT_REPORTED = "output-reported", "{actor} reported {subject}"
+    OUTPUT_RELEASED = "output-released", "{actor} released {subject}"
+    OUTPUT_ERASED = "output-erased", "{actor} erased {subject}"
+
+    # The review
+    REVIEW_BEGUN = "review-begun", "{actor} began the review of {subject}"
+    FINALIST_ENTERED = "finalist-entered", "{actor} made {subject} of the team {team} a finalist"
+    DISCLOSED = "disclosed", "{actor} described the method of {subject} for the review"
+    SIGNED_OFF = "signed-off", "{actor} signed off {subject}"
+    OBJECTED = "objected", "{actor} raised {subject} of the team {team}"
+    REPLIED = "replied", "{actor} replied on {subject}"
+    OBJECTION_DISMISSED = "objection-dismissed", "{actor} dismissed {subject} against the team {team}"
+    OBJECTION_UPHELD = "objection-upheld", "{actor} upheld {subject} against the team {team}"
+    FIX_SUBMITTED = "fix-submitted", "{actor} sent a fix: {subject}"
+    FIX_REOPENED = "fix-reopened", "{actor} set aside {subject}, a fix of the team {team} that got no score"
+    AUDIT_STARTED = "audit-started", "{actor} started an audit of {subject}"
+    AUDIT_FINISHED = "audit-finished", "{actor} finished the audit of {subject}"
+    REVIEW_PUBLISHED = "review-published", "{actor} published the review of {subject}"

@@ -1,0 +1,43 @@
+"""What the groups of a challenge's calls share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from datajoust.client.connection import ApiError, Connection, RecordT, given
+from datajoust.client.records import Outcome
+from datajoust.client.transfers import Progress
+
+Confirm = Callable[[str], bool]  # is shown the site's warnings, and says whether to go ahead
+
+
+class Topic:
+    """Paths are relative to the challenge's. A value of None is not sent."""
+
+    def __init__(self, site: Connection, path: str, progress: Progress, confirm: Confirm | None = None) -> None:
+        self._site, self._path, self._progress, self._confirm = site, path, progress, confirm
+        self.url, self.name = site.url, path.rpartition("/")[2]
+
+    def _get(self, shape: type[RecordT], path: str, /, **query: Any) -> RecordT:
+        return self._site.get(shape, self._path + path, **query)
+
+    def _every(self, shape: type[RecordT], path: str, /, **query: Any) -> list[RecordT]:
+        return self._site.every(shape, self._path + path, **query)
+
+    def _do(self, method: str, path: str, body: dict[str, Any] | None = None, /, **query: Any) -> Outcome:
+        return self._send(Outcome, method, path, body, **query)
+
+    def _send(
+        self, shape: type[RecordT], method: str, path: str, body: dict[str, Any] | None = None, /, **query: Any
+    ) -> RecordT:
+        """Where the site warns and `confirm` agrees, it is sent again with `confirmed` in its body."""
+        sent = to_jsonable_python(given(body))
+        while True:
+            try:
+                return self._site.call(shape, method, self._path + path, query, json=sent)
+            except ApiError as refusal:
+                is_new = refusal.confirmation not in (None, sent.get("confirmed"))
+                if not (is_new and self._confirm and self._confirm(str(refusal))):
+                    raise
+                sent["confirmed"] = refusal.confirmation
