@@ -19,7 +19,7 @@ from datajoust_challenges.repeats.api import HEADER
 from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.teams import organizers
 from datajoust_challenges.teams.context import BoardQuery, organizer_for, viewer_for
-from datajoust_challenges.teams.viewer import listed_challenges
+from datajoust_challenges.teams.viewer import Viewer, listed_challenges
 
 router = Router("Challenges")
 
@@ -61,21 +61,22 @@ def _track(board: Board) -> records.TrackInfo:
     )
 
 
-def _round(round_: Round) -> records.RoundInfo:
-    times = {"opens": round_.opens_at, "closes": round_.closes_at, "reveal": round_.reveal_at}
+def _round(viewer: Viewer, round_: Round) -> records.RoundInfo:
+    times = {"opens": round_.opens_at, "closes": viewer.deadline(round_).at, "reveal": round_.reveal_due_at}
     tracks = [_track(board) for board in boards_of(round_)]
     return records.RoundInfo(
         name=round_.name, title=round_.title, final_picks=round_.final_picks, tracks=tracks, **times
     )
 
 
-def _described(challenge: Challenge) -> records.ChallengeInfo:
+def _described(viewer: Viewer) -> records.ChallengeInfo:
+    challenge = viewer.challenge
     terms = challenge.current_terms()
     return records.ChallengeInfo(
         **dict(_summary(challenge)),
         pages={page: text for page in Pages.model_fields if (text := challenge.page(page))},
         terms=records.TermsInfo(version=terms.number, text=terms.text) if terms else None,
-        rounds=[_round(round_) for round_ in challenge.rounds.all()],
+        rounds=[_round(viewer, round_) for round_ in challenge.rounds.all()],
         announcements=[
             records.AnnouncementInfo.model_validate(one, from_attributes=True)
             for one in challenge.announcements.all()[:50]
@@ -98,7 +99,7 @@ def list_challenges(request: HttpRequest, paging: Query[Paging]) -> records.Page
 
 @router.route("GET", "/challenges/{challenge}", public=True)
 def get_challenge(request: HttpRequest, challenge: Name) -> records.ChallengeInfo:
-    return _described(viewer_for(request, challenge).challenge)
+    return _described(viewer_for(request, challenge))
 
 
 @router.route("GET", "/challenges/{challenge}/track", public=True)
@@ -110,7 +111,7 @@ def get_track(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -
 def change_challenge(request: HttpRequest, challenge: Name, body: Settings) -> records.ChallengeInfo:
     viewer = organizer_for(request, challenge)
     services.change_settings(viewer.person, viewer.challenge, state=body.state)
-    return _described(viewer.challenge)
+    return _described(viewer)
 
 
 @router.route("POST", "/challenges/{challenge}/announcements")
@@ -123,7 +124,7 @@ def announce(request: HttpRequest, challenge: Name, body: AnnouncementRequest) -
         mailings = viewer.challenge.events.filter(action=Action.MAILED, subject=body.title, at__gt=since)
         by_mail = body.by_mail and (is_new or all(one.changes[0][2] != body.text for one in mailings))
         organizers.announce(viewer.person, viewer.challenge, body.title, body.text, on_site=is_new, by_mail=by_mail)
-    return _described(viewer.challenge)
+    return _described(viewer)
 
 
 @router.route("PUT", "/challenges/{challenge}/rounds")

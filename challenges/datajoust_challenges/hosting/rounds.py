@@ -40,7 +40,8 @@ def close_now(by: Person, round_: Round, confirmed: str = "") -> None:
 def reveal_now(by: Person, round_: Round, confirmed: str = "") -> None:
     with organizing(by, round_.challenge), guarding_reveals(by, round_.challenge, confirmed):
         if not (round_ := Round.objects.get(pk=round_.pk)).has_closed:
-            raise NotAccepted(f"{round_.title} must close first.")
+            extension = " A team's extension is still running." if round_.is_past_deadline else ""
+            raise NotAccepted(f"{round_.title} must close first.{extension}")
         if round_.is_revealed:
             raise NotAccepted(f"{round_.title} has been revealed already.")
         apply_round(by, round_.challenge, round_.as_spec().model_copy(update={"reveal": timezone.now()}))
@@ -78,7 +79,7 @@ def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Rou
     tracks = [track for track in challenge.tracks.all() if spec.tracks is None or track.name in spec.tracks]
     existing = challenge.rounds.filter(name=spec.name).first()
     before, was_revealed = _described(existing), existing is not None and existing.is_revealed
-    had_closed = existing is not None and existing.has_closed
+    had_closed = existing is not None and existing.is_past_deadline
     if spec.quota.is_default and existing and _is_unlimited_as_hosted(existing):
         spec = spec.model_copy(update={"quota": spec.quota.model_copy(update={"per_day": None})})
     round_, _ = Round.objects.update_or_create(challenge=challenge, name=spec.name, defaults=Round.fields_from(spec))
@@ -87,7 +88,7 @@ def apply_round(by: Person | None, challenge: Challenge, spec: RoundSpec) -> Rou
     changed = {key for key, *_ in changes}
     if was_revealed and changed & FIXED_BY_A_REVEAL:
         raise NotAccepted(f"{round_.title} has been revealed, so its times, tracks and final picks cannot change.")
-    round_saved.send(Round, round_=round_, changed=changed, has_reopened=had_closed and not round_.has_closed)
+    round_saved.send(Round, round_=round_, changed=changed, has_reopened=had_closed and not round_.is_past_deadline)
     if {"final_picks", "closes"}.intersection(changed) and existing:  # The close decides which ratings count.
         note_change(round_.boards.all())
     if changes:

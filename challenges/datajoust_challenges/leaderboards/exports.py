@@ -48,7 +48,7 @@ def _flat(row: dict[str, object]) -> dict[str, object]:
 def moment_of(board: Leaderboard) -> datetime:
     """The earliest at which the board was as it is shown."""
     round_ = board.board.round
-    passed = [one for one in (round_.closes_at, round_.revealed_at) if one and one <= timezone.now()]
+    passed = [one for one in (round_.ends_at, round_.revealed_at) if one and one <= timezone.now()]
     return (board.view.at or max([board.board.placed_at, *passed])).astimezone(UTC)
 
 
@@ -61,7 +61,7 @@ def permanent_path(board: Leaderboard) -> str:
 def citation(board: Leaderboard, address: str) -> dict[str, str] | None:
     """None until the round is finished: revealed or, with nothing to reveal or review, closed."""
     round_, moment = board.board.round, moment_of(board)
-    had_closed = round_.has_closed and round_.closes_at is not None and round_.closes_at <= moment
+    had_closed = round_.has_closed and round_.ends_at is not None and round_.ends_at <= moment
     has_nothing_to_reveal = "private" not in board.version.ranked_splits and not round_.finalists
     if not (round_.was_revealed(board.view.at) or (had_closed and has_nothing_to_reveal)):
         return None

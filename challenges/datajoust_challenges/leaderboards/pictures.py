@@ -135,7 +135,7 @@ def _best_over_time(board: Leaderboard, measure: Measure) -> Plot | None:
     names = dict(board.viewer.challenge.teams.filter(pk__in={team for *_, team in records}).values_list("pk", "name"))
     steps = [(moment, value, names[team]) for moment, value, team in records]
     start, round_ = steps[0][0], board.board.round
-    end = max(min(timezone.now(), round_.closes_at or timezone.now()).timestamp(), steps[-1][0])
+    end = max(min(timezone.now(), round_.ends_at or timezone.now()).timestamp(), steps[-1][0])
     baselines = board.ranking_on("public").placings.filter(is_baseline=True).order_by("-signed_score", "pk")
     levels = [
         Series(title=f"{name} ({board.layout.baseline_title.lower()})", points=[(start, value), (end, value)])

@@ -20,8 +20,9 @@ from datajoust_challenges.prompting.access import require_consent
 from datajoust_challenges.prompting.models import Attempt, Pair, spec_of
 from datajoust_challenges.submissions.quotas import OverQuota, Quota, Used
 from datajoust_challenges.teams.admission import require_no_obstacle
+from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.models import Team
-from datajoust_challenges.teams.services import ensure_team, trial_team
+from datajoust_challenges.teams.services import ensure_team, team_of, trial_team
 from datajoust_challenges.teams.viewer import Viewer
 
 TURNED_AWAY_PER_PROMPT = 10  # They are free, but a model may have had to read each.
@@ -90,7 +91,7 @@ def playing_team(viewer: Viewer, board: Board) -> Team:
     if viewer.organizes:
         return trial_team(viewer.challenge)
     require_no_obstacle(viewer.person, viewer.challenge)
-    if not board.round.is_open:
+    if not deadline_of(team_of(viewer.person, viewer.challenge), board.round).is_open:
         raise NotAccepted(f"{board.round} has {'closed' if board.round.has_opened else 'not opened yet'}.")
     return ensure_team(viewer.person, viewer.challenge)
 

@@ -22,6 +22,7 @@ from datajoust_challenges.prompting.access import is_own, require_consent
 from datajoust_challenges.prompting.attempts import playing_team
 from datajoust_challenges.prompting.models import Assessment, Output, Pair, Report, spec_of
 from datajoust_challenges.submissions.sources import allowance
+from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.viewer import Viewer
 
 
@@ -56,7 +57,8 @@ def why_settled(pair: Pair, board: Board) -> str:
         return "an organizer has ruled on it"
     if pair.ratings.exclude(prompt="").count() >= spec_of(board.version).ratings:
         return "it has been rated"
-    return "" if board.round.is_open or pair.output.attempt.team.is_trial else f"{board.round} has closed"
+    team = pair.output.attempt.team
+    return "" if team.is_trial or deadline_of(team, board.round).is_open else f"{board.round} has closed"
 
 
 def _correct(viewer: Viewer, pair: Pair, annotation: Annotation) -> Pair:

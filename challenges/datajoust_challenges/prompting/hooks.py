@@ -4,7 +4,7 @@ from django.dispatch import receiver
 
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.console import pages
-from datajoust_challenges.hosting.models import ENTRY_MODELS, Round, TrackVersion, unclosed
+from datajoust_challenges.hosting.models import ENTRY_MODELS, Round, TrackVersion
 from datajoust_challenges.hosting.rounds import ClosesTooEarly
 from datajoust_challenges.hosting.signals import round_saved
 from datajoust_challenges.jobs.leases import HANDLERS
@@ -15,6 +15,7 @@ from datajoust_challenges.prompting.models import KIND, Assessment, Attempt, Pai
 from datajoust_challenges.prompting.source import PromptSource
 from datajoust_challenges.submissions.sources import SOURCES
 from datajoust_challenges.teams.context import TABS, Tab
+from datajoust_challenges.teams.deadlines import sent_late, unclosed_for
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.signals import account_deleted, merged, quota_inherited
 from datajoust_challenges.teams.viewer import ROLES, Viewer
@@ -37,7 +38,7 @@ pages.TABS.append(Tab(65, "prompting:ruling", "Rating", _has_rated_track))
 @receiver(round_saved)
 def keep_accepted_pairs(round_: Round, changed: set[str], **_: object) -> None:
     pairs = Pair.objects.filter(output__attempt__board__round=round_, output__attempt__team__is_trial=False)
-    if "closes" in changed and round_.closes_at and pairs.filter(submitted_at__gt=round_.closes_at).exists():
+    if "closes" in changed and sent_late(pairs, round_, "submitted_at", "output__attempt__team"):
         raise ClosesTooEarly(round_)
 
 
@@ -48,7 +49,7 @@ def inherit(heir: Team, team: Team, **_: object) -> None:
 
 @receiver(merged)
 def hand_over(old: Team, new: Team, **_: object) -> None:
-    old.attempts.filter(unclosed("board__round__")).update(team=new)
+    old.attempts.filter(unclosed_for([old, new], "board__round__")).update(team=new)
 
 
 @receiver(account_deleted)

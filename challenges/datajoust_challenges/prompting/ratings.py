@@ -43,7 +43,7 @@ def dismiss(by: Person, challenge: Challenge, user_id: int) -> None:
 def counted_ratings(board: Board) -> QuerySet[Rating]:
     """Not skips, and not those of a rater who has joined the pair's team while the round was open."""
     same: dict[str, object] = {"user": OuterRef("rater"), "team": OuterRef("pair__output__attempt__team")}
-    same |= {"joined_at__lte": board.round.closes_at} if board.round.closes_at else {}
+    same |= {"joined_at__lte": board.round.ends_at} if board.round.ends_at else {}
     is_member = Exists(Membership.objects.filter(**same)) | Exists(Departure.objects.filter(**same))
     return Rating.objects.filter(~is_member, pair__output__attempt__board=board).exclude(prompt="")
 

@@ -7,7 +7,7 @@ from django.dispatch import receiver
 from datajoust.core.errors import counted
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
-from datajoust_challenges.hosting.models import ENTRY_MODELS, Board, Round, unclosed
+from datajoust_challenges.hosting.models import ENTRY_MODELS, Board, Round
 from datajoust_challenges.hosting.rounds import ClosesTooEarly
 from datajoust_challenges.hosting.signals import empty_board_outdated, round_saved
 from datajoust_challenges.jobs.leases import HANDLERS
@@ -18,6 +18,7 @@ from datajoust_challenges.submissions.services.baselines import request_baseline
 from datajoust_challenges.submissions.services.decisions import set_pick
 from datajoust_challenges.submissions.services.rescores import move_empty_board
 from datajoust_challenges.submissions.sources import largest_upload_to, source_of
+from datajoust_challenges.teams.deadlines import deadline_of, sent_late, unclosed_for
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.signals import invitation_shown, joining, merged, quota_inherited
 from datajoust_challenges.transfers.uploads import LARGEST_ENTRIES
@@ -31,7 +32,7 @@ empty_board_outdated.connect(move_empty_board)
 @receiver(round_saved)
 def follow_round(round_: Round, changed: set[str], **_: object) -> None:
     accepted = Submission.objects.filter(board__round=round_, team__is_baseline=False, team__is_trial=False)
-    if "closes" in changed and round_.closes_at and accepted.filter(received_at__gt=round_.closes_at).exists():
+    if "closes" in changed and sent_late(accepted, round_, "received_at", "team"):
         raise ClosesTooEarly(round_)
     for board in round_.boards.all():
         request_baselines(board, board.version)
@@ -45,13 +46,13 @@ def inherit(heir: Team, team: Team, **_: object) -> None:
 @receiver(merged)
 def hand_over(old: Team, new: Team, **_: object) -> None:
     for rows in (old.submissions, old.grants):
-        rows.filter(unclosed("board__round__")).update(team=new)
+        rows.filter(unclosed_for([old, new], "board__round__")).update(team=new)
 
 
 @receiver(joining)
 def require_within_round_quotas(old: Team, new: Team, **_: object) -> None:
     """Otherwise several accounts could each spend a quota, and then pool what they learned."""
-    for board in (one for one in new.challenge.boards() if one.round.is_open):
+    for board in (one for one in new.challenge.boards() if deadline_of(new, one.round).is_open):
         spending = source_of(board.version).quota(board).spending
         for (noun, most, brought), (*_same, together) in zip(spending(old), spending(new), strict=True):
             if most and brought and together > most:
@@ -76,7 +77,7 @@ class Surplus:
 @receiver(invitation_shown)
 def surplus_picks(old: Team, new: Team, **_: object) -> list[Surplus]:
     """Only a team's last member brings its picks."""
-    found, boards = [], Board.objects.filter(unclosed("round__"), round__challenge=new.challenge_id)
+    found, boards = [], Board.objects.filter(unclosed_for([old, new], "round__"), round__challenge=new.challenge_id)
     for board in boards if old.memberships.count() == 1 else []:
         brought = list(chosen(board.pk, old))
         count = min(len(brought), len(brought) + chosen(board.pk, new).count() - board.round.final_picks)

@@ -16,6 +16,7 @@ from datajoust_challenges.base.blobs import KEPT, store_bytes
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
 from datajoust_challenges.jobs.turns import place_of
+from datajoust_challenges.teams.deadlines import Deadline, deadline_of
 from datajoust_challenges.teams.models import Team
 
 # Equal scores can differ in their last bits by the order of a sum, and must still tie.
@@ -63,6 +64,10 @@ class Submission(models.Model):
     @property
     def challenge(self) -> Challenge:
         return self.board.round.challenge
+
+    @property
+    def deadline(self) -> Deadline:
+        return deadline_of(self.team, self.board.round)
 
     def current_evaluation(self) -> "Evaluation":
         """It shares what has been read of the submission and its board."""

@@ -15,6 +15,7 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.models import Board, Round
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.submissions.models import Evaluation, Grant, Stage, Submission
+from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.models import Team
 
 # A container costs nothing until it has seen a hidden task. From then on, even how it fails says something.
@@ -53,6 +54,7 @@ class Allowance:
     extra: int  # granted by an organizer, and used only once another limit is reached
     renews_at: datetime
     most_at_once: int | None
+    closes_at: datetime | None  # for this team
 
     @property
     def needs_extra(self) -> bool:
@@ -64,7 +66,7 @@ class Allowance:
 
     @property
     def renews_in_time(self) -> bool:
-        return self.this_round != 0 and (self.round.closes_at is None or self.renews_at <= self.round.closes_at)
+        return self.this_round != 0 and (self.closes_at is None or self.renews_at <= self.closes_at)
 
     def require_room(self) -> None:
         round_ = self.round
@@ -127,7 +129,7 @@ class Quota:
             used = self.used(team, day_start, renews_at)
             granted = sum(grant.count for grant in Grant.objects.filter(team=team, board=self.board))
         left = _left(round_.per_day, used.today), _left(round_.per_round, used.this_round), _left(at_once, used.at_once)
-        return Allowance(round_, *left, max(0, granted - used.extra), renews_at, at_once)
+        return Allowance(round_, *left, max(0, granted - used.extra), renews_at, at_once, deadline_of(team, round_).at)
 
     def require_pace(self, team: Team, at: datetime) -> None:
         """The site's own limits, over all of a team's tracks."""

@@ -106,6 +106,7 @@ def challenge_context(request: HttpRequest, viewer: Viewer, tab: str, round_name
         "viewer": viewer,
         "challenge": challenge,
         "round": round_,
+        "deadline": viewer.deadline(round_),
         "round_query": "" if round_ == challenge.current_round() else f"?round={round_.name}",
         "boards": boards_of(round_),
         "tabs": partial(_tabs, viewer, round_),  # A part of a page has none, and is spared their query.

@@ -1,13 +1,15 @@
 """When a round closes for one team. `Round.ends_at` says when it closes for the last."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from datajoust_challenges.hosting.models import Round, before_deadline
-from datajoust_challenges.teams.models import Extension, Team
+from datajoust_challenges.teams.models import Team
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,17 @@ def deadline_of(team: Team | None, round_: Round) -> Deadline:
     return Deadline(round_, round_.closes_at)
 
 
-def unclosed_for(team: Team, round_path: str = "") -> Q:
-    """For a query: the round at this path, such as `board__round__`, has not closed for this team."""
-    extended = team.extensions.filter(until__gte=timezone.now()).values("round")
-    return before_deadline(round_path) | Q(**{f"{round_path}pk__in": extended})
+def unclosed_for(teams: Iterable[Team], round_path: str = "") -> Q:
+    """For a query: the round at this path, such as `board__round__`, has closed for none of these teams."""
+    extended = Q()
+    for team in teams:
+        extended &= Q(**{f"{round_path}pk__in": team.extensions.filter(until__gte=timezone.now()).values("round")})
+    return before_deadline(round_path) | extended
 
 
-def after_deadline(round_: Round, time_field: str, team_field: str) -> Q:
-    """For a query of a round's entries: they came after their team's deadline. The round must have one."""
-    allowed = Extension.objects.filter(round=round_, team=OuterRef(team_field), until__gte=OuterRef(time_field))
-    return Q(~Exists(allowed), **{f"{time_field}__gt": round_.closes_at})
+def sent_late(entries: QuerySet[Any], round_: Round, time_field: str, team_field: str) -> bool:
+    """Whether any of these entries to the round came after its team's deadline."""
+    if round_.closes_at is None:
+        return False
+    allowed = round_.extensions.filter(team=OuterRef(team_field), until__gte=OuterRef(time_field))
+    return entries.filter(~Exists(allowed), **{f"{time_field}__gt": round_.closes_at}).exists()

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.urls import reverse
+from django.utils import timezone
 
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted
@@ -16,6 +17,7 @@ from datajoust_challenges.hosting.models import Challenge, Round
 from datajoust_challenges.hosting.signals import note_change
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.admission import require_no_obstacle
+from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.models import Invitation, Membership, Team, Trace
 from datajoust_challenges.teams.services import (
     address_digests,
@@ -107,6 +109,7 @@ def accept(person: Person, challenge: Challenge, invitation_id: int, unpick: Ite
         old, new = _changeable_team(person, challenge), invitation.team
         if new.memberships.count() >= challenge.team_size:
             raise NotAccepted(f"That team already has {challenge.team_size} members.")
+        _require_same_time(old, new)
         inherit(new, old)
         joining.send(Team, person=person, old=old, new=new, unpick=set(unpick))
         end_membership(old, person)
@@ -115,6 +118,13 @@ def accept(person: Person, challenge: Challenge, invitation_id: int, unpick: Ite
         if not old.memberships.exists():
             _merge(old, new)
         record(person, challenge, Action.TEAM_JOINED, team=new)
+
+
+def _require_same_time(old: Team, new: Team) -> None:
+    """Otherwise anyone could share in a team's extension, and be ranked twice."""
+    for round_ in new.challenge.rounds.filter(extended_to__gte=timezone.now()):
+        if deadline_of(old, round_).has_passed != deadline_of(new, round_).has_passed:
+            raise NotAccepted(f"{round_} has closed for only one of your two teams. Join when it has closed for both.")
 
 
 def leave(person: Person, challenge: Challenge) -> None:

@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 from datajoust_challenges.base.web import Person, Visitor, signed_in
 from datajoust_challenges.hosting.models import Challenge, Round
 from datajoust_challenges.teams import admission
+from datajoust_challenges.teams.deadlines import Deadline, deadline_of
 from datajoust_challenges.teams.models import Admission, Membership, Team
 from datajoust_challenges.teams.services import ended_teams, mergers, team_of
 
@@ -72,6 +73,9 @@ class Viewer:
         if self.team is None:
             return []
         return [self.team, *(ended_teams(self.challenge.pk, [self.person.pk]) if "merged" in self._ties else ())]
+
+    def deadline(self, round_: Round) -> Deadline:
+        return deadline_of(self.team if round_.extended_to else None, round_)
 
     def team_among(self, team_ids: Container[int]) -> int | None:
         """Theirs on a board. Where they merged after its round had closed, that is the earlier team."""

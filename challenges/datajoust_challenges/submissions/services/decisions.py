@@ -18,6 +18,7 @@ from datajoust_challenges.submissions.ranking import entries, ladder, reviews
 from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.submissions.uploads import GONE
 from datajoust_challenges.teams.admission import Barred, Obstacle
+from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.services import team_of
 
@@ -37,7 +38,7 @@ def describe(person: Person, submission: Submission, method: str, description: s
             return
         Submission.objects.filter(pk=submission.pk).update(method=method, description=description, code_url=code_url)
         note_change([submission.board], submission.team_id)  # so that open pages show it
-        if submission.board.round.has_closed:
+        if submission.deadline.has_passed:
             record(person, submission.challenge, Action.DESCRIBED, submission, team=submission.team)
 
 
@@ -45,7 +46,7 @@ def set_pick(person: Person, submission: Submission, *, picked: bool) -> None:
     with locked(challenge := submission.challenge):
         require_member(person, submission)
         round_ = Round.objects.get(boards=submission.board_id)
-        if round_.has_closed:
+        if deadline_of(submission.team, round_).has_passed:
             raise NotAccepted(f"{round_} has closed, and its final picks are fixed.")
         eligible = entries.pickable(submission.board_id, submission.team)
         if picked and not eligible.filter(pk=submission.pk).exists():
@@ -65,7 +66,7 @@ def cancel(person: Person, submission: Submission, reason: str = "") -> None:
     with locked(challenge := submission.challenge):
         if not (is_organizer := challenge.is_organized_by(person)):
             require_member(person, submission)
-            if submission.board.round.has_closed:
+            if submission.deadline.has_passed:
                 raise NotAccepted(f"{submission.board.round} has closed, so what it accepted will be scored.")
         if not dispatch.cancel(submission.evaluations.filter(is_current=True), forget_start=is_organizer):
             raise NotAccepted(f"{submission} has already finished.")

@@ -22,6 +22,7 @@ from datajoust_challenges.submissions.scoring import rejection_record
 from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.submissions.uploads import About, Incoming, folder_for, new_submission, stored_ahead
 from datajoust_challenges.teams.admission import Barred, Obstacle, obstacle_with
+from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.services import TRIAL_TEAM, ensure_team, team_of, trial_team
 
@@ -126,7 +127,7 @@ def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool
     round_ = board.round
     if received_at < round_.opens_at:
         raise NotAccepted(f"{round_.title} has not opened yet.")
-    is_late = round_.closes_at and received_at > round_.closes_at
+    is_late = (closes := deadline_of(team, round_).at) and received_at > closes
     # Once private scores are out or finalists are named, not even a slow request may slip in.
     if is_late or round_.is_revealed or reviews.outcomes.has_begun(round_):
         raise NotAccepted(f"{round_.title} has closed.")
