@@ -35,9 +35,14 @@ def sharing_lock(challenge: Challenge) -> Iterator[None]:
 
 
 @contextmanager
-def organizing(by: Person | None, challenge: Challenge) -> Iterator[None]:
-    """`locked`, for one of the challenge's organizers. None is the operator, at the server's shell."""
+def organizing(by: Person | None, challenge: Challenge, *, even_archived: bool = False) -> Iterator[None]:
+    """`locked`, for one of the challenge's organizers. None is the operator, at the server's shell.
+
+    An archived challenge refuses it, except for what must stay possible there, such as taking away someone's access.
+    """
     with locked(challenge):
         if by is not None and not challenge.is_organized_by(by):
             raise PermissionDenied
+        if not even_archived:
+            challenge.require_unarchived()
         yield

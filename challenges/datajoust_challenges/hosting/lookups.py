@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from django.http import Http404
 
 from datajoust.core.errors import quoted, suggestion
-from datajoust_challenges.hosting.models import Board, Challenge, Round
+from datajoust_challenges.hosting.models import Board, Challenge, Round, Track
 
 
 def challenge_named(name: str) -> Challenge | None:
-    """With its rounds."""
-    return Challenge.objects.filter(name=name).prefetch_related("rounds").first()
+    """By its name or a former one, and with its rounds."""
+    challenges = Challenge.objects.prefetch_related("rounds")
+    return challenges.filter(name=name).first() or challenges.filter(former_names__name=name).first()
 
 
 def find_round(challenge: Challenge, name: str | None) -> Round:
@@ -32,6 +33,13 @@ def find_board(boards: list[Board], track_name: str | None) -> Board:
         if not track_name or board.track.name == track_name.lower():
             return board
     raise no_such_track(track_name or "", [board.track.name for board in boards])
+
+
+def find_track(challenge: Challenge, name: str) -> Track:
+    tracks = {track.name: track for track in challenge.tracks.select_related("latest")}
+    if name.lower() not in tracks:
+        raise no_such_track(name, tracks)
+    return tracks[name.lower()]
 
 
 def no_such_track(name: str, names: Iterable[str]) -> Http404:

@@ -13,10 +13,17 @@ from datajoust.results import Measure, Split
 from datajoust.scoring import track as scoring
 from datajoust.scoring.work import StoredTrack
 from datajoust_challenges.base.blobs import Blob, local_path
+from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Visitor
 
 # What teams send to a board. Higher apps add their models, each with a `board`, a `team` and that team's `heirs`.
 ENTRY_MODELS: list[Any] = []
+
+
+def _has_entries(**where: object) -> bool:
+    """Whether any participant has submitted there, or sent a prompt."""
+    competing = {"team__is_baseline": False, "team__is_trial": False}
+    return any(model.objects.filter(**where, **competing).exists() for model in ENTRY_MODELS)
 
 
 class Challenge(models.Model):
@@ -39,6 +46,7 @@ class Challenge(models.Model):
     zone = models.CharField(max_length=64, default="UTC")  # in which `teams_lock` was entered
     organizers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="organized_challenges", blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+    is_archived = models.BooleanField(default=False)  # It can be read as before, and not changed.
 
     def __str__(self) -> str:
         return self.title
@@ -57,6 +65,13 @@ class Challenge(models.Model):
 
     def boards(self) -> "models.QuerySet[Board]":
         return Board.objects.filter(round__challenge=self)
+
+    def has_entries(self) -> bool:
+        return _has_entries(board__round__challenge=self)
+
+    def require_unarchived(self) -> None:
+        if self.is_archived:
+            raise NotAccepted(f"{self} is archived, so nothing in it can change until an organizer unarchives it.")
 
     def carry_again(self) -> None:
         """After a decision that can change whose final picks are what, in a round that has been carried from."""
@@ -77,6 +92,16 @@ class Challenge(models.Model):
     @property
     def teams_are_locked(self) -> bool:
         return self.teams_lock is not None and self.teams_lock < timezone.now()
+
+
+class FormerName(models.Model):
+    """It still leads to its challenge, so no other may take it."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="former_names")
+    name = models.SlugField(max_length=64, unique=True)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Terms(models.Model):
@@ -124,8 +149,11 @@ class Track(models.Model):
     title = models.CharField(max_length=200)
     description = models.TextField(blank=True)
     position = models.PositiveIntegerField(default=0)
-    # What new rounds get. It is empty only while the track is being made.
+    # The current version, which new rounds and exports get. It is empty only while the track is being made.
     latest = models.ForeignKey("TrackVersion", models.SET_NULL, null=True, blank=True, related_name="+")
+    is_edited = models.BooleanField(default=False)  # on the site, since a folder last set it
+    is_retired = models.BooleanField(default=False)
+    left_rounds = models.JSONField(default=list, blank=True)  # by name: those that it was taken out of as it retired
 
     class Meta:
         ordering = ["position", "pk"]
@@ -147,6 +175,9 @@ class TrackVersion(models.Model):
     private = models.JSONField(default=list)  # those of them that only the private split uses
     seals_details = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+    # These two are its place in the track's history, and are all that can change.
+    chosen_at = models.DateTimeField(default=timezone.now)  # when it last became the current one
+    is_discarded = models.BooleanField(default=False)  # An organizer went back from it.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["track", "sha256"], name="one_version_per_content")]
@@ -283,6 +314,9 @@ class Round(models.Model):
     def is_under_review(self) -> bool:
         return bool(self.finalists) and self.has_closed and not self.is_revealed
 
+    def has_entries(self) -> bool:
+        return _has_entries(board__round=self)
+
     def previous(self) -> "Round | None":
         return Round.objects.filter(challenge=self.challenge_id, opens_at__lt=self.opens_at).last()
 
@@ -322,7 +356,7 @@ class Board(models.Model):
     unsealed_version = models.ForeignKey(TrackVersion, models.SET_NULL, null=True, blank=True, related_name="+")
 
     class Meta:
-        ordering = ["track__position", "pk"]
+        ordering = ["track__is_retired", "track__position", "pk"]
         constraints = [models.UniqueConstraint(fields=["round", "track"], name="one_board_per_round_and_track")]
 
     def __str__(self) -> str:
@@ -336,17 +370,25 @@ class Board(models.Model):
         return [self.round.challenge.name, self.round.name, self.track.name]
 
     def has_entries(self) -> bool:
-        """Whether any participant has submitted, or sent a prompt."""
-        competing = {"board": self, "team__is_baseline": False, "team__is_trial": False}
-        return any(model.objects.filter(**competing).exists() for model in ENTRY_MODELS)
+        return _has_entries(board=self)
+
+    def require_in_use(self) -> None:
+        """Before it takes an entry, even a trial."""
+        self.round.challenge.require_unarchived()
+        if self.track.is_retired:
+            raise NotAccepted(f"{self.track} is retired, and takes no more submissions.")
 
 
 class SpentFile(models.Model):
     """A hidden file on which participants have seen results that were meant to be seen only once."""
 
-    sha256 = models.CharField(max_length=64, unique=True)
+    sha256 = models.CharField(max_length=64)
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="+")
     round_title = models.CharField(max_length=200)
+
+    class Meta:
+        # For each challenge, so that deleting one does not forget what another has shown.
+        constraints = [models.UniqueConstraint(fields=["sha256", "challenge"], name="spent_once_per_challenge")]
 
     def __str__(self) -> str:
         return self.sha256
