@@ -75,7 +75,7 @@ def _queues() -> Iterator[GaugeMetricFamily]:
     yield _gauge("oldest_wait_seconds", "The longest that a job has been ready to run.", ["queue", "priority"], oldest)
     yield _gauge("jobs_running", "Jobs that a worker holds.", ["queue"], running)
     yield _gauge("jobs_retrying", "Unfinished jobs of which an attempt has failed.", ["queue"], retried)
-    serving: Samples = {(queue,): processes[queue] for queue in queues}
+    serving: Samples = {(queue,): processes[queue] for queue in queues - {policy.OUTGOING}}
     yield _gauge("worker_processes", "Live processes that serve the queue.", ["queue"], serving)
 
 
@@ -141,7 +141,7 @@ def _workers() -> str:
             unserved.update(queue for queue, challenge_id in wanted if not Worker.serving(queue, challenge_id))
         else:
             for_the_site.update(waiting.values_list("queue", flat=True).distinct())
-    unserved.update(queue for queue in for_the_site if not Worker.doing_chores(queue))
+    unserved.update(queue for queue in for_the_site - {policy.OUTGOING} if not Worker.doing_chores(queue))
     return f"none serves {', '.join(sorted(unserved))}" if unserved else OK
 
 

@@ -59,6 +59,13 @@ def requeue(jobs: QuerySet[Any], states: Sequence[State], *, background: bool = 
     )
 
 
+def retry_now(jobs: QuerySet[Any]) -> int:
+    """Those that were given up, and those that wait for their next attempt."""
+    now = timezone.now()
+    waiting = jobs.filter(state=State.QUEUED, not_before__gt=now)
+    return waiting.update(due_at=now, not_before=now) + requeue(jobs, [State.FAILED])
+
+
 def cancel(jobs: QuerySet[Any], *, forget_start: bool) -> int:
     """A worker that holds one of them loses its lease, and so records nothing."""
     ending = {"state": State.CANCELLED, "lease": None, "due_at": None, "finished_at": timezone.now()}

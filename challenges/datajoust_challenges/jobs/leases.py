@@ -18,6 +18,7 @@ from datajoust.scoring.work import LeaseLost
 from datajoust_challenges.base.idle import IdleLimit
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.models import Job, State
+from datajoust_challenges.jobs.signals import given_up
 from datajoust_challenges.jobs.turns import gives_way
 
 _MAX_LOG_ENTRY = 20_000
@@ -99,15 +100,16 @@ def unlocking_if_frozen() -> Iterator[None]:
 
 def end_attempt(running: QuerySet[Job], reason: str, *, wait: bool, for_good: bool = False) -> None:
     """Queue a job again or, after its last attempt, give it up. `running` selects at most one job."""
-    attempts = running.values_list("attempts", flat=True).first()
-    if attempts is None:
+    if (job := running.first()) is None:
         return
-    now = timezone.now()
+    now, attempts = timezone.now(), job.attempts
     text = storable(reason[-_MAX_LOG_ENTRY:])
     entry = f"Attempt {attempts}, {now:%Y-%m-%d %H:%M:%S} UTC: {text}\n"
     log = Concat(F("log"), Value(entry), output_field=TextField())
-    if for_good or attempts >= policy.MAX_ATTEMPTS:
-        running.update(state=State.FAILED, lease=None, due_at=None, finished_at=now, log=log)
+    if for_good or attempts >= job.max_attempts:
+        with transaction.atomic():
+            if running.update(state=State.FAILED, lease=None, due_at=None, finished_at=now, log=log):
+                given_up.send(type(job), job=job)
     else:
-        retry_at = now + policy.retry_delay(attempts) if wait else now
+        retry_at = now + job.retry_delay(attempts) if wait else now
         running.update(state=State.QUEUED, lease=None, due_at=retry_at, not_before=retry_at, log=log)

@@ -1,4 +1,5 @@
 import re
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from django.apps import apps
@@ -27,6 +28,7 @@ class Job(models.Model):
     """A row that a worker claims, holds under a lease, and finishes exactly once."""
 
     task_name: ClassVar[str]
+    max_attempts: ClassVar[int] = policy.MAX_ATTEMPTS
 
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     queue = models.CharField(max_length=64, default=policy.QUEUE)
@@ -52,6 +54,10 @@ class Job(models.Model):
     class Meta:
         abstract = True
 
+    @classmethod
+    def retry_delay(cls, attempts: int) -> timedelta:
+        return policy.retry_delay(attempts)
+
     @property
     def is_finished(self) -> bool:
         return self.state not in UNFINISHED
@@ -71,6 +77,22 @@ class TeamJob(Job):
 
     class Meta:
         abstract = True
+
+
+class OutgoingJob(Job):
+    """Something to hand to another server, which may be slow, or down for days. No process that scores does it."""
+
+    longest_delay: ClassVar[timedelta]  # between two attempts
+    receiver_field: ClassVar[str]  # Jobs with the same value go to one server, one after another.
+
+    queue = models.CharField(max_length=64, default=policy.OUTGOING)
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def retry_delay(cls, attempts: int) -> timedelta:
+        return policy.outgoing_delay(attempts, cls.longest_delay)
 
 
 def job_types() -> list[type[Job]]:

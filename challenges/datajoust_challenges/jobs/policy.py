@@ -10,6 +10,7 @@ QUEUE = "scoring"
 LONG_QUEUE = "scoring.long"  # It has processes of its own, so that a short job never waits for a long one.
 CHORES = "scoring.chores"  # For a worker: all of `scoring` but evaluations, which it leaves to own workers.
 GENERATION = "generation"
+OUTGOING = "site.outgoing"  # No worker takes from it. Each server process has a courier that does.
 WORKER_NAME_VARIABLE = "DATAJOUST_WORKER_NAME"  # The command that starts a worker sets it.
 CHORES_VARIABLE = "DATAJOUST_WORKER_DOES_CHORES"  # and this, for the processes of CHORES
 
@@ -43,6 +44,10 @@ def stall_limit() -> timedelta:
 def retry_delay(attempts: int) -> timedelta:
     """Long enough over all attempts to outlast a file store that answers, but is still starting."""
     return lease_length() * attempts**3 / 6
+
+
+def outgoing_delay(attempts: int, longest: timedelta) -> timedelta:
+    return min(lease_length() / 6 * 2.0 ** min(attempts - 1, 20), longest)
 
 
 def checkpoint_interval() -> timedelta:

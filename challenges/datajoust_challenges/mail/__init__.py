@@ -1,1 +1,1 @@
-"""E-mail, sent by the workers so that a slow or absent mail server holds up no page."""
+"""Telling people things: by e-mail, which waits in the database until the mail server takes it, or on the site."""

@@ -6,7 +6,11 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.stages import EmailVerificationStage
 from allauth.account.utils import get_next_redirect_url
 from allauth.mfa.adapter import DefaultMFAAdapter
+from django.conf import settings
+from django.contrib.sites.shortcuts import get_current_site
 from qrcode.image.svg import SvgPathFillImage
+
+from datajoust_challenges.mail.services import write_about_account
 
 
 class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
@@ -25,6 +29,13 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return bool(super().is_reauthentication_required(**options)) and (
             user.has_usable_password() or user.has_second_factor
         )
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        """Every mail about an account comes through here. It is queued, so that no page depends on the mail server."""
+        if settings.MAIL_IS_CONFIGURED:
+            usual = {"request": self.request, "email": email, "current_site": get_current_site(self.request)}
+            message = self.render_mail(template_prefix, email, usual | context)
+            write_about_account(email, message.subject, message.body)
 
     def get_email_confirmation_url(self, request: Any, emailconfirmation: Any) -> str:
         """The link in the mail leads on to the page that the person came from."""

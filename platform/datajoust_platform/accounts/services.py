@@ -49,7 +49,7 @@ def delete_account(user: User) -> None:
     user.submission_set.update(method="", description="", code_url="", file_name="submission", notify=False)
     account_deleted.send(User, person=user)
     Letter.objects.filter(address__in=user.emailaddress_set.values("email")).delete()  # type: ignore[attr-defined]
-    for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions", "tokens"):
+    for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions", "notices", "tokens"):
         getattr(user, related).all().delete()
     remove_second_factor(user)
     for related in ("organized_challenges", "groups", "user_permissions"):

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.rules import NotAccepted
+from datajoust_challenges.mail.services import is_delayed
 from datajoust_platform.accounts.models import User
 from datajoust_platform.accounts.services import delete_account
 
@@ -40,9 +41,10 @@ def delete(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/delete.html", {"form": form}, status=400 if form.errors else 200)
 
 
-def features(request: HttpRequest) -> dict[str, bool]:
+def features(request: HttpRequest) -> dict[str, object]:
     return {
         "mail_is_configured": settings.MAIL_IS_CONFIGURED,
+        "mail_is_delayed": is_delayed,  # called only by a page that asks
         "has_providers": bool(settings.SOCIALACCOUNT_PROVIDERS),
         "has_signed_links": bool(settings.S3_PUBLIC_URL),
     }

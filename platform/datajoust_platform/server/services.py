@@ -25,6 +25,7 @@ from datajoust_platform.server import DEFAULT_QUEUES
 from datajoust_platform.server.supervisor import TRACING_SECONDS, Service, Supervisor
 from datajoust_worker.capabilities import this_machine
 from datajoust_worker.cores import ASKING_SECONDS, machine_id
+from datajoust_worker.courier import Courier
 from datajoust_worker.machine import remove_leftovers
 
 logger = logging.getLogger(__name__)
@@ -104,6 +105,7 @@ def supervised(others: list[Service], queues: list[str], heartbeat: Path | None 
     shared = {for_containers: settings.CONTAINER_PROCESSES} if for_containers else {}
     with Supervisor([*others, *pools.values()]) as supervisor:
         upkeep = watches.every(policy.sweep_interval().total_seconds(), watches.upkeep, plain, shared)
+        watches.every(policy.sweep_interval().total_seconds(), Courier().dispatch)
         watches.every(settings.LEASE_SECONDS, watches.stalls, pools)
         if hasattr(os, "sched_setaffinity"):
             watches.every(ASKING_SECONDS, watches.cores, bystanders)

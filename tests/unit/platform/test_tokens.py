@@ -3,13 +3,13 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.auth.hashers import make_password
-from django.core import mail
 from django.core.management import call_command
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
 from datajoust_challenges.api.models import Token
+from datajoust_challenges.mail.models import Letter
 from tests.support.site import ago, change
 
 PAGE = "/accounts/tokens/"
@@ -91,7 +91,9 @@ def test_a_new_password_revokes_every_token(ada, client, admin_client, person, w
         with_mail("ada")
         (visitor := Client()).post(reverse("account_reset_password"), {"email": "ada@example.org"})
         assert use(theirs[0]).status_code == 200  # Anyone can ask for the mail.
-        visitor.post(visitor.get(re.search(r"/accounts/password/reset/key/\S+", mail.outbox[-1].body)[0]).url, twice)
+        visitor.post(
+            visitor.get(re.search(r"/accounts/password/reset/key/\S+", Letter.objects.get().body)[0]).url, twice
+        )
     elif way == "change":
         page = client.post(reverse("account_change_password"), twice | {"oldpassword": "old password"}, follow=True)
         assert "tokens that you had are revoked" in page.text
