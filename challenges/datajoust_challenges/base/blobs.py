@@ -29,7 +29,7 @@ DOWNLOAD_LINK_SECONDS = 300
 _SENT_UNASKED = 2**18  # Asking S3 whether it has a smaller file takes as long as sending it.
 
 
-def _key(sha256: str, folder: str = KEPT) -> str:
+def key_of(sha256: str, folder: str = KEPT) -> str:
     return f"{folder}/{sha256[:2]}/{sha256}"
 
 
@@ -60,7 +60,7 @@ def store_stream(file: IO[bytes], folder: str = KEPT) -> Blob:
 
 
 def store_measured(file: IO[bytes], sha256: str, folder: str = KEPT) -> None:
-    key = _key(sha256, folder)
+    key = key_of(sha256, folder)
     is_quicker_to_send = bool(settings.S3_BUCKET) and file.seek(0, io.SEEK_END) < _SENT_UNASKED
     if is_quicker_to_send or not store.exists(key):
         file.seek(0)
@@ -68,15 +68,15 @@ def store_measured(file: IO[bytes], sha256: str, folder: str = KEPT) -> None:
 
 
 def remove(sha256: str, folder: str) -> None:
-    store.delete(_key(sha256, folder))
+    store.delete(key_of(sha256, folder))
 
 
 def open_blob(sha256: str, folder: str = KEPT) -> IO[bytes]:
-    return default_storage.open(_key(sha256, folder))
+    return default_storage.open(key_of(sha256, folder))
 
 
 def read_blob(sha256: str, folder: str = KEPT) -> bytes:
-    content = b"".join(chunks(_key(sha256, folder)))
+    content = b"".join(chunks(key_of(sha256, folder)))
     if hashlib.sha256(content).hexdigest() != sha256:
         raise OSError(f"The stored file {sha256} is damaged.")
     return content
@@ -84,7 +84,7 @@ def read_blob(sha256: str, folder: str = KEPT) -> bytes:
 
 def local_path(sha256: str) -> Path:
     """A file on this machine to memory-map. From S3 it is fetched once, however many processes ask."""
-    key = _key(sha256)
+    key = key_of(sha256)
     if isinstance(store, FileSystemStorage):
         return Path(store.path(key))
     cache = FileCache(settings.CACHE_FOLDER, settings.CACHE_MB)
@@ -115,14 +115,14 @@ def _follows_links(request: HttpRequest) -> bool:
 
 
 def size_of(sha256: str, folder: str = KEPT) -> int:
-    return int(store.size(_key(sha256, folder)))
+    return int(store.size(key_of(sha256, folder)))
 
 
 def download(
     request: HttpRequest, sha256: str, name: str, folder: str = KEPT, *, may_link: bool = True
 ) -> HttpResponseBase:
     """Always an attachment of no particular type, so that a browser never runs what a user uploaded."""
-    size, tag = store.size(key := _key(sha256, folder)), f'"{sha256}"'
+    size, tag = store.size(key := key_of(sha256, folder)), f'"{sha256}"'
     is_same_file, attachment = request.headers.get("If-Range", tag) == tag, content_disposition_header(True, name)
     if may_link and _follows_links(request) and is_same_file:
         inert = {"ResponseContentDisposition": attachment, "ResponseContentType": "application/octet-stream"}

@@ -44,6 +44,9 @@ class Challenge(models.Model):
     team_size = models.PositiveSmallIntegerField(default=5)
     teams_lock = models.DateTimeField(null=True, blank=True)
     zone = models.CharField(max_length=64, default="UTC")  # in which `teams_lock` was entered
+    # Once it is finished, anyone may see its final boards, even if it ran by invitation.
+    has_public_results = models.BooleanField(default=False)
+    authors = models.JSONField(default=list, blank=True)  # the names in its citation; empty for its organizers'
     organizers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="organized_challenges", blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     is_archived = models.BooleanField(default=False)  # It can be read as before, and not changed.
@@ -59,6 +62,17 @@ class Challenge(models.Model):
         rounds = list(self.rounds.all())
         begun = [one for one in rounds if one.has_opened]
         return ([one for one in begun if one.is_open] or begun or rounds[:1])[-1]
+
+    @property
+    def is_open_to_strangers(self) -> bool:
+        return self.state in (self.State.PUBLIC, self.State.UNLISTED)
+
+    @property
+    def shows_results_to_strangers(self) -> bool:
+        return self.is_open_to_strangers or (self.has_public_results and self.state != self.State.DRAFT)
+
+    def cited_authors(self) -> list[str]:
+        return list(self.authors or self.organizers.order_by("pk").values_list("username", flat=True))
 
     def is_organized_by(self, visitor: Visitor) -> bool:
         return visitor.is_authenticated and self.organizers.filter(pk=visitor.pk).exists()
@@ -371,6 +385,12 @@ class Board(models.Model):
 
     def has_entries(self) -> bool:
         return _has_entries(board=self)
+
+    @property
+    def is_final(self) -> bool:
+        """Its round is revealed or, with nothing to reveal or review, closed."""
+        has_nothing_to_reveal = "private" not in self.version.ranked_splits and not self.round.finalists
+        return self.round.is_revealed or (self.round.has_closed and has_nothing_to_reveal)
 
     def require_in_use(self) -> None:
         """Before it takes an entry, even a trial."""

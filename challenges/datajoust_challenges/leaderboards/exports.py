@@ -2,18 +2,19 @@
 
 import re
 from datetime import UTC, datetime
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
+from django.conf import settings
 from django.http import HttpResponse
+from django.urls import reverse
 from django.utils import timezone
 
 from datajoust.client import records
+from datajoust_challenges.base.markup import as_tex
 from datajoust_challenges.base.spreadsheets import as_file
 from datajoust_challenges.leaderboards.services import Leaderboard
 from datajoust_challenges.submissions.ranking.entries import Standing
 
-_TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_TEX |= {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}  # BibTeX counts even escaped braces.
 _PAIRS = {"interval": ("interval_low", "interval_high"), "rank_range": ("rank_best", "rank_worst")}
 
 
@@ -27,22 +28,23 @@ def as_record(board: Leaderboard, row: Standing) -> records.Standing:
 
 def download(board: Leaderboard, kind: str) -> HttpResponse:
     rows = [as_record(board, row).model_dump() for row in board]
-    rows = rows if kind == "json" else list(map(_flat, rows))
+    rows = rows if kind == "json" else list(map(flat, rows))
     columns = list(dict.fromkeys(name for row in rows for name in row)) or ["rank", "team", "score"]
     name = "-".join([*board.board.url_arguments, board.split])
     return as_file(name, kind, columns, ([row.get(column) for column in columns] for row in rows))
 
 
-def _flat(row: dict[str, object]) -> dict[str, object]:
-    flat: dict[str, object] = {}
+def flat(row: dict[str, object]) -> dict[str, object]:
+    """A record with a column for each value."""
+    cells: dict[str, object] = {}
     for name, value in row.items():
         if name in _PAIRS:
-            flat |= zip(_PAIRS[name], value if isinstance(value, tuple) else [None, None], strict=True)
+            cells |= zip(_PAIRS[name], value if isinstance(value, tuple) else [None, None], strict=True)
         elif isinstance(value, dict):
-            flat |= {f"{name}.{key}": part for key, part in value.items()}
+            cells |= {f"{name}.{key}": part for key, part in value.items()}
         else:
-            flat[name] = " ".join(value) if isinstance(value, list) else value
-    return flat
+            cells[name] = " ".join(value) if isinstance(value, list) else value
+    return cells
 
 
 def moment_of(board: Leaderboard) -> datetime:
@@ -65,10 +67,32 @@ def citation(board: Leaderboard, address: str) -> dict[str, str] | None:
     has_nothing_to_reveal = "private" not in board.version.ranked_splits and not round_.finalists
     if not (round_.was_revealed(board.view.at) or (had_closed and has_nothing_to_reveal)):
         return None
-    title = f"{round_.challenge.title}, {round_.title}: {board.board.track.title}"
+    challenge = round_.challenge
+    title = f"{challenge.title}, {round_.title}: {board.board.track.title}"
     note = f"The {board.split} leaderboard of {moment.day} {moment:%B %Y}, track version {board.version}"
-    escaped = re.sub(r"[\\~^{}&%$#_]", lambda found: _TEX.get(found[0], f"\\{found[0]}"), title)
-    fields = {"title": f"{{{escaped}}}", "year": moment.year, "note": note, "url": address}
-    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
+    authors = challenge.cited_authors() or [f"The organizers of {challenge.title}"]
+    address = _for_strangers(board, address)
+    fields = {"author": " and ".join(map(_bibtex_name, authors)), "title": f"{{{as_tex(title)}}}"}
+    fields |= {"year": str(moment.year), "note": note, "url": address}
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
     key = "-".join(board.board.url_arguments)
-    return {"text": f"{title}. {note}. {address}", "bibtex": f"@misc{{{key},\n{lines}}}"}
+    text = f"{'; '.join(authors)} ({moment.year}). {title}. {note}. {address}".strip()
+    return {"text": text, "bibtex": f"@misc{{{key},\n{lines}}}"}
+
+
+def _bibtex_name(name: str) -> str:
+    """One that BibTeX would split wrongly is kept whole."""
+    is_whole = name.count(",") > 1 or name.endswith(",") or re.search(r"(?i)\b(and|of|the|others)\b", name)
+    return f"{{{as_tex(name)}}}" if is_whole else as_tex(name)
+
+
+def _for_strangers(board: Leaderboard, address: str) -> str:
+    """The permanent link, or else the page of public results. Empty where a stranger can open neither."""
+    challenge, parts = board.board.round.challenge, urlsplit(address)
+    site = settings.SITE_URL or f"{parts.scheme}://{parts.netloc}"
+    if challenge.is_open_to_strangers:
+        return f"{site}{parts.path}?{parts.query}"
+    if challenge.shows_results_to_strangers:
+        query = {"split": board.split, **({"by": board.by} if board.by else {})}
+        return f"{site}{reverse('board-results', args=board.board.url_arguments)}?{urlencode(query)}"
+    return ""

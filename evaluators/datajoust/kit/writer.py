@@ -33,7 +33,7 @@ _ALWAYS_VISIBLE = {
 _COMPRESSED_BELOW = 2**26  # Large vectors hardly shrink, and would take minutes to.
 
 
-def _package_files() -> dict[str, Path]:
+def package_files() -> dict[str, Path]:
     found = (path for path in _PACKAGE.rglob("*") if path.suffix in (".py", ".css", ".typed"))
     return dict(sorted((f"datajoust/{path.relative_to(_PACKAGE).as_posix()}", path) for path in found))
 
@@ -41,7 +41,7 @@ def _package_files() -> dict[str, Path]:
 @cache
 def _package_digest() -> str:
     digest = hashlib.sha256()
-    for name, path in _package_files().items():
+    for name, path in package_files().items():
         digest.update(name.encode() + path.read_bytes())
     return digest.hexdigest()
 
@@ -114,7 +114,7 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
         if copy.spec.is_closed:
             contents |= {f"container/{copy.name}/{file}": text.encode() for file, text in example(copy).items()}
         contents |= {file: copy.files.path(file) for file in copy.files.visible if with_data}
-    return contents | _package_files()
+    return contents | package_files()
 
 
 def write_kit(file: IO[bytes], name: str, tracks: Sequence[Track[Any]], *, with_data: bool = True) -> None:

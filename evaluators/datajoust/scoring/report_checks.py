@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from datajoust.core.errors import MAX_PROBLEMS_SHOWN, Refused, listed, printable
 from datajoust.data.text import storable
 from datajoust.resampling.draws import COUNT
-from datajoust.results import Result, TaskResult
+from datajoust.results import Measure, Result, TaskResult
 from datajoust.results.details import Detail, Plot, Table
 from datajoust.results.html.report import draw
 from datajoust.sandbox.outputs import KEPT_AT_EACH_END
@@ -76,9 +76,14 @@ def check_result(result: Result, track: Track[Any]) -> None:
     tasks = {task.name for task in track.spec.tasks_of(result.split)}
     _require(result.tasks.keys() == tasks, f"its {result.split} split must have the tasks {listed(sorted(tasks))}")
     _check_figures(result, track)
+    check_display(result, track.measure)
+
+
+def check_display(result: Result, measure: Measure) -> None:
+    """That a page can show it, and soon."""
     _check_shown(result.model_dump(mode="json"))
     drawn = 0
-    for details in (result.details, *(task.all_details(track.measure) for task in result.tasks.values())):
+    for details in (result.details, *(task.all_details(measure) for task in result.tasks.values())):
         for key, detail in details.items():
             drawn += len(_drawing_of(key, detail))
             _require(drawn <= MAX_DRAWN, "it is too large to show")

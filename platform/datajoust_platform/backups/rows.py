@@ -3,13 +3,10 @@
 Those have no methods, signals or automatic times, and fit the database even when the code is newer.
 """
 
-import base64
 import json
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import date, timedelta
-from datetime import time as time_of_day
 from itertools import islice
 from typing import IO, Any
 
@@ -17,9 +14,9 @@ from django.conf import settings
 from django.core.management.color import no_style
 from django.db import DataError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.utils.duration import duration_iso_string
 
 from datajoust import Refused
+from datajoust_challenges.base import snapshots
 
 Migration = tuple[str, str]
 Table = type[models.Model]
@@ -66,35 +63,14 @@ def _wait_for_earlier_writers() -> None:
 def snapshot() -> Iterator[None]:
     """All reads within see one moment, and hold up no writer."""
     _wait_for_earlier_writers()
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("BEGIN DEFERRED")  # Django's own transactions take the write lock.
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
-        else:
-            with transaction.atomic():
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-                yield
-
-
-def _as_text(value: object) -> str:
-    """In a form that its field's `to_python` reads. Django's encoder would drop microseconds."""
-    match value:
-        case bytes() | memoryview():
-            return base64.b64encode(value).decode()
-        case date() | time_of_day():
-            return value.isoformat()
-        case timedelta():
-            return duration_iso_string(value)
-    return str(value)
+    with snapshots.snapshot():
+        yield
 
 
 def dump(table: Table, file: IO[str]) -> int:
     count = 0
     for row in models.QuerySet(table).order_by("pk").values_list(*columns(table)).iterator(_BATCH):
-        file.write(json.dumps(row, default=_as_text, separators=(",", ":")) + "\n")
+        file.write(json.dumps(row, default=snapshots.as_text, separators=(",", ":")) + "\n")
         count += 1
     return count
 
