@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from datajoust_challenges.base import blobs
 from datajoust_challenges.hosting.lookups import boards_of, find_board, find_round
 from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.mail.notices import show_notices
 from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.teams.context import challenge_context, challenge_view
 from datajoust_challenges.teams.models import Invitation
@@ -17,6 +18,7 @@ from datajoust_challenges.teams.viewer import Viewer, listed_challenges
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
+    show_notices(request)
     listed, invitations = listed_challenges(request.user), Invitation.objects.none()
     if request.user.is_authenticated:
         visible = Q(team__challenge__in=listed) | Q(team__challenge__state=Challenge.State.UNLISTED)
@@ -47,6 +49,7 @@ def _described(board: Board) -> dict[str, Any]:
 
 @challenge_view()
 def challenge_page(request: HttpRequest, viewer: Viewer, tab: str) -> HttpResponse:
+    show_notices(request)
     context = challenge_context(request, viewer, tab)
     first, site = context["boards"][0], f"{request.scheme}://{request.get_host()}"
     options = f"--track {first.track.name}" + (f" --round {first.round.name}" if context["round_query"] else "")

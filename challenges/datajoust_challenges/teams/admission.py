@@ -16,6 +16,7 @@ from datajoust_challenges.hosting.locks import locked, organizing
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.services import find_person
 from datajoust_challenges.hosting.signals import note_change, reinstated
+from datajoust_challenges.mail.notices import leave_notice
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.models import Acceptance, Admission, Team
 from datajoust_challenges.teams.services import (
@@ -155,15 +156,19 @@ def decide(by: Person, admission: Admission, *, admit: bool) -> None:
         holders = EmailAddress.objects.filter(email__iexact=admission.email, verified=True).values("user")
         if not admit and challenge.memberships.filter(Q(user=person) | Q(user__in=holders)).exists():
             raise NotAccepted(f"{admission} already takes part. Ban their team to stop that.")
-        was_waiting = admission.state == Admission.State.WAITING
+        before = admission.state
         admission.state, admission.is_invited = wanted, False
         admission.save()
         record(by, challenge, Action.ADMITTED if admit else Action.DECLINED, admission.email, person=person)
-        if person and was_waiting:
-            if not obstacle(person, challenge):
-                ensure_team(person, challenge)
+        if person and before == Admission.State.WAITING and not obstacle(person, challenge):
+            ensure_team(person, challenge)
+        if admit or before != Admission.State.INVITED:
+            people = [person.pk] if person else list(holders.values_list("user", flat=True))
             answer = f"Your request to join was {'approved' if admit else 'declined'}"
-            write_to(addresses_of([person.pk]), challenge, answer, f"{answer}.")
+            if before != Admission.State.WAITING:
+                answer = "You are admitted" if admit else "You are no longer admitted"
+            write_to(addresses_of(people), challenge, answer, f"{answer}.")
+            leave_notice(people, challenge, f"{answer}.")
 
 
 def set_ban(by: Person, team: Team, reason: str, *, banned: bool) -> None:

@@ -11,6 +11,7 @@ from datajoust_challenges.base.web import report
 from datajoust_challenges.hosting.forms import EditForm
 from datajoust_challenges.hosting.locks import locked
 from datajoust_challenges.hosting.services import find_person
+from datajoust_challenges.mail.notices import show_notices
 from datajoust_challenges.teams import admission, members
 from datajoust_challenges.teams.admission import Obstacle
 from datajoust_challenges.teams.context import READ, WRITE, challenge_context, challenge_view
@@ -34,6 +35,7 @@ class InviteForm(Form):
 
 @challenge_view(READ + WRITE, needs="account")
 def join(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    show_notices(request)
     challenge, form = viewer.challenge, JoinForm(request.POST if request.method == "POST" else None)
     if form.attempt(lambda data: admission.join(viewer.person, challenge, data["terms"] if data["accept"] else None)):
         if admission.obstacle(viewer.person, challenge):
