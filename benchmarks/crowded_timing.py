@@ -1,6 +1,7 @@
 """Timed results under a crowd of uploads, against quiet ones: python -m benchmarks.crowded_timing
 
 It needs a Docker engine on this machine. The site has its default settings, and the crowd is sent from this process.
+A virtual machine's own speed can change by half within seconds, so compare the ratio with the range of the quiet results.
 """
 
 import argparse
@@ -25,9 +26,9 @@ from tests.support.images import import_python_image
 from tests.support.racing import first, timed_digits, variant
 
 SENDERS, TEAMS = 8, 100
-# The examples, with work that takes the processor about two seconds, and a millisecond for each request.
+# The examples, with work that takes the processor about a second, and a millisecond for each request.
 METHODS = {
-    "measured": variant("training", first("sum(n * n for n in range(20_000_000))")),
+    "measured": variant("training", first("sum(n * n for n in range(12_000_000))")),
     "inference": variant(
         "inference", ("        sys.stdout.write(", "        sum(n * n for n in range(10_000)); sys.stdout.write(")
     ),
@@ -40,6 +41,7 @@ def crowd(site: Site, entries: list[Submission], numbers: Iterator[int]) -> Iter
     over = threading.Event()
 
     def send() -> None:
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # A real crowd is on other machines.
         while not over.is_set():
             number = next(numbers)
             site.submit(number, entries[number // TEAMS])
@@ -58,7 +60,7 @@ def crowd(site: Site, entries: list[Submission], numbers: Iterator[int]) -> Iter
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modes", nargs="*", default=list(METHODS), help="measured or inference. Default: both.")
-    parser.add_argument("--pairs", type=int, default=3, help="of a quiet result and a crowded one")
+    parser.add_argument("--pairs", type=int, default=9, help="of a quiet result and a crowded one")
     parser.add_argument("--apart", action="store_true", help="`serve --no-worker` and `worker`, in place of `serve`")
     options = parser.parse_args()
     with Engine() as engine:
@@ -66,7 +68,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         crowded = write_demo("digit-detectors", Path(scratch))
         entries, numbers, salts = random_entries(crowded, 200), count(), count()
-        races = [timed_digits(Path(scratch, mode), mode, splits=["dev", "public"]) for mode in options.modes]
+        races = [timed_digits(Path(scratch, mode), mode, splits=["dev", "public"], runs=3) for mode in options.modes]
         host = {"DOCKER_HOST": os.environ.get("DOCKER_HOST", "")}
         with (
             running_site("embedded", crowded, teams=TEAMS, with_worker=not options.apart, variables=host) as site,
@@ -75,11 +77,10 @@ def main() -> None:
             if options.apart:
                 site.add_worker(processes=2, queues="scoring,containers")
 
-            def timed(mode: str) -> tuple[float, int]:
+            def timed(mode: str) -> float:
                 script = Submission("main.py", f"{METHODS[mode]}# {next(salts)}\n".encode())
                 ended = client.wait(client.submit(mode, script).id, timeout=900)
-                repeats = site.count("taskrun", "log LIKE '%is repeated%'", app="containers")
-                return float("nan") if ended.score is None else ended.score, repeats
+                return float("nan") if ended.score is None else ended.score
 
             for race in races:
                 site.publish(race)
@@ -91,10 +92,12 @@ def main() -> None:
                     with crowd(site, entries, numbers):
                         busy.append(timed(race.name))
                     rates.append((site.count("submission", "true") - before) / (time.monotonic() - started))
-                alone, among = (median(score for score, _ in results) for results in (quiet, busy))
+                    print(f"{race.name}: quiet {quiet[-1]:.3f}, under {rates[-1]:.0f} uploads a second {busy[-1]:.3f}")
+                repeats = site.count("taskrun", "log LIKE '%is repeated%'", app="containers")
                 print(
-                    f"{race.name}: quiet {alone:.3f}, under {median(rates):.0f} uploads a second {among:.3f}, "
-                    f"ratio {among / alone:.2f}. Tasks with a repeated run so far: {busy[-1][1]}."
+                    f"{race.name}: the ratio of the medians is {median(busy) / median(quiet):.2f}, and of the fastest "
+                    f"results {min(busy) / min(quiet):.2f}. The slowest quiet one takes {max(quiet) / min(quiet):.2f} "
+                    f"times as long as the fastest. Tasks with a repeated run so far: {repeats}."
                 )
 
 
