@@ -68,13 +68,17 @@ def renew_private_split(folder):
     )
 
 
+def press_and_confirm(page, button):
+    press(page, button)
+    page.get_by_label("I understand").check()
+    press(page, button)
+
+
 def end_round(olga, title):
     olga.goto("/challenges/pets/console/rounds/")
     for step in ("Close now", "Reveal now"):
         olga.get_by_role("region", name=title).get_by_role("link", name=step).click()
-        press(olga, step)
-    olga.get_by_label("I understand").check()
-    press(olga, "Reveal now")
+        press_and_confirm(olga, step)
 
 
 @mainly("production", "embedded")
@@ -129,7 +133,7 @@ def test_two_rounds_two_teams_and_a_rescoring(deployment, browser, tmp_path):
     assert new != old
     follow(olga, "Tracks")
     upload_folder(olga, folder)
-    press(olga, "Check and update")
+    press_and_confirm(olga, "Check and update")
     follow(olga, "Rescore")
     press(olga, "Start rescoring")
     expect(row_of(olga, "cy")).to_contain_text(new)
@@ -148,7 +152,7 @@ def test_two_rounds_two_teams_and_a_rescoring(deployment, browser, tmp_path):
     renew_private_split(folder)
     follow(olga, "Tracks")
     upload_folder(olga, folder)
-    press(olga, "Check and update")
+    press_and_confirm(olga, "Check and update")
     follow(olga, "Rounds", "New round")
     moment = datetime.now(UTC)
     olga.get_by_label("Opens: date").fill(f"{moment:%Y-%m-%d}")

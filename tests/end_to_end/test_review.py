@@ -37,6 +37,8 @@ def test_from_a_dropped_file_through_an_objection_to_a_changed_final_board(site,
 
     judge.goto("/challenges/pets/console/rounds/round-1/close/")
     judge.get_by_role("button", name="Close now").click()
+    judge.get_by_label("I understand").check()
+    judge.get_by_role("button", name="Close now").click()
     expect(judge.get_by_text("is closed.")).to_be_visible()
 
     def open_review(page, link):

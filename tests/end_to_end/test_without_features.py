@@ -48,6 +48,7 @@ def use_the_site(scratch):
     from datajoust_platform.accounts.services import delete_account
     from datajoust_worker.tasks import run_queued_here
     from tests.support import id_list, selection_folder
+    from tests.support.site import confirming
 
     challenge = publish_folder(selection_folder(scratch / "pets")).challenge
     ada, olga = (get_user_model().objects.create(username=name) for name in ("ada", "olga"))
@@ -71,7 +72,7 @@ def use_the_site(scratch):
         page(participant, reverse(route, args=["pets"]))
     assert "Download the kit" not in page(participant, reverse("data", args=["pets"]))
     assert "/kit" not in page(participant, "/api/v1/openapi.json")
-    close_now(olga, challenge.current_round(), "")
+    confirming(close_now, olga, challenge.current_round())
     for tab in TABS:
         page(organizer, reverse(tab.route, args=["pets"]))
     page(organizer, reverse("console-team", args=["pets", submission.team_id]))

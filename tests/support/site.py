@@ -19,6 +19,7 @@ from filelock import FileLock
 
 from datajoust.data.archives import pack
 from datajoust.data.submission import Submission
+from datajoust_challenges.base.rules import NeedsConfirmation
 from datajoust_challenges.hosting.signals import note_change
 from tests.support import editing, id_list, require, selection_folder
 
@@ -201,3 +202,11 @@ def zipped(folder, top="challenge"):
 
 def confirmation_in(page):
     return re.search(r'name="confirmed" value="(\w+)"', page.text)[1]
+
+
+def confirming(service, *arguments, **options):
+    """Call it, and go ahead despite any warning."""
+    try:
+        return service(*arguments, confirmed="", **options)
+    except NeedsConfirmation as asked:
+        return service(*arguments, confirmed=asked.token, **options)

@@ -11,6 +11,9 @@ class Action(models.TextChoices):
     # The challenge
     CHALLENGE_CREATED = "challenge-created", "{actor} created the challenge"
     CHALLENGE_CHANGED = "challenge-changed", "{actor} changed the settings"
+    CHALLENGE_RENAMED = "challenge-renamed", "{actor} renamed the challenge from {before} to {after}"
+    CHALLENGE_ARCHIVED = "challenge-archived", "{actor} archived the challenge"
+    CHALLENGE_UNARCHIVED = "challenge-unarchived", "{actor} unarchived the challenge"
     PAGE_CHANGED = "page-changed", "{actor} changed the {subject} page"
     TERMS_CHANGED = "terms-changed", "{actor} changed the terms, which are now {subject}"
     WARNING_CONFIRMED = "warning-confirmed", "{actor} went ahead despite this warning: {subject}"
@@ -33,6 +36,11 @@ class Action(models.TextChoices):
     # Tracks
     TRACK_CHANGED = "track-changed", "{actor} published the track {subject}"
     TRACK_REWORDED = "track-reworded", "{actor} reworded or moved the track {subject}"
+    TRACK_RETIRED = "track-retired", "{actor} retired the track {subject}"
+    TRACK_RESTORED = "track-restored", "{actor} brought back the track {subject}"
+    TRACK_REMOVED = "track-removed", "{actor} removed the track {subject}, with all its versions"
+    TRACK_ROLLED_BACK = "track-rolled-back", "{actor} rolled the track {subject} back from version {before} to {after}"
+    VERSION_DISCARDED = "version-discarded", "{actor} discarded {subject}"
     RESCORING_STARTED = "rescoring-started", "{actor} started to rescore {subject}"
     RESCORING_ABANDONED = "rescoring-abandoned", "{actor} abandoned the rescoring of {subject}"
     VERSION_SWITCHED = "version-switched", "{actor} switched {subject} from version {before} to {after}"
@@ -40,6 +48,9 @@ class Action(models.TextChoices):
     # Rounds
     ROUND_ADDED = "round-added", '{actor} added the round "{subject}"'
     ROUND_CHANGED = "round-changed", '{actor} changed the round "{subject}"'
+    ROUND_CLOSED = "round-closed", '{actor} closed the round "{subject}"'
+    ROUND_REOPENED = "round-reopened", '{actor} reopened the round "{subject}"'
+    ROUND_REVEALED = "round-revealed", '{actor} revealed the round "{subject}"'
     ROUND_REMOVED = "round-removed", '{actor} removed the round "{subject}"'
     PICKS_CARRIED = "picks-carried", "{actor} carried over final picks: {subject}"
 
@@ -80,6 +91,7 @@ class Action(models.TextChoices):
 
     # The review
     REVIEW_BEGUN = "review-begun", "{actor} began the review of {subject}"
+    REVIEW_CANCELLED = "review-cancelled", "{actor} cancelled the review of {subject}"
     FINALIST_ENTERED = "finalist-entered", "{actor} made {subject} of the team {team} a finalist"
     DISCLOSED = "disclosed", "{actor} described the method of {subject} for the review"
     SIGNED_OFF = "signed-off", "{actor} signed off {subject}"

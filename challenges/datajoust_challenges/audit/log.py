@@ -9,7 +9,7 @@ from datajoust_challenges.audit.actions import Action
 from datajoust_challenges.audit.models import Event
 from datajoust_challenges.base.web import Person
 
-__all__ = ["Action", "differences", "record", "recorded"]
+__all__ = ["Action", "differences", "erase_log", "record", "recorded"]
 _listening: ContextVar[list[Event] | None] = ContextVar("listening", default=None)
 
 
@@ -20,6 +20,11 @@ def record(by: Person | None, challenge: Model, action: Action, subject: object 
     )
     if by and (events := _listening.get()) is not None:
         events.append(event)
+
+
+def erase_log(challenge: Model) -> None:
+    """Only as the challenge itself is deleted. This manager lacks the guard that keeps the log append-only."""
+    Event._base_manager.filter(challenge=challenge.pk).delete()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from datajoust.data.text import Malformed
 from datajoust.prepare.recipe import example_of
 from datajoust.prepare.writer import new_folder
 from datajoust.scoring.roles import derived_files
-from datajoust_challenges.base.rules import NotAccepted
+from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.folders import (
     Export,
@@ -26,13 +26,21 @@ from datajoust_challenges.hosting.folders import (
     stored_folder,
 )
 from datajoust_challenges.hosting.locks import locked
+from datajoust_challenges.hosting.lookups import challenge_named
 from datajoust_challenges.hosting.models import Challenge, Track
+from datajoust_challenges.transfers.plans import rehearse
 
 MAX_FOLDER_BYTES = 8 * 2**30
 
 
+class NeedsPreview(NeedsConfirmation):
+    """Its warnings are the lines that `publish --dry-run` prints."""
+
+    is_preview = True
+
+
 def publish_zip(by: Person, file: IO[bytes], challenge: Challenge | None = None, **options: Any) -> Publication:
-    """A new draft or, given a `challenge`, an update of it."""
+    """A new draft or, given a `challenge`, an update of it, with the options of `_update`."""
     with scratch_folder() as scratch:
         try:
             extract_folder(file, scratch, MAX_FOLDER_BYTES)
@@ -45,9 +53,21 @@ def publish_zip(by: Person, file: IO[bytes], challenge: Challenge | None = None,
             name = datajoust.load(found[0].parent).name
             if challenge is None:
                 _require_free(name)
-            elif name != challenge.name:
+            elif challenge_named(name) != challenge:
                 raise NotAccepted(f"This folder's challenge is named {name}, and not {challenge.name}.")
-        return publish_folder(found[0].parent, by, state=None if challenge else Challenge.State.DRAFT, **options)
+        if challenge:
+            return _update(by, challenge, found[0].parent, **options)
+        return publish_folder(found[0].parent, by, state=Challenge.State.DRAFT, **options)
+
+
+def _update(by: Person, challenge: Challenge, path: Path, *, tracks_only: bool, confirmed: str) -> Publication:
+    """Only once the organizer has seen what it changes. If that has changed since, they are shown it again."""
+    folder, blobs = stored_folder(path, by)
+    with locked(challenge):
+        plan = rehearse(by, folder, blobs, tracks_only=tracks_only)
+        if (plan.changes or plan.warnings) and (preview := NeedsPreview(plan.lines())).token != confirmed:
+            raise preview
+        return apply_folder(folder, blobs, by, tracks_only=tracks_only, confirmed=plan.confirmation or "")
 
 
 def publish_template(by: Person, benchmark: str, name: str, title: str) -> Publication:
@@ -61,8 +81,9 @@ def publish_template(by: Person, benchmark: str, name: str, title: str) -> Publi
 
 
 def _require_free(name: str) -> None:
-    if Challenge.objects.filter(name=name).exists():
-        raise NotAccepted(f"There is already a challenge named {name}. If it is yours, update it from its console.")
+    if found := challenge_named(name):
+        taken = f"is already a challenge named {name}" if found.name == name else f"was a challenge named {name} before"
+        raise NotAccepted(f"There {taken}. Choose another name or, if it is yours, update it from its console.")
 
 
 def track_settings(export: Export, track_name: str) -> str:
@@ -95,7 +116,7 @@ def publish_track_settings(by: Person, track: Track, base: Export, text: str, co
             now = Export(track.challenge)
             if (now.document["tracks"], now.blobs) != (base.document["tracks"], base.blobs):
                 raise NotAccepted("Nothing was saved, because a track changed while this was checked. Save it again.")
-            return apply_folder(folder, blobs, by, tracks_only=True, confirmed=confirmed)
+            return apply_folder(folder, blobs, by, tracks_only=True, is_edit=True, confirmed=confirmed)
 
 
 def _derive_beside_links(folder: Path, track_name: str) -> None:

@@ -1,6 +1,15 @@
 from django.urls import include, path, re_path
 
-from datajoust_challenges.console.views import content, folders, people, rounds, status, submissions
+from datajoust_challenges.console.views import (
+    content,
+    folders,
+    lifecycle,
+    people,
+    rounds,
+    status,
+    submissions,
+    versions,
+)
 
 _pages = [
     path("", status.status, name="console"),
@@ -8,6 +17,10 @@ _pages = [
     path("preview/", status.preview, name="console-preview"),
     path("audit/", status.audit, name="console-audit"),
     path("settings/", content.change_settings, name="console-settings"),
+    path("rename/", lifecycle.rename, name="console-rename"),
+    path("archive/", lifecycle.archive, name="console-archive"),
+    path("unarchive/", lifecycle.unarchive, name="console-unarchive"),
+    path("delete/", lifecycle.delete, name="console-delete"),
     path("pages/", content.change_page, name="console-pages"),
     path("pages/<slug:page>/", content.change_page, name="console-page"),
     path("announcements/", content.announcements, name="console-announcements"),
@@ -18,8 +31,16 @@ _pages = [
     path("new-round/", rounds.edit, name="console-new-round"),
     path("rounds/<slug:round_name>/", rounds.edit, name="console-round"),
     re_path(r"^rounds/(?P<round_name>[\w-]+)/(?P<verb>close|reveal|remove)/$", rounds.step, name="console-round-step"),
+    path("rounds/<slug:round_name>/reopen/", rounds.reopen, name="console-reopen"),
     path("tracks/", folders.tracks, name="console-tracks"),
     path("tracks/<slug:track_name>/", folders.edit_track, name="console-track"),
+    path("tracks/<slug:track_name>/retire/", versions.retire, name="console-retire"),
+    path("tracks/<slug:track_name>/restore/", versions.restore, name="console-restore"),
+    path("tracks/<slug:track_name>/versions/", versions.list_versions, name="console-versions"),
+    path("tracks/<slug:track_name>/versions/<slug:version_name>/discard/", versions.discard, name="console-discard"),
+    path(
+        "tracks/<slug:track_name>/versions/<slug:version_name>/rollback/", versions.roll_back, name="console-rollback"
+    ),
     path("rescoring/<slug:round_name>/<slug:track_name>/", folders.rescore, name="console-rescoring"),
     path("submissions/", submissions.list_submissions, name="console-submissions"),
     path("submissions/<int:submission_id>/", submissions.decide, name="console-submission"),

@@ -4,9 +4,10 @@ import hashlib
 import tempfile
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from typing import IO, Any, TypeVar
 
-from django.db import models
+from django.db import models, transaction
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
@@ -79,3 +80,11 @@ def discard_unused() -> None:
         for build in unused[:20]:
             if unused.filter(pk=build.pk).delete()[0] and build.sha256:
                 blobs.remove(build.sha256, _folder(build))
+
+
+def discard_all(challenge: Challenge) -> None:
+    for kind in Build.__subclasses__():
+        for build in kind.objects.filter(challenge=challenge):
+            if build.sha256:
+                transaction.on_commit(partial(blobs.remove, build.sha256, _folder(build)), robust=True)
+            build.delete()

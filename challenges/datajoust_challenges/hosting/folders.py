@@ -25,14 +25,18 @@ from datajoust_challenges.base.blobs import Blob, local_path, open_blob, store_f
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting import services
+from datajoust_challenges.hosting.lifecycle import holder_of
 from datajoust_challenges.hosting.locks import organizing
+from datajoust_challenges.hosting.lookups import challenge_named
 from datajoust_challenges.hosting.models import Board, Challenge, LastPublished, Track, TrackVersion
 from datajoust_challenges.hosting.reveals import guarding_reveals
-from datajoust_challenges.hosting.rounds import apply_round
+from datajoust_challenges.hosting.rounds import apply_round, delete_round
 from datajoust_challenges.hosting.signals import empty_board_outdated, tracks_offered
+from datajoust_challenges.hosting.tracks import make_current
 
 # Named alike in `challenge.yaml` and on the model.
 SETTINGS = ("summary", "discussion_url", "needs_approval", "email_domains", "team_size", "teams_lock")
+_REPLACED = "{} changed on the site, and the folder replaces that change."
 
 
 @dataclass
@@ -70,36 +74,48 @@ def apply_folder(
     *,
     state: str | None = None,
     tracks_only: bool = False,
+    is_edit: bool = False,
     confirmed: str = "",
 ) -> Publication:
-    """The database's part of publishing, which reads no data file. A new challenge is public by default."""
+    """The database's part of publishing, which reads no data file. A new challenge is public by default.
+
+    With `is_edit`, the folder is the site's own export with a change, which the organizer's folder lacks.
+    """
     if folder.spec.kit:
         raise NotAccepted("This is a kit, which lacks the hidden data. Publish the organizer's folder.")
     notes = [note for _, said in tracks_offered.send(Challenge, tracks=folder.tracks) for note in said or ()]
     with transaction.atomic():
-        challenge, is_new = Challenge.objects.get_or_create(
-            name=folder.name, defaults={"state": state or Challenge.State.PUBLIC}
-        )
-        if is_new:
+        challenge = holder_of(folder.name)
+        is_new = challenge is None
+        if challenge is None:
+            challenge = Challenge.objects.create(name=folder.name, state=state or Challenge.State.PUBLIC)
             challenge.organizers.add(*([by.pk] if by else []))
             record(by, challenge, Action.CHALLENGE_CREATED)
         publication = Publication(challenge, notes)
         with organizing(by, challenge), guarding_reveals(by, challenge, confirmed) as warnings:
+            if folder.name != challenge.name:
+                renamed = f"{folder.name} has been renamed to {challenge.name}, and this folder updates that challenge"
+                warnings.append(f"{renamed}. Set `name` in challenge.yaml to {challenge.name}, or to a new name.")
             services.change_settings(by, challenge, state=state or challenge.state)
             rounds_before = set(challenge.rounds.values_list("name", flat=True))
-            tracks = [_save_track(by, challenge, *numbered, blobs) for numbered in enumerate(folder.tracks)]
+            tracks = [
+                _save_track(by, challenge, position, source, blobs, warnings, is_edit=is_edit)
+                for position, source in enumerate(folder.tracks)
+            ]
             if is_new or not tracks_only:
                 before = _digests(challenge)
                 _save_hosting(by, folder, publication)
                 warnings += _edits_replaced(challenge, before)
             _update_boards(by, tracks, publication)
+            closed = (one for one in challenge.rounds.all() if is_new and one.is_past_deadline)
+            notes += [f"The deadline of {one} has passed, so it takes no submissions." for one in closed]
             removed = sorted(rounds_before.difference(challenge.rounds.values_list("name", flat=True)))
             warnings += [f"The round {name} is not in the folder, and will be removed." for name in removed]
     return publication
 
 
 def require_right_to_publish(by: Person | None, name: str) -> None:
-    challenge = Challenge.objects.filter(name=name).first()
+    challenge = challenge_named(name)
     if by and challenge and not challenge.is_organized_by(by):
         raise NotAccepted(f"The name {name} is taken by another challenge. Change `name` in challenge.yaml.")
     if by and not challenge and not services.has_organizer_role(by):
@@ -107,27 +123,40 @@ def require_right_to_publish(by: Person | None, name: str) -> None:
 
 
 def _save_track(
-    by: Person | None, challenge: Challenge, position: int, source: scoring.Track[Any], blobs: dict[str, Blob]
+    by: Person | None,
+    challenge: Challenge,
+    position: int,
+    source: scoring.Track[Any],
+    blobs: dict[str, Blob],
+    warnings: list[str],
+    *,
+    is_edit: bool,
 ) -> Track:
     details = {"title": source.spec.title or source.name, "description": source.spec.description, "position": position}
     before = challenge.tracks.filter(name=source.name).values(*details).first()
     track, _ = Track.objects.update_or_create(challenge=challenge, name=source.name, defaults=details)
-    if before and (reworded := differences(before, details)):
+    if reworded := differences(before or details, details):
         record(by, challenge, Action.TRACK_REWORDED, track, changes=reworded)
     content = TrackVersion.fields_from(source, blobs)
     version, _ = TrackVersion.objects.get_or_create(track=track, sha256=source.version, defaults=content)
+    has_changed = track.latest != version or any(what != "position" for what, *_ in reworded)
+    if has_changed and track.is_edited and not is_edit:
+        warnings.append(_REPLACED.format(f"The track {track.name}"))
+    track.is_edited = is_edit and (has_changed or track.is_edited)
+    track.save(update_fields=["is_edited"])
     if track.latest != version:
         changes = differences(track.latest.described(), version.described()) if track.latest else []
         record(by, challenge, Action.TRACK_CHANGED, f"{track.title}, version {version}", changes=changes)
-        track.latest = version
-        track.save()
+        if version.is_discarded:
+            warnings.append(f"Version {version} of {track} was discarded, and this makes it current again.")
+        make_current(track, version)
     return track
 
 
 def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Publication) -> None:
     challenge, spec, pages = publication.challenge, folder.spec, folder.pages()
     settings = {name: getattr(spec, name) for name in SETTINGS}
-    services.change_settings(by, challenge, title=spec.title or spec.name, zone=spec.zone or "UTC", **settings)
+    services.change_settings(by, challenge, title=spec.title or challenge.name, zone=spec.zone or "UTC", **settings)
     for page in Pages.model_fields:
         services.change_page(by, challenge, page, pages.get(page, ""))
     every_track = [track.name for track in folder.tracks]
@@ -143,12 +172,13 @@ def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Pub
                     publication.notes.append(f"{board.round} keeps {board.track}, because it has submissions.")
         apply_round(by, challenge, round_spec.model_copy(update={"tracks": names}))
     for round_ in challenge.rounds.exclude(name__in=[one.name for one in folder.rounds]):
-        if any(board.has_entries() for board in round_.boards.all()):
+        if round_.has_entries():
             publication.notes.append(f"{round_} is not in the folder, and stays because it has submissions.")
         else:
-            record(by, challenge, Action.ROUND_REMOVED, round_.title)
-            round_.delete()
-    challenge.tracks.exclude(name__in=every_track).filter(boards=None).delete()
+            delete_round(by, round_)
+    for track in challenge.tracks.exclude(name__in=every_track).filter(boards=None, is_retired=False):
+        record(by, challenge, Action.TRACK_REMOVED, track)
+        track.delete()
 
 
 def _digests(challenge: Challenge) -> dict[str, str]:
@@ -167,12 +197,14 @@ def _edits_replaced(challenge: Challenge, before: dict[str, str]) -> list[str]:
     replaced = [title for title, digest in after.items() if title in edited and before[title] != digest]
     last.digests = after
     last.save()
-    return [f"{title} changed in the browser, and the folder replaces that change." for title in replaced]
+    return [_REPLACED.format(title) for title in replaced]
 
 
 def _update_boards(by: Person | None, tracks: list[Track], publication: Publication) -> None:
     for track in tracks:
-        if not track.boards.exists():
+        if track.is_retired:
+            publication.notes.append(f"{track} is retired, so no round gains it.")
+        elif not track.boards.exists():
             publication.notes.append(f"{track} is in no round yet. Edit a round to add it.")
         for board in track.boards.exclude(version=track.latest):
             if board.has_entries():
@@ -183,7 +215,7 @@ def _update_boards(by: Person | None, tracks: list[Track], publication: Publicat
 
 
 class Export:
-    """A challenge as a folder, with the latest version of each track."""
+    """A challenge as a folder, with the current version of each track."""
 
     def __init__(self, challenge: Challenge) -> None:
         self.name = challenge.name

@@ -58,6 +58,11 @@ class ZonedForm(EditForm):
             **{name: field.shown(self._stored[name], zone) for name, field in self._moments.items()},
         }
 
+    def suggest_readers_zone(self, *, keeps_moments: bool) -> None:
+        """Only the browser knows it, so a script chooses it. Times are then converted, or else keep their digits."""
+        if not self.is_bound:
+            self.fields["zone"].widget.attrs["data-suggest-zone"] = "convert" if keeps_moments else "keep"
+
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         for name, field in self._moments.items():

@@ -1,16 +1,18 @@
 """A reveal spends its private data. Files are known by hash, so a new name or a new challenge hides nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.text import capfirst
 
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NeedsConfirmation
 from datajoust_challenges.base.web import Person
+from datajoust_challenges.hosting.consequences import deadline_warnings
 from datajoust_challenges.hosting.models import Board, Challenge, Round, SpentFile, TrackVersion, unclosed
 
 _REUSES = "Results on hidden data that {1} uses were revealed in {0}."
@@ -30,15 +32,20 @@ def is_in_play(version: TrackVersion) -> bool:
 def note_spent() -> None:
     """Remember what has been shown, since rounds and versions can change afterwards."""
     now = timezone.now()
-    unnoted = Board.objects.exclude(round__extended_to__gte=now).select_related("round", "version")
+    unnoted = Board.objects.exclude(round__extended_to__gte=now).select_related("round__challenge", "version")
     is_out = Q(round__reveal_at__lte=now, round__finalists=None) | Q(round__reviewed_at__lte=now)
-    for board in unnoted.filter(is_out).exclude(revealed_version=F("version")):
+    for board in filter(_has_readers, unnoted.filter(is_out).exclude(revealed_version=F("version"))):
         _spend(board, board.version.private, "revealed_version")
     # Sealed details show which hidden labels were wrong, and open when their data leaves play.
     ended = unnoted.filter(round__closes_at__lt=now, version__seals_details=True)
-    for board in ended.exclude(unsealed_version=F("version")):
+    for board in filter(_has_readers, ended.exclude(unsealed_version=F("version"))):
         if not is_in_play(board.version):
             _spend(board, list(set(board.version.hidden) - set(board.version.private)), "unsealed_version")
+
+
+def _has_readers(board: Board) -> bool:
+    """A draft in which nobody has competed has shown its results to organizers alone."""
+    return board.round.challenge.state != Challenge.State.DRAFT or board.has_entries()
 
 
 def _spend(board: Board, hashes: list[str], mark: str) -> None:
@@ -54,53 +61,88 @@ def guarding_reveals(by: Person | None, challenge: Challenge, confirmed: str) ->
     So must any warning that the change adds to the list yielded.
     """
     note_spent()
-    before = _risks(challenge)
-    closed = {one.pk for one in Round.objects.filter(challenge=challenge) if one.is_past_deadline}
+    before, deadlines = _risks(challenge), {one.pk: one for one in Round.objects.filter(challenge=challenge)}
     warnings: list[str] = []
     yield warnings
     note_spent()
-    warnings += sorted({text for key, text in _risks(challenge).items() if key not in before})
-    reopened = (one for one in Round.objects.filter(pk__in=closed) if not one.is_past_deadline)
-    warnings += [f"{one} has closed, and this opens it again." for one in reopened]
-    if warnings and (asked := NeedsConfirmation(warnings)).token != confirmed:
-        raise asked
-    for warning in warnings:
-        record(by, challenge, Action.WARNING_CONFIRMED, warning)
+    for round_ in Round.objects.filter(challenge=challenge) if deadlines else []:  # A new challenge loses nothing.
+        warnings += deadline_warnings(deadlines.get(round_.pk), round_)
+    risks = [risk for key, risk in _risks(challenge).items() if key not in before]
+    if warnings or risks:
+        if (asked := NeedsConfirmation(warnings + _worded(risks, challenge, _known_to(by)))).token != confirmed:
+            raise asked
+        # Every organizer reads the log, and not all of them may know of what this one does.
+        for warning in warnings + _worded(risks, challenge, _public()):
+            record(by, challenge, Action.WARNING_CONFIRMED, warning)
 
 
-def standing_warnings(challenge: Challenge) -> list[str]:
-    return sorted({text for key, text in _risks(challenge).items() if key[0] != "shown"})
+def standing_warnings(challenge: Challenge, reader: Person) -> list[str]:
+    risks = (risk for risk in _risks(challenge).values() if risk.wording != _SHOWS)
+    return _worded(risks, challenge, _known_to(reader))
 
 
-def _risks(challenge: Challenge) -> dict[tuple[object, ...], str]:
+class _Place(NamedTuple):
+    round_title: str
+    challenge_id: int
+
+
+class _Risk(NamedTuple):
+    wording: str
+    places: list[_Place]
+
+
+def _public() -> QuerySet[Challenge]:
+    return Challenge.objects.filter(state=Challenge.State.PUBLIC)
+
+
+def _known_to(reader: Person | None) -> QuerySet[Challenge]:
+    """The operator knows of all. To anyone else, the name of an unlisted challenge would be its key."""
+    return _public() | Challenge.objects.filter(organizers=reader.pk) if reader else Challenge.objects.all()
+
+
+def _worded(risks: Iterable[_Risk], challenge: Challenge, known: QuerySet[Challenge]) -> list[str]:
+    def named(place: _Place) -> str:
+        if place.challenge_id == challenge.pk:
+            return place.round_title
+        if (other := known.filter(pk=place.challenge_id).first()) is None:
+            return "a round of another challenge"
+        return f"{place.round_title} of the {'draft' if other.state == other.State.DRAFT else 'challenge'} {other.name}"
+
+    distinct = {(risk.wording, *risk.places) for risk in risks}  # Many files share one.
+    return sorted({capfirst(wording.format(*map(named, places))) for wording, *places in distinct})
+
+
+def _risks(challenge: Challenge) -> dict[tuple[object, ...], _Risk]:
     """Keyed by what is at risk, so that a risk once confirmed is not asked about again."""
-    boards = list(Board.objects.select_related("round", "version").defer("version__definition", "version__files"))
+    found = Board.objects.exclude(round__challenge__is_archived=True, round__challenge__state=Challenge.State.DRAFT)
+    found = found.select_related("round", "version").defer("version__definition", "version__files")
+    boards = list(found.annotate(is_archived=F("round__challenge__is_archived")))
     keepers: dict[str, list[Board]] = defaultdict(list)
     for board in boards:
-        for sha256 in board.version.hidden:
+        for sha256 in () if board.is_archived else board.version.hidden:  # It takes no entry that a leak could help.
             keepers[sha256].append(board)
-    risks: dict[tuple[object, ...], str] = {}
+    risks: dict[tuple[object, ...], _Risk] = {}
 
-    def note(wording: str, sha256: str, round_id: int | None, title: str, challenge_id: int, keeper: Round) -> None:
-        if challenge.pk in (challenge_id, keeper.challenge_id):
-            sides = [(title, challenge_id), (keeper.title, keeper.challenge_id)]
-            titles = (name if owner == challenge.pk else "a round of another challenge" for name, owner in sides)
-            risks[wording, sha256, round_id, keeper.pk] = capfirst(wording.format(*titles))
+    def note(wording: str, sha256: str, round_id: int | None, place: _Place, keeper: Round) -> None:
+        if challenge.pk in (place.challenge_id, keeper.challenge_id):
+            places = [place, _Place(keeper.title, keeper.challenge_id)]
+            risks.setdefault((wording, sha256, round_id, keeper.pk), _Risk(wording, places))
 
-    for spent in SpentFile.objects.all():
+    for spent in SpentFile.objects.order_by("pk"):
         for keeper in keepers.get(spent.sha256, []):
             if not keeper.round.has_closed:
-                note(_REUSES, spent.sha256, None, spent.round_title, spent.challenge_id, keeper.round)
+                note(_REUSES, spent.sha256, None, _Place(spent.round_title, spent.challenge_id), keeper.round)
     for board in boards:
         round_, version = board.round, board.version
+        place = _Place(round_.title, round_.challenge_id)
         # Even if a review holds it up.
         is_due = round_.reveal_due_at is not None and round_.reveal_due_at <= timezone.now()
         if is_due and round_.challenge_id == challenge.pk and version.private and board.has_entries():
-            risks["shown", board.pk, version.pk] = _SHOWS.format(round_)
+            risks["shown", board.pk, version.pk] = _Risk(_SHOWS, [place])
         for sha256 in (*version.visible, *version.hidden):
             for keeper in keepers.get(sha256, []):
                 if wording := _exposure(sha256, board, keeper):
-                    note(wording, sha256, round_.pk, round_.title, round_.challenge_id, keeper.round)
+                    note(wording, sha256, round_.pk, place, keeper.round)
     return risks
 
 

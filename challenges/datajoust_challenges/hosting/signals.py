@@ -10,6 +10,10 @@ from datajoust_challenges.hosting.models import Board
 tracks_offered = Signal()
 # With `round_`, the keys of its rules that have `changed`, and whether it `has_reopened`.
 round_saved = Signal()
+# With `by` and `round_`, before it is reopened. A receiver undoes what followed the close, and returns warnings.
+reopening = Signal()
+# With `challenge`, just before it is deleted. Its rows go by themselves, but not its files.
+deleting = Signal()
 # With `round_`, whose review holds up the reveal that an organizer has just asked for.
 reveal_held_up = Signal()
 # With `by` and `board`, which has no entries and whose track has a newer version.

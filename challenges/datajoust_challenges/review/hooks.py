@@ -7,7 +7,7 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.models import Round
 from datajoust_challenges.hosting.rounds import FIXED_BY_A_REVEAL
-from datajoust_challenges.hosting.signals import reinstated, reveal_held_up, round_saved
+from datajoust_challenges.hosting.signals import reinstated, reopening, reveal_held_up, round_saved
 from datajoust_challenges.review import periods
 from datajoust_challenges.review.models import Entry, Message
 from datajoust_challenges.review.outcomes import Outcomes
@@ -21,14 +21,14 @@ TABS.append(Tab(55, "review", "Review", lambda viewer, round_: round_.finalists)
 UPKEEP.append(periods.advance_reviews)
 reviews.outcomes = Outcomes
 reinstated.connect(periods.readmit)
+reopening.connect(periods.cancel)
 
 
 @receiver(round_saved)
 def keep_reviewed_rules(round_: Round, changed: set[str], **_: object) -> None:
     if hasattr(round_, "review") and changed & (FIXED_BY_A_REVEAL - {"reveal"}):
-        raise NotAccepted(
-            f"The review of {round_.title} has begun, so its deadline, tracks and finalists cannot change."
-        )
+        fixed = f"The review of {round_.title} has begun, so its deadline, tracks and finalists cannot change"
+        raise NotAccepted(f"{fixed}. Reopening the round cancels the review.")
 
 
 @receiver(reveal_held_up)

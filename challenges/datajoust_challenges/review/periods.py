@@ -16,7 +16,7 @@ from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import locked, organizing
 from datajoust_challenges.hosting.models import Board, Round, unclosed
 from datajoust_challenges.hosting.signals import note_change
-from datajoust_challenges.jobs import policy
+from datajoust_challenges.jobs import dispatch, policy
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.leaderboards.placings import place
 from datajoust_challenges.leaderboards.standings import ranked
@@ -24,7 +24,7 @@ from datajoust_challenges.review import audits, finalists
 from datajoust_challenges.review.access import reviewing, tell
 from datajoust_challenges.review.models import Audit, Entry, Objection, Outcome, Review
 from datajoust_challenges.review.outcomes import update_outcomes
-from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.models import Evaluation, Score, Submission
 from datajoust_challenges.submissions.sources import entries_of
 from datajoust_challenges.teams.models import Team
 
@@ -115,6 +115,29 @@ def _end(round_: Round) -> None:
         place(board, set(board.review_entries.values_list("team", flat=True)))
     round_.challenge.carry_again()
     record(None, round_.challenge, Action.REVIEW_PUBLISHED, round_)
+
+
+def cancel(by: Person, round_: Round, **_: object) -> list[str]:
+    """As its round is reopened. A new review begins at the next close. Returns what the organizer must confirm."""
+    if not hasattr(round_, "review"):
+        return []
+    entries = Entry.objects.filter(board__round=round_)
+    warnings = [f"This cancels the review of {round_}, and deletes its descriptions, objections and decisions."]
+    if entries.exclude(description="").exists():
+        warnings.append("Finalists have been able to read one another's methods, and other teams have not.")
+    if (fixes := Evaluation.objects.filter(submission__in=entries.exclude(fixes=None).values("submission"))).exists():
+        warnings.append("The fixes that finalists sent are cancelled. They cost no quota, and can be sent again.")
+    dispatch.cancel(fixes, forget_start=True)
+    Score.objects.filter(evaluation__in=fixes).delete()
+    fixes.filter(state=State.SCORED).update(state=State.CANCELLED, started_at=None)
+    text = "The round is open again. Finalists are chosen anew when it closes."
+    path = round_.challenge.get_absolute_url()
+    tell(round_, set(entries.values_list("team", flat=True)), f"The review of {round_} is cancelled", text, path)
+    entries.delete()
+    Review.objects.filter(round=round_).delete()
+    Round.objects.filter(pk=round_.pk).update(reviewed_at=None)
+    record(by, round_.challenge, Action.REVIEW_CANCELLED, round_)
+    return warnings
 
 
 def _best_teams(board: Board) -> set[int]:

@@ -9,15 +9,17 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.models import ENTRY_MODELS, Board, Round
 from datajoust_challenges.hosting.rounds import ClosesTooEarly
-from datajoust_challenges.hosting.signals import empty_board_outdated, round_saved
+from datajoust_challenges.hosting.signals import deleting, empty_board_outdated, round_saved
 from datajoust_challenges.jobs.leases import HANDLERS
 from datajoust_challenges.submissions.models import BaselineRun, Submission
 from datajoust_challenges.submissions.quotas import counted_against
 from datajoust_challenges.submissions.ranking.entries import chosen
 from datajoust_challenges.submissions.services.baselines import request_baselines, run_baseline
 from datajoust_challenges.submissions.services.decisions import set_pick
-from datajoust_challenges.submissions.services.rescores import move_empty_board
+from datajoust_challenges.submissions.services.rescores import move_without_preview
+from datajoust_challenges.submissions.services.upkeep import withdraw_carried
 from datajoust_challenges.submissions.sources import largest_upload_to, source_of
+from datajoust_challenges.submissions.uploads import discard_files
 from datajoust_challenges.teams.deadlines import deadline_of, sent_late, unclosed_for
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.signals import invitation_shown, joining, merged, quota_inherited
@@ -26,16 +28,19 @@ from datajoust_challenges.transfers.uploads import LARGEST_ENTRIES
 HANDLERS[BaselineRun] = run_baseline
 ENTRY_MODELS.append(Submission)
 LARGEST_ENTRIES.append(largest_upload_to)
-empty_board_outdated.connect(move_empty_board)
+empty_board_outdated.connect(move_without_preview)
+deleting.connect(discard_files)
 
 
 @receiver(round_saved)
-def follow_round(round_: Round, changed: set[str], **_: object) -> None:
+def follow_round(round_: Round, changed: set[str], has_reopened: bool, **_: object) -> None:
     accepted = Submission.objects.filter(board__round=round_, team__is_baseline=False, team__is_trial=False)
     if "closes" in changed and sent_late(accepted, round_, "received_at", "team"):
         raise ClosesTooEarly(round_)
     for board in round_.boards.all():
         request_baselines(board, board.version)
+    if has_reopened:
+        withdraw_carried(round_)
 
 
 @receiver(quota_inherited)

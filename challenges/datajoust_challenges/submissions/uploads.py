@@ -10,10 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import IO, Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -144,6 +146,13 @@ def discard_uncharged() -> None:
         seen[team] += 1
         if seen[team] > KEPT_PER_TEAM or ended_at is None or ended_at < oldest:
             _discard(Submission.objects.get(pk=number))
+
+
+def discard_files(challenge: Challenge, **_: object) -> None:
+    """As it is deleted: those that it shares with no other challenge."""
+    own = Submission.objects.filter(team__challenge=challenge, stored_in__startswith=_DISCARDABLE)
+    for folder, sha256, container in own.values_list("stored_in", "sha256", "container"):
+        transaction.on_commit(partial(_remove_unwanted, folder, sha256, container), robust=True)
 
 
 def _uncharged() -> QuerySet[Evaluation]:

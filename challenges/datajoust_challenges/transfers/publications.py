@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F
 from pydantic import BaseModel, Field
 
 import datajoust
@@ -18,18 +18,18 @@ from datajoust.scoring import challenge as folders
 from datajoust.scoring.track import Track
 from datajoust.scoring.work import StoredFiles
 from datajoust_challenges.api.routes import SHA256, Text
-from datajoust_challenges.audit.actions import Action
-from datajoust_challenges.audit.models import Event
 from datajoust_challenges.base.blobs import Blob, local_path
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted, hold
 from datajoust_challenges.base.web import Person
-from datajoust_challenges.hosting.folders import apply_folder, publish_folder, require_right_to_publish, scratch_folder
-from datajoust_challenges.hosting.models import Challenge, TrackVersion
+from datajoust_challenges.hosting.folders import publish_folder, require_right_to_publish, scratch_folder
+from datajoust_challenges.hosting.lookups import challenge_named
+from datajoust_challenges.hosting.models import TrackVersion
 from datajoust_challenges.jobs.dispatch import enqueue
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.transfers import uploads
 from datajoust_challenges.transfers.models import PublicationRun, Upload
+from datajoust_challenges.transfers.plans import rehearse
 
 
 class FileInfo(BaseModel):
@@ -44,8 +44,8 @@ class FolderRequest(BaseModel):
     tracks_only: bool = Field(False, description="Leave the settings, pages and rounds of a challenge as they are.")
     confirmed: str = Field("", pattern=r"^\w{0,64}$", description="The plan's `confirmation`.")
 
-    def options(self, **others: Any) -> dict[str, Any]:
-        return self.model_dump(include={"state", "tracks_only", "confirmed"}) | others
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(include={"state", "tracks_only", "confirmed"})
 
 
 @contextmanager
@@ -64,7 +64,7 @@ def _texts_on_disk(request: FolderRequest) -> Iterator[Path]:
 
 def _already_held(name: str) -> dict[str, int]:
     """Only this challenge's own files: knowing the hash of another's must not be enough to get it."""
-    versions = TrackVersion.objects.filter(track__challenge__name=name).values_list("files", flat=True)
+    versions = TrackVersion.objects.filter(track__challenge=challenge_named(name)).values_list("files", flat=True)
     return {blob["sha256"]: blob["size"] for files in versions for blob in files.values()}
 
 
@@ -80,35 +80,12 @@ def _opened(by: Person, scratch: Path, request: FolderRequest) -> tuple[folders.
 
 
 def plan(by: Person, request: FolderRequest) -> records.Plan:
-    """Publishes in a transaction that is rolled back, so that the plan is what the audit log would say."""
-    with _texts_on_disk(request) as scratch, transaction.atomic():
+    with _texts_on_disk(request) as scratch:
         folder, blobs = _opened(by, scratch, request)
-        is_new, held = not Challenge.objects.filter(name=folder.name).exists(), _already_held(folder.name)
-        last_event = Event.objects.aggregate(last=Max("pk", default=0))["last"]
-        try:
-            publication, asked = apply_folder(folder, blobs, by, **request.options(confirmed="")), None
-        except NeedsConfirmation as warned:
-            publication, asked = apply_folder(folder, blobs, by, **request.options(confirmed=warned.token)), warned
-        logged = publication.challenge.events.filter(pk__gt=last_event).exclude(action=Action.WARNING_CONFIRMED)
-        changes = [line for event in logged.order_by("pk") for line in _in_words(event)]
-        transaction.set_rollback(True)
-    return records.Plan(
-        name=folder.name,
-        is_new=is_new,
-        state=cast(records.ChallengeState, publication.challenge.state),
-        changes=changes,
-        notes=publication.notes,
-        warnings=list(asked.warnings) if asked else [],
-        confirmation=asked.token if asked else None,
-        missing=sorted(name for name, blob in blobs.items() if blob["sha256"] not in held),
-    )
-
-
-def _in_words(event: Event) -> Iterator[str]:
-    yield f"{event.action.replace('-', ' ')}{': ' if event.subject else ''}{event.subject}"
-    for what, before, after in event.changes:
-        if len(before + after) < 160:
-            yield f"  {what}: {before or '(none)'} -> {after or '(none)'}"
+        planned = rehearse(by, folder, blobs, state=request.state, tracks_only=request.tracks_only)
+    held = _already_held(planned.name)
+    planned.missing = sorted(name for name, blob in blobs.items() if blob["sha256"] not in held)
+    return planned
 
 
 def start(by: Person, request: FolderRequest) -> PublicationRun:

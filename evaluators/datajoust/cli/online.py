@@ -91,14 +91,9 @@ def publish(
         require_no_mistakes(datajoust.check(folder), folder)
     with connected() as client:
         plan = client.plan(folder, state=state, tracks_only=tracks_only)
+        say(*plan.lines())
         if not plan.changes:
-            say(f"{plan.name} is up to date.", *plan.notes)
             return
-        if plan.is_new:
-            say(f"{plan.name} will be created.")
-        else:
-            say(f"This will change in {plan.name}:", *(f"  {change}" for change in plan.changes))
-        say(*plan.notes, *(f"Warning: {warning}" for warning in plan.warnings))
         say(f"{counted(len(plan.missing), 'file')} to send{':' if plan.missing else '.'}")
         say(*(f"  {name}" for name in plan.missing))
         if dry_run:

@@ -1,5 +1,6 @@
 """What the groups of a challenge's calls share."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from pydantic_core import to_jsonable_python
 from datajoust.client.connection import ApiError, Connection, RecordT, given
 from datajoust.client.records import Outcome
 from datajoust.client.transfers import Progress
+from datajoust.core.errors import Refused, quoted
 
 Confirm = Callable[[str], bool]  # is shown the site's warnings, and says whether to go ahead
 
@@ -41,3 +43,10 @@ class Topic:
                 if not (is_new and self._confirm and self._confirm(str(refusal))):
                     raise
                 sent["confirmed"] = refusal.confirmation
+
+
+def segment(name: str | int) -> str:
+    """For a path: the name of a round, a track or the like."""
+    if not re.fullmatch(r"[a-z0-9_-]{1,64}", text := str(name).strip().lower()):
+        raise Refused(f"{quoted(str(name))} is not a name. A name has only letters, digits, hyphens and underscores.")
+    return text

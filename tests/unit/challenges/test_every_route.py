@@ -70,6 +70,10 @@ ROUTES = {
     **dict.fromkeys(["console-export", "console-export-submissions", "console-export-standings"], (ORGANIZER, None)),
     **dict.fromkeys(["console-settings", "console-pages", "console-page", "console-announcements"], (ORGANIZER,) * 2),
     **dict.fromkeys(["console-new-round", "console-round", "console-round-step"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-rename", "console-archive", "console-unarchive", "console-delete"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-reopen", "console-retire", "console-restore"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-discard", "console-rollback"], (ORGANIZER,) * 2),
+    "console-versions": (ORGANIZER, None),
     **dict.fromkeys(["console-tracks", "console-track", "console-rescoring"], (ORGANIZER,) * 2),
     **dict.fromkeys(["console-submission", "console-people", "console-team"], (ORGANIZER,) * 2),
     **dict.fromkeys(["console-retry", "console-preview", "console-admission"], (None, ORGANIZER)),
@@ -124,11 +128,19 @@ OPERATIONS = {
     "describe_submission": (TEAM, {}),
     "set_final_pick": (TEAM, {"picked": True}),
     "set_disqualification": (ORGANIZER, {"disqualified": True, "reason": "Why"}),
-    **dict.fromkeys(["retry_submission", "end_round", "export", "list_rank_changes"], (ORGANIZER, {})),
+    **dict.fromkeys(["retry_submission", "export", "list_rank_changes"], (ORGANIZER, {})),
     **dict.fromkeys(["get_rescoring", "start_rescoring", "abandon_rescoring"], (ORGANIZER, {})),
     **dict.fromkeys(["get_folder", "download_folder"], (ORGANIZER, {})),
     **dict.fromkeys(["list_workers", "remove_worker"], (ORGANIZER, {})),
     "add_worker": (ORGANIZER, {"digest": "b" * 64}),
+    **dict.fromkeys(["list_rounds", "edit_round", "close_round", "reveal_round", "remove_round"], (ORGANIZER, {})),
+    "add_round": (ORGANIZER, {"name": "two", "opens": "2999-01-01"}),
+    "reopen_round": (ORGANIZER, {"until": "none"}),
+    **dict.fromkeys(["list_tracks", "get_track_settings", "retire_track", "restore_track"], (ORGANIZER, {})),
+    **dict.fromkeys(["list_versions", "discard_version", "roll_back", "delete_challenge"], (ORGANIZER, {})),
+    "edit_track": (ORGANIZER, {"text": "name: other"}),
+    "rename_challenge": (ORGANIZER, {"name": "pets"}),
+    "set_archived": (ORGANIZER, {"archived": True}),
     "switch_version": (ORGANIZER, {"version": "v"}),
     "change_challenge": (ORGANIZER, {"state": "public"}),
     "announce": (ORGANIZER, {"title": "News", "text": "More"}),
@@ -136,6 +148,7 @@ OPERATIONS = {
 }
 SITE_OPERATIONS = {
     "list_challenges": (PEOPLE, {}),
+    "create_from_template": (ORGANIZER | {"other-organizer"}, {"benchmark": "selection"}),
     "get_account": (SIGNED_IN, {}),
     "begin_upload": (SIGNED_IN, {"size": 1}),
     "upload_part": (ORGANIZER, {}),  # whose upload it is
@@ -192,6 +205,7 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "challenge_name": "pets",
         "round_name": "round-1",
         "track_name": "main",
+        "version_name": "1",
         "task_name": "first",
         "set_name": "pool",
         "row": 0,
@@ -212,7 +226,8 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "token_id": challenge.worker_tokens.get().pk,
     }
     uploads.begin(olga, held.submission.sha256, 1)
-    in_api = {"challenge": "pets", "round": "round-1", "step": "close", "answer": "accept", "name": "standings.json"}
+    in_api = {"challenge": "pets", "round": "round-1", "answer": "accept", "name": "standings.json"}
+    in_api |= {"track": "main", "version": "1"}
     in_api["registry"] = "registry.example.org"
     in_api |= {
         "sha256": held.submission.sha256,

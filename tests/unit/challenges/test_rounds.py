@@ -61,7 +61,8 @@ def test_a_round_cannot_be_changed_against_what_has_happened(board, submit, cons
     submit("ada", score=True)
     assert "already accepted" in console("console-round", "round-1", **FORM | {"closes_0": "2020-02-02"}).text
     assert "has submissions" in console("console-round-step", "round-1", "remove", go=1).text
-    console("console-round-step", "round-1", "close", go=1)
+    asked = console("console-round-step", "round-1", "close", go=1)
+    console("console-round-step", "round-1", "close", confirmed=confirmation_in(asked))
     asked = console("console-round-step", "round-1", "reveal", go=1)
     assert "cannot be undone" in asked.text
     assert not change(board.round).is_revealed
@@ -83,7 +84,7 @@ def test_reusing_revealed_data_needs_confirming_under_any_name(board, challenge,
     (other / "data").rename(other / "moved")
     yaml = other / "challenge.yaml"
     yaml.write_text(yaml.read_text().replace("data/", "moved/").replace("name: pets", "name: other"))
-    with pytest.raises(CommandError, match="revealed in a round of another challenge") as caught:
+    with pytest.raises(CommandError, match="revealed in Round 1 of the challenge pets") as caught:
         call_command("publish", other)
     assert not Challenge.objects.filter(name="other").exists()
     call_command("publish", other, confirm=str(caught.value).split()[-1])

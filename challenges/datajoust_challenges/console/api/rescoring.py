@@ -40,7 +40,7 @@ def get_rescoring(request: HttpRequest, challenge: Name, query: Query[BoardQuery
 
 @router.route("POST", "/challenges/{challenge}/rescoring")
 def start_rescoring(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.RescoringInfo:
-    """Score the board's submissions against the track's latest version, in the background."""
+    """Score the board's submissions against the track's current version, in the background."""
     board = query.board(viewer := organizer_for(request, challenge))
     if board.pending_version != board.track.latest:
         rescores.start(viewer.person, board)
@@ -49,6 +49,7 @@ def start_rescoring(request: HttpRequest, challenge: Name, query: Query[BoardQue
 
 @router.route("DELETE", "/challenges/{challenge}/rescoring")
 def abandon_rescoring(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.RescoringInfo:
+    """The version is discarded too, unless another board uses it."""
     board = query.board(viewer := organizer_for(request, challenge))
     rescores.abandon(viewer.person, board)
     return _state(board)

@@ -7,22 +7,23 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required, permission_required
-from django.core.validators import RegexValidator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from datajoust.scoring.benchmark import BENCHMARKS
-from datajoust_challenges.audit.log import differences
+from datajoust_challenges.audit.log import differences, recorded
 from datajoust_challenges.base.edit_forms import refreshed
 from datajoust_challenges.base.forms import Form, text_area, title_field
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.base.web import Person, page_of, report, signed_in, wants_fragment
 from datajoust_challenges.console import publications
 from datajoust_challenges.console.pages import Console, console_view
+from datajoust_challenges.console.views.lifecycle import name_field
 from datajoust_challenges.hosting.folders import Export, Publication
 from datajoust_challenges.hosting.forms import EditForm
 from datajoust_challenges.hosting.locks import locked
+from datajoust_challenges.hosting.lookups import find_track
 from datajoust_challenges.hosting.models import Challenge, Track
 from datajoust_challenges.leaderboards.standings import rank_changes
 from datajoust_challenges.repeats.middleware import slow
@@ -83,13 +84,7 @@ class TemplateForm(Form):
         choices=lambda: [(name, BENCHMARKS.get(name).title) for name in BENCHMARKS.names()], initial="selection"
     )
     title = title_field()
-    name = forms.CharField(
-        max_length=64,
-        help_text="Part of its address: lower-case letters, digits and hyphens.",
-        validators=[
-            RegexValidator(r"\A[a-z0-9][a-z0-9_-]*\Z", "Use lower-case letters, digits, hyphens or underscores.")
-        ],
-    )
+    name = name_field()
 
 
 class TrackForm(EditForm):
@@ -135,9 +130,11 @@ def create(request: HttpRequest) -> HttpResponse:
 @slow
 @console_view("console-tracks", READ + WRITE)
 def tracks(console: Console) -> HttpResponse:
-    form, events = UpdateForm(console.posted(), console.request.FILES or None), console.own_events()
-    if form.publish(console.by, console.challenge):
-        report(console.request, events.exists(), "The challenge is updated.")
+    form = UpdateForm(console.posted(), console.request.FILES or None)
+    with recorded() as events:
+        is_published = form.publish(console.by, console.challenge)
+    if is_published:
+        report(console.request, events, "The challenge is updated.")
         return _published(console.request, form.outcome, "console-tracks")
     listed = console.challenge.tracks.select_related("latest").prefetch_related(
         "boards__round", "boards__version", "boards__pending_version"
@@ -148,7 +145,7 @@ def tracks(console: Console) -> HttpResponse:
 @slow
 @console_view("console-tracks", READ + WRITE)
 def edit_track(console: Console, track_name: str) -> HttpResponse:
-    track = get_object_or_404(console.challenge.tracks, name=track_name)
+    track = find_track(console.challenge, track_name)
     form = TrackForm(console.posted(), track)
     if form.attempt(
         lambda data: publications.publish_track_settings(console.by, track, form.export, data["text"], form.confirmed)
@@ -171,7 +168,9 @@ def rescore(console: Console, round_name: str, track_name: str) -> HttpResponse:
             if pending and console.request.POST.get("version", pending.sha256) != pending.sha256:
                 raise NotAccepted("Nothing was changed: this board is now being rescored on another version.")
             rescores.abandon(by, board)
-        said = "The rescoring is abandoned. The board is as it was."
+        said = f"The rescoring is abandoned, and the board is as it was. The current version is {board.track.latest}."
+        if board.track.latest == pending:
+            said += " Another round uses it. To go back there too, discard it under Versions."
         return console.done(said, pending, f"No rescoring was under way. {board} shows version {board.version}.")
     form = Form(console.posted())
     if form.attempt(lambda _: rescores.switch(by, board, console.request.POST.get("version", ""), form.confirmed)):

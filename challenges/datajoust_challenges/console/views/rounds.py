@@ -1,20 +1,23 @@
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django import forms
 from django.http import HttpResponse
 from django.utils import timezone
-from django.utils.text import capfirst
 
-from datajoust.folder.hosting_spec import Quota, RoundSpec
-from datajoust.folder.validation import salvage
-from datajoust_challenges.base.forms import Form, MomentField, title_field, zone_field
+from datajoust.folder.hosting_spec import RoundSpec
+from datajoust_challenges.base.edit_forms import refreshed
+from datajoust_challenges.base.forms import MomentField, title_field, zone_field
 from datajoust_challenges.console.pages import Console, console_view
+from datajoust_challenges.console.views.steps import take_step
 from datajoust_challenges.hosting import rounds
+from datajoust_challenges.hosting.consequences import ending_of
 from datajoust_challenges.hosting.forms import ZonedForm
 from datajoust_challenges.hosting.lookups import find_round
 from datajoust_challenges.hosting.models import Challenge, Round
+from datajoust_challenges.hosting.round_fields import fields_of, spec_from
 from datajoust_challenges.teams.context import READ, WRITE
 
 
@@ -57,29 +60,35 @@ class RoundForm(ZonedForm):
         self.fields["running"].help_text = "These three quotas are for each team and track. Empty: no limit."
 
     def _values(self) -> dict[str, Any]:
-        self.fields["tracks"].choices = self.challenge.tracks.values_list("name", "title")  # type: ignore[attr-defined]
-        if self.round_name:
-            spec = find_round(self.challenge, self.round_name).as_spec()
-        else:
-            spec = _following(list(self.challenge.rounds.all())[-1])
-        finalists = spec.review.finalists if spec.review else None
-        values = {name: value for name, value in spec if name not in ("quota", "review")}
-        return values | dict(spec.quota) | {"finalists": finalists, "zone": spec.zone or "UTC"}
+        offered = rounds.tracks_for(self.challenge, self.round_name).values_list("name", "title")
+        self.fields["tracks"].choices = offered  # type: ignore[attr-defined]
+        source = (
+            find_round(self.challenge, self.round_name) if self.round_name else list(self.challenge.rounds.all())[-1]
+        )
+        # Without a zone or a deadline, nobody has chosen UTC. Once teams submit, though, their quotas renew by it.
+        if source.zone == "UTC" and not source.closes_at and not (self.round_name and source.has_entries()):
+            self.suggest_readers_zone(keeps_moments=bool(self.round_name))
+        self.spec = source.as_spec() if self.round_name else _following(source)
+        return fields_of(self.spec)
 
     def stored(self) -> dict[str, str]:
         return super().stored() if self.round_name else {}
 
     def clean(self) -> dict[str, Any]:
-        data = dict(super().clean())
+        data = super().clean()
         if not self.errors:
-            quota = {name: data.pop(name) for name in Quota.model_fields}
-            review = {"finalists": count} if (count := data.pop("finalists")) else None
-            spec, findings = salvage(RoundSpec, data | {"quota": quota, "review": review})
-            for finding in findings:
-                field = "finalists" if finding.location[0] == "review" else str(finding.location[0])
-                self.add_error(field, f"{capfirst(finding.message)}.")
-            self.cleaned_data["spec"] = spec
+            self.cleaned_data["spec"], mistakes = spec_from(data)
+            for field, message in mistakes:
+                self.add_error(field, message)
         return self.cleaned_data
+
+
+class ReopenForm(ZonedForm):
+    until = MomentField(label="New deadline", is_end=True, required=False, help_text="Empty: no deadline.")
+    zone = zone_field("Of the new deadline.")
+
+    def __init__(self, data: Any, round_: Round) -> None:
+        super().__init__(data, round_.challenge, lambda: {"zone": round_.zone, "Closed": refreshed(round_).closes_at})
 
 
 def _following(last: Round) -> RoundSpec:
@@ -103,18 +112,27 @@ def edit(console: Console, round_name: str = "") -> HttpResponse:
     ):
         return console.done(f"{form.outcome} is saved.", is_new or form.has_changed_anything)
     heading = "New round" if is_new else f"Edit {form.initial['title']}"
-    lead = f"It starts from the rules of {last}, with the latest version of each track." if is_new else ""
-    return console.ask(form, heading, "Save round", lead)
+    lead = f"It starts from the rules of {last}, with the current version of each track. {ending_of(form.spec)}"
+    return console.ask(form, heading, "Save round", lead if is_new and not form.is_bound else "")
+
+
+@console_view("console-rounds", READ + WRITE)
+def reopen(console: Console, round_name: str) -> HttpResponse:
+    form = ReopenForm(console.posted(), round_ := find_round(console.challenge, round_name))
+    if form.attempt(lambda data: rounds.reopen(console.by, round_, data["until"], form.confirmed)):
+        return console.done(f"{round_} is open again.")
+    return console.ask(
+        form, f"Reopen {round_}", "Reopen", "A round can be reopened until its private scores are shown."
+    )
 
 
 @console_view("console-rounds", READ + WRITE)
 def step(console: Console, round_name: str, verb: str) -> HttpResponse:
-    round_, form = find_round(console.challenge, round_name), Form(console.posted())
+    round_ = find_round(console.challenge, round_name)
     action, lead = {
         "close": (rounds.close_now, "Final picks are then fixed. What has been accepted is still scored."),
         "reveal": (rounds.reveal_now, "The private leaderboard is then shown to everyone."),
         "remove": (rounds.remove_round, "Only a round without participants' submissions can be removed."),
     }[verb]
-    if form.attempt(lambda _: action(console.by, round_, form.confirmed)):
-        return console.done(f"{round_} is {verb.removesuffix('e')}ed.")
-    return console.ask(form, f"{verb.capitalize()} {round_}", f"{verb.capitalize()} now", lead)
+    heading, done = f"{verb.capitalize()} {round_}", f"{round_} is {verb.removesuffix('e')}ed."
+    return take_step(console, partial(action, console.by, round_), heading, f"{verb.capitalize()} now", lead, done)

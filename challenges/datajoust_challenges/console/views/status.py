@@ -60,7 +60,7 @@ def status(console: Console) -> HttpResponse:
     if wants_fragment(console.request):
         return console.show("_health", **context)
     waiting = challenge.admissions.filter(state=Admission.State.WAITING).count()
-    return console.show("status", warnings=standing_warnings(challenge), waiting=waiting, **context)
+    return console.show("status", warnings=standing_warnings(challenge, console.by), waiting=waiting, **context)
 
 
 @console_view("console", WRITE)

@@ -11,6 +11,7 @@ from datajoust_challenges.hosting.locks import organizing
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.reveals import guarding_reveals
 from datajoust_challenges.hosting.signals import note_change
+from datajoust_challenges.hosting.tracks import mark_discarded
 from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.submissions.models import Evaluation
@@ -27,7 +28,7 @@ def start(by: Person | None, board: Board) -> None:
     with organizing(by, board.round.challenge):
         board.refresh_from_db()
         if (version := board.track.latest) is None or version in (board.version, board.pending_version):
-            raise NotAccepted("This board already uses the track's latest version, or is being rescored on it.")
+            raise NotAccepted("This board already uses the track's current version, or is being rescored on it.")
         source_of(board.version).require_fit(board, version)
         dispatch.cancel(_pending(board), forget_start=True)
         board.pending_version = version
@@ -40,13 +41,21 @@ def start(by: Person | None, board: Board) -> None:
 
 
 def abandon(by: Person, board: Board) -> None:
+    """The version is discarded with it, unless another board uses that."""
     with organizing(by, board.round.challenge):
         board.refresh_from_db()
-        if board.pending_version:
-            record(by, board.round.challenge, Action.RESCORING_ABANDONED, board)
-            dispatch.cancel(_pending(board), forget_start=True)
-            board.pending_version = None
-            board.save(update_fields=["pending_version"])
+        if version := board.pending_version:
+            stop(by, board)
+            if not board.track.boards.filter(Q(version=version) | Q(pending_version=version)).exists():
+                mark_discarded(by, board.track, version)
+
+
+def stop(by: Person, board: Board) -> None:
+    """The caller holds the lock. The scores that are in stay, for when the version comes back."""
+    record(by, board.round.challenge, Action.RESCORING_ABANDONED, board)
+    dispatch.cancel(_pending(board), forget_start=True)
+    board.pending_version = None
+    board.save(update_fields=["pending_version"])
 
 
 def _change(board: Board) -> list[list[str]]:
@@ -94,11 +103,12 @@ def switch(by: Person, board: Board, version_sha256: str, confirmed: str = "") -
         _switch(by, board)
 
 
-def move_empty_board(by: Person | None, board: Board, **_: object) -> None:
-    """A board on which no team has submitted has no ranks to preview. The caller holds the lock."""
+def move_without_preview(by: Person | None, board: Board, **_: object) -> None:
+    """To the track's current version: at once, unless teams' entries need scores first. The caller holds the lock."""
     if board.pending_version != board.track.latest:
         start(by, board)
-    _switch(by, board)
+    if not board.has_entries() or progress(board).can_switch:
+        _switch(by, board)
 
 
 def _switch(by: Person | None, board: Board) -> None:

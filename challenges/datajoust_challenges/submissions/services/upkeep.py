@@ -27,23 +27,43 @@ def carry_due_picks() -> None:
     """At no cost to any quota. After `Challenge.carry_again`, it adds and withdraws what has changed."""
     now = timezone.now()
     for round_ in Round.objects.filter(unclosed(), carry_picks=True, carried_at=None, opens_at__lte=now):
-        earlier = round_.previous()
-        if earlier is None or not earlier.has_closed or earlier.is_under_review:  # which may still change the picks
+        if not _to_carry_from(round_):
             continue
         with locked(round_.challenge):
+            if not (earlier := _to_carry_from(round_)):  # It has been reopened since the first look.
+                continue
             # Picks are final only once everything accepted before the deadline has been scored.
             sent = Evaluation.objects.filter(submission__board__round=earlier, is_current=True)
             is_final = not sent.filter(state__in=UNFINISHED).exists()
             if is_final and Round.objects.filter(pk=round_.pk, carried_at=None).update(carried_at=now):
                 sources = {board.track_id: board for board in earlier.boards.all()}
-                boards = round_.boards.filter(track__in=sources)
-                if count := sum(_carry(sources[board.track_id], board) for board in boards):
+                boards = round_.boards.filter(track__in=sources, track__is_retired=False)
+                if count := sum(_carry(_picks_of(sources[board.track_id]), board) for board in boards):
                     changes = f"{counted(count, 'change')} from {earlier} to {round_}"
                     record(None, round_.challenge, Action.PICKS_CARRIED, changes)
 
 
-def _carry(source: Board, board: Board) -> int:
-    picks = {entry.submission_id for entry in final_picks(source) if not entry.is_baseline}
+def _to_carry_from(round_: Round) -> Round | None:
+    """The round before it, once that has closed and no review can change its picks."""
+    earlier = round_.previous()
+    return earlier if earlier and earlier.has_closed and not earlier.is_under_review else None
+
+
+def withdraw_carried(earlier: Round) -> None:
+    """As a round is reopened, its picks are no longer final. They are carried again when it closes."""
+    copies = Submission.objects.filter(carried_from__board__round=earlier)
+    for board in Board.objects.filter(unclosed("round__"), pk__in=copies.values("board")):
+        if count := _carry(set(), board):
+            record(
+                None, earlier.challenge, Action.PICKS_CARRIED, f"{count} withdrawn from {board}, as {earlier} is open"
+            )
+
+
+def _picks_of(board: Board) -> set[int]:
+    return {entry.submission_id for entry in final_picks(board) if not entry.is_baseline}
+
+
+def _carry(picks: set[int], board: Board) -> int:
     count = 0
     # A banned team is off the board already, and must find its picks there if the ban ends after the close.
     for copy in board.submissions.exclude(carried_from=None).filter(team__ban_reason=""):

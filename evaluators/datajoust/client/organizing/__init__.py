@@ -1,9 +1,15 @@
 """What organizers do to a challenge. Each module here has the methods of one topic."""
 
+from datajoust.client.organizing.lifecycle import Lifecycle
+from datajoust.client.organizing.rounds import Rounds
+from datajoust.client.organizing.tracks import Tracks
 from datajoust.client.organizing.workers import Workers
 
 
 class Organizing(
+    Lifecycle,
+    Rounds,
+    Tracks,
     Workers,
 ):
     """Each method is a verb of `datajoust organize`."""

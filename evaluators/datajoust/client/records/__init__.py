@@ -55,6 +55,7 @@ class TrackInfo(Answer):
     higher_is_better: bool
     facts: dict[str, str]
     instructions: str
+    retired: bool = False  # It takes no more submissions.
 
 
 class RegistryLogins(Answer):
@@ -88,6 +89,7 @@ class ChallengeSummary(Answer):
     summary: str
     state: ChallengeState
     current_round: str
+    archived: bool = False  # It can be read, and not changed.
 
 
 class ChallengeInfo(ChallengeSummary):
@@ -235,6 +237,16 @@ class Plan(Answer):
     warnings: list[str]
     confirmation: str | None  # needed where there are warnings
     missing: list[str]  # the files to upload
+
+    def lines(self) -> list[str]:
+        """For a person to read."""
+        if self.is_new:
+            changes = [f"{self.name} will be created."]
+        elif self.changes:
+            changes = [f"This will change in {self.name}:", *(f"  {change}" for change in self.changes)]
+        else:
+            changes = [f"{self.name} is up to date."]
+        return [*changes, *self.notes, *(f"Warning: {warning}" for warning in self.warnings)]
 
 
 class PublicationInfo(Answer):

@@ -27,6 +27,20 @@ function addCopyButtons() {
   }
 }
 
+// Where nobody has chosen a form's time zone yet, it is the reader's.
+for (const select of document.querySelectorAll("select[data-suggest-zone]")) {
+  const zone = localTime.resolvedOptions().timeZone;
+  if (zone === select.value || ![...select.options].some(({ value }) => value === zone)) continue;
+  select.value = zone;
+  for (const day of select.dataset.suggestZone === "convert" ? select.form.querySelectorAll("input[type=date]") : []) {
+    const clock = day.parentElement.querySelector("input[type=time]");
+    if (!day.value) continue;
+    const moment = new Date(`${day.value}T${clock.value || "00:00"}Z`);
+    const local = new Date(moment - moment.getTimezoneOffset() * 60000).toISOString();
+    [day.value, clock.value] = [local.slice(0, 10), local.slice(11, 16).replace("00:00", "")];
+  }
+}
+
 // On a narrow screen the tabs scroll sideways, and the current one may be out of sight.
 function showCurrentTab() {
   for (const tab of document.querySelectorAll(".tabs [aria-current]")) {

@@ -27,7 +27,7 @@ from hypothesis.stateful import (
 
 import datajoust
 from datajoust.data.submission import Submission as Upload
-from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting import rounds
 from datajoust_challenges.hosting.folders import apply_folder, publish_folder, stored_folder
 from datajoust_challenges.hosting.models import Board, Challenge, Round
@@ -47,7 +47,7 @@ from datajoust_challenges.teams.models import Invitation, Membership, Team
 from datajoust_challenges.teams.viewer import Viewer
 from datajoust_platform.accounts.services import delete_account
 from tests.support import editing, id_list, selection_folder
-from tests.support.site import change, send_upload, worked
+from tests.support.site import change, confirming, send_upload, worked
 from tests.unit.challenges.histories import model
 
 NAMES = ["ada", "bob", "cy", "dee"]
@@ -75,13 +75,6 @@ def succeeds(is_allowed, service, *arguments, **options):
     assert is_allowed, "The site allowed what the rules do not."
     taken[(arguments[0] if service is confirming else service).__name__] += 1
     return True
-
-
-def confirming(service, *arguments, **options):
-    try:
-        return service(*arguments, confirmed="", **options)
-    except NeedsConfirmation as asked:
-        return service(*arguments, confirmed=asked.token, **options)
 
 
 def new_account(name):
