@@ -14,6 +14,7 @@ from datajoust.data.tables.delimited import Line, TextTable, loose_line
 from datajoust.data.text import Malformed
 from datajoust.results import Split
 from datajoust.scoring.benchmark import AnswerT, Reading, read_tasks
+from datajoust.scoring.picking import Rows
 from datajoust.scoring.track import Track
 
 _NUMBER_LIKE = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
@@ -169,13 +170,14 @@ def frame_columns(frame: Any, task_name: str, column: str) -> tuple[list[Any], l
     return list(frame["id"]), list(frame[column]) if column in frame.columns else None
 
 
-def pairs_by_id(answer: Any, task_name: str, column: str) -> list[tuple[Any, Any]]:
-    """Of an answer that is a mapping or a pandas Series by id, or a data frame with `id` and that column."""
+def pairs_by_id(answer: Any, task_name: str, column: str, rows: Rows) -> list[tuple[Any, Any]]:
+    """Of a mapping or a pandas Series whose keys pick some of these rows, or a data frame with `id` and that column."""
     if not hasattr(answer, "items"):
         found = type(answer).__name__
         raise Refused(f"The answer to task {task_name} must give a {column} for each of its ids, and is a {found}.")
     if not hasattr(answer, "columns"):
-        return list(answer.items())
+        keys = list(answer) if isinstance(answer, Mapping) else answer.index
+        return list(zip(rows.ids_of(keys), (cell for _, cell in answer.items()), strict=True))
     ids, cells = frame_columns(answer, task_name, column)
     if cells is None:
         raise Refused(f'The data frame for task {task_name} needs a column named "{column}".')

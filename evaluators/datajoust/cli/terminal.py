@@ -67,8 +67,7 @@ def step_printer() -> Callable[[Step], None]:
 
 def print_result(result: Result, measures: Sequence[Measure], interval: tuple[float, float] | None = None) -> None:
     score = measures[0]
-    direction = "higher" if score.higher_is_better else "lower"
-    print(f"{score.title}: {score.format(result.score)} ({direction} is better)")
+    print(f"{score.title}: {score.format(result.score)} ({score.direction})")
     if interval:
         print(f"95% interval: {' to '.join(filter(None, score.format_ends(*interval)))}.")
     print(f"Scored on the {result.split} split of track {result.track}.")

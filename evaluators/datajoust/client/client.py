@@ -21,9 +21,10 @@ from datajoust.data.files import FolderFiles
 from datajoust.data.submission import Submission
 from datajoust.data.text import Malformed, decode
 
-if TYPE_CHECKING:  # `submit` and `leaderboard` need neither, and should start at once.
+if TYPE_CHECKING:  # `submit` and `leaderboard` need none of these, and should start at once.
     from datajoust.client.organizing import Organizing
     from datajoust.resampling.comparison import Comparison
+    from datajoust.scoring.track import SubmissionLike, Track
 
 SENT_WHOLE_BELOW = 2**22
 
@@ -100,18 +101,24 @@ class Client:
     def submit(
         self,
         challenge: str,
-        submission: Submission | str | PathLike[str],
+        submission: SubmissionLike,
         *,
         round: str | None = None,
-        track: str | None = None,
+        track: str | Track[Any] | None = None,
         method: str = "",
         description: str = "",
         code_url: str = "",
         notify: bool = False,
     ) -> records.SubmissionInfo:
-        """Send a file, folder or zip. A broken rule is not an error: the answer's state is then `rejected`."""
+        """Send a file, folder or zip. A broken rule is not an error: the answer's state is then `rejected`.
+
+        Answers in memory need the kit's track itself as `track`. They are checked here, and raise `Rejected`.
+        """
         if not isinstance(submission, Submission | str | PathLike):
-            raise Refused("Give a path, or make a submission of your answers first, with `track.submission(answers)`.")
+            if track is None or isinstance(track, str):
+                raise Refused('Answers in memory need the kit\'s track: `track=datajoust.load("kit").track()`.')
+            track.validate(submission := track.submission(submission))
+        track = track if track is None or isinstance(track, str) else track.name
         about = {"method": method, "description": description, "code_url": code_url, "notify": notify}
         query = {"round": round, "track": track}
         if not isinstance(submission, Submission) and Path(submission).is_file():

@@ -21,6 +21,7 @@ from datajoust.data.text import Malformed, faults_in, why_not_text
 
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 YAML_SUFFIXES = (".yaml", ".yml")  # Settings often lie beside an answer, so any other data file comes first.
+NOT_READ = "Not read, because no task needs it"
 # DataPerf's debugging submissions report their running time in `time_*.txt`.
 _BESIDE_THE_ANSWER = re.compile(r"readme$|time_", re.IGNORECASE)
 
@@ -32,6 +33,7 @@ class Submission:
     name: str
     content: bytes = field(repr=False)
     limits: Limits = field(default=ORDINARY, repr=False, compare=False)
+    is_from_memory: bool = field(default=False, repr=False, compare=False)  # Its author never saw its files.
 
     def __post_init__(self) -> None:
         if len(self.content) > self.limits.max_bytes:
@@ -236,5 +238,5 @@ def assign_files(
     if not (assignment.files or data_files or any(misfits.values())):
         assignment.problems[:0] = not_text(as_text.values())
     if unread := sorted(set(names).difference(*matches.values())):
-        assignment.notes.append(f"Not read, because no task needs it: {listed(unread)}.")
+        assignment.notes.append(f"{NOT_READ}: {listed(unread)}.")
     return assignment

@@ -1,6 +1,5 @@
 """The files that are written for a kit: its scripts, requirements, README and notebook."""
 
-import json
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -13,6 +12,7 @@ from datajoust.scoring.track import Track
 LIBRARIES = (
     "docker",
     "httpx",
+    "joblib",
     "numpy",
     "platformdirs",
     "pyarrow",
@@ -24,6 +24,8 @@ LIBRARIES = (
     "threadpoolctl",
     "typer",
 )
+# For the notebooks and the examples. No score depends on them, and the site need not have them, so none is pinned.
+EXAMPLE_LIBRARIES = ("ipykernel", "pandas")
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 _SCRIPT = '''\
@@ -60,6 +62,12 @@ python -m pip install -r requirements.txt
 ```
 
 {closing}
+
+{notebooks}
+"""
+_NOTEBOOKS = """\
+To work in Python, open `starter.ipynb`, which goes from loading to submitting. Use an editor that runs notebooks, or
+`python -m pip install notebook` and then `jupyter notebook starter.ipynb`.\
 """
 _OFFLINE = "This folder scores a submission with the site's own scorer, offline."
 _NO_DATA = "\nThis kit has no data. Copy the `data` folder of a full kit into it.\n"
@@ -76,7 +84,6 @@ _CONTENTS = """\
 
 | Path | Holds |
 |---|---|
-| `starter.ipynb` | The data as arrays, and scoring in memory. Open it with Jupyter |
 | `baselines/` | The methods that `baseline.py` runs. Edit one, or give the path of a copy in place of its name |
 | `sample/` | A valid submission for each track |
 {container}| `data/`, `challenge.yaml` | What participants may see of the data and the settings |
@@ -108,7 +115,7 @@ def script(command: str, pinned: Sequence[str]) -> str:
     return _SCRIPT.format(command=command, python=_PYTHON, dependencies=dependencies)
 
 
-def _sending(name: str, track: Track[Any], path: str) -> str:
+def sending(name: str, track: Track[Any], path: str) -> str:
     if not track.spec.is_closed:
         return f"python -m datajoust submit {name} {path} --track {track.name} --wait"
     return (
@@ -125,60 +132,26 @@ def _first_steps(name: str, tracks: Sequence[Track[Any]], first: Track[Any]) -> 
         commands = _WITH_BASELINES.format(baseline=list(first.baselines.methods)[-1], **names)
         container = _CONTAINER if any(track.spec.is_closed for track in tracks) else ""
         contents = _CONTENTS.format(login=_LOGIN, container=container)
-        return _OFFLINE, commands + _sending(name, first, f"mine/{first.name}"), contents
+        return _OFFLINE, commands + sending(name, first, f"mine/{first.name}"), contents
     if first.spec.entry_kind == "prompt":
         opening = "This challenge is played on its site. Here you can score what you export from there."
         commands = _WITH_SAMPLE.format(entry="YOUR-EXPORT.zip", **names).rstrip()
         return opening, commands, "Of an export over 256 MB, give its `submitted.jsonl` alone."
     commands = _WITH_SAMPLE.format(entry="YOUR-ENTRY", **names) if has_sample(first) else ""
-    return _OFFLINE, commands + _sending(name, first, "YOUR-ENTRY"), _LOGIN
+    return _OFFLINE, commands + sending(name, first, "YOUR-ENTRY"), _LOGIN
 
 
 def readme(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> str:
     opening, commands, closing = _first_steps(name, tracks, first := first_to_try(tracks) or tracks[0])
     no_data = "" if with_data or not any(track.files.visible for track in tracks) else _NO_DATA
     sections = {"opening": opening, "no_data": no_data, "commands": commands, "closing": closing}
+    sections["notebooks"] = _NOTEBOOKS + (" Each other track has a `starter-TRACK.ipynb`." if len(tracks) > 1 else "")
     parts = [_README.format(name=name, python=_PYTHON, **sections)]
     for track in tracks:
-        direction = "higher" if track.measure.higher_is_better else "lower"
         offline = f"Offline, it scores: {', '.join(track.splits)}." if track.splits else "Offline, it only validates."
         offline += " Its fixed model is an image, so scoring needs Docker." if track.spec.model_image else ""
-        parts.append(f"## Track {track.name}\n\n{track.measure.title}; {direction} is better. {offline}\n")
+        parts.append(f"## Track {track.name}\n\n{track.measure.title}; {track.measure.direction}. {offline}\n")
         parts.append(f"{track.instructions}\n")
         if track.spec.is_closed and track is not first:
-            parts.append(f"```sh\n{_sending(name, track, '')}\n```\n")
+            parts.append(f"```sh\n{sending(name, track, '')}\n```\n")
     return "\n".join(parts)
-
-
-def notebook(name: str, track: Track[Any]) -> str:
-    closed = f"This track takes a container. Move your method into `container/{track.name}/main.py`, and run:"
-    sending = f"{closed if track.spec.is_closed else 'Upload the file on the site, or run:'}\n\n"
-    sending += f"```sh\n{_sending(name, track, 'my-submission.zip')}\n```"
-    scoring = [
-        ("markdown", "## Score it\n\nIn memory, with the site's own scorer."),
-        ("code", "track.evaluate(answers)"),
-        ("markdown", "A baseline, to compare with:"),
-        ("code", f"track.evaluate(track.baseline({list(track.baselines.methods)[-1]!r})).score"),
-    ]
-    loading = f'track = datajoust.load(".").track({track.name!r})'
-    cells = [
-        ("markdown", f"# {name}: a first submission\n\nRun this from the kit's folder."),
-        ("code", f"import numpy as np\n\nimport datajoust\n\n{loading}\ntrack.tasks"),
-        ("markdown", f"## Your method\n\n{track.instructions}\n\nThis one is simple. Do better."),
-        ("code", f"rng = np.random.default_rng(0)\n\n\n{track.baselines.starter}"),
-        ("code", "answers = {task.name: answer(task) for task in track.tasks}"),
-        *(scoring if track.splits else []),
-        ("markdown", f"## Submit it\n\n{sending}"),
-        ("code", 'track.write_submission(answers, "my-submission.zip")'),
-    ]
-    by_kind: dict[str, dict[str, Any]] = {"markdown": {}, "code": {"execution_count": None, "outputs": []}}
-    document = {
-        "cells": [
-            {"id": f"cell-{number}", "cell_type": kind, "metadata": {}, "source": source, **by_kind[kind]}
-            for number, (kind, source) in enumerate(cells)
-        ],
-        "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
-    return json.dumps(document, indent=1) + "\n"

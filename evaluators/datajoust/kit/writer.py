@@ -15,6 +15,7 @@ from datajoust.data.located_yaml import dump_yaml
 from datajoust.folder.hosting_spec import FORMAT
 from datajoust.folder.spec import HIDDEN_FOLDER, TrackSpec, named_files, renamed_files
 from datajoust.kit import texts
+from datajoust.kit.notebooks import notebook
 from datajoust.scoring.containers.texts import example
 from datajoust.scoring.track import Track, parse_definition
 
@@ -96,14 +97,14 @@ def _contents(name: str, tracks: Sequence[Track[Any]], with_data: bool) -> dict[
     written = {
         "challenge.yaml": dump_yaml(document),
         "README.md": texts.readme(name, copies, with_data),
-        "requirements.txt": "".join(f"{line}\n" for line in requirements),
+        "requirements.txt": "".join(f"{line}\n" for line in (*requirements, *texts.EXAMPLE_LIBRARIES)),
         "evaluate.py": texts.script("evaluate", requirements),
     }
     if first := texts.first_to_try(copies):
-        written |= {
-            "starter.ipynb": texts.notebook(name, first),
-            **{f"{name}.py": texts.script(name, requirements) for name in ("baseline", "compare")},
-        }
+        written |= {f"{name}.py": texts.script(name, requirements) for name in ("baseline", "compare")}
+    for copy in copies:
+        stem = "starter" if copy is (first or copies[0]) else f"starter-{copy.name}"
+        written[f"{stem}.ipynb"] = notebook(name, copy)
     contents: dict[str, bytes | Path] = {path: text.encode() for path, text in written.items()}
     for copy in copies:
         for method in copy.baselines.methods.values() if copy.baselines.have_source else ():

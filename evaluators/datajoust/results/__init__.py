@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from datajoust.core.errors import listed, printable
 from datajoust.core.version import VERSION
 from datajoust.results.details import Detail, Record, Sealed
 from datajoust.results.html import report
@@ -21,6 +22,19 @@ SPLITS: tuple[Split, ...] = ("dev", "public", "private")
 # The sealed metrics of results that were stored before they named their own, by the name of the score.
 # Swapping two rows of an order moves the area under a repair curve only if one of their labels is wrong.
 _SEALED_METRICS = {"fraction_repaired": {"area_under_curve"}}
+
+
+def direction(higher_is_better: bool | None) -> str:
+    return {True: "higher is better", False: "lower is better", None: ""}[higher_is_better]
+
+
+def _short(value: float) -> str:
+    """For a figure whose measure is not at hand."""
+    return f"{value:.4g}" if 0 < abs(value) < 0.01 else f"{value:,.4f}"
+
+
+def _figures(metrics: Mapping[str, float | None]) -> str:
+    return listed((f"{name} {_short(value)}" for name, value in metrics.items() if value is not None), 6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +57,10 @@ class Measure:
 
     def format(self, value: float | None) -> str:
         return "\N{EN DASH}" if value is None else f"{value:,.{self.decimals_for(value)}f}"
+
+    @property
+    def direction(self) -> str:
+        return direction(self.higher_is_better)
 
     def is_missed(self, value: float) -> bool:
         """Whether this value only stands for a target that was not reached."""
@@ -120,6 +138,11 @@ class TaskResult(Record):
     details: dict[str, Detail] = {}
     usage: Usage | None = None
 
+    def __repr__(self) -> str:
+        return f"<TaskResult: {_figures(self.metrics)}>"
+
+    __str__ = __repr__
+
     def all_details(self, measure: Measure) -> dict[str, Detail]:
         """With a table of any subgroups, unless the benchmark has made its own."""
         table = {DETAIL: subgroup_table(self.subgroups, measure.format)} if self.subgroups else {}
@@ -136,6 +159,7 @@ class Result(Record):
     score: float
     resamples: _Resamples = []
     metric: str
+    higher_is_better: bool | None = None  # None only as an earlier version stored it
     metrics: Metrics
     sealed_metrics: Annotated[list[str], Field(exclude_if=lambda names: not names)] = []
     tasks: dict[str, TaskResult]
@@ -152,14 +176,29 @@ class Result(Record):
     system: dict[str, str] = {}  # what a team says it ran on, as heading and text. Its leaderboard row shows this.
 
     def __repr__(self) -> str:
-        return f"<Result: {self.metric} {self.score:.4f} on the {self.split} split of track {self.track}>"
+        return f"<Result: {self._headline}>"
+
+    def __str__(self) -> str:
+        others = {name: value for name, value in self.metrics.items() if name != self.metric}
+        lines = [self._headline, *([f"Also: {_figures(others)}"] if _figures(others) else [])]
+        if len(self.tasks) > 1:
+            lines.append(f"By task: {_figures({name: task.score for name, task in self.tasks.items()})}")
+        return "\n".join([*lines, *(printable(note, 300) for note in self.notes[:3])])
+
+    @property
+    def _direction(self) -> str:
+        return "" if self.higher_is_better is None else f" ({direction(self.higher_is_better)})"
+
+    @property
+    def _headline(self) -> str:
+        return f"{self.metric} {_short(self.score)}{self._direction} on the {self.split} split of track {self.track}"
 
     def _repr_html_(self, measures: Sequence[Measure] = ()) -> str:
         plain = {name: Measure(name=name, title=name.replace("_", " ").capitalize()) for name in self.metrics}
         shown = plain | {measure.name: measure for measure in measures}
         return report.fragment(
             f"{shown[self.metric].title}: {shown[self.metric].format(self.score)}",
-            f"On the {self.split} split of track {self.track}.",
+            f"On the {self.split} split of track {self.track}{self._direction}.",
             f"The container took {self.usage}, on {self.machine}." if self.usage else "",
             self.notes,
             self.task_table([*shown.values()]),

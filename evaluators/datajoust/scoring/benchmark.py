@@ -22,6 +22,7 @@ from datajoust.results import Measure, Split, TaskResult
 from datajoust.results.details import Detail
 
 if TYPE_CHECKING:
+    from datajoust.scoring.task import Task
     from datajoust.scoring.track import Track
 
 SpecT = TypeVar("SpecT", bound=TrackSpec)
@@ -113,6 +114,9 @@ class Baselines:
     sample: Callable[[Track[Any]], Submission] = _first_baseline  # for the kit
     train_model: Collection[str] = ()  # those that train the fixed model, and so need what it needs
     have_source: bool = True  # False where they are entries in the track's files
+    # Where `write_answer` takes numbers for positions, and a caller who has seen the ids might mean those:
+    # from a task and that caller's answer to one that says which.
+    resolve: Callable[[Task, Any], Any] = lambda task, answer: answer
 
     @classmethod
     def none(cls, reason: str, sample: Callable[[Track[Any]], Submission] = _first_baseline) -> Baselines:

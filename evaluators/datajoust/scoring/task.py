@@ -1,67 +1,17 @@
-"""A task's data as arrays and data frames, for notebooks."""
+"""A task as a notebook sees it: its sets of rows, and its fixed model."""
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from datajoust.arrays import Floats, Labels
 from datajoust.core.errors import Refused, listed
-from datajoust.data.raw import Raw
-from datajoust.data.rows import RowSet
 from datajoust.folder.spec import RowFiles, TaskSpec
-from datajoust.objectives import Objective
+from datajoust.scoring.picking import Rows
 
 if TYPE_CHECKING:
+    from datajoust.scoring.fitted import FittedModel
     from datajoust.scoring.track import Track
-
-
-class Rows:
-    """One set of rows. `ids`, `labels` and `vectors` are in the same order."""
-
-    def __init__(self, rows: RowSet, objective: Objective) -> None:
-        self._rows, self._objective = rows, objective
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __repr__(self) -> str:
-        labelled = "labelled" if self._objective.is_labelled(self._rows) else "unlabelled"
-        return f"<{len(self):,} {labelled} rows of {self.vectors.shape[1]:,} dimensions>"
-
-    @cached_property
-    def ids(self) -> NDArray[Any]:
-        return np.asarray(self._rows.table["id"].to_numpy())
-
-    @cached_property
-    def labels(self) -> Labels | None:
-        """Class names, numbers or, for multi-label data, rows x classes of booleans. None where teams supply them."""
-        objective = self._objective
-        return objective.values(objective.labels(self._rows)) if objective.is_labelled(self._rows) else None
-
-    @property
-    def vectors(self) -> Floats:
-        """Memory-mapped and read-only."""
-        return self._rows.vectors
-
-    @property
-    def raw(self) -> Raw | None:
-        """The pixels, samples or documents that a network learns from, mapped and read-only."""
-        return self._rows.raw
-
-    def to_frame(self, *, vectors: bool = False) -> Any:
-        """A pandas data frame of `id`, any `label` and, if asked for, a column for each dimension."""
-        try:
-            import pandas
-        except ImportError:
-            raise Refused("A data frame needs pandas. Install it with: pip install pandas") from None
-        frame = pandas.DataFrame({"id": self.ids})
-        if (labels := self.labels) is not None:
-            frame["label"] = labels if labels.ndim == 1 else self._objective.texts(labels)
-        return frame.join(pandas.DataFrame(self.vectors).add_prefix("x")) if vectors else frame
 
 
 class Task:
@@ -87,6 +37,19 @@ class Task:
             if isinstance(files, RowFiles) and all(map(self.track.files.has, files.names))
         ]
 
+    def fit(self, rows: Any = None, labels: Sequence[Any] | None = None) -> FittedModel:
+        """The fixed model, trained on these rows, which need not keep the track's cap.
+
+        They are rows of any set, or picks of the first set, such as the pool. By default, they are all of that.
+        """
+        from datajoust.scoring.fitted import FittedModel
+
+        if not isinstance(rows, Rows):
+            if not self.sets:
+                raise Refused(f"Task {self.name} has no rows at hand to fit.")
+            rows = getattr(self, self.sets[0])[slice(None) if rows is None else rows]
+        return FittedModel(self, rows, labels)
+
     def __getattr__(self, name: str) -> Rows:
         if name.startswith("_") or name in ("track", "spec", "visible", "sets"):
             raise AttributeError(name)
@@ -94,7 +57,8 @@ class Task:
             raise AttributeError(f"Task {self.name} has no rows named {name}; it has {listed(self.sets)}.")
         if reason := self.track.files.why_absent(files.names):
             raise Refused(f"The {name} rows of task {self.name} are not here: {reason}.")
-        return self.track.remembered(("arrays", files, self.name), lambda: Rows(self.track.rows(files), self.objective))
+        key = ("arrays", files, self.name, name)
+        return self.track.remembered(key, lambda: Rows(name, self.track.rows(files), self.objective))
 
     def __repr__(self) -> str:
         return f"<Task {self.name}, with {listed(self.sets) or 'no rows at hand'}>"

@@ -2,22 +2,22 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from datajoust.core.compute import named_generator, named_seed, scoring_conditions
-from datajoust.core.errors import Refused, Rejected, listed
+from datajoust.core.errors import Refused, listed
 from datajoust.core.registry import fold_name, one_named
 from datajoust.data.files import Files, OnlyFiles
 from datajoust.data.located_yaml import Location
 from datajoust.data.rows import RowSet
-from datajoust.data.submission import Submission, match_files
+from datajoust.data.submission import NOT_READ, Submission, match_files
 from datajoust.folder.hosting_spec import KitSpec
 from datajoust.folder.spec import ModelTrackSpec, RowFiles, TaskSpec, TrackSpec, row_files_in
 from datajoust.models import FixedModel
@@ -27,9 +27,10 @@ from datajoust.resampling.comparison import Comparison, compare
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.spread import spare_seeds
 from datajoust.results import Measure, Result, Split, library_versions, mean_metrics, mean_resamples, sealed
-from datajoust.scoring import subgroups
-from datajoust.scoring.benchmark import Baselines, Description, Method, benchmark_for
+from datajoust.scoring import in_kit, in_memory, subgroups
+from datajoust.scoring.benchmark import Baselines, Description, Method, Reading, benchmark_for
 from datajoust.scoring.containers import texts as closed_texts
+from datajoust.scoring.picking import Rows
 from datajoust.scoring.roles import Overlap
 from datajoust.scoring.task import Task
 from datajoust.scoring.track_files import TrackFiles
@@ -41,6 +42,15 @@ T = TypeVar("T")
 SpecT = TypeVar("SpecT", bound=TrackSpec)
 Answers = Iterable[Any]  # Each benchmark's `write_answer` says what it takes.
 SubmissionLike = Submission | str | PathLike[str] | Answers
+
+
+class Prepared(NamedTuple):
+    """A valid submission, read and ready to be scored."""
+
+    reading: Reading[Any]
+    split: Split
+    sha256: str
+    site_notes: list[str]
 
 
 def parse_definition(definition: Mapping[str, Any]) -> TrackSpec:
@@ -171,6 +181,11 @@ class Track(Generic[SpecT]):
         narrowed._memory, narrowed.context, narrowed.host = self._memory, self.context, self.host
         return narrowed
 
+    def afresh(self) -> Callable[[], "Track[SpecT]"]:
+        """Something small that another process can be sent, and that opens this track there."""
+        state = {"version": self.version, "_resamples": self._resamples, "hourly_price": self.hourly_price}
+        return partial(_reopened, self.spec.definition(), self.files.source, self.kit, state)
+
     # Scoring
 
     def online_splits(self, submission: Submission) -> list[Split]:
@@ -184,16 +199,51 @@ class Track(Generic[SpecT]):
 
     def validate(self, submission: SubmissionLike) -> None:
         """Raise `Rejected` if the site would reject this submission. Nothing is trained."""
-        submission = self._opened(submission)
-        self.benchmark.read(self, submission, self.online_splits(submission))
+        with in_memory.explained(submission := self._opened(submission), self.spec):
+            self.benchmark.read(self, submission, self.online_splits(submission))
 
     def evaluate(self, submission: SubmissionLike, split: str | None = None) -> Result:
         """Score a file, folder, zip or answers in memory: on the public split where it is at hand, else on dev."""
-        submission = self._opened(submission)
-        notes = self._validate_for_site(submission, needs_score=split is None) if self.kit else []
-        chosen = self.files.require_split(split)
-        result = self.evaluate_splits(submission, [chosen])[chosen]
-        return result.model_copy(update={"notes": [*result.notes, *notes]})
+        return self.score_prepared(self._prepared(submission, split))
+
+    def evaluate_many(
+        self,
+        submissions: Iterable[SubmissionLike],
+        split: str | None = None,
+        *,
+        processes: int | None = None,
+        progress: bool | None = None,
+    ) -> list[Result]:
+        """What `evaluate` gives for each, in their order, on all cores. Progress shows in a terminal or a notebook."""
+        from datajoust.scoring.batches import Batch, default_processes
+
+        if not isinstance(submissions, Iterable) or isinstance(submissions, str | Mapping | Rows):
+            raise Refused(f"Give a list of submissions, and not a {type(submissions).__name__}.")
+        if processes is not None and processes < 1:
+            raise Refused(f"`processes` is {processes}, and must be 1 or more. Leave it out to use all cores.")
+
+        def prepare() -> list[Prepared]:
+            prepared = []
+            for position, submission in enumerate(submissions):
+                with in_memory.in_batch(position):
+                    prepared.append(self._prepared(submission, split))
+            return prepared
+
+        return Batch(self, processes or default_processes(self)).score(prepare, progress)
+
+    def _prepared(self, submission: SubmissionLike, split: str | None) -> Prepared:
+        with in_memory.explained(submission := self._opened(submission), self.spec):
+            notes = in_kit.validate_for_site(self, submission, needs_score=split is None) if self.kit else []
+            chosen = self.files.require_split(split)
+            reading = self.benchmark.read(self, submission, [chosen])
+        if submission.is_from_memory:
+            reading = replace(reading, notes=[note for note in reading.notes if not note.startswith(NOT_READ)])
+        return Prepared(reading, chosen, submission.sha256, notes)
+
+    def score_prepared(self, prepared: Prepared) -> Result:
+        reading, split, sha256, site_notes = prepared
+        result = self.results_of(reading.answers, [split], sha256, reading.notes)[split]
+        return result.model_copy(update={"notes": [*result.notes, *site_notes]})
 
     def evaluate_image(
         self,
@@ -213,8 +263,8 @@ class Track(Generic[SpecT]):
 
     def evaluate_splits(self, submission: SubmissionLike, splits: Sequence[Split]) -> dict[Split, Result]:
         """Score several splits with one fit."""
-        submission = self._opened(submission)
-        reading = self.benchmark.read(self, submission, [self.files.require_split(split) for split in splits])
+        with in_memory.explained(submission := self._opened(submission), self.spec):
+            reading = self.benchmark.read(self, submission, [self.files.require_split(split) for split in splits])
         return self.results_of(reading.answers, splits, submission.sha256, reading.notes)
 
     def results_of(
@@ -238,6 +288,7 @@ class Track(Generic[SpecT]):
                 score=fmean(task.score for task in tasks.values()),
                 resamples=mean_resamples(tasks.values()),
                 metric=measure.name,
+                higher_is_better=measure.higher_is_better,
                 metrics=mean_metrics(tasks),
                 sealed_metrics=[one.name for one in self.description.measures if one.is_sealed],
                 tasks=tasks,
@@ -248,7 +299,7 @@ class Track(Generic[SpecT]):
                 submission_sha256=sha256,
                 versions=self.libraries,
                 device=self.model.device_used(self.context) if self.model else "",
-                notes=[*notes, *scores.notes, *self._kit_warnings()],
+                notes=[*notes, *scores.notes, *in_kit.warnings_of(self)],
                 system=scores.system,
             )
         return results
@@ -261,31 +312,6 @@ class Track(Generic[SpecT]):
         """The paired difference of two submissions: overall, by task and by class, with the overlap of their picks."""
         track = self.resampling()
         return compare(track.evaluate(first, split), track.evaluate(second, split), self.measure)
-
-    def _validate_for_site(self, submission: Submission, *, needs_score: bool) -> list[str]:
-        """A kit scores only some tasks, but says what the site would say about the files for all of them."""
-        if self.files.why_absent(self.files.visible):
-            return []
-        is_scorable = not needs_score or set(self.splits) & set(self.online_splits(submission))
-        try:
-            self.validate(submission)
-        except Rejected as rejection:
-            if not is_scorable or any(problem.rule != "missing-task" for problem in rejection.all_problems):
-                raise
-            return [f"The site will also need: {listed(problem.file or '' for problem in rejection.all_problems)}."]
-        if not is_scorable:
-            advice = "Add the practice tasks for a score here." if self.splits else "Submit it for a score."
-            raise Refused(f"The submission is valid, but the test rows of its tasks are hidden. {advice}")
-        return []
-
-    def _kit_warnings(self) -> Iterator[str]:
-        if self.kit is None:
-            return
-        for name, ours in self.libraries.items():
-            if name != "python" and (theirs := self.kit.libraries.get(name, ours)) != ours:
-                yield f"Warning: {name} is {ours} here and {theirs} on the site, so scores may differ."
-        if self.name not in self.kit.tracks or self.version != self.kit.tracks[self.name].version:
-            yield "Warning: this kit's data or settings have been changed, so the site may score differently."
 
     # Making submissions
 
@@ -322,8 +348,9 @@ class Track(Generic[SpecT]):
             if len(names) > 1:
                 raise Refused(f"Give a dict with an answer for each task: {listed(sorted(names))}.")
             answers = {self.task().name: answers}
-        files = (self.baselines.write_answer(self, self.task(str(name)).spec, one) for name, one in answers.items())
-        return Submission.of_files(dict(files), limits=self.description.limits)
+        baselines, by_task = self.baselines, ((self.task(str(name)), one) for name, one in answers.items())
+        files = dict(baselines.write_answer(self, task.spec, baselines.resolve(task, one)) for task, one in by_task)
+        return replace(Submission.of_files(files, limits=self.description.limits), is_from_memory=True)
 
     def write_submission(self, answers: Answers, path: str | PathLike[str]) -> Path:
         """Write a file, a zip or a folder, by the path's suffix. Raises `Rejected` if the site would reject it."""
@@ -341,3 +368,8 @@ class Track(Generic[SpecT]):
         if not isinstance(submission, Submission):
             return self.submission(submission)
         return submission if submission.limits == limits else replace(submission, limits=limits)
+
+
+def _reopened(definition: Mapping[str, Any], files: Files, kit: KitSpec | None, state: dict[str, Any]) -> Track[Any]:
+    vars(track := Track(parse_definition(definition), files, kit)).update(state)
+    return track

@@ -20,7 +20,7 @@ from datajoust.scoring.track import Track
 Predict = Callable[[Rows, bool], Prediction]
 
 
-def _trained(track: Track[Any], task: Any, rows: Rows, labels: Labels, seeds: Sequence[int]) -> Predict:
+def trained(track: Track[Any], task: Any, rows: Rows, labels: Labels, seeds: Sequence[int]) -> Predict:
     if track.spec.model_image:
         from datajoust.scoring.containers.model import train_image  # The Docker SDK is slow to import.
 
@@ -39,9 +39,9 @@ class TrainedModel:
         self._predict: Predict = lambda test, _: self.objective.always(labels[0], len(test))
         self._spare, self._spare_count = None, len(spare := track.spare_seeds)
         if not self.objective.has_labels or (labels != labels[0]).any():
-            self._predict = _trained(track, task, rows, labels, spec.seeds)
+            self._predict = trained(track, task, rows, labels, spec.seeds)
             # Spare seeds are fitted apart, so that they change no score.
-            self._spare = _trained(track, task, rows, labels, spare) if spare else None
+            self._spare = trained(track, task, rows, labels, spare) if spare else None
 
     def result(
         self, test: RowSet, sent: Labels | None = None, answer: Sequence[Labels] = (), sent_title: str = "Rows selected"

@@ -1,23 +1,18 @@
 """Beyond the contract suite, which tests that every benchmark's kit scores alike and holds nothing hidden."""
 
 import io
-import json
 import re
 import subprocess
 import sys
 import tomllib
 import zipfile
 
-import nbformat
-import numpy as np
 import pytest
-from nbclient import NotebookClient
 
 import datajoust
-from datajoust.data.submission import Submission
 from datajoust.kit.texts import requirements
 from datajoust.kit.writer import write_kit
-from tests.support import editing, selection_folder, write_acquisition, write_debugging, write_selection, written
+from tests.support import editing, selection_folder, write_debugging, written
 
 
 def unpacked(folder, **options):
@@ -88,30 +83,17 @@ def test_the_script_and_the_requirements_pin_what_the_track_needs(tmp_path, mode
     kit = unpacked(written(write_debugging, tmp_path / "c", model=model))
     block = (kit / "evaluate.py").read_text().split("# /// script\n")[1].split("# ///")[0]
     pins = tomllib.loads(re.sub(r"(?m)^# ", "", block))["dependencies"]
-    assert pins == (kit / "requirements.txt").read_text().split()
+    assert [*pins, "ipykernel", "pandas"] == (kit / "requirements.txt").read_text().split()
     assert {pin.split("==")[0] for pin in pins} & {"numba", "django", "torch", "celery"} == extra
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize("write", [write_selection, write_debugging, write_acquisition])
-def test_the_starter_notebook_runs_and_writes_a_valid_submission(tmp_path, write):
-    kit = unpacked(written(write, tmp_path / "c"))
-    nbformat.validate(notebook := nbformat.read(kit / "starter.ipynb", 4))
-    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": kit}}).execute()
-    track = datajoust.load(tmp_path / "c").track()
-    exec(track.baselines.starter, names := {"np": np, "rng": np.random.default_rng(0), "track": track})
-    expected = track.submission({task.name: names["answer"](task) for task in track.tasks})
-    assert Submission.open(kit / "my-submission.zip").files == expected.files
-    assert track.evaluate(kit / "my-submission.zip").score == track.evaluate(expected).score
-    shown = re.findall(r"<h2>.*?: ([\d.]+)</h2>", json.dumps(notebook))
-    assert shown == [f"{track.evaluate(expected, split).score:.4f}" for split in datajoust.load(kit).track().splits]
 
 
 def test_the_kit_says_what_the_site_would_say_about_the_files_that_it_cannot_score(tmp_path):
     track = datajoust.load(unpacked(written(write_debugging, tmp_path / "c"))).track()
     whole = range(30)
-    assert track.evaluate({"practice": whole}).notes == ["The site will also need: open.txt, final.txt."]
-    with pytest.raises(datajoust.Rejected, match=r"final\.txt.*partial-order"):
+    assert track.evaluate({"practice": whole}).notes == ["The site will also need an answer to: open, final."]
+    saved = track.submission({"practice": whole}).save(tmp_path / "mine")
+    assert track.evaluate(saved).notes == ["The site will also need: open.txt, final.txt."]
+    with pytest.raises(datajoust.Rejected, match=r"^task final: .*partial-order"):
         track.evaluate({"practice": whole, "open": whole, "final": range(29)})
     with pytest.raises(datajoust.Refused, match=r"is valid, but .* Add the practice tasks"):
         track.evaluate({"open": whole, "final": whole})

@@ -19,25 +19,31 @@ from datajoust.folder.row_checks import RowChecker
 from datajoust.folder.validation import Finding
 from datajoust.results import Split
 from datajoust.scoring.benchmark import Baselines, Description, Reading, Scores, in_order, read_tasks
+from datajoust.scoring.task import Task
 from datajoust.scoring.track import Track
 
+_ORDER = "a list of row numbers, in order, or of their ids"
 _STARTER = """\
 def answer(task):
     vectors, labels = task.train.vectors, task.train.labels
     centres = {name: vectors[labels == name].mean(axis=0) for name in set(labels)}
     distances = np.linalg.norm(vectors - [centres[name] for name in labels], axis=1)
-    return np.argsort(-distances)  # first the rows farthest from their class's centre"""
+    return task.train.at(np.argsort(-distances))  # first the rows farthest from their class's centre"""
 _STARTER_BY_FIT = """\
 def answer(task):
     vectors = np.column_stack([task.train.vectors, np.ones(len(task.train))])
     labels = task.train.labels.reshape(len(vectors), -1).astype(float)
     fitted = vectors @ np.linalg.lstsq(vectors, labels, rcond=0.1)[0]
-    return np.argsort(-np.abs(labels - fitted).sum(axis=1))  # first the rows that a linear fit misses most"""
+    misses = np.abs(labels - fitted).sum(axis=1)
+    return task.train.at(np.argsort(-misses))  # first the rows that a linear fit misses most"""
 
 
 def _write_order(track: Track[DebuggingSpec], task: DebuggingTask, answer: Any) -> tuple[str, bytes]:
-    order = in_order(answer, task.name, "a list of row numbers, in order")
-    return task.name + SUFFIX, "".join(f"{row}\n" for row in order).encode()
+    return task.name + SUFFIX, "".join(f"{row}\n" for row in in_order(answer, task.name, _ORDER)).encode()
+
+
+def _as_positions(task: Task, answer: Any) -> Ints:
+    return task.train[in_order(answer, task.name, _ORDER)].positions
 
 
 def check_noisy_task(track: Track[Any], task: DebuggingTask, checker: RowChecker) -> Iterator[Finding]:
@@ -95,7 +101,7 @@ class Debugging(WholeTaskBenchmark[DebuggingSpec, Ints]):
 
     def baselines(self, spec: DebuggingSpec) -> Baselines:
         starter = _STARTER if spec.objective_type.has_one_class_a_row else _STARTER_BY_FIT
-        return Baselines(suited_to(spec), VisibleTask.of, _write_order, starter)
+        return Baselines(suited_to(spec), VisibleTask.of, _write_order, starter, resolve=_as_positions)
 
 
 benchmark = Debugging()

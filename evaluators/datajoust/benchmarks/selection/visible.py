@@ -1,7 +1,7 @@
 """What a method sees of one selection task, and the file that its answer becomes."""
 
 import json
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from datajoust.arrays import Floats, Ints, Labels
-from datajoust.benchmarks.id_tables import frame_columns
+from datajoust.benchmarks.id_tables import frame_columns, pairs_by_id
 from datajoust.benchmarks.selection.spec import SelectionSpec, SelectionTask, Subset
+from datajoust.core.errors import Refused
 from datajoust.data.labels import NONTARGET
 from datajoust.data.tables.delimited import write_table
 from datajoust.models import MODELS, FixedModel, Rows
 from datajoust.models.context import Context
 from datajoust.objectives import Objective
-from datajoust.scoring.benchmark import in_order
 from datajoust.scoring.track import Track
 
 
@@ -81,7 +81,7 @@ class VisibleTask:
 
 
 def write_selection(track: Track[SelectionSpec], task: SelectionTask, answer: Any) -> tuple[str, bytes]:
-    """`answer` is a `Subset`, ids, a mapping from id to label, or a data frame with `id` and perhaps `label`."""
+    """`answer` is a `Subset`, any picks of the pool, labels by id, or a data frame with `id` and perhaps `label`."""
     spec, pool, objective = track.spec, track.rows(task.pool), track.spec.objective_of(task)
     labels: list[Any] | None = None
     if isinstance(answer, Subset):
@@ -89,10 +89,14 @@ def write_selection(track: Track[SelectionSpec], task: SelectionTask, answer: An
     elif hasattr(answer, "columns"):
         ids, labels = frame_columns(answer, task.name, "label")
     elif isinstance(answer, Mapping) or (hasattr(answer, "items") and spec.labels == "supplied"):
-        ids, labels = [one for one, _ in answer.items()], [label for _, label in answer.items()]
+        pairs = pairs_by_id(answer, task.name, "label", track.task(task.name).pool)
+        ids, labels = [one for one, _ in pairs], [label for _, label in pairs]
     else:
-        ids = in_order(sorted(answer) if isinstance(answer, Set) else answer, task.name, "a list of ids")
+        ids = track.task(task.name).pool.ids_of(answer)
     ids = list(map(str, ids))
+    if labels is None and spec.labels == "supplied" and objective.has_labels:
+        advice = "Give them as `dict(zip(rows.ids, labels))`."
+        raise Refused(f"You supply the labels in task {task.name}, and this answer has none. {advice}")
     if labels is None and spec.is_dataperf_speech:
         rows, given = pool.find(ids), pool.labels(task.classes)
         labels = [task.classes[given[rows[one]]] if one in rows else NONTARGET for one in ids]

@@ -23,22 +23,33 @@ from datajoust.folder.row_checks import RowChecker, findings_of
 from datajoust.folder.validation import Finding
 from datajoust.results import Split
 from datajoust.scoring.benchmark import Baselines, Description, Reading, Scores, in_order
+from datajoust.scoring.task import Task
 from datajoust.scoring.track import Track
 
 _STARTER = """\
 def answer(task):
     labels, confidence = task.visible.labels, task.visible.confidence  # the model's, in each row's true label
     hardest = sorted(set(labels), key=lambda label: confidence[labels == label].mean())[:5]
-    return [np.lexsort((confidence, labels != label)) for label in hardest]  # for each, its least sure rows first"""
+    # For each of those classes, its least sure rows first.
+    return [task.test.at(np.lexsort((confidence, labels != label))) for label in hardest]"""
+
+
+def _rankings(answer: Any, task_name: str) -> list[list[Any]]:
+    wanted = "a list of rankings, each of ids or row numbers"
+    rankings = list(answer) if isinstance(answer, np.ndarray) else in_order(answer, task_name, wanted)
+    return [in_order(ranking, task_name, wanted) for ranking in rankings]
+
+
+def _as_ids(task: Task, answer: Any) -> list[list[str]]:
+    return [task.test.ids_of(ranking) for ranking in _rankings(answer, task.name)]
 
 
 def _write_rankings(track: Track[SlicingSpec], task: SlicingTask, answer: Any) -> tuple[str, bytes]:
-    ids, wanted = dict(enumerate(track.task(task.name).test.ids)), "a list of rankings, each of ids or row numbers"
-    rankings = list(answer) if isinstance(answer, np.ndarray) else in_order(answer, task.name, wanted)
+    ids = dict(enumerate(track.task(task.name).test.ids))
     lines = [
         (ids.get(int(row), row) if isinstance(row, Integral) else row, number)
-        for number, ranking in enumerate(rankings, 1)
-        for row in in_order(ranking, task.name, wanted)
+        for number, ranking in enumerate(_rankings(answer, task.name), 1)
+        for row in ranking
     ]
     return task.name + SUFFIX, write_table(["id", "ranking"], lines)
 
@@ -100,7 +111,7 @@ class Slicing(WholeTaskBenchmark[SlicingSpec, Rankings]):
         return score_tasks(track, answers, splits, score_task)
 
     def baselines(self, spec: SlicingSpec) -> Baselines:
-        return Baselines(METHODS, VisibleTask.of, _write_rankings, _STARTER)
+        return Baselines(METHODS, VisibleTask.of, _write_rankings, _STARTER, resolve=_as_ids)
 
 
 benchmark = Slicing()

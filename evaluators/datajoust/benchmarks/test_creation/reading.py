@@ -48,5 +48,5 @@ def write_rows(track: Track[TestCreationSpec], task: TestCreationTask, answer: A
         ids = track.rows(task.pool).ids(answer.rows)
         pairs = [(one, task.classes[label]) for one, label in zip(ids, answer.labels, strict=True)]
     else:
-        pairs = pairs_by_id(answer, task.name, "label")
+        pairs = pairs_by_id(answer, task.name, "label", track.task(task.name).pool)
     return task.name + SUFFIX, write_table(["id", "label"], pairs)

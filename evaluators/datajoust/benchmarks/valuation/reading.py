@@ -50,7 +50,8 @@ def _faults(found: PickList, train: RowSet, rows: dict[str, int]) -> Iterator[Ma
 def write_values(track: Track[ValuationSpec], task: DebuggingTask, answer: Any) -> tuple[str, bytes]:
     """`answer` is a number for each training row, in their order, or values by id: a mapping, Series or data frame."""
     if hasattr(answer, "items"):
-        return task.name + SUFFIX, write_table(["id", "value"], pairs_by_id(answer, task.name, "value"))
+        pairs = pairs_by_id(answer, task.name, "value", track.task(task.name).train)
+        return task.name + SUFFIX, write_table(["id", "value"], pairs)
     ids, values = track.rows(task.train).table["id"].to_pylist(), in_order(answer, task.name, "a list of numbers")
     if len(values) != len(ids):
         raise Refused(f"Task {task.name} has {len(ids):,} training rows, and the answer has {len(values):,} values.")

@@ -5,8 +5,8 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from datajoust.core.errors import Problem
-from datajoust.results import Metrics, Result, Split, TaskResult, Usage
+from datajoust.core.errors import Problem, printable
+from datajoust.results import Metrics, Result, Split, TaskResult, Usage, direction
 
 T = TypeVar("T")
 JobState = Literal["queued", "running", "scored", "done", "rejected", "failed", "cancelled"]
@@ -138,6 +138,9 @@ class SubmissionSummary(Answer):
     code_url: str
     chosen_as_pick: bool
     disqualification: str
+    scores: dict[str, float] = {}  # by split: those that this person may see
+    score_texts: dict[str, str] = {}  # the same, as pages show them
+    higher_is_better: bool | None = None  # Null only from a site of an earlier version.
 
 
 class RunInfo(Answer):
@@ -181,8 +184,19 @@ class SubmissionInfo(SubmissionSummary):
     metrics: Metrics  # `metrics` and `tasks` are of the public split
     tasks: dict[str, TaskResult]
     results: dict[str, Result]  # by split: those that this person may see
-    score_texts: dict[str, str] = {}  # by split, as pages show them
     repeat: bool = False  # These bytes were sent before, and this is that submission.
+
+    def __repr__(self) -> str:
+        return f"<Submission {self.id}: {self.state}{'' if self.score is None else f', {self.score:g}'}>"
+
+    def __str__(self) -> str:
+        lines = [f"Submission {self.id} is {self.state}.", *map(str, self.problems[:5]), *map(self.line, self.results)]
+        return "\n".join(printable(line, 300) for line in lines)
+
+    def line(self, split: str) -> str:
+        result = self.results[split]
+        about = "; ".join(filter(None, [result.metric, direction(self.higher_is_better)]))
+        return f"Score on the {split} split: {self.score_texts.get(split, result.score)} ({about})"
 
 
 class Standing(Answer):
@@ -200,6 +214,7 @@ class Standing(Answer):
     metrics: Metrics = {}  # the board's other columns, such as a prompting track's creativity
     system: dict[str, str] = {}  # what the team says it ran on
     score_text: str = ""  # as the board shows it
+    higher_is_better: bool | None = None  # Null only from a site of an earlier version.
     baseline_title: str = "Baseline"
     self_reported: bool = False
     marks: list[str] = []  # after a review: `reviewed`, `reproduced` and `fixed`
@@ -293,6 +308,7 @@ class OutputInfo(Answer):
     seed: int | None
     cut_short: bool
     submitted: bool
+    verdict: Literal["waiting", "unresolved", "confirmed", "dismissed"] | None = None  # of its pair, if that is ranked
 
 
 PairOutcome = Literal["submitted", "corrected", "unchanged"]
@@ -310,6 +326,7 @@ class AttemptInfo(Answer):
     seed: int
     created_at: datetime
     outputs: list[OutputInfo]
+    why_waiting: str = ""  # while it is queued
 
 
 class WorkerInfo(Answer):
