@@ -308,7 +308,6 @@ class OutputInfo(Answer):
     seed: int | None
     cut_short: bool
     submitted: bool
-    verdict: Literal["waiting", "unresolved", "confirmed", "dismissed"] | None = None  # of its pair, if that is ranked
 
 
 PairOutcome = Literal["submitted", "corrected", "unchanged"]

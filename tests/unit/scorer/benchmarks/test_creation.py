@@ -180,9 +180,9 @@ def test_a_table_scores_alike_however_it_is_saved(wines):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        (lambda frame: frame.drop(columns="hue"), 'line 1: there is no column "hue"'),
-        (lambda frame: frame.assign(ash="grey"), 'line 2: column "ash" holds numbers, and "grey" is none'),
-        (lambda frame: frame.assign(label=7), 'line 2: label "7" is not a class'),
+        (lambda frame: frame.drop(columns="hue"), '^there is no column "hue"'),
+        (lambda frame: frame.assign(ash="grey"), '^position 0: column "ash" holds numbers, and "grey" is none'),
+        (lambda frame: frame.assign(label=7), '^position 0: label "7" is not a class'),
         (lambda frame: pd.concat([frame] * 5), "over-cap"),
         (lambda frame: frame[:0], "no-rows"),
     ],

@@ -80,7 +80,7 @@ def test_clusters_of_errors_beat_low_confidence_which_beats_random(track):
 
 def test_one_sure_row_cannot_fill_a_ranking(track):
     sure = slices_of(track)["rare"][0]
-    with pytest.raises(Rejected, match="already listed on line 2"):
+    with pytest.raises(Rejected, match=f"position {sure} is given more than once"):
         result_of(track, [[sure] * 10])
     with pytest.raises(Rejected, match="has 1 row, and needs at least 10"):
         result_of(track, [[sure]])

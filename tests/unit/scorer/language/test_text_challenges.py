@@ -123,7 +123,7 @@ def test_the_datas_own_uids_are_the_ids(tmp_path):
 
 def test_the_cap_counts_bytes_and_not_characters(track):
     row = texts_of(track, "pool").index("\N{SNOWMAN}" * 1001)
-    with pytest.raises(Rejected, match=r"line 2: the documents have 3,003 bytes, and the cap is 3,000"):
+    with pytest.raises(Rejected, match=r"^the documents have 3,003 bytes, and the cap is 3,000"):
         track.validate([track.task().pool.ids[row]])
 
 

@@ -150,5 +150,5 @@ def test_clips_are_given_out_in_one_form_and_can_be_sent_back(cli, clips, tmp_pa
     assert track.evaluate(track.baseline("augmented")).score > 0.9
     assert "torchaudio" in track.description.requirements
     soundfile.write(tmp_path / "long.flac", np.zeros(61 * 8000), 8000)
-    with pytest.raises(datajoust.Rejected, match=r"00001\.flac: this file is longer than 60 seconds"):
+    with pytest.raises(datajoust.Rejected, match="position 1: this file is longer than 60 seconds"):
         track.validate([(clips / "no/0.wav", "no"), (tmp_path / "long.flac", "yes")])
