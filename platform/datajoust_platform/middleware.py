@@ -15,6 +15,7 @@ from datajoust_challenges.api.errors import error
 from datajoust_challenges.base.extensions import LARGEST_BODIES
 from datajoust_challenges.base.web import View, is_api, middleware
 from datajoust_challenges.console.publications import MAX_FOLDER_BYTES
+from datajoust_challenges.hosting.lookups import challenge_named
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.services import has_organizer_role
 from datajoust_challenges.submissions.sources import largest_upload_to, source_of
@@ -35,14 +36,14 @@ def _largest_body(request: HttpRequest) -> int:
         return MAX_BYTES
     if match.view_name in LARGEST_BODIES or not (user := request.user).is_authenticated:
         return LARGEST_BODIES.get(match.view_name, MAX_BYTES)
-    challenge = match.kwargs.get("challenge_name")
+    challenge = challenge_named(match.kwargs["challenge_name"]) if "challenge_name" in match.kwargs else None
     if match.view_name == "submit":
-        return max(MAX_BYTES, largest_upload_to(round__challenge__name=challenge))
+        return max(MAX_BYTES, largest_upload_to(round__challenge=challenge))
     if match.view_name == "review-fix":
-        boards = Board.objects.filter(round__challenge__name=challenge).select_related("round")
+        boards = Board.objects.filter(round__challenge=challenge).select_related("round")
         reviewed = (source_of(one.version) for one in boards if one.round.is_under_review)
         return max([MAX_BYTES, *(source.largest.bytes for source in reviewed)])
-    if match.view_name == "console-tracks" and user.organized_challenges.filter(name=challenge).exists():
+    if match.view_name == "console-tracks" and challenge and challenge.is_organized_by(user):
         return MAX_FOLDER_BYTES
     return MAX_FOLDER_BYTES if match.view_name == "new-challenge" and has_organizer_role(user) else MAX_BYTES
 

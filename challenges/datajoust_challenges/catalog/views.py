@@ -25,11 +25,12 @@ def home(request: HttpRequest) -> HttpResponse:
         invitations = request.user.invitations.filter(visible)
     teams = Count("teams", filter=Q(teams__is_baseline=False, teams__is_trial=False, teams__merged_into=None))
     context: dict[str, Any] = {"invitations": invitations.select_related("team__challenge"), "open": [], "others": []}
+    context["archived"] = []
     for challenge in listed.annotate(team_count=teams).prefetch_related("rounds__boards__version"):
         round_ = challenge.current_round()
         titles = [board.version.scorer.benchmark.title for board in round_.boards.all()]
         card = {"challenge": challenge, "round": round_, "benchmarks": sorted(set(titles)), "tracks": len(titles)}
-        context["open" if round_.is_open else "others"].append(card)
+        context["archived" if challenge.is_archived else "open" if round_.is_open else "others"].append(card)
     return render(request, "catalog/home.html", context)
 
 

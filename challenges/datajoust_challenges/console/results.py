@@ -16,7 +16,7 @@ from datajoust_challenges.base.spreadsheets import as_file
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions import visibility
-from datajoust_challenges.submissions.models import Breakdown, Evaluation, Score, Submission
+from datajoust_challenges.submissions.models import LISTED, Breakdown, Evaluation, Score, Submission
 from datajoust_challenges.submissions.ranking.entries import final_picks
 from datajoust_challenges.teams.services import members_at
 from datajoust_challenges.teams.viewer import Viewer
@@ -76,7 +76,7 @@ def with_scores(evaluations: QuerySet[Evaluation], viewer: Viewer) -> QuerySet[A
 
 def all_evaluations(viewer: Viewer) -> QuerySet[Any]:
     """With their scores, and `flagged` where a result has a confidential detail, such as copied test rows."""
-    found = Evaluation.objects.filter(is_current=True, submission__board__round__challenge=viewer.challenge)
+    found = Evaluation.objects.filter(LISTED, submission__board__round__challenge=viewer.challenge)
     scores = Score.objects.filter(evaluation=OuterRef("pk")).annotate(text=Cast("result", TextField()))
     flagged = Exists(scores.filter(text__contains=_MARK))
     return with_scores(found.order_by("-submission").annotate(flagged=flagged), viewer)

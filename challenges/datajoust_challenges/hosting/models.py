@@ -105,7 +105,7 @@ class Challenge(models.Model):
 
     @property
     def teams_are_locked(self) -> bool:
-        return self.teams_lock is not None and self.teams_lock < timezone.now()
+        return self.is_archived or (self.teams_lock is not None and self.teams_lock < timezone.now())
 
 
 class FormerName(models.Model):

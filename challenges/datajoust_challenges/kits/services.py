@@ -19,7 +19,7 @@ def kit_for(viewer: Viewer, round_: Round, track_name: str | None, *, with_data:
         raise Http404("The round has not opened yet.")
     boards = [find_board(boards_of(round_), track_name)] if track_name else boards_of(round_)
     software = software_digest([board.version.scorer for board in boards])
-    content = ([board.version.sha256 for board in boards], with_data, software)
+    content = ([board.version.sha256 for board in boards], with_data, software, viewer.challenge.name)
     versions = [board.version_id for board in boards]
     return builds.requested(Kit, viewer.challenge, content, versions=versions, with_data=with_data)
 

@@ -28,7 +28,7 @@ class WasRevoked(NotAccepted):
 
 @contextmanager
 def _changing(by: Person | None, challenge: Challenge | None) -> Iterator[None]:
-    with organizing(by, challenge) if challenge else transaction.atomic():
+    with organizing(by, challenge, even_archived=True) if challenge else transaction.atomic():
         hold("worker tokens")
         yield
 

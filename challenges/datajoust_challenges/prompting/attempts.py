@@ -88,6 +88,7 @@ def prompt_allowance(team: Team | None, board: Board) -> PromptAllowance:
 
 def playing_team(viewer: Viewer, board: Board) -> Team:
     """The caller holds the lock."""
+    board.require_in_use()
     if viewer.organizes:
         return trial_team(viewer.challenge)
     require_no_obstacle(viewer.person, viewer.challenge)

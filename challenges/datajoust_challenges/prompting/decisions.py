@@ -130,7 +130,7 @@ def release(viewer: Viewer, output: Output) -> None:
 
 
 def erase(viewer: Viewer, output: Output) -> None:
-    with organizing(viewer.person, viewer.challenge):
+    with organizing(viewer.person, viewer.challenge, even_archived=True):
         unerased = Output.objects.filter(pk=output.pk).exclude(state=Output.State.ERASED)
         if unerased.update(state=Output.State.ERASED, text=""):
             record(viewer.person, viewer.challenge, Action.OUTPUT_ERASED, output)

@@ -35,7 +35,7 @@ def appoint(by: Person | None, challenge: Challenge, person: Person) -> None:
 
 def dismiss(by: Person, challenge: Challenge, user_id: int) -> None:
     """Their ratings stay."""
-    with organizing(by, challenge):
+    with organizing(by, challenge, even_archived=True):
         if challenge.raters.filter(user=user_id).delete()[0]:
             record(by, challenge, Action.RATER_DISMISSED, person_id=user_id)
 
@@ -81,6 +81,7 @@ def rate(viewer: Viewer, board: Board, key: str, answers: tuple[Answer, Answer] 
     with locked(viewer.challenge):
         if not is_rater(Viewer(viewer.visitor, viewer.challenge)):
             raise PermissionDenied
+        viewer.challenge.require_unarchived()
         require_consent(viewer, board)
         require_known(spec := spec_of(board.version), labels)
         if not left_today(viewer, board):

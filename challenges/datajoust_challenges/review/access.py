@@ -27,6 +27,7 @@ from datajoust_challenges.teams.viewer import Viewer
 def reviewing(round_: Round) -> Iterator[None]:
     """`locked`, while the round's review is under way."""
     with locked(round_.challenge):
+        round_.challenge.require_unarchived()
         round_.refresh_from_db()
         if not round_.is_under_review or not hasattr(round_, "review"):
             raise NotAccepted(f"{round_} is not under review.")

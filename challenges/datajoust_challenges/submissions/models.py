@@ -22,6 +22,10 @@ from datajoust_challenges.teams.models import Team
 # Equal scores can differ in their last bits by the order of a sum, and must still tie.
 RANKED_DECIMALS = 12
 RELATED = ("team", "board__round__challenge", "board__track", "board__version")  # what showing a submission reads
+# For evaluations. A baseline sends each version a submission of its own, and only the board's version shows it.
+LISTED = models.Q(is_current=True) & (
+    models.Q(submission__team__is_baseline=False) | models.Q(version=models.F("submission__board__version"))
+)
 
 
 class Submission(models.Model):

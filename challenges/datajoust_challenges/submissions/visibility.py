@@ -11,7 +11,7 @@ from datajoust.results import Result, Split
 from datajoust_challenges.hosting.models import Board, Round, TrackVersion
 from datajoust_challenges.hosting.reveals import is_in_play
 from datajoust_challenges.jobs.models import State
-from datajoust_challenges.submissions.models import Evaluation, Score, Submission
+from datajoust_challenges.submissions.models import LISTED, Evaluation, Score, Submission
 from datajoust_challenges.submissions.services.baselines import stand_in_for
 from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.submissions.trainings import training_of
@@ -96,7 +96,7 @@ def with_public_scores(viewer: Viewer, evaluations: QuerySet[Evaluation]) -> Que
 
 def listed(viewer: Viewer, teams: Q) -> QuerySet[Any]:
     """The current evaluations of those teams' submissions, with what a list shows of them."""
-    found = Evaluation.objects.filter(teams, is_current=True, submission__board__round__challenge=viewer.challenge)
+    found = Evaluation.objects.filter(teams, LISTED, submission__board__round__challenge=viewer.challenge)
     related = ("submission__team", "submission__board__round", "submission__board__track")
     return with_public_scores(viewer, found).select_related(*related)
 

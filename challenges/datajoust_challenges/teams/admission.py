@@ -107,6 +107,7 @@ def require_no_obstacle(person: Person, challenge: Challenge) -> None:
 def join(person: Person, challenge: Challenge, accepted_terms: int | None = None) -> Team | None:
     """Their team, or None while they wait for approval. `accepted_terms` is the version that they were shown."""
     with locked(challenge):
+        challenge.require_unarchived()
         if obstacle(person, challenge) is Obstacle.TERMS and (terms := challenge.current_terms()):
             if accepted_terms != terms.number:
                 raise Barred(Obstacle.TERMS, f"Read and accept version {terms.number} of the terms to take part.")

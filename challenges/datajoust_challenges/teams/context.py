@@ -9,6 +9,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 from ninja.errors import AuthenticationError
@@ -84,6 +85,10 @@ def challenge_view(
             viewer = viewer_of(request, challenge)
             if not viewer.may_see_challenge or (needs != "anyone" and not request.user.is_authenticated):
                 return turn_away(request)
+            # Not for good, since the name can be taken back. What is sent to a former name is taken where it is.
+            if challenge.name != challenge_name and request.method in READ:
+                old = reverse("overview", args=[challenge_name])
+                return redirect(request.get_full_path().replace(old, challenge.get_absolute_url(), 1))
             if needs == "organizer":
                 if not viewer.organizes:
                     raise PermissionDenied

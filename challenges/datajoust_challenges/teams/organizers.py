@@ -29,7 +29,7 @@ def add_organizer(by: Person | None, challenge: Challenge, person: Person) -> No
 
 
 def remove_organizer(by: Person, challenge: Challenge, person: Person) -> None:
-    with organizing(by, challenge):
+    with organizing(by, challenge, even_archived=True):
         if not challenge.is_organized_by(person):
             return
         if challenge.organizers.count() == 1:

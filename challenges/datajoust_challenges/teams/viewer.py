@@ -107,8 +107,8 @@ class Viewer:
 
 
 def listed_challenges(visitor: Visitor) -> QuerySet[Challenge]:
-    """The public ones, and the visitor's own."""
-    listed = Q(state=Challenge.State.PUBLIC)
+    """The public ones that are not archived, and the visitor's own."""
+    listed = Q(state=Challenge.State.PUBLIC, is_archived=False)
     if isinstance(visitor, Person):
         admitted = admission.admissions_of(visitor).filter(Q(state=Admission.State.ADMITTED) | Q(is_invited=True))
         theirs = Q(pk__in=admitted.values("challenge"))

@@ -5,7 +5,7 @@ import sys
 from django.conf import settings
 
 from datajoust_challenges.hosting.folders import publish_folder, scratch_folder
-from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.hosting.lookups import challenge_named
 from datajoust_challenges.hosting.services import set_organizer_role
 from datajoust_challenges.submissions.models import BaselineRun
 from datajoust_platform.accounts.models import User
@@ -24,8 +24,7 @@ def install_demo() -> list[str]:
     accounts = {name: _account(name) for name in roles.values()}
     # Roles go only to accounts that the demo made: someone else may have signed up under such a name.
     ours = {name: user for name, (user, password) in accounts.items() if user.check_password(password)}
-    present = set(Challenge.objects.values_list("name", flat=True))
-    if missing := [name for name in (*CHALLENGES, *([PROMPTING] if chat else [])) if name not in present]:
+    if missing := [name for name in (*CHALLENGES, *([PROMPTING] if chat else [])) if not challenge_named(name)]:
         print("Setting up the demo challenges...", file=sys.stderr)
         if owner := ours.get(ORGANIZER):
             set_organizer_role(owner)

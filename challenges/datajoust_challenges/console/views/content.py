@@ -64,12 +64,19 @@ def change_settings(console: Console) -> HttpResponse:
 
     def read() -> dict[str, Any]:
         values = {name: getattr(challenge, name) for name in SettingsForm.base_fields}
-        return values | {"email_domains": ", ".join(challenge.email_domains)}
+        zone = challenge.zone if challenge.teams_lock else challenge.current_round().zone
+        return values | {"email_domains": ", ".join(challenge.email_domains), "zone": zone}
+
+    def save(data: dict[str, Any]) -> None:
+        zone = data["zone"] if data["teams_lock"] else challenge.zone  # It is of that time alone.
+        services.change_settings(console.by, challenge, **data | {"zone": zone})
 
     form = SettingsForm(console.posted(), challenge, read)
-    if form.attempt(lambda data: services.change_settings(console.by, challenge, **data)):
+    if form.initial["zone"] == "UTC" and not challenge.teams_lock:
+        form.suggest_readers_zone(keeps_moments=False)
+    if form.attempt(save):
         return console.done("The settings are saved.", form.has_changed_anything)
-    return console.ask(form, "Settings", "Save settings")
+    return console.show("settings", form=form, heading="Settings", button="Save settings")
 
 
 class PageForm(EditForm):

@@ -89,6 +89,8 @@ class ReopenForm(ZonedForm):
 
     def __init__(self, data: Any, round_: Round) -> None:
         super().__init__(data, round_.challenge, lambda: {"zone": round_.zone, "Closed": refreshed(round_).closes_at})
+        if round_.zone == "UTC":
+            self.suggest_readers_zone(keeps_moments=False)
 
 
 def _following(last: Round) -> RoundSpec:

@@ -10,8 +10,10 @@ from django.utils.timesince import timeuntil
 from markdown_it import MarkdownIt
 
 from datajoust.results import Measure, dollars
+from datajoust_challenges.hosting.consequences import ending_of
 
 register = template.Library()
+register.filter("ending", ending_of)
 
 # Without images, since pages load nothing from another host. Raw HTML is shown as text.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")

@@ -27,6 +27,7 @@ def require_member(person: Person, submission: Submission) -> None:
     submission.refresh_from_db()
     if team_of(person, submission.challenge) != submission.team:
         raise PermissionDenied
+    submission.challenge.require_unarchived()
     if submission.team.ban_reason:
         raise Barred(Obstacle.BANNED)
 

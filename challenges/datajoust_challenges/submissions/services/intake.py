@@ -46,7 +46,8 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
     validated_against, rejection = board.version, _validate(board, upload)
     first_folder = folder_for(challenge, upload, is_rejected=bool(rejection))
     with stored_ahead(challenge, upload, first_folder), sharing_lock(challenge):
-        board = Board.objects.select_related("round__challenge").get(pk=board.pk)
+        board = Board.objects.select_related("round__challenge", "track").get(pk=board.pk)
+        board.require_in_use()
         if board.version_id == validated_against.pk:
             board.version = validated_against  # which is parsed already
         else:
