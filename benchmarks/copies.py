@@ -24,6 +24,7 @@ from datajoust.benchmarks.creation.copies import CopyFinder
 from datajoust.benchmarks.creation.scoring import upload_rows
 from datajoust.core.compute import scoring_conditions
 from datajoust.data.media.clips import read_clip
+from datajoust.models import Rows
 from datajoust.prepare.audio import prepare_audio
 from datajoust.prepare.images import prepare_images
 from datajoust.scoring.track import Track
@@ -116,7 +117,7 @@ def _seconds(folder: Path, paths: list[Path]) -> str:
         vectors = upload_rows(track, upload).vectors
         for _ in range(2):
             start = time.process_time()
-            CopyFinder(track, upload, vectors).find("public")
+            CopyFinder(track, upload, Rows(vectors)).find("public")
             seconds.append(time.process_time() - start)
     sizes = f"{len(paths):,} rows against {len(track.task().public):,}"
     return f"  {sizes}: {seconds[0]:.1f} s of CPU at first, then {seconds[1]:.1f} s"

@@ -1,7 +1,7 @@
 """Timed results under a crowd of uploads, against quiet ones: python -m benchmarks.crowded_timing
 
 It needs a Docker engine on this machine. The site has its default settings, and the crowd is sent from this process.
-A virtual machine's own speed can change by half within seconds, so compare the ratio with the range of the quiet results.
+A virtual machine's own speed can change within seconds, so compare the ratio with the range of the quiet results.
 """
 
 import argparse

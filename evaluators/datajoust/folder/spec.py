@@ -34,6 +34,7 @@ from datajoust.folder.fields import (
     Title,
 )
 from datajoust.models import MODELS, FixedModel, why_not_for
+from datajoust.models.context import Needs
 from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
 from datajoust.results import Split
 from datajoust.sandbox.spec import ContainerSpec
@@ -231,6 +232,10 @@ class ModelTrackSpec(TrackSpec):
     objective: Annotated[str, AfterValidator(OBJECTIVES.canonical)] = DEFAULT_OBJECTIVE
     model: ModelSpec = ModelSpec(name="logistic_regression")  # The fixed model.
     seeds: Seeds = [0]  # The model is fitted once for each seed, and the figures are averaged.
+
+    @property
+    def fit_needs(self) -> Needs:
+        return self.model.build().needs
 
     @classmethod
     def takes(cls, objective: type[Objective]) -> bool:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self, runtime_checkable
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -168,6 +168,16 @@ class Stepper(Protocol):
     def predict(self, test: Rows) -> Ints: ...
 
 
+@runtime_checkable
+class Resumable(Protocol):
+    """A stepper that is slow enough to need checkpoints."""
+
+    def checkpoint(self) -> bytes: ...
+
+    def restore(self, checkpoint: bytes) -> bool:
+        """Whether it could be read. If not, nothing has changed."""
+
+
 class StepwiseModel(FixedModel):
     """A fixed model whose batches a benchmark can choose, so that the order of the rows matters."""
 
@@ -176,6 +186,9 @@ class StepwiseModel(FixedModel):
     @abstractmethod
     def begin(self, rows: Rows, labels: Ints, class_count: int, steps: int, seed: int, context: Context) -> Stepper:
         """For at most this many steps."""
+
+    def needs_for(self, steps: int, batch: int) -> Needs:
+        return self.needs
 
 
 class Learner(Protocol):

@@ -11,12 +11,11 @@ import numpy as np
 
 from datajoust.arrays import Ints
 from datajoust.core.errors import Refused, counted, quoted
-from datajoust.data.documents.ngrams import NgramIndex
+from datajoust.data.documents.ngrams import MOST_HOLDERS, NgramIndex
 from datajoust.prepare.corpus import Corpus
 from datajoust.prepare.writer import Progress
 from datajoust.results import SPLITS
 
-MOST_HOLDERS = 10  # documents that hold a passage which is not boilerplate
 MOST_SHARED = 0.5  # of the passages of a document that is tested on
 _SPARE = 3  # candidates for each place, since some turn out to be copies
 

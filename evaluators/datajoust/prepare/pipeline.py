@@ -106,6 +106,7 @@ class Pipeline:
             recipe.write_challenge(writer, distinct, options, summary, "\n\n".join(filter(None, about)))
             origins = {one: printable(origin, 4096) for one, origin in zip(dataset.ids, rows.origins, strict=True)}
             reason = f"{'once encoded, ' if features.loses_detail else ''}it is the same as a row of another split"
+            reason += ", or mostly the same text" if features.documents else ""
             spare = (origin for one, origin in origins.items() if one not in writer.places)
             left_out = rows.left_out | dict.fromkeys(spare, "the tasks have all the rows they take")
             left_out |= {origins[one]: reason for one in writer.indistinct}
@@ -134,7 +135,7 @@ def _raw_note(features: Features) -> str:
 
 def _without_copies_across(dataset: Dataset, writer: FolderWriter) -> Dataset:
     """A row that the data has in two of its own splits stays in the one that participants learn more from."""
-    if dataset.own_splits is None or dataset.features.loses_detail:  # Then the writer compares the encoded rows.
+    if dataset.own_splits is None:
         return dataset
     copies = np.unique(dataset.features.fingerprints, return_inverse=True)[1]
     earliest = np.full(len(dataset), dataset.own_splits.max())

@@ -103,7 +103,7 @@ def is_prepared(folder: Path) -> bool:
 def why_not_tried(folder: Path) -> str:
     """Empty unless the baselines would have to train a slow model, which is done only when it is asked for."""
     for track in Challenge.open(folder).tracks:
-        if track.model and (needs := track.model.needs).seconds and track.version not in _kept(folder):
+        if track.model and (needs := track.spec.fit_needs).seconds and track.version not in _kept(folder):
             fits = (len(track.baselines.methods) + 1) * max(len(track.spec.seeds), track.model.fewest_runs)
             cost = f"at least {fits} fits of about {max(1, round(needs.seconds)):,} s each on a {needs.device.upper()}"
             return f"Baselines were not tried, since that takes {cost}. For it, run: datajoust check {folder} --assess"

@@ -117,15 +117,16 @@ def text_features(texts: list[str], folder: Path, options: Options) -> Features:
 
 
 def _features(columns: list[Column], embedder: Embedder | None, options: Options) -> Features:
-    return Features(columns, embedder, raw=_documents(columns, options).__getitem__ if options.needs_raw else None)
-
-
-def _documents(columns: list[Column], options: Options) -> Documents:
     texts = columns[0].values if columns[0].kind == "text" else columns[0].texts
-    if len(columns) > 1 or texts is None:
+    if len(columns) == 1 and texts is not None:
+        documents = Documents.of([text.encode() for text in texts])
+        return Features(
+            columns, embedder, raw=documents.__getitem__ if options.needs_raw else None, documents=documents
+        )
+    if options.needs_raw:
         advice = f"This table has {listed(column.name for column in columns)}; use --text and --ignore."
         raise Refused(f"The model {options.model} learns from one column of text alone. {advice}")
-    return Documents.of([text.encode() for text in texts])
+    return Features(columns, embedder)
 
 
 def _text_column(name: str, texts: list[str], embedder: Embedder, folder: Path, options: Options) -> Column:

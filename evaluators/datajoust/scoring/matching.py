@@ -107,7 +107,8 @@ def fit_count(track: Track[Any]) -> int:
 
 def needs_of(track: Track[Any], *, runs_entry: bool = False) -> JobNeeds:
     """To score one submission. With `runs_entry` that is a container, which is run first."""
-    spec, fit = track.spec, track.model.needs if track.model else Needs()
+    spec = track.spec
+    fit = spec.fit_needs if isinstance(spec, ModelTrackSpec) else Needs()
     containers: list[Resources] = [spec.container] * runs_entry
     containers += [track.model] if isinstance(track.model, Resources) else []
     return JobNeeds(

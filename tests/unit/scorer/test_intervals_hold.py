@@ -93,7 +93,7 @@ def test_a_resample_that_touches_the_target_by_chance_has_not_reached_it():
 def test_few_test_rows_put_off_the_end_of_a_data_only_interval(tmp_path, monkeypatch):
     track = datajoust.load(written(write_data_only, tmp_path / "c", target=0.65)).track().resampling()
     later = track.evaluate(track.baseline("random"))
-    monkeypatch.setattr("datajoust.benchmarks.time_to_accuracy.data_only.scoring._SMOOTH_UNITS", 0)
+    monkeypatch.setattr("datajoust.benchmarks.time_to_accuracy.data_only.progress._SMOOTH_UNITS", 0)
     earlier = track.evaluate(track.baseline("random"))
     assert later.score == earlier.score
     delays = np.subtract(later.resamples, earlier.resamples)

@@ -22,9 +22,12 @@ from datajoust.benchmarks.creation.matches import (
 from datajoust.benchmarks.creation.reading import Upload, embedder_of, encoding_of
 from datajoust.benchmarks.creation.spec import CreationSpec
 from datajoust.core.errors import InvalidChallenge, Problem, counted, printable
+from datajoust.data.documents.near_copies import MOSTLY, Samples
 from datajoust.data.media.images import pixel_count, read_image
 from datajoust.data.media.zips import Unreadable
+from datajoust.data.raw import Documents
 from datajoust.data.rows import RowSet
+from datajoust.models import Rows
 from datajoust.prepare.embedders import BATCH
 from datajoust.prepare.embedders.standard import Pixels
 from datajoust.results import Split
@@ -145,8 +148,9 @@ def _thumbnails(rows: RowSet) -> Iterator[Any]:
 class CopyFinder:
     """For one upload, which has been embedded without fault."""
 
-    def __init__(self, track: Track[CreationSpec], upload: Upload, vectors: Floats) -> None:
-        self._track, self._upload, self._vectors = track, upload, vectors
+    def __init__(self, track: Track[CreationSpec], upload: Upload, rows: Rows) -> None:
+        self._track, self._upload, self._vectors = track, upload, rows.vectors
+        self._texts = Samples(rows.decoded) if isinstance(rows.decoded, Documents) else None
         self._small: Floats | None = None
         self._moved: dict[int, Floats] = {}
 
@@ -167,6 +171,10 @@ class CopyFinder:
                 again = search(np.vstack([self._moved_vectors(row) for row in rows[block]]))
                 again = replace(again, distances=again.distances * _MOVED_MARGIN)
                 found.take_nearer(rows[block].repeat(len(_MOVES)), again)
+        if self._texts and isinstance(hidden := track.rows(track.spec.task.tests[split]).raw, Documents):
+            samples = track.remembered(("passages", split), partial(Samples, hidden))
+            test_rows, rows, shares = samples.near_copies_in(self._texts)
+            found.take_nearer(rows, Nearest(test_rows, MOSTLY / shares, np.zeros(len(rows), dtype=bool)))
         copies = np.flatnonzero((found.distances <= 1) & (found.test_rows >= 0))
         return copies, self._table(split, found, copies) if len(copies) else None
 

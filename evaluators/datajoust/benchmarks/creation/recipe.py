@@ -64,6 +64,8 @@ class CreationRecipe(Recipe):
         cap, noise = options.cap, options.noise
         if cap and cap > MAX_CAP:
             raise Refused(f"The cap of a creation track is at most {MAX_CAP:,}.")
+        if documents := dataset.features.documents:  # Copies of hidden rows are found by their text too.
+            dataset = replace(dataset, features=replace(dataset.features, raw=documents.__getitem__))
         # The pool and dev stay small, however many training rows the data has.
         dataset = dataset.with_few_shown(2 * POOL_PER_CLASS * dataset.class_count, writer.rng)
         embedder, share = dataset.features.embedder, min(0.2, POOL_PER_CLASS * dataset.class_count / len(dataset))

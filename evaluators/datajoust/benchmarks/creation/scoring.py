@@ -23,7 +23,7 @@ from datajoust.scoring.training import TrainedModel
 def score_upload(track: Track[CreationSpec], upload: Upload, splits: Sequence[Split]) -> dict[Split, TaskResult]:
     task, results = track.spec.task, {}
     sent = upload_rows(track, upload)
-    finder, models = CopyFinder(track, upload, sent.vectors), dict[bytes, TrainedModel]()
+    finder, models = CopyFinder(track, upload, sent), dict[bytes, TrainedModel]()
     for split in splits:
         copies, table = finder.find(split)
         kept = np.delete(np.arange(len(sent)), copies)

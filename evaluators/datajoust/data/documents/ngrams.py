@@ -15,6 +15,7 @@ Content = bytes | NDArray[np.uint8]  # of one document
 Hashes = NDArray[np.uint64]
 
 PASSAGE = 48  # bytes of letters and digits: about 11 English words, or 16 Chinese characters
+MOST_HOLDERS = 10  # documents that hold a passage which is not boilerplate
 VECTOR_WIDTH = 64
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _MOST_FILTER_BITS = 28

@@ -151,3 +151,9 @@ class NetworkStepper:
         with running(model := self._data.model, self._context) as device:
             inputs = self._data.prepared(test.raw(), np.arange(len(test)))
             return np.asarray(_outputs(self._fit.network, inputs, model.batch, device).argmax(axis=1))
+
+    def checkpoint(self) -> bytes:
+        return self._fit.trainer.checkpoint()
+
+    def restore(self, checkpoint: bytes) -> bool:
+        return self._fit.trainer.restore(checkpoint)

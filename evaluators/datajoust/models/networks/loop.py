@@ -84,12 +84,12 @@ class Trainer:
         """All the steps that its checkpoint, if there is one, has not taken."""
         store, saved_at = self.context.checkpoints, time.monotonic()
         if store and (content := store.restore(self.name)):
-            self._restore(content)
+            self.restore(content)
         while self.done < self.steps:
             self.step(loss)
             is_due = self.done == self.steps or time.monotonic() - saved_at >= self.context.checkpoint_seconds
             if store and is_due:
-                store.save(self.name, self._checkpoint())
+                store.save(self.name, self.checkpoint())
                 saved_at = time.monotonic()
 
     def step(self, loss: Loss) -> None:
@@ -120,7 +120,7 @@ class Trainer:
         """All that training changes, which for LoRA is a small part of the network."""
         return {f"network/{name}": one for name, one in (self._trained | dict(self.network.named_buffers())).items()}
 
-    def _checkpoint(self) -> bytes:
+    def checkpoint(self) -> bytes:
         tensors = self._weights() | {"done": torch.tensor(self.done)}
         for number, optimizer in enumerate(self.optimizers if self.done < self.steps else ()):
             for position, state in optimizer.state_dict()["state"].items():
@@ -128,22 +128,23 @@ class Trainer:
         copy = {"memory_format": torch.contiguous_format, "copy": True}
         return bytes(safetensors.torch.save({key: one.detach().to("cpu", **copy) for key, one in tensors.items()}))
 
-    def _restore(self, content: bytes) -> None:
+    def restore(self, content: bytes) -> bool:
         """A damaged checkpoint is passed over: starting again ends the same."""
         try:
             tensors, weights = safetensors.torch.load(content), self._weights()
         except SafetensorError:
-            return
+            return False
         if "done" not in tensors or any(
             key not in tensors or tensors[key].shape != weights[key].shape for key in weights
         ):
-            return
+            return False
         with torch.no_grad():
             for key, weight in weights.items():
                 weight.copy_(tensors.pop(key))
         self.done = int(tensors.pop("done"))
         for number, optimizer in enumerate(self.optimizers):
             _restore_optimizer(optimizer, f"{number}/", tensors)
+        return True
 
 
 def _restore_optimizer(optimizer: Any, prefix: str, tensors: dict[str, Any]) -> None:

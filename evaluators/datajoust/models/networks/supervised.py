@@ -12,7 +12,7 @@ from datajoust.data.media.clips import RATE
 from datajoust.data.pretrained import DEFAULTS, Name, Revision, pinned_parameters
 from datajoust.data.raw import Medium, Shape
 from datajoust.models import Prediction, Rows, Stepper, StepwiseModel
-from datajoust.models.context import NO_CONTEXT, Context
+from datajoust.models.context import NO_CONTEXT, Context, Needs
 from datajoust.models.networks import NetworkModel
 
 if TYPE_CHECKING:  # which needs PyTorch
@@ -44,6 +44,9 @@ class SupervisedNetwork(NetworkModel, StepwiseModel):
         from datajoust.models.networks.fitting import NetworkStepper
 
         return NetworkStepper(self.model_copy(update={"steps": steps}), rows, labels, class_count, seed, context)
+
+    def needs_for(self, steps: int, batch: int) -> Needs:
+        return self.model_copy(update={"steps": steps, "batch": batch}).needs
 
 
 class ResidualModel(SupervisedNetwork):

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, model_validator
 
 from datajoust.arrays import Floats, Ints, blocks, fingerprint, rows_per_block
+from datajoust.data.documents.near_copies import first_near_copies
 from datajoust.data.labels import ClassNumbers, class_name, fold_label
 from datajoust.data.media.zips import Media
-from datajoust.data.raw import Raw
+from datajoust.data.raw import Documents, Raw
 from datajoust.data.tables.columns import is_missing
 from datajoust.folder.fields import Spec
 from datajoust.prepare.embedders import Embedder
@@ -168,15 +169,16 @@ class Features:
     media: Callable[[int], Media] | None = None  # a row's thumbnail or clip, where participants are to get it
     bit_depth: int | None = None  # of images that are stored in more than 8 bits
     raw: Callable[[Ints], Raw] | None = None  # decodes these rows, where the fixed model learns from that
+    documents: Documents | None = None  # where each row is one text and nothing else
 
     @cached_property
     def fingerprints(self) -> Ints:
-        """Equal for rows that are copies of each other."""
+        """Equal for rows that are copies of each other, and for documents that are mostly the same text."""
         hashes = self.columns[0].fingerprints()
         for column in self.columns[1:]:
             # Whole numbers differ in their high bits alone, which multiplying would lose.
             hashes = (hashes ^ (hashes >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15) + column.fingerprints()
-        return hashes
+        return hashes if self.documents is None else hashes[first_near_copies(self.documents)]
 
     @property
     def loses_detail(self) -> bool:

@@ -18,7 +18,7 @@ from datajoust.prepare.images import prepare_images
 from datajoust.prepare.noise import Noise
 from tests.support import editing, require_module
 from tests.support.datasets import NAMES, encoded, pictures, rows_of
-from tests.support.networks import SMALLEST
+from tests.support.networks import SMALLEST, Stopped, Store, stopping_at
 
 CONVNET = {"model": "convnet", "parameters": SMALLEST | {"steps": 30}, "seed": 1}
 
@@ -146,6 +146,21 @@ def test_a_network_is_the_trainer_of_a_data_only_track(folder):
     track, wrong = datajoust.load(folder).track(), {row["id"] for row in rows_of(folder / "true-labels.csv")}
     right = [one for one in track.task().pool.ids if one not in wrong]
     assert track.evaluate(right).score < 601 < track.evaluate(sorted(wrong)).score
+    assert track.spec.fit_needs == track.model.model_copy(update={"steps": 41, "batch": 15}).needs != track.model.needs
+
+    def figures(context):
+        result = track.resampling().with_context(context).evaluate(right).tasks["images"]
+        return result.score, result.metrics["quality"], result.details, list(result.resamples)
+
+    steps, resumed, store = [], [], Store()
+    unbroken = figures(Context(report=steps.append))
+    with pytest.raises(Stopped):
+        figures(stopping_at(3 * 7 + 2, store))  # between two tests, and between two seeds
+    assert figures(Context(report=resumed.append, checkpoints=store)) == unbroken
+    assert resumed == steps[3 * 7 :] != []
+    assert figures(stopping_at(1, store)) == unbroken  # A finished task takes no further step.
+    store.saved = {name: content[:-30] for name, content in store.saved.items()}
+    assert figures(Context(checkpoints=store)) == unbroken
 
 
 def test_creation_needs_no_embedder_and_still_leaves_out_copies(photos, tmp_path):

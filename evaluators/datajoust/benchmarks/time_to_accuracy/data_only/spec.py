@@ -1,5 +1,6 @@
 """The settings of a data-only track."""
 
+from math import ceil
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -8,6 +9,8 @@ from datajoust.benchmarks.selection.spec import SelectionSpec
 from datajoust.benchmarks.time_to_accuracy.figures import MISS_FACTOR, AnySpelling
 from datajoust.folder.fields import AnyCase, MetricName
 from datajoust.folder.spec import ModelSpec
+from datajoust.models import StepwiseModel
+from datajoust.models.context import Needs
 from datajoust.objectives import DEFAULT_OBJECTIVE, Objective
 
 MOST_CHECKS = 2000
@@ -37,6 +40,16 @@ class DataOnlySpec(SelectionSpec):
     @property
     def order_counts(self) -> bool:
         return True
+
+    @property
+    def steps(self) -> int:
+        return ceil(self.max_examples / self.batch)
+
+    @property
+    def fit_needs(self) -> Needs:
+        """The track sets the steps and their size, and not the recipe."""
+        model = self.model.build()
+        return model.needs_for(self.steps, self.batch) if isinstance(model, StepwiseModel) else model.needs
 
     @property
     def missed(self) -> int:
