@@ -78,3 +78,10 @@ def stored_rows():
     with connection.cursor() as cursor:
         tables = set(connection.introspection.table_names(cursor)) - passing
         return {name: sorted(map(repr, cursor.execute(f'SELECT * FROM "{name}"').fetchall())) for name in tables}
+
+
+def go_ahead(page, button, **typed):
+    """Press the button, and confirm what the site then asks. Gives the question's page and the answer's."""
+    asked = form_on(page, button).send(button, **typed)
+    form = form_on(asked, button)
+    return asked, form.send(button, confirmed=form.inputs["confirmed"]["value"])

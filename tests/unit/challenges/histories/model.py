@@ -106,6 +106,17 @@ class Model:
                 for one in self.of(old):
                     one.team = new
 
+    def reopen(self):
+        """Any review is cancelled, with its fixes."""
+        fixes = {one for one in self.submissions if one.fixes}
+        self.submissions = [one for one in self.submissions if one not in fixes]
+        for team in self.teams:
+            team.spent -= fixes
+        for one in self.submissions:
+            one.decisions, one.signed_off = {}, False
+        self.closed, self.reviewing, self.entries, self.displaced = False, False, [], []
+        self.hand_over()
+
     def leave(self, person):
         (old := self.team_of(person)).members.remove(person)
         self.teams.append(Team({person}, spent=set(old.spent)))

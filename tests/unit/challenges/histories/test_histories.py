@@ -38,7 +38,7 @@ from datajoust_challenges.review.models import Entry, Objection
 from datajoust_challenges.submissions import visibility
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Submission
 from datajoust_challenges.submissions.ranking.entries import final_picks
-from datajoust_challenges.submissions.services import decisions, rescores
+from datajoust_challenges.submissions.services import decisions, rescores, rollbacks
 from datajoust_challenges.submissions.sources import allowance, source_of
 from datajoust_challenges.submissions.uploads import About
 from datajoust_challenges.teams import admission
@@ -250,6 +250,15 @@ class History(RuleBasedStateMachine):
         self.work()
         confirming(rescores.switch, self.olga, board, board.pending_version.sha256)
 
+    @precondition(lambda self: self.rescorings == 1)
+    @rule()
+    def roll_back(self):
+        self.rescorings, self.model.version = 2, 0
+        track = self.board.track
+        for _ in range(2):  # The second time, what was sent since has its scores.
+            succeeds(True, confirming, rollbacks.roll_back, self.olga, track, track.versions.earliest("pk"))
+            self.work()
+
     @precondition(lambda self: not self.model.closed)
     @rule(goes_on=st.booleans())
     def close(self, goes_on):
@@ -265,8 +274,14 @@ class History(RuleBasedStateMachine):
         if succeeds(
             not self.model.reviewing, confirming, rounds.save_round, self.olga, self.challenge, spec, is_new=False
         ):
-            self.model.closed = False
-            self.model.hand_over()
+            self.model.reopen()
+
+    @precondition(lambda self: self.model.closed)
+    @rule()
+    def reopen(self):
+        until = timezone.now() + timedelta(days=365)
+        if succeeds(not self.model.revealed, confirming, rounds.reopen, self.olga, self.board.round, until):
+            self.model.reopen()
 
     @precondition(lambda self: self.model.closed and self.model.finalists and not self.model.reviewing)
     @rule()
@@ -366,7 +381,8 @@ class History(RuleBasedStateMachine):
 
     @invariant()
     def everyone_sees_what_they_should(self):
-        board, sent = self.board, list(Submission.objects.select_related("team"))
+        standing = Submission.objects.exclude(evaluations__state="cancelled")  # as a cancelled review's fixes are
+        board, sent = self.board, list(standing.select_related("team"))
         for name, account in self.accounts.items():
             viewer, teams = Viewer(account, board.round.challenge), self.model.teams_of(name)
             assert {one.pk for one in sent if visibility.may_open(viewer, one)} == {
@@ -416,4 +432,6 @@ def test_the_site_keeps_its_rules_through_any_history(db, sent, person, tmp_path
             "submit_fix",
             "sign_off",
             "reveal_now",
+            "reopen",
+            "roll_back",
         }
