@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datajoust.arrays import differ
 from datajoust.core.errors import Refused, listed, printable, quoted, suggestion
@@ -102,13 +103,15 @@ class Pipeline:
                 dataset = replace(dataset, own_splits=np.array(list(map(OWN_SPLITS.index, rows.splits))))
             held = [f"Each vector holds {vectors}.", _raw_note(features)]
             about = [recipe.noise_note if options.noise else "", *held, options.credit]
-            summary, distinct = f"{recipe.goal} The data is {subject}.", _without_copies_across(dataset, writer)
+            summary, is_copy = f"{recipe.goal} The data is {subject}.", _copies_across(dataset)
+            distinct, copies = (dataset.take(np.flatnonzero(chosen)) for chosen in (~is_copy, is_copy))
             recipe.write_challenge(writer, distinct, options, summary, "\n\n".join(filter(None, about)))
             origins = {one: printable(origin, 4096) for one, origin in zip(dataset.ids, rows.origins, strict=True)}
-            reason = f"{'once encoded, ' if features.loses_detail else ''}it is the same as a row of another split"
-            reason += ", or mostly the same text" if features.documents else ""
             spare = (origin for one, origin in origins.items() if one not in writer.places)
             left_out = rows.left_out | dict.fromkeys(spare, "the tasks have all the rows they take")
+            same = "mostly the same text" if features.documents else "the same"
+            left_out |= {origins[one]: f"it is {same} as a row of another split" for one in copies.ids}
+            reason = "once encoded, it is the same as a row of another split"
             left_out |= {origins[one]: reason for one in writer.indistinct}
             write_sources(writer, origins, left_out)
             if wrong := _write_true_labels(writer, dataset):
@@ -133,16 +136,14 @@ def _raw_note(features: Features) -> str:
     return f"The fixed model does not use the vectors. It learns from the `-raw.npy` files, which hold {form}."
 
 
-def _without_copies_across(dataset: Dataset, writer: FolderWriter) -> Dataset:
+def _copies_across(dataset: Dataset) -> NDArray[np.bool]:
     """A row that the data has in two of its own splits stays in the one that participants learn more from."""
     if dataset.own_splits is None:
-        return dataset
+        return np.zeros(len(dataset), dtype=bool)
     copies = np.unique(dataset.features.fingerprints, return_inverse=True)[1]
     earliest = np.full(len(dataset), dataset.own_splits.max())
     np.minimum.at(earliest, copies, dataset.own_splits)
-    is_later = dataset.own_splits > earliest[copies]
-    writer.indistinct += dataset.take(np.flatnonzero(is_later)).ids
-    return dataset.take(np.flatnonzero(~is_later))
+    return np.asarray(dataset.own_splits > earliest[copies])
 
 
 def _write_true_labels(writer: FolderWriter, dataset: Dataset) -> int:

@@ -37,7 +37,7 @@ def test_a_test_row_of_the_datas_own_is_left_out_where_a_training_row_has_its_te
     folder = prepared(tmp_path, [*TEXTS, SIGNED[0]], {"label": [*LABELS, "poem"], "split": own})
     assert set(splits_by_line(folder)) == set(range(120))
     (row,) = rows_of(folder / "left-out.csv")
-    assert row["reason"].endswith("mostly the same text")
+    assert row["reason"] == "it is mostly the same text as a row of another split"
 
 
 def test_hidden_text_is_found_in_an_upload_however_it_is_padded(tmp_path):
