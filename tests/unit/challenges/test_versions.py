@@ -50,7 +50,8 @@ def test_a_rollback_gives_the_board_as_it_was_and_scores_only_what_is_new(submit
     assert f"  file.{LABELS}: " in organize("versions", "main")
     organize("rescore", "main")
     work()
-    assert "1 of 1 done" not in organize("switch", "main")
+    assert "1 of 1 done" in organize("rescoring", "main")
+    organize("switch", "main")
     assert shown() != before
     assert "Roll back to another" in organize.refusal("discard", "main", "2")
     scored = set(Evaluation.objects.values_list("pk", "finished_at"))
@@ -153,6 +154,7 @@ def test_a_zip_first_shows_what_a_dry_run_prints(challenge, wrong, console, comm
         return form.send(confirmed=form.inputs["confirmed"]["value"])
 
     Round.objects.update(final_picks=3)
-    assert "final_picks: 3 -&gt; 1" in (preview := confirm(preview)).text
+    preview = confirm(preview)
+    assert "final_picks: 3 -&gt; 1" in preview.text
     assert "The challenge is updated" in confirm(preview).text
     assert command("olga", "publish", wrong, "--dry-run").out == "pets is up to date.\n"
