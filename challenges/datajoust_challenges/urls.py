@@ -50,4 +50,5 @@ urlpatterns = [
     path("new-challenge/", folders.create, name="new-challenge"),
     re_path(r"^uploads/(?P<key>0{16}[0-9a-f]{48})/$", transfers.held_upload, name="held-upload"),
     path("submissions/<int:submission_id>/", include(submission_patterns)),
+    *(pattern for module in app_modules("urls") for pattern in getattr(module, "site_urlpatterns", ())),
 ]

@@ -45,7 +45,8 @@ def _largest_body(request: HttpRequest) -> int:
         return max([MAX_BYTES, *(source.largest.bytes for source in reviewed)])
     if match.view_name == "console-tracks" and challenge and challenge.is_organized_by(user):
         return MAX_FOLDER_BYTES
-    return MAX_FOLDER_BYTES if match.view_name == "new-challenge" and has_organizer_role(user) else MAX_BYTES
+    creates = match.view_name in ("new-challenge", "import-challenge")
+    return MAX_FOLDER_BYTES if creates and has_organizer_role(user) else MAX_BYTES
 
 
 def _too_large(request: HttpRequest, size: int) -> HttpResponse | None:

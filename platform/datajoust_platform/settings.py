@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "datajoust_platform",
     "datajoust_platform.accounts",
     # By layers: each imports only those after it.
+    "datajoust_challenges.archives",
     "datajoust_challenges.browsing",
     "datajoust_challenges.containers",
     "datajoust_challenges.harvest",

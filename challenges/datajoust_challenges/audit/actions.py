@@ -25,6 +25,12 @@ class Action(models.TextChoices):
 
     # Exports
     EXPORTED = "exported", "{actor} exported {subject}"
+    CHALLENGE_IMPORTED = "challenge-imported", "{actor} imported {subject}. All earlier entries came with that file"
+    RESULTS_PUBLISHED = "results-published", "{actor} made the results public"
+    RESULTS_WITHDRAWN = "results-withdrawn", "{actor} took back the public results"
+    AUTHORS_CHANGED = "authors-changed", "{actor} changed the citation's authors to {subject}"
+    ENTRIES_RELEASED = "entries-released", "{actor} released the final entries of the team {team}: {subject}"
+    ENTRIES_WITHDRAWN = "entries-withdrawn", "{actor} took back the released entries of the team {team}"
 
     # Organizers and workers
     ORGANIZER_ADDED = "organizer-added", "{actor} made {person} an organizer"

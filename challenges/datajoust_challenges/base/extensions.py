@@ -1,7 +1,8 @@
 """How an app adds to the site without being imported. Each of these files is found by its name, if the app has it.
 
 - `hooks.py` is imported at start-up. It connects to lower apps' signals and adds to registries, such as `UPKEEP`.
-- `urls.py` has `urlpatterns`, which go under a challenge's address.
+- `urls.py` has `urlpatterns`, which go under a challenge's address, and may have `site_urlpatterns`.
+- `exported.py` says which of its tables a challenge's export holds, as `TABLES`, and which are `LEFT_OUT`, and why.
 - `api.py` has a `router`. So has each module of a package `api`.
 - `templates/APP/slots/NAME.html` is shown, with the page's context, wherever a template says `{% slot "NAME" %}`.
 """

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from typing import IO, Any, TypeVar
+from typing import IO, Any, ClassVar, TypeVar
 
 from django.db import models, transaction
 from django.http import HttpRequest, HttpResponseBase
@@ -21,11 +21,12 @@ from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import UNFINISHED, Job, State
 
 BuildT = TypeVar("BuildT", bound="Build")
-KEPT_FOR = timedelta(days=14)
 
 
 class Build(Job):
     """A file that can be made again, and so is deleted when nobody has asked for it in a while."""
+
+    kept_for: ClassVar[timedelta] = timedelta(days=14)
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="%(class)ss")
     key = models.CharField(max_length=64, unique=True)  # a hash of all that decides its content
@@ -37,7 +38,7 @@ class Build(Job):
         abstract = True
 
 
-def requested(kind: type[BuildT], challenge: Challenge, content: object, **fields: Any) -> BuildT:
+def requested(kind: type[BuildT], challenge: Challenge, content: object, /, **fields: Any) -> BuildT:
     """The first to ask has it built. `content` is all that decides its bytes."""
     now, key = timezone.now(), hashlib.sha256(repr((kind.__name__, challenge.pk, content)).encode()).hexdigest()
     build = dispatch.enqueue_once(kind, fields | {"challenge": challenge}, key=key)
@@ -76,7 +77,7 @@ def waiting_page(request: HttpRequest, build: Build, context: dict[str, Any]) ->
 
 def discard_unused() -> None:
     for kind in Build.__subclasses__():
-        unused = kind.objects.filter(asked_at__lt=timezone.now() - KEPT_FOR).exclude(state__in=UNFINISHED)
+        unused = kind.objects.filter(asked_at__lt=timezone.now() - kind.kept_for).exclude(state__in=UNFINISHED)
         for build in unused[:20]:
             if unused.filter(pk=build.pk).delete()[0] and build.sha256:
                 blobs.remove(build.sha256, _folder(build))

@@ -77,6 +77,10 @@ class Outcomes(reviews.Outcomes):
     def marks(self, team_id: int, submission_id: int) -> list[str]:
         return entry.marks if (entry := self._entries.get((team_id, submission_id))) else []
 
+    def disclosure(self, team_id: int, submission_id: int) -> str:
+        entry = self._entries.get((team_id, submission_id))
+        return "\n\n".join(filter(None, [entry.description, entry.system, entry.code_url])) if entry else ""
+
     def moved(self, split: Split) -> Iterable[Entry]:
         """Each with its `score`, best first. Only for a round that has been revealed."""
         if not (moved := [entry.pk for entry in self._entries.values() if entry.outcome == Outcome.MOVED]):

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import datajoust
-from datajoust.cli import folders, online, organize, prepare, prompting, registries, scoring
+from datajoust.cli import folders, online, organize, prepare, prompting, registries, releases, reproduce, scoring
 from datajoust.core.errors import Refused
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -20,6 +20,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
         *(scoring.baseline, scoring.evaluate, scoring.compare),
         *(online.login, online.publish, online.join, online.download, online.submit, online.submissions),
         *(online.leaderboard, prompting.generate, registries.registry_login),
+        *(releases.release, reproduce.reproduce),
     )
 }
 GROUPS = {"prepare": prepare.prepare, "organize": organize.organize}

@@ -1,4 +1,4 @@
-"""A kit's `evaluate.py`, `compare.py` and `baseline.py`: the same commands, with the kit as their folder."""
+"""The scripts of a kit, such as `evaluate.py`, and of a report: the same commands, on their own folder."""
 
 import inspect
 from pathlib import Path
@@ -20,6 +20,6 @@ def run(name: str, kit: Path) -> None:
     command.__annotations__ = original.__annotations__
     command.__doc__ = (original.__doc__ or "").replace(f"datajoust {name} my-challenge", f"python {name}.py")
     app = typer.Typer(**APP_OPTIONS)
-    app.command(no_args_is_help=True)(command)
+    app.command(no_args_is_help=name != "reproduce")(command)  # The others need an argument.
     with refusing_plainly():
         app(prog_name=f"python {name}.py")

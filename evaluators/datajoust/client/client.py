@@ -225,6 +225,13 @@ class Client:
         path = f"/submissions/{submission_id}/pick"
         return self._site.call(records.SubmissionInfo, "PUT", path, json={"picked": picked})
 
+    def release_entries(self, challenge: str, *, licence: str = "") -> records.Outcome:
+        """Give your team's final entries, with their descriptions, to whoever may see the results."""
+        return self._site.call(records.Outcome, "PUT", _at(challenge, "/team/release"), json={"licence": licence})
+
+    def withdraw_entries(self, challenge: str) -> records.Outcome:
+        return self._site.call(records.Outcome, "DELETE", _at(challenge, "/team/release"))
+
     def leaderboard(
         self,
         challenge: str,

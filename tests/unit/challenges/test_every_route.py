@@ -16,6 +16,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from datajoust.client.client import describe_folder
 from datajoust_challenges.api.models import Token
+from datajoust_challenges.archives.models import Bundle, Import
 from datajoust_challenges.browsing import maps
 from datajoust_challenges.harvest.models import Consensus
 from datajoust_challenges.hosting import services
@@ -83,11 +84,19 @@ ROUTES = {
     "harvest": (ORGANIZER,) * 2,
     **dict.fromkeys(["harvest-dataset", "console-alike"], (ORGANIZER, None)),
     "harvest-next-round": (None, ORGANIZER),
+    "results": (ANYONE, None),
+    # This challenge is not finished. archives/test_publicity.py tries these on one that is.
+    **dict.fromkeys(["board-results", "released-entry"], (NOBODY, None)),
+    "release": (None, SIGNED_IN),
+    "console-results": (ORGANIZER,) * 2,
+    **dict.fromkeys(["console-bundle", "console-bundle-file"], (ORGANIZER, None)),
 }
 SITE_ROUTES = {
     **dict.fromkeys(["home", "healthz", "readyz"], (ANYONE, None)),
     "metrics": (NOBODY, None),  # without the operator's token
     "new-challenge": (ORGANIZER | {"other-organizer"},) * 2,
+    "import-challenge": (ORGANIZER | {"other-organizer"},) * 2,
+    "import": (ORGANIZER, None),  # whose import it is
     "account": (SIGNED_IN, None),
     "tokens": (SIGNED_IN,) * 2,
     **dict.fromkeys(["revoke-token", "held-upload"], (None, SIGNED_IN)),
@@ -141,6 +150,10 @@ OPERATIONS = {
     "edit_track": (ORGANIZER, {"text": "name: other"}),
     "rename_challenge": (ORGANIZER, {"name": "pets"}),
     "set_archived": (ORGANIZER, {"archived": True}),
+    "request_bundle": (ORGANIZER, {"kind": "export"}),
+    **dict.fromkeys(["get_bundle", "download_bundle", "publish_results", "withdraw_results"], (ORGANIZER, {})),
+    "set_authors": (ORGANIZER, {"authors": ["Olga"]}),
+    **dict.fromkeys(["release_entries", "withdraw_entries"], (SIGNED_IN, {})),
     "switch_version": (ORGANIZER, {"version": "v"}),
     "change_challenge": (ORGANIZER, {"state": "public"}),
     "announce": (ORGANIZER, {"title": "News", "text": "More"}),
@@ -153,6 +166,8 @@ SITE_OPERATIONS = {
     "begin_upload": (SIGNED_IN, {"size": 1}),
     "upload_part": (ORGANIZER, {}),  # whose upload it is
     "get_publication": (ORGANIZER, {}),
+    "start_import": (ORGANIZER | {"other-organizer"}, {"name": "moved", "upload": "a" * 64}),
+    "get_import": (ORGANIZER, {}),
     **dict.fromkeys(["plan_publication", "publish"], (ORGANIZER, "the challenge's folder")),
     **dict.fromkeys(["greet_worker", "sign_off"], (WORKERS, {})),
     "claim_job": (WORKERS, {"instance": "one", "lease": str(uuid4()), "queues": ["scoring"], "capabilities": {}}),
@@ -202,6 +217,8 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
     lease = claim(workers["worker"])[0]
     values = {
         "tie_id": 1,
+        "bundle_id": Bundle.objects.create(challenge=challenge, kind="export", asked_by=olga, state="failed").pk,
+        "import_id": Import.objects.create(user=olga, name="moved", state="rejected").pk,
         "challenge_name": "pets",
         "round_name": "round-1",
         "track_name": "main",

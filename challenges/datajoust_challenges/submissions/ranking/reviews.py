@@ -29,6 +29,10 @@ class Outcomes:
     def marks(self, team_id: int, submission_id: int) -> list[str]:
         return []
 
+    def disclosure(self, team_id: int, submission_id: int) -> str:
+        """What its team said of its method."""
+        return ""
+
     @staticmethod
     def has_begun(round_: Round) -> bool:
         return False

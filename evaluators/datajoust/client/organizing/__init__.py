@@ -1,5 +1,6 @@
 """What organizers do to a challenge. Each module here has the methods of one topic."""
 
+from datajoust.client.organizing.archives import Archives
 from datajoust.client.organizing.lifecycle import Lifecycle
 from datajoust.client.organizing.rounds import Rounds
 from datajoust.client.organizing.tracks import Tracks
@@ -10,6 +11,7 @@ class Organizing(
     Lifecycle,
     Rounds,
     Tracks,
+    Archives,
     Workers,
 ):
     """Each method is a verb of `datajoust organize`."""

@@ -22,11 +22,15 @@ _TIME_STEPS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, _DAY, 2 * _DAY)
 _MOST_LABELLED = 8  # Other points, and those too close to a named one, have only their tooltips.
 
 
+def is_logarithmic(axis: Axis, values: Sequence[float]) -> bool:
+    return axis.scale == "log" and 0 < min(values) < max(values) / _WIDE
+
+
 class _Scale:
     """Round ticks that take in all the values."""
 
     def __init__(self, axis: Axis, values: Sequence[float]) -> None:
-        self._axis, self._is_log = axis, axis.scale == "log" and 0 < min(values) < max(values) / _WIDE
+        self._axis, self._is_log = axis, is_logarithmic(axis, values)
         low, high = (self._stretched(end(values)) for end in (min, max))
         self._step = self._round_step(high - low or (1 if axis.scale == "time" else abs(high) / 10 or 1))
         # In steps. A span of time is not rounded outwards, which would draw days that have not come.

@@ -1,0 +1,1 @@
+"""Exporting a challenge, and importing it on another site."""
