@@ -45,6 +45,7 @@ submission_patterns = [
 urlpatterns = [
     path("", catalog.home, name="home"),
     path("challenges/<slug:challenge_name>/", include(challenge_patterns)),
+    path("invitations/<slug:key>/", teams.personal_link, name="personal-link"),
     path("accounts/tokens/", api.tokens, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke/", api.revoke, name="revoke-token"),
     path("new-challenge/", folders.create, name="new-challenge"),

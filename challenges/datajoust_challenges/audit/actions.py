@@ -62,6 +62,10 @@ class Action(models.TextChoices):
 
     # Admission
     INVITED = "invited", "{actor} invited {person}"
+    LINK_REPLACED = "link-replaced", "{actor} replaced the personal link of {person}"
+    LINK_USED = "link-used", "{actor} used the personal link of {subject}"
+    ROSTER_IMPORTED = "roster-imported", "{actor} changed the roster with {subject}"
+    ROSTER_TAKEN_BACK = "roster-taken-back", "{actor} took back the roster's {subject}"
     ADMITTED = "admitted", "{actor} admitted {person}"
     DECLINED = "declined", "{actor} declined {person}"
     TERMS_ACCEPTED = "terms-accepted", "{actor} accepted {subject} of the terms"
@@ -71,6 +75,9 @@ class Action(models.TextChoices):
     TEAM_LEFT = "team-left", "{actor} left the team {team}"
     MEMBER_REMOVED = "member-removed", "{actor} removed {person} from the team {team}"
     TEAM_RENAMED = "team-renamed", "{actor} renamed the team that is now {team}"
+    EXTENDED = "extended", "{actor} gave the team {team} an extension in {subject}"
+    EXTENSION_TAKEN_BACK = "extension-taken-back", "{actor} took back the extension of the team {team} in {subject}"
+    EXTENSION_ENDED = "extension-ended", "{actor} ended the extension that the team {team} had used in {subject}"
     BANNED = "banned", "{actor} banned the team {team}"
     UNBANNED = "unbanned", "{actor} lifted the ban on the team {team}"
 

@@ -1,6 +1,5 @@
 """Rows as a CSV or JSON download."""
 
-import csv
 import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from django.http import HttpResponse, JsonResponse
 from django.utils.http import content_disposition_header
 
-from datajoust.data.tables.delimited import guarded
+from datajoust.data.tables.delimited import write_spreadsheet
 
 
 def as_file(name: str, kind: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
@@ -16,11 +15,7 @@ def as_file(name: str, kind: str, columns: Sequence[str], rows: Iterable[Sequenc
     if kind == "json":
         response = JsonResponse([dict(zip(columns, row, strict=True)) for row in rows], safe=False)
     else:
-        # The mark tells Excel that it is UTF-8.
-        response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")
-        writer = csv.writer(response)
-        writer.writerow(columns)
-        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        response = HttpResponse(write_spreadsheet(columns, rows), content_type="text/csv; charset=utf-8")
     response["Content-Disposition"] = content_disposition_header(True, f"{name}.{kind}") or ""
     response["ETag"] = f'"{hashlib.sha256(response.content).hexdigest()}"'
     return response

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
@@ -37,6 +38,10 @@ def signed_in(visitor: Visitor) -> Person:
     if isinstance(visitor, AnonymousUser):
         raise PermissionDenied
     return visitor
+
+
+def site_address(request: HttpRequest) -> str:
+    return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def is_api(request: HttpRequest) -> bool:

@@ -25,6 +25,7 @@ TABS = [  # Features add theirs.
     Tab(50, "console-tracks", "Tracks"),
     Tab(60, "console-submissions", "Submissions"),
     Tab(70, "console-people", "People"),
+    Tab(75, "console-roster", "Course"),
     Tab(80, "console-announcements", "Announce"),
     Tab(90, "console-audit", "Audit log"),
 ]

@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 
 from datajoust_challenges.console.views import (
     content,
+    course,
     folders,
     lifecycle,
     people,
@@ -48,6 +49,14 @@ _pages = [
     re_path(r"^standings\.(?P<kind>csv|json)$", submissions.export_standings, name="console-export-standings"),
     path("alike/<slug:round_name>/<slug:track_name>/", submissions.alike, name="console-alike"),
     path("people/", people.people, name="console-people"),
+    path("roster/", course.roster, name="console-roster"),
+    path("roster/links.csv", course.download_links, name="console-links"),
+    path("roster/links/<int:admission_id>/", course.change_link, name="console-link"),
+    path("roster/imports/<int:import_id>/", course.take_back_import, name="console-roster-import"),
+    path("extensions/", course.list_extensions, name="console-extensions"),
+    path("extensions/<slug:round_name>/<int:team_id>/", course.take_back_extension, name="console-extension"),
+    path("gradebook/", course.show_gradebook, name="console-gradebook"),
+    path("gradebook.csv", course.download_gradebook, name="console-export-gradebook"),
     path("admissions/<int:admission_id>/", people.decide, name="console-admission"),
     path("organizers/<int:user_id>/remove/", people.remove_organizer, name="console-remove-organizer"),
     path("teams/<int:team_id>/", people.team_page, name="console-team"),

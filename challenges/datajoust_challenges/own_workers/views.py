@@ -2,7 +2,6 @@ import secrets
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.http import HttpResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -11,7 +10,7 @@ from datajoust.core.errors import counted
 from datajoust.core.tokens import WORKER_PREFIX, digest_of
 from datajoust_challenges.api.views import SHOWN_FOR, secret_of_form
 from datajoust_challenges.base.forms import Form, title_field
-from datajoust_challenges.base.web import wants_fragment
+from datajoust_challenges.base.web import site_address, wants_fragment
 from datajoust_challenges.console.pages import Console, console_view
 from datajoust_challenges.console.views.status import why_jobs_wait
 from datajoust_challenges.own_workers import listing, ties, tokens
@@ -29,7 +28,7 @@ def _add(console: Console, data: dict[str, str]) -> dict[str, Any]:
     sent = repr((console.challenge.pk, data["key"] or secrets.token_urlsafe(), data["name"]))
     secret = secret_of_form(console.request, WORKER_PREFIX, sent)
     token = tokens.add(console.by, console.challenge, data["name"], digest_of(secret))
-    address = settings.SITE_URL or console.request.build_absolute_uri("/").rstrip("/")
+    address = site_address(console.request)
     command = f"DATAJOUST_WORKER_TOKEN={secret} datajoust worker --url {address}"
     return {"added": token, "command": command if token.created_at > timezone.now() - SHOWN_FOR else ""}
 

@@ -14,12 +14,12 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import locked, organizing
 from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.hosting.services import find_person
 from datajoust_challenges.hosting.signals import note_change, reinstated
 from datajoust_challenges.mail.notices import leave_notice
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.models import Acceptance, Admission, Team
 from datajoust_challenges.teams.services import (
+    addressed_to,
     ended_teams,
     ensure_team,
     team_of,
@@ -47,14 +47,14 @@ class Barred(NotAccepted):
 
 
 def admissions_of(person: Person) -> QuerySet[Admission]:
-    return Admission.objects.filter(Q(user=person.pk) | Q(user=None, email__in=verified_addresses(person)))
+    return Admission.objects.filter(Q(user=person.pk) | addressed_to(person))
 
 
 def admission_of(person: Person, challenge: Challenge) -> tuple[str | None, bool]:
     """Its state, and whether they are invited or admitted. A word on the person outranks one on their address."""
     found = own = challenge.admissions.filter(user=person.pk).first()
     if own is None or (own.state == Admission.State.WAITING and not own.is_invited):
-        by_address = challenge.admissions.filter(user=None, email__in=verified_addresses(person))
+        by_address = challenge.admissions.filter(addressed_to(person))
         found = max(by_address, key=lambda one: one.pk, default=own)
     if found is None:
         return None, False
@@ -62,7 +62,7 @@ def admission_of(person: Person, challenge: Challenge) -> tuple[str | None, bool
     return state, found.is_invited or state == Admission.State.ADMITTED
 
 
-def _approves_invited(challenge: Challenge) -> bool:
+def approves_invited(challenge: Challenge) -> bool:
     """Elsewhere an invitation is the approval. Here everyone has one, and approval would otherwise stop nobody."""
     return challenge.needs_approval and challenge.state == Challenge.State.INVITATION
 
@@ -88,7 +88,7 @@ def obstacle_with(team: Team | None, person: Person, challenge: Challenge) -> Ob
         return Obstacle.DOMAIN
     if (terms := challenge.current_terms()) and not Acceptance.objects.filter(terms=terms, user=person.pk).exists():
         return Obstacle.TERMS
-    is_approved = state == Admission.State.ADMITTED or (is_welcome and not _approves_invited(challenge))
+    is_approved = state == Admission.State.ADMITTED or (is_welcome and not approves_invited(challenge))
     if challenge.needs_approval and not is_approved:
         return Obstacle.WAITING if state == Admission.State.WAITING else Obstacle.UNASKED
     return None
@@ -125,51 +125,39 @@ def join(person: Person, challenge: Challenge, accepted_terms: int | None = None
         return ensure_team(person, challenge)
 
 
-def invite(by: Person, challenge: Challenge, names: Iterable[str]) -> int:
-    """By username or e-mail address. Returns how many had not been invited or admitted before."""
-    with organizing(by, challenge):
-        who: dict[str, Any]
-        count = 0
-        for name in names:
-            if "@" in name:
-                who, addresses = {"user_id": None, "email": name.lower()}, [name]
-            else:
-                who = {"user_id": (user_id := find_person(name).pk)}
-                addresses = addresses_of([user_id])
-            found = challenge.admissions.filter(**who).first() or Admission(challenge=challenge, **who)
-            if found.is_invited or found.state == Admission.State.ADMITTED:
-                continue
-            if not (found.state == Admission.State.WAITING and _approves_invited(challenge)):
-                found.state = Admission.State.INVITED
-            found.is_invited, count = True, count + 1
-            found.save()
-            record(by, challenge, Action.INVITED, who.get("email", ""), person_id=who["user_id"])
-            write_to(addresses, challenge, "You are invited", "Sign in, or sign up with this address, to take part.")
-        return count
-
-
 def decide(by: Person, admission: Admission, *, admit: bool) -> None:
+    """Declining also withdraws an invitation, and ends its link."""
     with organizing(by, challenge := admission.challenge):
         admission.refresh_from_db()
-        person, wanted = admission.user, Admission.State.ADMITTED if admit else Admission.State.DECLINED
+        wanted = Admission.State.ADMITTED if admit else Admission.State.DECLINED
         if admission.state == wanted:
             raise NotAccepted(f"{admission} is {wanted} already.")
-        holders = EmailAddress.objects.filter(email__iexact=admission.email, verified=True).values("user")
-        if not admit and challenge.memberships.filter(Q(user=person) | Q(user__in=holders)).exists():
+        person = holder_of(admission)
+        if not admit and person and team_of(person, challenge):
             raise NotAccepted(f"{admission} already takes part. Ban their team to stop that.")
         before = admission.state
         admission.state, admission.is_invited = wanted, False
+        admission.link_number += not admit
         admission.save()
-        record(by, challenge, Action.ADMITTED if admit else Action.DECLINED, admission.email, person=person)
+        record(by, challenge, Action.ADMITTED if admit else Action.DECLINED, **named_in_log(admission))
         if person and before == Admission.State.WAITING and not obstacle(person, challenge):
             ensure_team(person, challenge)
-        if admit or before != Admission.State.INVITED:
-            people = [person.pk] if person else list(holders.values_list("user", flat=True))
+        if person and (admit or before != Admission.State.INVITED):
             answer = f"Your request to join was {'approved' if admit else 'declined'}"
             if before != Admission.State.WAITING:
                 answer = "You are admitted" if admit else "You are no longer admitted"
-            write_to(addresses_of(people), challenge, answer, f"{answer}.")
-            leave_notice(people, challenge, f"{answer}.")
+            write_to(addresses_of([person.pk]), challenge, answer, f"{answer}.")
+            leave_notice([person.pk], challenge, f"{answer}.")
+
+
+def holder_of(admission: Admission) -> Person | None:
+    """The account that it is about, if there is one yet."""
+    verified = EmailAddress.objects.filter(email=admission.email, verified=True)
+    return admission.user or admission.used_by or next((one.user for one in verified), None)
+
+
+def named_in_log(admission: Admission) -> dict[str, Any]:
+    return {"person": admission.user} if admission.user else {"subject": admission}
 
 
 def set_ban(by: Person, team: Team, reason: str, *, banned: bool) -> None:

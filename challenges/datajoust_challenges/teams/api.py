@@ -5,9 +5,11 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from datajoust.client import records
-from datajoust_challenges.api.routes import Id, Line, Name, Router
+from datajoust.client.records import course
+from datajoust_challenges.api.routes import Id, Line, Name, Router, person_of
 from datajoust_challenges.hosting.services import find_person
 from datajoust_challenges.teams import admission, members
+from datajoust_challenges.teams import invitations as links
 from datajoust_challenges.teams.context import viewer_for
 
 router = Router("Joining and teams")
@@ -52,6 +54,13 @@ def join(request: HttpRequest, challenge: Name, body: JoinRequest) -> records.Pa
     if not (viewer := viewer_for(request, challenge)).organizes:
         admission.join(viewer.person, viewer.challenge, body.accept_terms)
     return get_participation(request, challenge)
+
+
+@router.route("POST", "/invitations/{key}")
+def use_personal_link(request: HttpRequest, key: Name) -> course.UsedLink:
+    """Make an organizer's invitation your own, by the last part of its link. Then join the challenge."""
+    challenge = links.use_link(person_of(request), key)
+    return course.UsedLink(challenge=challenge.name, is_draft=challenge.state == challenge.State.DRAFT)
 
 
 @router.route("PATCH", "/challenges/{challenge}/team")

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from datajoust_challenges.hosting.models import Round, before_deadline
-from datajoust_challenges.teams.models import Team
+from datajoust_challenges.teams.models import Departure, Membership, Team
 
 
 @dataclass(frozen=True)
@@ -52,3 +52,19 @@ def sent_late(entries: QuerySet[Any], round_: Round, time_field: str, team_field
         return False
     allowed = round_.extensions.filter(team=OuterRef(team_field), until__gte=OuterRef(time_field))
     return entries.filter(~Exists(allowed), **{f"{time_field}__gt": round_.closes_at}).exists()
+
+
+class Member(NamedTuple):
+    joined_at: datetime
+    team_id: int
+    username: str
+
+
+def members_in(round_: Round) -> list[Member]:
+    """Whom each team's result is credited to: its members at its deadline. The latest to join come last."""
+    closes = min(round_.closes_at or timezone.now(), timezone.now())
+    extended = dict(round_.extensions.filter(until__gt=closes).values_list("team", "until"))
+    ours = {"team__challenge": round_.challenge_id}
+    periods = (Membership.objects.filter(**ours), Departure.objects.filter(left_at__gt=closes, **ours))
+    members = (Member(*row) for rows in periods for row in rows.values_list("joined_at", "team", "user__username"))
+    return sorted(one for one in members if one.joined_at <= extended.get(one.team_id, closes))

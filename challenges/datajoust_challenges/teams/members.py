@@ -1,11 +1,10 @@
 """Changes that members make to their team. Whoever moves takes the quota already spent with them."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -18,14 +17,20 @@ from datajoust_challenges.hosting.signals import note_change
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.admission import require_no_obstacle
 from datajoust_challenges.teams.deadlines import deadline_of
-from datajoust_challenges.teams.models import Invitation, Membership, Team, Trace
+from datajoust_challenges.teams.extensions import end_with_merger
+from datajoust_challenges.teams.models import Admission, Invitation, Membership, Team, Trace
 from datajoust_challenges.teams.services import (
+    NAME_RULE,
     address_digests,
     end_membership,
     ensure_team,
     free_name,
+    has_entries,
     inherit,
-    is_name_taken,
+    seat,
+    set_name,
+    take_name,
+    team_name,
     team_of,
 )
 from datajoust_challenges.teams.signals import invitation_shown, joining, merged
@@ -49,19 +54,13 @@ def rename_as_organizer(by: Person, team: Team, name: str) -> None:
 
 
 def _rename(by: Person, team: Team, name: str) -> None:
-    name = " ".join(unicodedata.normalize("NFKC", name).split())
-    if not name or not name.isprintable() or len(name) > 60:
-        raise NotAccepted("A team's name is 1 to 60 visible characters.")
-    if is_name_taken(team.challenge, name, by_other_than=team):
+    if not (name := team_name(name)):
+        raise NotAccepted(NAME_RULE)
+    if not take_name(team.challenge, name, team.memberships.values("user"), team):
         raise NotAccepted("Another team has that name.")
     if not Team.objects.filter(pk=team.pk, name=name).exists():
-        _set_name(team, name)
+        set_name(team, name)
         record(by, team.challenge, Action.TEAM_RENAMED, team=team)
-
-
-def _set_name(team: Team, name: str) -> None:
-    Team.objects.filter(pk=team.pk).update(name=name)
-    note_change(team.challenge.boards(), team.pk)  # so that open pages show it
 
 
 def invite(person: Person, challenge: Challenge, invitee: Person) -> None:
@@ -150,8 +149,32 @@ def _split_off(by: Person, team: Team, person: Person) -> None:
     record(by, team.challenge, action, team=team, person_id=who)
 
 
+def follow_roster(challenge: Challenge, roster_names: Mapping[Person, str]) -> list[Person]:
+    """Move people who have joined into these teams of the roster. The caller holds the lock.
+
+    Returns those who stay, because something ties them to their team: entries, a ban, an extension or their own choice.
+    """
+    moving, staying = {}, []
+    for person, roster_name in roster_names.items():
+        if (old := team_of(person, challenge)) is None or old.roster_name == roster_name:
+            continue
+        is_chosen = not old.roster_name and old.memberships.count() > 1
+        if is_chosen or old.ban_reason or old.extensions.exists() or has_entries(old):
+            staying.append(person)
+        else:
+            moving[person] = old
+    for person, old in moving.items():  # All leave first, so that full teams can swap members.
+        end_membership(old, person)
+    new_teams = {old: seat(person, challenge, roster_names[person]) for person, old in moving.items()}
+    for old, new in new_teams.items():
+        if not old.memberships.exists():
+            _merge(old, new)
+    return staying
+
+
 def forget(person: Person) -> None:
     """For a deleted account. Rows stay on the boards, without the person's name or words."""
+    Admission.objects.filter(used_by=person.pk).update(used_by=None, link_number=F("link_number") + 1)
     involved = Q(memberships__user=person.pk) | Q(founder=person.pk)
     for team in Team.objects.filter(involved).distinct().order_by("challenge"):
         with locked(team.challenge):
@@ -162,7 +185,7 @@ def forget(person: Person) -> None:
                 team.invitations.all().delete()
             username = rf"(?<![^\W_]){re.escape(person.get_username())}(?![^\W_])"
             if is_empty or re.search(username, team.name, re.IGNORECASE):
-                _set_name(team, free_name(team.challenge, f"Anonymous {team.pk}"))
+                set_name(team, free_name(team.challenge, f"Anonymous {team.pk}"))
 
 
 def _merge(old: Team, new: Team) -> None:
@@ -171,6 +194,7 @@ def _merge(old: Team, new: Team) -> None:
     Team.objects.filter(pk=old.pk).update(merged_into=new)
     inherit(old, old)  # A deleted account's successor must still find here what the team had used.
     _hand_over(old, new)
+    end_with_merger(old)
 
 
 def successor(team: Team) -> Team:

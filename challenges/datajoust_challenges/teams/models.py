@@ -1,4 +1,5 @@
 from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
@@ -11,6 +12,7 @@ class Team(models.Model):
     is_baseline = models.BooleanField(default=False)
     is_trial = models.BooleanField(default=False)  # the organizers' own, which is never ranked
     ban_reason = models.TextField(blank=True)  # empty unless banned
+    roster_name = models.CharField(max_length=60, blank=True)  # Those whom the roster puts in this team join it.
     founder = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     # Other teams' submissions that count against this one's quotas, because a member came from there.
@@ -76,7 +78,7 @@ class Invitation(models.Model):
 
 
 class Admission(models.Model):
-    """The organizers' word on whether someone may take part: a user, or an address that has no account yet."""
+    """The organizers' word on whether someone may take part: a user, or a person known by an address or a roster."""
 
     class State(models.TextChoices):
         INVITED = "invited"
@@ -89,13 +91,33 @@ class Admission(models.Model):
     email = models.EmailField(blank=True)
     state = models.CharField(max_length=16, choices=State)
     is_invited = models.BooleanField(default=False)  # It stays so while they wait for approval.
+    # Where it names no user: whoever has used its link, or has joined with its address.
+    used_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    link_number = models.PositiveIntegerField(default=1)  # Raising it ends the link, and makes another.
+    # From the roster, for organizers alone.
+    is_enrolled = models.BooleanField(default=False)
+    name = models.CharField(max_length=200, blank=True)
+    student_id = models.CharField(max_length=100, blank=True)
+    roster_team = models.CharField(max_length=60, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="one_admission_per_person")]
 
     def __str__(self) -> str:
-        return str(self.user or self.email)
+        return str(self.user or self.email or f"student {self.student_id}")
+
+
+class RosterImport(models.Model):
+    """What an import changed, so that it can be taken back."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="roster_imports")
+    added = models.JSONField()  # the admissions' ids
+    replaced = models.JSONField(encoder=DjangoJSONEncoder)  # the admissions that it changed or removed, as they were
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"import {self.pk}"
 
 
 class Acceptance(models.Model):

@@ -1,23 +1,20 @@
 """Who organizes a challenge, and what they announce to its teams."""
 
-from django.db.models import Q
-
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import organizing
-from datajoust_challenges.hosting.models import ENTRY_MODELS, Announcement, Challenge
+from datajoust_challenges.hosting.models import Announcement, Challenge
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.models import Admission
-from datajoust_challenges.teams.services import end_membership, team_of
+from datajoust_challenges.teams.services import end_membership, has_entries, team_of
 from datajoust_challenges.teams.viewer import ROLES
 
 
 def add_organizer(by: Person | None, challenge: Challenge, person: Person) -> None:
     with organizing(by, challenge):
         if team := team_of(person, challenge):
-            sent = (model.objects.filter(Q(team=team) | Q(heirs=team)) for model in ENTRY_MODELS)
-            if team.ban_reason or any(rows.exists() for rows in sent):
+            if team.ban_reason or has_entries(team):
                 raise NotAccepted(f"{person} competes in this challenge, and organizers see its hidden data.")
             end_membership(team, person)
             team.invitations.all().delete()

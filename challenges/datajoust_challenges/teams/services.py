@@ -1,19 +1,23 @@
 """Finding and founding teams. Callers that write hold the challenge's lock, or one on the new team's name."""
 
-from datetime import datetime
+import unicodedata
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 from allauth.account.models import EmailAddress
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
+from datajoust_challenges.base.rules import hold
 from datajoust_challenges.base.web import Person, Visitor
-from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.teams.models import Departure, Membership, Team
+from datajoust_challenges.hosting.models import ENTRY_MODELS, Challenge
+from datajoust_challenges.hosting.signals import note_change
+from datajoust_challenges.teams.models import Admission, Departure, Membership, Team
 from datajoust_challenges.teams.signals import quota_inherited
 
 TRIAL_TEAM = "Organizers (trial)"
+NAME_RULE = "A team's name is 1 to 60 visible characters."
 
 
 def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
@@ -25,6 +29,11 @@ def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
 def verified_addresses(person: Person) -> list[str]:
     verified = EmailAddress.objects.filter(user=person.pk, verified=True)
     return [address.lower() for address in verified.values_list("email", flat=True)]
+
+
+def addressed_to(person: Person) -> Q:
+    """For a query of admissions that name no user. An address that nobody has verified is nobody's."""
+    return Q(used_by=person.pk) | Q(user=None, used_by=None, email__in=verified_addresses(person))
 
 
 def address_digests(person: Person) -> list[str]:
@@ -58,36 +67,73 @@ def ended_teams(challenge_id: int, user_ids: Any) -> QuerySet[Team]:
     return Team.objects.filter(challenge=challenge_id, pk__in=theirs).order_by("pk")
 
 
-def members_at(challenge: Challenge, moment: datetime) -> dict[int, list[str]]:
-    """Usernames by team."""
-    members: dict[int, list[str]] = {}
-    then = {"team__challenge": challenge, "joined_at__lte": moment}
-    for rows in (Membership.objects.filter(**then), Departure.objects.filter(left_at__gt=moment, **then)):
-        for team_id, name in rows.values_list("team", "user__username"):
-            members.setdefault(team_id, []).append(name)
-    return members
+def has_entries(team: Team) -> bool:
+    """Its own, or those that count against it."""
+    return any(model.objects.filter(Q(team=team) | Q(heirs=team)).exists() for model in ENTRY_MODELS)
 
 
-def is_name_taken(challenge: Challenge, name: str, by_other_than: Team | None = None) -> bool:
-    others = challenge.teams.exclude(pk=by_other_than.pk) if by_other_than else challenge.teams.all()
-    return name.casefold() == TRIAL_TEAM.casefold() or others.filter(name__iexact=name).exists()
+def team_name(typed: str) -> str:
+    """As it is stored. Empty where it breaks `NAME_RULE`."""
+    name = " ".join(unicodedata.normalize("NFKC", typed).split())
+    return name if name.isprintable() and len(name) <= 60 else ""
 
 
-def free_name(challenge: Challenge, wanted: str) -> str:
-    names = (wanted if n == 1 else f"{wanted[:140]} {n}" for n in count(1))
-    return next(name for name in names if not is_name_taken(challenge, name))
+def set_name(team: Team, name: str) -> None:
+    Team.objects.filter(pk=team.pk).update(name=name)
+    note_change(team.challenge.boards(), team.pk)  # so that open pages show it
+
+
+def take_name(challenge: Challenge, name: str, people: Any = (), team: Team | None = None) -> bool:
+    """Whether `team`, or a new one, can have this name. A merged team gives it up, and is renamed.
+
+    One that a closed round still shows gives it up only to `people` who include its last member.
+    """
+    holders = challenge.teams.filter(name__iexact=name).exclude(pk=team.pk if team else None)
+    for holder in holders:
+        is_shown = holder.merged_into_id and any(model.objects.filter(team=holder).exists() for model in ENTRY_MODELS)
+        if not holder.merged_into_id or (is_shown and holder not in ended_teams(challenge.pk, people)):
+            return False
+    for holder in holders:
+        earlier = _numbered(f"{holder.name[:120]} (earlier)")
+        set_name(holder, next(one for one in earlier if not challenge.teams.filter(name__iexact=one).exists()))
+    return name.casefold() != TRIAL_TEAM.casefold()
+
+
+def free_name(challenge: Challenge, wanted: str, people: Any = ()) -> str:
+    return next(name for name in _numbered(wanted) if take_name(challenge, name, people))
+
+
+def _numbered(name: str) -> Iterator[str]:
+    return (name if n == 1 else f"{name[:140]} {n}" for n in count(1))
 
 
 def ensure_team(person: Person, challenge: Challenge) -> Team:
-    """The person's team, made as a team of one if they have none."""
+    """The person's team. A newcomer gets the one that the roster gives them, or else a team of one."""
     if team := team_of(person, challenge):
         return team
-    name = free_name(challenge, person.get_username())
-    team = Team.objects.create(challenge=challenge, name=name, founder_id=person.pk)
-    Membership.objects.create(team=team, user_id=person.pk, challenge=challenge)
+    if Departure.objects.filter(team__challenge=challenge, user=person.pk).exists():
+        return seat(person, challenge)
+    roster_name = ""
+    for admission in challenge.admissions.filter(addressed_to(person)).exclude(state=Admission.State.DECLINED):
+        Admission.objects.filter(pk=admission.pk).update(used_by=person.pk)
+        roster_name = roster_name or admission.roster_team
+    team = seat(person, challenge, roster_name)
     for earlier in teams_of_deleted_account(person, challenge):
-        if not Departure.objects.filter(team__challenge=challenge, user=person.pk).exists():  # Only their first team.
-            inherit(team, earlier)
+        inherit(team, earlier)
+    return team
+
+
+def seat(person: Person, challenge: Challenge, roster_name: str = "") -> Team:
+    """Put someone who has no team into the roster's team of that name if it has room, or else into a new one."""
+    team = None
+    if roster_name:
+        hold(f"founding {roster_name.lower()} in {challenge.pk}")
+        made = challenge.teams.filter(roster_name=roster_name, merged_into=None, ban_reason="").order_by("pk")
+        team = next((one for one in made if one.memberships.count() < challenge.team_size), None)
+    if team is None:
+        name = free_name(challenge, roster_name or person.get_username(), [person.pk])
+        team = Team.objects.create(challenge=challenge, name=name, roster_name=roster_name, founder_id=person.pk)
+    Membership.objects.create(team=team, user_id=person.pk, challenge=challenge)
     return team
 
 

@@ -2,17 +2,19 @@ import re
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
 
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import report
 from datajoust_challenges.hosting.forms import EditForm
 from datajoust_challenges.hosting.locks import locked
+from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.services import find_person
 from datajoust_challenges.mail.notices import show_notices
-from datajoust_challenges.teams import admission, members
+from datajoust_challenges.teams import admission, invitations, members
 from datajoust_challenges.teams.admission import Obstacle
 from datajoust_challenges.teams.context import READ, WRITE, challenge_context, challenge_view
 from datajoust_challenges.teams.models import Invitation
@@ -50,6 +52,28 @@ def join(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "teams/join.html", context, status=400 if form.errors else 200)
 
 
+@require_http_methods(READ + WRITE)
+def personal_link(request: HttpRequest, key: str) -> HttpResponse:
+    """Opening it changes nothing, since mail scanners open links too. It shows nothing of the roster."""
+    person = request.user if request.user.is_authenticated else None
+    try:
+        challenge, owner = (found := invitations.linked_by(key)).challenge, invitations.owner_of(found)
+    except Http404:
+        return render(request, "teams/link.html", {"refusal": invitations.DEAD}, status=404)
+    form = Form(request.POST if person and request.method == "POST" else None)
+    is_used_now = person is not None and form.attempt(lambda _: invitations.use_link(person, key))
+    is_theirs = person is not None and (is_used_now or owner == person)
+    if person and is_theirs and challenge.state != Challenge.State.DRAFT:
+        if is_used_now and admission.obstacle(person, challenge) is None:
+            admission.join(person, challenge)
+            messages.success(request, "You are taking part.")
+            return redirect(challenge)
+        return redirect("join", challenge.name)
+    context = {"invited_to": challenge, "form": form, "is_theirs": is_theirs, "has_owner": owner is not None}
+    refusal = invitations.USED if person and owner and not is_theirs else ""
+    return render(request, "teams/link.html", context | {"refusal": refusal}, status=400 if form.errors else 200)
+
+
 @challenge_view(READ + WRITE, needs="account")
 def team_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     person, challenge, team = viewer.person, viewer.challenge, viewer.team
@@ -66,14 +90,14 @@ def team_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect("team", challenge.name)
     if inviting.attempt(lambda data: members.invite(person, challenge, find_person(data["username"]))):
         return redirect("team", challenge.name)
-    invitations = Invitation.objects.filter(user=person.pk, team__challenge=challenge).select_related("team")
+    received = Invitation.objects.filter(user=person.pk, team__challenge=challenge).select_related("team")
     context = challenge_context(request, viewer, "team") | {
         "name": naming.initial["name"],
         "naming": naming,
         "inviting": inviting,
         "members": [one.user for one in team.memberships.select_related("user")] if team else [person],
         "invited": team.invitations.select_related("user") if team else [],
-        "invitations": [(one, members.surplus_picks(person, one)) for one in invitations],
+        "invitations": [(one, members.surplus_picks(person, one)) for one in received],
     }
     return render(request, "teams/team.html", context, status=400 if naming.errors or inviting.errors else 200)
 

@@ -1,8 +1,9 @@
 """Text files, and the one way that a fault in a file's form is reported."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 from datajoust.core.errors import Problem, printable
@@ -63,6 +64,14 @@ def decode(content: bytes) -> str:
     if text.count("\n") > MAX_LINES:
         raise Malformed("too-large", f"the file has more than {MAX_LINES:,} lines")
     return text
+
+
+def decode_export(content: bytes) -> str:
+    """As `decode`, for a file that another system wrote. Blackboard writes UTF-16, and says so with a mark."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        with suppress(UnicodeDecodeError):
+            content = content.decode("utf-16").encode()
+    return decode(content)
 
 
 def unfenced(text: str) -> str:

@@ -30,6 +30,7 @@ from datajoust_challenges.submissions.services import decisions, rescores
 from datajoust_challenges.teams import members as changing
 from datajoust_challenges.teams.models import Admission, Team
 from datajoust_challenges.teams.organizers import announce
+from datajoust_challenges.teams.rosters import import_roster
 from datajoust_challenges.transfers import uploads
 from datajoust_challenges.transfers.models import PublicationRun
 from datajoust_platform.api import api
@@ -79,6 +80,10 @@ ROUTES = {
     **dict.fromkeys(["console-submission", "console-people", "console-team"], (ORGANIZER,) * 2),
     **dict.fromkeys(["console-retry", "console-preview", "console-admission"], (None, ORGANIZER)),
     **dict.fromkeys(["console-remove-announcement", "console-remove-organizer"], (None, ORGANIZER)),
+    **dict.fromkeys(["console-roster", "console-roster-import"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-extensions", "console-extension"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-links", "console-gradebook", "console-export-gradebook"], (ORGANIZER, None)),
+    "console-link": (None, ORGANIZER),
     "console-workers": (ORGANIZER,) * 2,
     **dict.fromkeys(["console-remove-worker", "console-untie"], (None, ORGANIZER)),
     "harvest": (ORGANIZER,) * 2,
@@ -98,6 +103,7 @@ SITE_ROUTES = {
     "import-challenge": (ORGANIZER | {"other-organizer"},) * 2,
     "import": (ORGANIZER, None),  # whose import it is
     "account": (SIGNED_IN, None),
+    "personal-link": (NOBODY, NOBODY),  # with a key that was never made. courses/test_links.py has one that was.
     "tokens": (SIGNED_IN,) * 2,
     **dict.fromkeys(["revoke-token", "held-upload"], (None, SIGNED_IN)),
     **dict.fromkeys(["account-delete", "account_email", "account_change_password"], (SIGNED_IN,) * 2),
@@ -141,6 +147,12 @@ OPERATIONS = {
     **dict.fromkeys(["get_rescoring", "start_rescoring", "abandon_rescoring"], (ORGANIZER, {})),
     **dict.fromkeys(["get_folder", "download_folder"], (ORGANIZER, {})),
     **dict.fromkeys(["list_workers", "remove_worker"], (ORGANIZER, {})),
+    **dict.fromkeys(["list_invitees", "take_back_import", "list_extensions", "get_gradebook"], (ORGANIZER, {})),
+    "invite_participants": (ORGANIZER, {"names": ["ada@example.org"]}),
+    **dict.fromkeys(["replace_personal_link", "withdraw_invitation"], (ORGANIZER, {"who": "007"})),
+    "import_roster": (ORGANIZER, {"text": "name,id\nBo,8"}),
+    "extend_deadline": (ORGANIZER, {"team": "rival", "until": "2999-01-01"}),
+    "take_back_extension": (ORGANIZER, {"team": "rival"}),
     "add_worker": (ORGANIZER, {"digest": "b" * 64}),
     **dict.fromkeys(["list_rounds", "edit_round", "close_round", "reveal_round", "remove_round"], (ORGANIZER, {})),
     "add_round": (ORGANIZER, {"name": "two", "opens": "2999-01-01"}),
@@ -163,6 +175,7 @@ SITE_OPERATIONS = {
     "list_challenges": (PEOPLE, {}),
     "create_from_template": (ORGANIZER | {"other-organizer"}, {"benchmark": "selection"}),
     "get_account": (SIGNED_IN, {}),
+    "use_personal_link": (NOBODY, {}),  # with a key that was never made
     "begin_upload": (SIGNED_IN, {"size": 1}),
     "upload_part": (ORGANIZER, {}),  # whose upload it is
     "get_publication": (ORGANIZER, {}),
@@ -232,6 +245,7 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "entry_id": 1,
         "team_id": submission.team_id,
         "invitation_id": person("participant").invitations.get().pk,
+        "import_id": import_roster(olga, challenge, "name,id\nAda,007").number,
         "admission_id": Admission.objects.create(challenge=challenge, user=person("hopeful"), state="waiting").pk,
         "announcement_id": challenge.announcements.get().pk,
         "user_id": olga.pk,
@@ -347,6 +361,8 @@ def test_another_challenges_console_reaches_nothing_of_this_one(world):
         "console-submission",
         "console-team",
         "console-admission",
+        "console-link",
+        "console-extension",
         "console-remove-announcement",
         "console-remove-organizer",
     ):

@@ -6,7 +6,7 @@ from datajoust_challenges.hosting import locks, rounds
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.ranking.entries import final_picks
 from datajoust_challenges.submissions.services import decisions
-from datajoust_challenges.teams import admission, members
+from datajoust_challenges.teams import admission, invitations, members
 from datajoust_challenges.teams.models import Acceptance
 from datajoust_challenges.teams.organizers import add_organizer, remove_organizer
 from datajoust_platform.accounts.models import User
@@ -163,7 +163,19 @@ def test_an_organizer_renames_a_team_and_removes_a_member(team_up, console, pers
     team = team_up("ada", "bob")
     console("console-team", team.pk, name="Politer")
     console("console-team", team.pk, remove="bob")
-    assert [person(name).memberships.get().team.name for name in ("ada", "bob")] == ["Politer", "bob 2"]
+    assert [person(name).memberships.get().team.name for name in ("ada", "bob")] == ["Politer", "bob"]
+
+
+def test_someone_who_leaves_gets_their_name_back(board, challenge, submit, team_up, person):
+    submit("bob", score=True)
+    change(board.round, closes_at=ago(seconds=0))
+    team_up("ada", "bob"), team_up("ada", "cy")
+    members.rename(person("dee"), challenge, "CY")  # which no board shows
+    with pytest.raises(NotAccepted, match="Another team has that name"):
+        members.rename(person("dee"), challenge, "bob")  # which the closed round does
+    members.leave(person("bob"), challenge)
+    assert person("bob").memberships.get().team.name == "bob"
+    assert standings(board)[0].team == "bob (earlier)"
 
 
 def test_withdrawing_the_invitation_of_someone_who_has_joined_is_refused(challenge, console, with_mail, submit):
@@ -195,7 +207,7 @@ def test_someone_who_left_a_team_gets_nothing_of_it_when_it_merges(left_behind, 
 
 def test_a_ban_reaches_the_earlier_teams_of_its_members_alone(left_behind, board, challenge, person, olga):
     members.leave(person("ada"), challenge)
-    for name, ranked in {"cy": {"ada", "bob 2"}, "ada": {"bob 2"}, "bob": {"ada"}}.items():
+    for name, ranked in {"cy": {"ada (earlier)", "bob"}, "ada": {"bob"}, "bob": {"ada (earlier)"}}.items():
         team = person(name).memberships.get().team
         admission.set_ban(olga, team, "Cheating", banned=True)
         assert {row.team for row in standings(board)} == ranked
@@ -301,7 +313,7 @@ def test_asking_to_join_is_no_invitation(challenge, client, person):
 
 def test_where_anyone_may_ask_an_invitation_is_the_approval(challenge, olga, person, submit):
     admission.join(person("ada"), change(challenge, needs_approval=True))
-    assert [admission.invite(olga, challenge, ["ada", person("bob").username]) for _ in range(2)] == [2, 0]
+    assert [invitations.invite(olga, challenge, ["ada", person("bob").username]) for _ in range(2)] == [2, 0]
     assert submit("ada").state == submit("bob").state == "queued"
 
 

@@ -4,11 +4,13 @@ import re
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.validators import EmailValidator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 
 from datajoust.core.errors import counted
@@ -24,12 +26,11 @@ from datajoust_challenges.hosting.locks import locked
 from datajoust_challenges.hosting.models import Board, unclosed
 from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.submissions.sources import SOURCES, allowance
-from datajoust_challenges.teams import admission, members, organizers
+from datajoust_challenges.teams import admission, invitations, members, organizers
 from datajoust_challenges.teams.context import READ, WRITE
 from datajoust_challenges.teams.models import Acceptance, Admission
+from datajoust_challenges.teams.roster_files import bare_address
 from datajoust_challenges.teams.views import NameForm
-
-MAX_INVITED_AT_ONCE = 2000
 
 
 class InviteForm(Form):
@@ -42,11 +43,10 @@ class InviteForm(Form):
     )
 
     def clean_names(self) -> list[str]:
-        # Address books give "Ada Lovelace <ada@example.org>".
-        parts = [part.rpartition("<")[2].rstrip("> \t\r") for part in re.split(r"[,;\n]", self.cleaned_data["names"])]
+        parts = [bare_address(part) for part in re.split(r"[,;\n]", self.cleaned_data["names"])]
         names = [name for part in parts for name in part.split()]
-        if len(names) > MAX_INVITED_AT_ONCE:
-            raise forms.ValidationError(f"Invite at most {MAX_INVITED_AT_ONCE:,} at once.")
+        if len(names) > invitations.MAX_AT_ONCE:
+            raise forms.ValidationError(f"Invite at most {invitations.MAX_AT_ONCE:,} at once.")
         for name in names:
             if "@" in name:
                 EmailValidator("%(value)s is not an e-mail address.")(name)
@@ -73,11 +73,13 @@ def people(console: Console) -> HttpResponse:
     inviting = InviteForm(console.posted("names"))
     adding = OrganizerForm(console.posted("username"))
     events = console.own_events()
-    if inviting.attempt(lambda data: admission.invite(by, challenge, data["names"])):
+    if inviting.attempt(lambda data: invitations.invite(by, challenge, data["names"])):
         new = inviting.outcome
         rest = len({name.lower() for name in inviting.cleaned_data["names"]}) - new
         said = f"{new:,} invited, and {rest:,} had been already." if rest > 0 else "They are invited."
-        return console.done(said, new, "They had all been invited or admitted already.")
+        said += "" if settings.MAIL_IS_CONFIGURED else " This site sends no e-mail, so hand out the personal links."
+        links = reverse("console-roster", args=[challenge.name])
+        return console.done(said, new, "They had all been invited or admitted already.", to=links)
     if adding.attempt(lambda data: organizers.add_organizer(by, challenge, services.find_person(data["username"]))):
         return console.done("The organizer is added.", events.exists(), "They are an organizer already.")
     teams = challenge.teams.filter(is_baseline=False, is_trial=False)
@@ -88,7 +90,7 @@ def people(console: Console) -> HttpResponse:
     teams = teams.annotate(sent=sent).prefetch_related("memberships__user").order_by("name")
     teamless = challenge.admissions.exclude(user__memberships__challenge=challenge).select_related("user")
     is_waiting, admissions = Q(state=Admission.State.WAITING), teamless.order_by("pk")
-    lists = {"waiting": admissions.filter(is_waiting), "decided": admissions.exclude(is_waiting)}
+    lists = {"waiting": admissions.filter(is_waiting), "decided": admissions.exclude(is_waiting).exclude(user=None)}
     return console.show("people", inviting=inviting, adding=adding, page=page_of(console.request, teams), **lists)
 
 

@@ -1,6 +1,7 @@
 """What organizers do to a challenge. Each module here has the methods of one topic."""
 
 from datajoust.client.organizing.archives import Archives
+from datajoust.client.organizing.course import Course
 from datajoust.client.organizing.lifecycle import Lifecycle
 from datajoust.client.organizing.rounds import Rounds
 from datajoust.client.organizing.tracks import Tracks
@@ -12,6 +13,7 @@ class Organizing(
     Rounds,
     Tracks,
     Archives,
+    Course,
     Workers,
 ):
     """Each method is a verb of `datajoust organize`."""

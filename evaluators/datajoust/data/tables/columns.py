@@ -77,11 +77,17 @@ class ColumnTable:
 
 
 def read_table(
-    text: str, key_names: Sequence[str], max_rows: int | None = None, *, verbatim: bool = False
+    text: str,
+    key_names: Sequence[str],
+    max_rows: int | None = None,
+    *,
+    verbatim: bool = False,
+    faults: list[Malformed] | None = None,
 ) -> ColumnTable:
     """The table under the line that names a key column. Reading stops after `max_rows`.
 
     A cell stays text, and loses only its padding and, unless `verbatim`, the apostrophes that `write_safe_table` adds.
+    Given `faults`, a line with too many cells is noted there and left out, instead of ending the reading.
     """
     plain = str if verbatim else unguarded
     table = TextTable(text, key_names, titles_are_narrower=True)
@@ -98,7 +104,10 @@ def read_table(
     columns: list[list[str]] = [[] for _ in range(width)]
     for line in islice(table.body(), max_rows):
         if len(line.cells) > width:
-            raise table.too_wide(line)
+            if faults is None:
+                raise table.too_wide(line)
+            faults.append(table.too_wide(line))
+            continue
         if len(lines) * width > MAX_CELLS:
             raise Malformed("too-large", f"the file has more than {MAX_CELLS:,} cells")
         lines.append(line.number)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -205,6 +205,15 @@ def write_table(header: Sequence[str], rows: Sequence[Sequence[object]], separat
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows([header, *rows])
     return text.getvalue().encode()
+
+
+def write_spreadsheet(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """For a person to open: no text in it runs as a formula, and a mark tells Excel that it is UTF-8."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")
 
 
 def guarded(cell: str) -> str:

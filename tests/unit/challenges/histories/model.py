@@ -14,6 +14,7 @@ class Team:
     banned_with: list = field(default_factory=list)  # its members' earlier teams
     merged_into: "Team | None" = None
     last_member: str = ""  # once it has merged
+    extended: bool = False  # while its extension runs
 
 
 @dataclass(eq=False)
@@ -40,7 +41,7 @@ class Model:
     team_size: int
     version: int = 0
     day: int = 0
-    closed: bool = False
+    closed: bool = False  # The round's own deadline has passed.
     reviewing: bool = False
     revealed: bool = False
     teams: list = field(default_factory=list)
@@ -51,6 +52,16 @@ class Model:
 
     def team_of(self, person):
         return next((team for team in self.teams if person in team.members), None)
+
+    def is_closed_for(self, team):
+        return self.closed and not team.extended
+
+    @property
+    def ended(self):
+        return self.closed and not any(team.extended for team in self.teams)
+
+    def may_extend(self, team):
+        return not team.merged_into and not self.reviewing and not self.revealed
 
     def teams_of(self, person):
         own = self.team_of(person)
@@ -77,13 +88,15 @@ class Model:
     def surplus(self, person, new):
         """The picks that they bring, and how many of those there is no room for."""
         old = self.team_to_be(person)
-        brought = [] if self.closed or len(old.members) > 1 else self.chosen(old)
+        brought = [] if self.is_closed_for(old) or self.is_closed_for(new) or len(old.members) > 1 else self.chosen(old)
         return brought, min(len(brought), len(brought) + len(self.chosen(new)) - self.final_picks)
 
     def may_accept(self, person, new):
         spent = [{one for one in team.spent if not one.uses_grant} for team in (self.team_to_be(person), new)]
         most = min(self.per_round, self.per_day * (self.day + 1))
-        is_within_quota = self.closed or not spent[0] or len(spent[0] | spent[1]) <= most
+        if self.is_closed_for(self.team_to_be(person)) != self.is_closed_for(new):
+            return False
+        is_within_quota = self.is_closed_for(new) or not spent[0] or len(spent[0] | spent[1]) <= most
         return self.may_join(person) and not new.banned and len(new.members) < self.team_size and is_within_quota
 
     def accept(self, person, new):
@@ -95,9 +108,10 @@ class Model:
         if not old.members:
             old.merged_into, old.last_member, old.invited = new, person, set()
             self.hand_over()
+            old.extended = False
 
     def hand_over(self):
-        for old in [] if self.closed else self.teams:
+        for old in (team for team in self.teams if not self.is_closed_for(team)):
             new = old
             while new.merged_into:
                 new = new.merged_into
@@ -140,8 +154,8 @@ class Model:
         return max(0, self.per_day - days.count(self.day)), max(0, self.per_round - len(days)), extra
 
     def may_submit(self, person):
-        today, this_round, extra = self.left(self.team_to_be(person))
-        return self.may_join(person) and not self.closed and bool((today and this_round) or extra)
+        today, this_round, extra = self.left(team := self.team_to_be(person))
+        return self.may_join(person) and not self.is_closed_for(team) and bool((today and this_round) or extra)
 
     def chosen(self, team):
         return [one for one in self.of(team) if one.chosen and not one.disqualified]
@@ -149,7 +163,7 @@ class Model:
     def may_pick(self, submission, wanted):
         others = [one for one in self.chosen(submission.team) if one is not submission]
         has_room = not submission.disqualified and len(others) < self.final_picks
-        return not self.closed and not submission.team.banned and (has_room or not wanted)
+        return not self.is_closed_for(submission.team) and not submission.team.banned and (has_room or not wanted)
 
     def score(self, submission, split):
         return self.scores[self.version][submission.content][split]

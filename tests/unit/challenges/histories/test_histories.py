@@ -41,7 +41,7 @@ from datajoust_challenges.submissions.ranking.entries import final_picks
 from datajoust_challenges.submissions.services import decisions, rescores, rollbacks
 from datajoust_challenges.submissions.sources import allowance, source_of
 from datajoust_challenges.submissions.uploads import About
-from datajoust_challenges.teams import admission
+from datajoust_challenges.teams import admission, extensions
 from datajoust_challenges.teams import members as changing
 from datajoust_challenges.teams.models import Invitation, Membership, Team
 from datajoust_challenges.teams.viewer import Viewer
@@ -56,6 +56,7 @@ CONTENTS = [id_list(range(start, start + count)) for start in (0, 30, 60) for co
     id_list([2, 1, 0])
 ]
 SPLITS = ("public", "private")
+EXTENSION = timedelta(days=60)  # more than a history can wait a day at a time
 taken = Counter()  # steps that the site allowed, by service
 people, contents, anything = st.sampled_from(NAMES), st.integers(0, len(CONTENTS) - 1), st.integers(0, 59)
 
@@ -209,7 +210,7 @@ class History(RuleBasedStateMachine):
         ):
             one.chosen = wanted
 
-    @precondition(lambda self: not self.model.closed)
+    @precondition(lambda self: not self.model.ended)
     @rule(number=anything, count=st.integers(1, 2))
     def grant(self, number, count):
         team = one_of(self.model.teams, number)
@@ -218,7 +219,7 @@ class History(RuleBasedStateMachine):
         ):
             team.granted += count
 
-    @precondition(lambda self: not self.model.closed)
+    @precondition(lambda self: not self.model.ended)
     @rule()
     def wait_a_day(self):
         self.clock.shift(timedelta(days=1))
@@ -267,6 +268,33 @@ class History(RuleBasedStateMachine):
         if goes_on and self.model.finalists:
             self.begin_the_review()
 
+    @precondition(lambda self: self.model.closed)
+    @rule(number=anything, content=st.none() | contents)
+    def extend(self, number, content):
+        team = one_of(self.model.teams, number)
+        arguments = (self.olga, Team.objects.get(pk=team.id), self.board.round, timezone.now() + EXTENSION)
+        team.extended |= succeeds(self.model.may_extend(team), confirming, extensions.extend, *arguments)
+        if team.members and content is not None:
+            self.submit(min(team.members), content)
+
+    def extended(self):
+        return [team for team in self.model.teams if team.extended]
+
+    @precondition(extended)
+    @rule(number=anything)
+    def take_back_an_extension(self, number):
+        team = one_of(self.extended(), number)
+        succeeds(True, confirming, extensions.take_back, self.olga, Team.objects.get(pk=team.id), self.board.round)
+        team.extended = False
+
+    @precondition(extended)
+    @rule()
+    def wait_out_the_extensions(self):
+        self.clock.shift(EXTENSION)
+        self.model.day += EXTENSION.days
+        for team in self.extended():
+            team.extended = False
+
     @precondition(lambda self: self.model.closed and not self.model.revealed)
     @rule()
     def open_again(self):
@@ -290,8 +318,9 @@ class History(RuleBasedStateMachine):
         periods.advance_reviews()
         self.work()
         periods.advance_reviews()
-        self.model.reviewing = True
-        self.model.enter_finalists(self.model.teams)
+        if self.model.ended:
+            self.model.reviewing = True
+            self.model.enter_finalists(self.model.teams)
 
     def reviewed(self, *outcomes):
         is_open = self.model.reviewing and not self.model.revealed
@@ -346,7 +375,7 @@ class History(RuleBasedStateMachine):
     @precondition(lambda self: self.model.closed and self.model.reviewing == bool(self.model.finalists))
     @rule()
     def reveal(self):
-        is_allowed = not self.model.revealed and self.model.may_reveal()
+        is_allowed = self.model.ended and not self.model.revealed and self.model.may_reveal()
         self.model.revealed |= succeeds(is_allowed, confirming, rounds.reveal_now, self.olga, self.board.round)
 
     @invariant()
@@ -375,7 +404,7 @@ class History(RuleBasedStateMachine):
         members = {name: team.id for team in self.model.teams for name in team.members}
         assert dict(Membership.objects.values_list("user__username", "team")) == members
         board = self.board
-        for team in [] if self.model.closed else [team for team in self.model.teams if team.members]:
+        for team in [team for team in self.model.teams if team.members and not self.model.is_closed_for(team)]:
             left = allowance(Team(pk=team.id), board, timezone.now())
             assert (left.today, left.this_round, left.extra) == self.model.left(team)
 
@@ -428,6 +457,8 @@ def test_the_site_keeps_its_rules_through_any_history(db, sent, person, tmp_path
             "leave",
             "set_pick",
             "grant",
+            "extend",
+            "take_back",
             "decide",
             "submit_fix",
             "sign_off",

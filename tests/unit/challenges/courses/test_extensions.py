@@ -1,0 +1,182 @@
+import csv
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.console.gradebook import gradebook
+from datajoust_challenges.harvest.services import obstacle
+from datajoust_challenges.hosting.models import Board, SpentFile
+from datajoust_challenges.hosting.reveals import note_spent
+from datajoust_challenges.leaderboards.services import board_rows
+from datajoust_challenges.review.models import Review
+from datajoust_challenges.review.periods import advance_reviews
+from datajoust_challenges.submissions.services import decisions
+from datajoust_challenges.submissions.sources import allowance, largest_upload_to
+from datajoust_challenges.teams import admission, extensions
+from datajoust_challenges.teams.viewer import Viewer
+from datajoust_worker.tasks import run_queued_here
+from tests.support.pages import form_on
+from tests.support.site import change, confirmation_in
+
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+
+
+@pytest.fixture
+def clock():
+    with time_machine.travel(timezone.now()) as travelling:
+        yield travelling
+
+
+@pytest.fixture
+def round_(board, clock):
+    """It closes in an hour, and is to be revealed an hour later."""
+    return change(board.round, closes_at=timezone.now() + HOUR, reveal_at=timezone.now() + 2 * HOUR)
+
+
+@pytest.fixture
+def extend(challenge, round_, olga, person):
+    def give(name, length=3 * DAY):
+        extensions.extend(olga, team := admission.join(person(name), challenge), round_, timezone.now() + length)
+        return team
+
+    return give
+
+
+def current(board):
+    return Board.objects.get(pk=board.pk)
+
+
+def test_only_the_team_goes_on_after_the_deadline(board, round_, clock, extend, submit, person, client, team_up):
+    change(round_, per_day=1)
+    early, team = submit("bob").submission, extend("ada")
+    clock.shift(3 * HOUR)
+    late = submit("ada").submission
+    decisions.set_pick(person("ada"), late, picked=True)
+    assert allowance(team, current(board), timezone.now()).renews_in_time
+    assert largest_upload_to(pk=board.pk) > 0
+    for refused in (
+        lambda: submit("bob"),
+        lambda: submit("newcomer"),
+        lambda: decisions.set_pick(person("bob"), early, picked=True),
+        lambda: decisions.cancel(person("bob"), early),
+        lambda: team_up("ada", "bob"),
+    ):
+        with pytest.raises(NotAccepted, match="has closed"):
+            refused()
+    for name in ("ada", "bob"):
+        client.force_login(person(name))
+        page = client.get("/challenges/pets/submit/").text
+        assert ("Upload and score" in page, "Your team has until" in page) == (name == "ada",) * 2
+    clock.shift(3 * DAY)
+    with pytest.raises(NotAccepted, match="has closed"):
+        submit("ada")
+
+
+def test_all_that_tells_of_private_scores_waits_for_the_last_extension(board, round_, clock, extend, submit, client):
+    def shown():
+        note_spent()
+        private = client.get(board.get_absolute_url() + "leaderboard.csv?split=private").status_code == 200
+        cited = "@misc" in client.get(board.get_absolute_url()).text
+        return {private, cited, SpentFile.objects.exists(), not obstacle(current(board))}
+
+    submit("bob", score=True)
+    extend("ada", DAY), extend("cy", 2 * DAY)
+    for _ in range(2):
+        clock.shift(DAY - HOUR)
+        assert shown() == {False}
+    during = timezone.now()
+    clock.shift(3 * HOUR)
+    assert shown() == {True}
+    assert client.get(board.get_absolute_url(), {"split": "private", "at": during.isoformat()}).status_code == 404
+    with pytest.raises(NotAccepted, match="has been revealed"):
+        extend("ada")
+
+
+def test_finalists_are_named_only_after_the_last_extension(round_, clock, extend, submit):
+    change(round_, finalists=2, reveal_at=None)
+    submit("bob", score=True)
+    extend("ada", DAY)
+    for has_begun in (False, True):
+        clock.shift(DAY - HOUR)
+        advance_reviews()
+        assert Review.objects.exists() == has_begun
+    with pytest.raises(NotAccepted, match="has begun"):
+        extend("ada")
+
+
+def test_an_extension_is_given_and_taken_back_in_the_console(board, round_, clock, submit, console):
+    change(round_, zone="Asia/Tokyo", reveal_at=None)
+    team = submit("ada").submission.team
+    clock.shift(3 * HOUR)
+    form, typed = form_on(console("console-extensions"), "Extend"), {"team": team.pk, "until_0": "2999-01-01"}
+    assert "must be in the future" in form.send(team=team.pk, until_0="2001-01-01").text
+    asked = form.send(**typed)
+    assert "may have seen what the close showed" in asked.text
+    form.send(**typed, confirmed=confirmation_in(asked))
+    assert f"{current(board).round.ends_at:%Y-%m-%d %H:%M}" == "2999-01-01 14:59"
+    assert "took back the extension" in console("console-extension", round_.name, team.pk, go="").text
+    assert current(board).round.has_closed
+    assert "It was so already" in console("console-extension", round_.name, team.pk, go="").text
+
+
+def test_a_used_extension_ends_and_a_reveal_that_it_held_up_is_confirmed(board, round_, clock, extend, submit, olga):
+    team = extend("ada")
+    clock.shift(3 * HOUR)
+    submit("ada", score=True)
+    with pytest.raises(NeedsConfirmation, match="shows the private scores") as asked:
+        extensions.take_back(olga, team, round_)
+    assert not current(board).round.is_revealed
+    extensions.take_back(olga, team, round_, asked.value.token)
+    assert (current(board).round.is_revealed, [row.team for row in board_rows(current(board))]) == (True, ["ada"])
+
+
+def test_an_extension_stays_with_its_team_in_a_merger(board, extend, team_up):
+    extend("ada")
+    team_up("bob", "ada")
+    assert current(board).round.extended_to is None
+
+
+def test_the_gradebook_has_everyone_and_agrees_with_the_board(
+    board, round_, clock, enrol, listed, accept, extend, submit, console, olga, challenge, person
+):
+    enrol("=Ada(),001,,Red", "Bo,002,,Red", "Cy,003,,", "Dee,004,,", "Eve,005,,", "Fay,006,,Red", "Gil,007,,")
+    links = dict(zip(("ada", "bo", "cy", "dee", "eve", "fay", "gil"), listed().values(), strict=True))
+    for name in ("ada", "bo", "cy", "dee", "gil"):
+        accept(name, links[name].link)
+    change(challenge, state="public")
+    submit("ada", range(30)), submit("guest", range(3)), submit("gil", [999])
+    extend("cy")
+    assert gradebook(Viewer(olga, challenge), current(board)).split == "public"
+    clock.move_to(round_.closes_at + timedelta(minutes=89, seconds=30))
+    accept("fay", links["fay"].link)
+    submit("cy", range(12))
+    run_queued_here()
+    clock.shift(3 * DAY)
+
+    rows = list(csv.DictReader(console("console-export-gradebook").text.lstrip("\ufeff").splitlines()))
+    assert [(row["id"], row["team"], row["status"], row["minutes_late"]) for row in rows] == [
+        ("001", "Red", "ranked", "0"),
+        ("002", "Red", "ranked", "0"),
+        ("003", "cy", "ranked", "90"),
+        ("004", "dee", "sent nothing", ""),
+        ("005", "", "not signed up", ""),
+        ("006", "Red", "joined after the deadline", ""),
+        ("007", "gil", "no score", ""),
+        ("", "guest", "ranked", "0"),
+    ]
+    assert rows[0]["name"] == "'=Ada()"
+    shown = console.client.get(board.get_absolute_url() + "leaderboard.json?split=private").json()
+    baselines = [one["score"] for one in shown if one["baseline"]]
+    for row in (row for row in rows if row["status"] == "ranked"):
+        [one] = [one for one in shown if one["team"] == row["team"]]
+        numbers = [float(row[name]) for name in ("rank", "score", "interval_low", "interval_high", "baselines_beaten")]
+        assert numbers == [
+            one["rank"],
+            one["score"],
+            *one["interval"],
+            sum(one["score"] > score for score in baselines),
+        ]
+    assert (len(baselines) > 0, "Not on the roster" in console("console-gradebook").text) == (True, True)

@@ -1,0 +1,146 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from datajoust import InvalidChallenge
+from datajoust.data.text import decode_export
+from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.teams import members, rosters
+from datajoust_challenges.teams.roster_files import read_roster
+from tests.support.pages import form_on, stored_rows
+from tests.support.site import change
+
+ADA = {"name": "Ada Lovelace", "student_id": "007", "email": "ada@uni.edu"}
+CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Homework 1 (501)
+,,,,,Manual Posting
+    Points Possible,,,,,10.00
+"Lovelace, Ada",8811,007,ada@uni.edu,CS 1,9.00
+"Student, Test",8899,,0f3a,CS 1,
+"""
+BLACKBOARD = """"Last Name"\t"First Name"\t"Username"\t"Student ID"\t"Last Access"\r
+"Lovelace"\t"Ada"\t"alove"\t"007"\t""\r
+"Olga_PreviewUser"\t"Olga"\t"olga_previewuser"\t""\t""\r
+"""
+EXPORTS = {
+    "canvas": (CANVAS.encode(), ADA | {"name": "Lovelace, Ada"}),
+    "blackboard": (BLACKBOARD.encode("utf-16"), {"name": "Ada Lovelace", "student_id": "007"}),
+    "moodle": (
+        b'\xef\xbb\xbf"First name",Surname,"ID number","Email address",Groups\nAda,Lovelace,007,ada@uni.edu,Red\n',
+        ADA | {"roster_team": "Red"},
+    ),
+    "spreadsheet": (
+        b"Class list;;\r\nSpring;;\r\n;;\r\nSTUDENT ID;Full name;E-Mail\r\n007; Ada  Lovelace;Ada@Uni.edu\r\n;;\r\n",
+        ADA,
+    ),
+    "guarded zeros": (b'id,name,email\n"=""007""",Ada Lovelace,mailto:ada@uni.edu\n', ADA),
+    "name as the last name": (b"Vorname;Name;Matrikelnummer;E-Mail\nAda;Lovelace;007;ada@uni.edu\n", ADA),
+    "addresses alone": (b"email\nada@uni.edu\n", {"email": "ada@uni.edu"}),
+    "a name that looks missing": (b"first name,last name,id\nLi,Na,7.0\n", {"name": "Li Na", "student_id": "7"}),
+}
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize(("content", "expected"), EXPORTS.values(), ids=EXPORTS)
+def test_a_roster_is_read_as_it_was_exported(content, expected):
+    roster = read_roster(decode_export(content))
+    assert (list(roster.people.values()), roster.faults) == ([expected], [])
+
+
+def test_every_bad_line_is_named_at_once_and_nothing_is_imported(challenge, enrol, listed):
+    change(challenge, team_size=1)
+    lines = ["Ada,007,ada@uni.edu,Red", "Bo,2,bo@,", "Cy,,,", "Dee,7,,", "Eve,5,ADA@uni.edu,", "Fay,1.2E+11,,"]
+    lines += ["Gil, Jr.,8,gil@uni.edu,Blue", "Hal,9,,red", f"Ian,10,,{'x' * 61}", ",Total: 9,,"]
+    with pytest.raises(InvalidChallenge) as refusal:
+        enrol(*lines)
+    rules = ["email", "no-id", "repeated", "repeated", "rounded-id", "columns", "team-size", "team", "no-name"]
+    assert [(one.line, one.rule) for one in refusal.value.problems] == list(enumerate(rules, 3))
+    assert listed() == {}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"name,grade\nAda,1\n", "no line names a column"),
+        (b"name,id\n", "nobody under the header"),
+        (b"name,id\nZo\xeb,1\n", "not UTF-8"),
+        (b"id\n" + b"\n".join(b"%d" % number for number in range(2001)), "at most 2,000"),
+    ],
+    ids=["header", "empty", "encoding", "size"],
+)
+def test_a_file_that_is_no_roster_is_refused_with_its_cause(console, content, cause):
+    page = console("console-roster", file=SimpleUploadedFile("class.csv", content))
+    assert (page.status_code, cause in page.text) == (400, True)
+
+
+def test_the_preview_changes_nothing_and_a_second_import_neither(console, listed):
+    def preview():
+        return console("console-roster", file=SimpleUploadedFile("class.csv", CANVAS.encode()))
+
+    before, page = stored_rows(), preview()
+    assert (stored_rows() == before, "Lovelace, Ada" in page.text, "line 2, 3, 5" in page.text) == (True,) * 3
+    assert "1 added" in form_on(page, "Import").send().text
+    assert listed()["007"].email == "ada@uni.edu"
+    assert "0 added, 0 updated, 0 removed, 1 unchanged" in preview().text
+
+
+def test_imports_update_and_remove_and_are_taken_back_in_turn(challenge, olga, enrol, listed):
+    first = enrol("Ada,007,,", "Bo,2,bo@uni.edu,", "Cy,3,,")
+    before = listed()
+    assert "kept on the roster: Bo, Cy" in enrol("Ada,7,,").notes[0]
+    second = enrol("Ada L.,7,ada@uni.edu,Red", "Bo,22,bo@uni.edu,", "Dee,4,,", replace=True)
+    assert second.summary == "1 added, 2 updated, 1 removed, 0 unchanged"
+    assert (list(listed()), listed()["007"].link) == (["007", "22", "4"], before["007"].link)
+    with pytest.raises(NotAccepted, match="later import"):
+        rosters.take_back_import(olga, challenge, first.number)
+    rosters.take_back_import(olga, challenge, second.number)
+    assert listed() == before
+    with pytest.raises(NotAccepted, match="taken back already"):
+        rosters.take_back_import(olga, challenge, second.number)
+    rosters.take_back_import(olga, challenge, first.number)
+    assert listed() == {}
+
+
+def test_taking_back_warns_of_those_who_have_joined(challenge, olga, enrol, listed, accept):
+    number = enrol("Ada,1,,").number
+    accept("ada", listed()["1"].link)
+    with pytest.raises(NeedsConfirmation, match="ban their teams: ada"):
+        rosters.take_back_import(olga, challenge, number)
+
+
+def test_only_new_addresses_are_written_to(challenge, enrol, with_mail, listed):
+    enrol("Ada,1,wrong@uni.edu,", "Bo,2,bo@uni.edu,", dry_run=True)
+    enrol("Ada,1,wrong@uni.edu,", "Bo,2,bo@uni.edu,")
+    wrong = listed()["1"].link
+    enrol("Ada,1,ada@uni.edu,", "Bo,2,bo@uni.edu,")
+    assert [one.address for one in challenge.letters.order_by("pk")] == ["wrong@uni.edu", "bo@uni.edu", "ada@uni.edu"]
+    assert listed()["1"].link != wrong
+
+
+def test_people_join_the_roster_s_team_whatever_it_is_called_by_then(challenge, enrol, listed, accept, person):
+    enrol("Ada,1,,Red", "Bo,2,,RED", "Cy,3,,")
+    links = {key: one.link for key, one in listed().items()}
+    accept("ada", links["1"])
+    members.rename(person("ada"), challenge, "Rubies")
+    accept("cy", links["3"])
+    members.rename(person("cy"), challenge, "Red")
+    accept("bo", links["2"])
+    assert [one.team for one in listed().values()] == ["Rubies", "Rubies", "Red"]
+    members.leave(person("bo"), challenge)
+    assert listed()["2"].team == "bo"
+
+
+def test_a_later_import_moves_those_who_have_sent_nothing(challenge, olga, enrol, listed, accept, submit):
+    enrol("Ada,1,,", "Bo,2,,", "Cy,3,,")
+    for name, one in zip(("ada", "bo", "cy"), listed().values(), strict=True):
+        accept(name, one.link)
+    submit("cy")
+    done = enrol("Ada,1,,Red", "Bo,2,,Red", "Cy,3,,Red")
+    assert ([one.team for one in listed().values()], done.notes[0][-4:]) == (["Red", "Red", "cy"], " cy.")
+    rosters.take_back_import(olga, challenge, done.number)
+    assert [one.team for one in listed().values()] == ["ada", "bo", "cy"]
+
+
+def test_a_participant_sees_nothing_of_the_roster(challenge, enrol, listed, accept, client):
+    enrol("Ada Lovelace,90210,ada@uni.edu,")
+    pages = [client.get(link := listed()["90210"].link), joined := accept("ada", link)]
+    pages += [joined.client.get(challenge.get_absolute_url() + tab) for tab in ("team/", "leaderboard/", "submit/")]
+    assert not any(word in page.text for page in pages for word in ("Lovelace", "90210", "ada@uni.edu"))
