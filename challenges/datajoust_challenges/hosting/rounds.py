@@ -139,7 +139,7 @@ def apply_round(
     if was_revealed and changed & FIXED_BY_A_REVEAL:
         raise NotAccepted(f"{round_.title} has been revealed, so its times, tracks and final picks cannot change.")
     has_reopened = had_closed and not round_.is_past_deadline
-    if has_reopened and existing and _is_about_to_be_revealed(existing):
+    if has_reopened and existing and is_about_to_be_revealed(existing):
         raise NotAccepted(f"The private scores of {round_.title} are about to be shown, so it stays closed.")
     round_saved.send(Round, round_=round_, changed=changed, has_reopened=has_reopened)
     if {"final_picks", "closes"}.intersection(changed) and existing:  # The close decides which ratings count.
@@ -150,7 +150,7 @@ def apply_round(
     return round_
 
 
-def _is_about_to_be_revealed(round_: Round) -> bool:
+def is_about_to_be_revealed(round_: Round) -> bool:
     moment = round_.revealed_at
     return moment is not None and moment <= timezone.now() + REVEAL_MARGIN and round_.has_entries()
 

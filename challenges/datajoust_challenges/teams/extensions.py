@@ -1,6 +1,6 @@
 """Giving one team more time in a round, and taking it back."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from django.db import transaction
 from django.urls import reverse
@@ -9,10 +9,11 @@ from django.utils import timezone
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
+from datajoust_challenges.hosting.consequences import in_words
 from datajoust_challenges.hosting.locks import organizing
 from datajoust_challenges.hosting.models import Round
 from datajoust_challenges.hosting.reveals import guarding_reveals
-from datajoust_challenges.hosting.rounds import ClosesTooEarly
+from datajoust_challenges.hosting.rounds import ClosesTooEarly, is_about_to_be_revealed
 from datajoust_challenges.hosting.signals import note_change, round_saved
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.models import Extension, Team
@@ -27,19 +28,23 @@ def extend(by: Person, team: Team, round_: Round, until: datetime, reason: str =
         if round_.extensions.filter(team=team, until=until).exists():
             return
         _require_unrevealed(round_)
+        if is_about_to_be_revealed(round_):
+            raise NotAccepted(f"The private scores of {round_} are about to be shown, so its deadlines cannot change.")
         if Team.objects.filter(pk=team.pk, merged_into__isnull=False).exists():
             raise NotAccepted(f"{team} has merged into another team. Give the extension to that one.")
         if round_.closes_at is None:
             raise NotAccepted(f"{round_} has no deadline to extend.")
-        if until <= (earliest := max(round_.closes_at, timezone.now())):
-            which = "be in the future" if round_.is_past_deadline else f"be after the deadline, {_written(earliest)}"
-            raise NotAccepted(f"An extension's end must {which}.")
+        if until <= timezone.now():
+            raise NotAccepted("An extension's end must be in the future.")
+        if until <= round_.closes_at:
+            raise NotAccepted(f"An extension must end after the deadline, {in_words(round_.closes_at, round_.zone)}.")
         if round_.has_closed:
             warnings.append(_REOPENS.format(round=round_, team=team))
         Extension.objects.update_or_create(round=round_, team=team, defaults={"until": until})
         _follow(round_)
-        record(by, challenge, Action.EXTENDED, f"{round_} until {_written(until)}", team=team, reason=reason)
-        _tell(team, round_, "Your team has an extension", f"For your team, {round_} closes at {_written(until)}.")
+        end = in_words(until, round_.zone)
+        record(by, challenge, Action.EXTENDED, f"{round_} until {end}", team=team, reason=reason)
+        _tell(team, round_, "Your team has an extension", f"For your team, {round_} closes on {end}.")
 
 
 def take_back(by: Person, team: Team, round_: Round, confirmed: str = "") -> None:
@@ -92,7 +97,3 @@ def _follow(round_: Round) -> None:
 def _tell(team: Team, round_: Round, subject: str, body: str) -> None:
     path = f"{reverse('submit', args=[team.challenge.name])}?round={round_.name}"
     write_to(addresses_of(team.memberships.values_list("user", flat=True)), team.challenge, subject, body, path)
-
-
-def _written(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

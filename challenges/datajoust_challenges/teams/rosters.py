@@ -67,7 +67,7 @@ def import_roster(
                 challenge=challenge, added=[one.pk for one in added], replaced=replaced
             )
             record(by, challenge, Action.ROSTER_IMPORTED, f"{stored}: {done.summary}")
-            done.number = None if dry_run else stored.pk
+            done.changed, done.number = (False, None) if dry_run else (True, stored.pk)
         if dry_run:  # A preview that does the work cannot differ from it.
             transaction.set_rollback(True)
     return done

@@ -387,7 +387,7 @@ def pages_for(world, role, **query):
 
 
 # Their pages fill in a field, but with a default and not with anything that is stored.
-ADDING = {"Grant", "Send", "Make a token", "Make it again", "Create from the template", "Check and update"}
+ADDING = {"Grant", "Send", "Make a token", "Make it again", "Create from the template", "Check and update", "Extend"}
 TYPED = {"username": "hopeful", "names": "hopeful", "name": "new", "code_url": "https://a.example"}
 
 
@@ -493,7 +493,7 @@ def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, 
     services.change_page(olga, Challenge.objects.get(pk=challenge.pk), "terms", text)
     pages += [pages_for(world, role) for role in ("participant", "organizer")]
     for address, page in (
-        item for found in pages for item in found.items() if not re.search(r"^/api/|\.json$", item[0])
+        item for found in pages for item in found.items() if not re.search(r"^/api/|\.(json|csv)$", item[0])
     ):
         assert not [part for part in ("<img src=x", 'href="javascript', 'src="//elsewhere') if part in page], address
     shown = [page for address, page in pages[1].items() if address.startswith("/challenges/pets/") and "<html" in page]

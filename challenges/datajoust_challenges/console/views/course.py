@@ -73,7 +73,7 @@ def roster(console: Console) -> HttpResponse:
     if form.attempt(run):
         if form.cleaned_data["file"]:
             return console.show("roster_preview", preview=form.outcome, sent=form.cleaned_data)
-        return console.done(f"The roster is imported: {form.outcome.summary}.", form.outcome.changes)
+        return console.done(f"The roster is imported: {form.outcome.summary}.", form.outcome.changed)
     invitees = invitations.invitees(challenge, site_address(request))
     return console.show(
         "roster",

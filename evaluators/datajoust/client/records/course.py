@@ -46,7 +46,8 @@ class RosterChange(Answer):
 
 
 class RosterChanges(Answer):
-    number: int | None = None  # of the import. Null for a preview, and where nothing changed.
+    changed: bool = False  # It is not, by a preview.
+    number: int | None = None  # of the import, if it changed anything
     columns: list[str]  # the headings that were read
     changes: list[RosterChange]
     unchanged: int
