@@ -17,7 +17,7 @@ from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions import visibility
 from datajoust_challenges.submissions.models import LISTED, Breakdown, Evaluation, Score, Submission
 from datajoust_challenges.submissions.ranking.entries import final_picks
-from datajoust_challenges.teams.deadlines import members_in
+from datajoust_challenges.teams.deadlines import usernames_in
 from datajoust_challenges.teams.viewer import Viewer
 
 # Details have keys of each benchmark's choosing, so the JSON is searched as text, which both databases write alike.
@@ -142,9 +142,7 @@ def standings_file(viewer: Viewer, kind: str) -> HttpResponse:
 
 def _standing_rows(viewer: Viewer) -> Iterator[Sequence[Any]]:
     for board in viewer.challenge.boards().order_by("round__opens_at", "track__position"):
-        members: dict[int, list[str]] = {}
-        for member in members_in(board.round):
-            members.setdefault(member.team_id, []).append(member.username)
+        members = usernames_in(board.round)
         for split in visibility.board_splits(viewer, board):
             for row in standings(board, split):
                 rank, public_rank = (None, None) if row.is_baseline else (row.rank, row.public_rank)

@@ -68,3 +68,11 @@ def members_in(round_: Round) -> list[Member]:
     periods = (Membership.objects.filter(**ours), Departure.objects.filter(left_at__gt=closes, **ours))
     members = (Member(*row) for rows in periods for row in rows.values_list("joined_at", "team", "user__username"))
     return sorted(one for one in members if one.joined_at <= extended.get(one.team_id, closes))
+
+
+def usernames_in(round_: Round) -> dict[int, list[str]]:
+    """The same, by team."""
+    usernames: dict[int, list[str]] = {}
+    for member in members_in(round_):
+        usernames.setdefault(member.team_id, []).append(member.username)
+    return usernames

@@ -245,7 +245,7 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
         "entry_id": 1,
         "team_id": submission.team_id,
         "invitation_id": person("participant").invitations.get().pk,
-        "import_id": import_roster(olga, challenge, "name,id\nAda,007").number,
+        "roster_id": import_roster(olga, challenge, "name,id\nAda,007").number,
         "admission_id": Admission.objects.create(challenge=challenge, user=person("hopeful"), state="waiting").pk,
         "announcement_id": challenge.announcements.get().pk,
         "user_id": olga.pk,

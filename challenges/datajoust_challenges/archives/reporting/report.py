@@ -24,7 +24,7 @@ from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.submissions.models import Score, Submission
 from datajoust_challenges.submissions.ranking.entries import Standing
 from datajoust_challenges.submissions.services.baselines import stand_in_for
-from datajoust_challenges.teams.services import members_at
+from datajoust_challenges.teams.deadlines import usernames_in
 from datajoust_challenges.teams.viewer import Viewer
 
 
@@ -56,7 +56,7 @@ def write_report(archive: ZipWriter, organizer: Viewer, site: str) -> None:
 
 def _methods(table: ResultTable) -> Iterator[str]:
     board, review = table.board, table.leaderboard.review
-    members = members_at(board.round.challenge, board.round.ends_at or board.placed_at)
+    members = usernames_in(board.round)
     sent = board.submissions.in_bulk([row.submission_id for row in table.rows])
     yield f"# Methods: {as_markdown(str(board))}"
     for row in (one for one in table.rows if not one.is_baseline):

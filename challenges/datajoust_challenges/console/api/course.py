@@ -91,9 +91,9 @@ def import_roster(viewer: Viewer, body: RosterRequest) -> course.RosterChanges:
     return rosters.import_roster(viewer.person, viewer.challenge, **body.model_dump())
 
 
-@router.for_organizers("POST", "/roster/imports/{import_id}/take-back")
-def take_back_import(viewer: Viewer, import_id: Id, body: Confirmed) -> None:
-    rosters.take_back_import(viewer.person, viewer.challenge, import_id, body.confirmed)
+@router.for_organizers("POST", "/roster/imports/{roster_id}/take-back")
+def take_back_import(viewer: Viewer, roster_id: Id, body: Confirmed) -> None:
+    rosters.take_back_import(viewer.person, viewer.challenge, roster_id, body.confirmed)
 
 
 @router.for_organizers("GET", "/extensions")

@@ -103,12 +103,12 @@ def change_link(console: Console, admission_id: int) -> HttpResponse:
 
 
 @console_view(TAB, READ + WRITE)
-def take_back_import(console: Console, import_id: int) -> HttpResponse:
+def take_back_import(console: Console, roster_id: int) -> HttpResponse:
     form = Form(console.posted())
-    if form.attempt(lambda _: rosters.take_back_import(console.by, console.challenge, import_id, form.confirmed)):
+    if form.attempt(lambda _: rosters.take_back_import(console.by, console.challenge, roster_id, form.confirmed)):
         return console.done(" ".join(["The import is taken back.", *form.outcome]))
     lead = "The roster becomes what it was before. The links that this import made stop working."
-    return console.ask(form, f"Take back import {import_id}", "Take it back", lead)
+    return console.ask(form, f"Take back import {roster_id}", "Take it back", lead)
 
 
 @console_view(TAB, READ + WRITE)
