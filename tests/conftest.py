@@ -81,6 +81,18 @@ def _bucket():
 
 
 @pytest.fixture(autouse=True)
-def _no_shared_pages(monkeypatch):
-    """Tests read a board sooner after a change than anyone could."""
-    monkeypatch.setattr("datajoust_challenges.leaderboards.pages.SHARED_SECONDS", 0)
+def _no_kept_boards(monkeypatch):
+    """Tests change rows behind the services' backs, and read what a page was drawn from. `kept_boards` undoes this."""
+    from django.core.cache import caches
+
+    monkeypatch.setattr(caches["boards"], "default_timeout", 0)
+
+
+@pytest.fixture
+def kept_boards(_no_kept_boards, monkeypatch):
+    from django.core.cache import caches
+
+    monkeypatch.setattr(caches["boards"], "default_timeout", 600)
+    monkeypatch.setattr("datajoust_challenges.leaderboards.documents.LAG_SECONDS", 0)
+    yield
+    caches["boards"].clear()

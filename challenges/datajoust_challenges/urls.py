@@ -13,6 +13,7 @@ _PAGES = ("rules", "data", "tracks", "announcements")
 
 board_patterns = [
     path("", leaderboards.leaderboard, name="board"),
+    path("news/", leaderboards.board_news, name="board-news"),
     path("pictures/", leaderboards.board_pictures, name="board-pictures"),
     re_path(r"^leaderboard\.(?P<kind>csv|json)$", leaderboards.download, name="board-download"),
     path("sample/", catalog.sample, name="sample"),

@@ -47,11 +47,14 @@ def server_error(request: HttpRequest) -> HttpResponse:
     """Django calls this while it handles the exception, whether a view or a middleware raised it."""
     if (found := outage(sys.exception())) is None:
         return defaults.server_error(request)
-    status, message = found
-    if is_api(request):
-        response = error(status, message)
-    else:  # Without the request, which would need the database to say who is signed in.
-        response = HttpResponse(render_to_string("outage.html", {"message": message}), status=status)
-    if status == 503:
+    response = unavailable(request, *found)
+    if response.status_code == 503:
         response["Retry-After"] = 5
     return response
+
+
+def unavailable(request: HttpRequest, status: int, message: str, **details: str) -> HttpResponse:
+    if is_api(request):
+        return error(status, message, **details)
+    # Without the request, which would need the database to say who is signed in.
+    return HttpResponse(render_to_string("outage.html", {"message": message}), status=status)

@@ -86,6 +86,7 @@ MIDDLEWARE = [
     "datajoust_platform.logs.RequestLog",
     "datajoust_platform.middleware.shape_api_errors",
     "datajoust_platform.middleware.keep_pages_private",
+    "datajoust_platform.shedding.shed_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -142,13 +143,15 @@ else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
     DATABASES["default"]["OPTIONS"]["prepare_threshold"] = None if _is_pooled else 1
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
-# Limits on sign-in attempts are counted here, so all web processes must share it.
 CACHES = {
+    # Limits on sign-in attempts are counted here, so all web processes must share it.
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "datajoust_cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+    },
+    # Leaderboards' rows, by version. Each process has its own, and reads it only after the checks on who may see them.
+    "boards": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "LOCATION": "boards", "TIMEOUT": 60},
 }
 
 # Files

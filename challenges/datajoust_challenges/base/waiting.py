@@ -2,6 +2,8 @@
 
 The view hands over its connection and returns. One thread in each process watches for all who wait, and ends each wait
 with an empty answer, which means "ask again". So whatever is learned is learned through a view, with its checks.
+
+A stream is an answer that has begun, and to which events can be added until its wait ends.
 """
 
 import logging
@@ -22,8 +24,13 @@ from django.http import HttpRequest
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 _ASK_AGAIN = b"HTTP/1.1 204 No Content\r\nCache-Control: no-store\r\nConnection: close\r\n\r\n"
+EVENTS = "text/event-stream"
+_STREAM = (
+    f"HTTP/1.1 200 OK\r\nContent-Type: {EVENTS}\r\nCache-Control: private, no-store\r\n"
+    "X-Content-Type-Options: nosniff\r\nX-Accel-Buffering: no\r\nConnection: close\r\n\r\n"
+).encode()
 # Between two looks for news. When a look is slow the pause grows, so that looking takes little of the time.
-_SHORTEST_PAUSE, _LONGEST_PAUSE, _PAUSE_PER_LOOK = 0.1, 1.0, 20
+_LONGEST_PAUSE, _PAUSE_PER_LOOK = 1.0, 10
 
 
 def _take_over(client: socket.socket) -> socket.socket:
@@ -41,18 +48,19 @@ class _Held(Generic[T]):
     client: socket.socket
     interest: T
     deadline: float
+    ending: bytes
 
 
 class WaitingRoom(Generic[T]):
     """`with_news` is given what each waits for, by name and the earliest first. It returns the names to let go."""
 
-    def __init__(self, with_news: Callable[[Mapping[str, T]], Iterable[str]]) -> None:
-        self._with_news, self._lock = with_news, threading.Lock()
+    def __init__(self, with_news: Callable[[Mapping[str, T]], Iterable[str]], shortest_pause: float = 0.1) -> None:
+        self._with_news, self._shortest_pause, self._lock = with_news, shortest_pause, threading.Lock()
         self._held: dict[str, _Held[T]] = {}
         self._hang_ups: selectors.BaseSelector | None = None  # while the watcher runs
 
-    def hold(self, request: HttpRequest, name: str, interest: T, seconds: float) -> None:
-        """Call it last, with the body read. An earlier wait of that name ends.
+    def hold(self, request: HttpRequest, name: str, interest: T, seconds: float, opening: bytes = b"") -> None:
+        """Call it last, with the body read. An earlier wait of that name ends. With an `opening`, it is a stream.
 
         The view's own answer is sent at once where the room is full, or the server is not Gunicorn. So that answer
         should say when to ask again.
@@ -65,17 +73,32 @@ class WaitingRoom(Generic[T]):
             if self._hang_ups is None:
                 self._hang_ups = selectors.DefaultSelector()
                 threading.Thread(target=self._watch, args=[self._hang_ups], name="waiting room", daemon=True).start()
-            held = self._held[name] = _Held(_take_over(client), interest, time.monotonic() + seconds)
+            held = _Held(_take_over(client), interest, time.monotonic() + seconds, b"" if opening else _ASK_AGAIN)
+            self._held[name] = held
             self._hang_ups.register(held.client, selectors.EVENT_READ, name)
+            if opening:
+                self._send(name, _STREAM + opening)
+
+    def send(self, names: Iterable[str], event: bytes) -> None:
+        """To these streams. One whose client has gone, or does not keep up, ends."""
+        with self._lock:
+            for name in names:
+                self._send(name, event)
+
+    def _send(self, name: str, data: bytes) -> None:
+        with suppress(OSError):
+            if (held := self._held.get(name)) and held.client.send(data) == len(data):
+                return
+        self._let_go(name)
 
     def _let_go(self, name: str) -> None:
         if self._hang_ups and (held := self._held.pop(name, None)):
             self._hang_ups.unregister(held.client)
             with held.client, suppress(OSError):  # The client has gone.
-                held.client.send(_ASK_AGAIN)
+                held.client.send(held.ending)
 
     def _watch(self, hang_ups: selectors.BaseSelector) -> None:
-        pause = _SHORTEST_PAUSE
+        pause = self._shortest_pause
         with hang_ups, closing(connection):
             while True:
                 time.sleep(pause)
@@ -101,4 +124,5 @@ class WaitingRoom(Generic[T]):
         with self._lock:
             for name in names:
                 self._let_go(name)
-        return min(max(_SHORTEST_PAUSE, _PAUSE_PER_LOOK * (time.monotonic() - started)), _LONGEST_PAUSE)
+        took = time.monotonic() - started
+        return max(self._shortest_pause, took, min(_PAUSE_PER_LOOK * took, _LONGEST_PAUSE))

@@ -2,16 +2,20 @@ from collections.abc import Iterable
 
 from django.dispatch import receiver
 
+from datajoust_challenges.base.extensions import UPKEEP
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.signals import standings_changed
 from datajoust_challenges.leaderboards.models import Change
-from datajoust_challenges.leaderboards.placings import place
+from datajoust_challenges.leaderboards.placings import place_score
+from datajoust_challenges.leaderboards.ranking import index_large_boards
 from datajoust_challenges.submissions.signals import scored
+
+UPKEEP.append(index_large_boards)
 
 
 @receiver(scored)
 def place_team(board: Board, team_id: int, **_: object) -> None:
-    place(board, [team_id])
+    place_score(board, team_id)
 
 
 @receiver(standings_changed)

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from functools import lru_cache
+from functools import partial
 from math import inf
 
+from django.core.cache import caches
 from django.utils import timezone
 
 from datajoust.results import Measure
@@ -48,7 +48,7 @@ def _points(title: str, points: Sequence[Point], **style: object) -> Series:
 
 
 def _public_against_private(board: Leaderboard, rows: list[Standing], measure: Measure) -> Plot:
-    public = board.ranking_on("public")
+    public = board.public_ranking
     shown = dict(zip(public.teams, public.values, strict=True))
     rows = [row for row in rows if row.team_id in shown]
     teams, baselines = (
@@ -130,13 +130,14 @@ def _curves(board: Leaderboard, rows: list[Standing]) -> list[Plot]:
 
 
 def _best_over_time(board: Leaderboard, measure: Measure) -> Plot | None:
-    if not (records := _records(board.board, board.board.placed_at)):
+    key = f"records-{board.board.pk}-{board.board.placed_at.timestamp()}"
+    if not (records := caches["boards"].get_or_set(key, partial(_records, board.board))):
         return None
     names = dict(board.viewer.challenge.teams.filter(pk__in={team for *_, team in records}).values_list("pk", "name"))
     steps = [(moment, value, names[team]) for moment, value, team in records]
     start, round_ = steps[0][0], board.board.round
     end = max(min(timezone.now(), round_.ends_at or timezone.now()).timestamp(), steps[-1][0])
-    baselines = board.ranking_on("public").placings.filter(is_baseline=True).order_by("-signed_score", "pk")
+    baselines = board.public_ranking.placings.filter(is_baseline=True).order_by("-signed_score", "pk")
     levels = [
         Series(title=f"{name} ({board.layout.baseline_title.lower()})", points=[(start, value), (end, value)])
         for name, value in baselines.values_list("team__name", "value")[:BASELINES_DRAWN]
@@ -150,8 +151,7 @@ def _best_over_time(board: Leaderboard, measure: Measure) -> Plot | None:
     )
 
 
-@lru_cache(maxsize=32)
-def _records(board: Board, placed_at: datetime) -> list[tuple[float, float, int]]:
+def _records(board: Board) -> list[tuple[float, float, int]]:
     """The time, score and team of each entry that beat all before it."""
     entries, measure = entries_of(board), board.version.measure
     sign, best, found = 1 if measure.higher_is_better else -1, -inf, []

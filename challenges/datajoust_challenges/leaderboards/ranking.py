@@ -1,42 +1,39 @@
-"""One ranking at one moment, as a process keeps it between requests."""
+"""One ranking of a board at one moment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
-from threading import Lock
+from pathlib import Path
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.core.cache import caches
+from django.db.models import Count, Q, QuerySet
 from django.utils.functional import cached_property
 
-from datajoust.arrays import Floats, blocks
 from datajoust.resampling import certainty
 from datajoust.resampling.certainty import Certainty, RankIndex
-from datajoust.resampling.draws import COUNT
 from datajoust.results import Measure, Split
 from datajoust_challenges.hosting.models import Board
+from datajoust_challenges.leaderboards import rank_index
 from datajoust_challenges.leaderboards.models import Placing
 from datajoust_challenges.leaderboards.standings import ranks_of
 from datajoust_challenges.submissions.models import Resamples
 
 _CONTENDERS = 50  # The leader's lead is clear if none of this many teams is level with it.
-_MOST_REVISED = 200  # rows by which a rank index may differ from its sorted part, before it is sorted anew
+_INDEXING_SECONDS = 30
 
 
 class Ranking:
-    """Best first. It holds no name and no text, which can change without a new placing."""
+    """Best first. `index_file` is where this machine may keep its resamples."""
 
-    def __init__(self, placings: QuerySet[Placing], cache: "_Cache", earlier: "Ranking | None") -> None:
-        self.placings, self._cache = placings, cache
+    def __init__(self, placings: QuerySet[Placing], measure: Measure, index_file: Path | None) -> None:
+        self.placings, self._measure, self._index_file = placings, measure, index_file
         ordered = placings.order_by("-signed_score", "-tiebreak", "received_at", "submission_id", "team_id")
         rows = ordered.values_list("pk", "team_id", "is_baseline", "signed_score", "value", "resamples_id")
         columns = list(zip(*rows, strict=True)) or [()] * 6
-        self.ids, self.teams, self.is_baseline, signed, self.values, self._resamples = columns
+        self.ids, self.teams, self.is_baseline, signed, self.values, self._resamples_ids = columns
         self.ranks = list(ranks_of(zip(signed, self.is_baseline, strict=True)))
-        is_same = earlier and (earlier.ids, earlier._resamples) == (self.ids, self._resamples)
-        self._known: dict[int, Certainty] = earlier._known if earlier and is_same else {}
+        self._known: dict[int, Certainty] = {}
 
     @cached_property
     def place_of(self) -> dict[int, int]:
@@ -52,100 +49,80 @@ class Ranking:
     def _team_places(self) -> list[int]:
         return [place for place, is_baseline in enumerate(self.is_baseline) if not is_baseline]
 
-    def certainties(self, places: Sequence[int], measure: Measure) -> list[Certainty | None]:
+    @cached_property
+    def _resamples(self) -> rank_index.BoardResamples:
+        return rank_index.BoardResamples(self._index_file, self._measure)
+
+    @cached_property
+    def _index(self) -> RankIndex:
+        return self._resamples.index(self._scored(self._team_places))
+
+    def _scored(self, places: Sequence[int]) -> list[rank_index.Scored]:
+        return [(self._resamples_ids[place], self.values[place]) for place in places]
+
+    def certainties(self, places: Sequence[int]) -> list[Certainty | None]:
         """A rank range is about every row, so nothing is said until all of them have resamples."""
         try:
-            return self._certainties(places, measure)
+            return self._certainties(places)
         except Resamples.DoesNotExist:  # `manage.py resample` has replaced some since this was read.
             latest = dict(self.placings.values_list("pk", "resamples_id"))
-            self._resamples, self._known = tuple(map(latest.get, self.ids)), {}
+            self._resamples_ids, self._known = tuple(map(latest.get, self.ids)), {}
+            vars(self).pop("_index", None)
         with suppress(Resamples.DoesNotExist):
-            return self._certainties(places, measure)
+            return self._certainties(places)
         return [None] * len(places)
 
-    def _certainties(self, places: Sequence[int], measure: Measure) -> list[Certainty | None]:
-        known, ids = self._known, self._resamples
-        if not all(ids):
+    def _certainties(self, places: Sequence[int]) -> list[Certainty | None]:
+        if not (self.ids and all(self._resamples_ids)):
             return [None] * len(places)
-        if unknown := [place for place in places if place not in known]:
-            leaders = self._team_places[:1]
+        if unknown := [place for place in places if place not in self._known]:
+            index, leaders = self._index, self._team_places[:1]
             baselines = [place for place, is_baseline in enumerate(self.is_baseline) if is_baseline]
-            wanted = [*unknown, *leaders, *baselines]
-            read = _settled({ids[place]: self.values[place] for place in wanted}, measure)
-            drawn = dict(zip(dict.fromkeys(wanted), read, strict=True))
+            wanted = list({*unknown, *leaders, *baselines})
+            drawn = dict(zip(wanted, self._resamples.of(self._scored(wanted)), strict=True))
             found = certainty.of_rows(
                 np.array([self.values[place] for place in unknown]),
                 np.array([drawn[place] for place in unknown]),
                 [None if self.is_baseline[place] else self.ranks[place] for place in unknown],
-                self._cache.rank_index({ids[place]: self.values[place] for place in self._team_places}, measure),
-                measure,
+                index,
+                self._measure,
                 leader=next(((self.values[place], drawn[place]) for place in leaders), None),
                 baselines=[(self.values[place], drawn[place]) for place in baselines],
             )
-            known.update(zip(unknown, found, strict=True))
-        return [known[place] for place in places]
+            self._known.update(zip(unknown, found, strict=True))
+        return [self._known[place] for place in places]
 
-    def is_lead_contested(self, measure: Measure) -> bool:
-        return sum(bool(one and one.may_lead) for one in self.certainties(self._team_places[:_CONTENDERS], measure)) > 1
-
-
-def _settled(scores: Mapping[int, float], measure: Measure) -> Floats:
-    """A row for each. From scores by the id of their resamples."""
-    ids, stored = list(scores), dict[int, bytes | memoryview]()
-    for part in blocks(len(ids), 900):  # SQLite limits the values in one query.
-        stored.update(Resamples.objects.filter(pk__in=ids[part]).values_list("pk", "values"))
-    if len(stored) < len(ids):
-        raise Resamples.DoesNotExist
-    resamples = np.frombuffer(b"".join(stored[one] for one in ids), "<f4").reshape(len(ids), COUNT)
-    return certainty.settled(resamples, np.array(list(scores.values())), measure)
-
-
-@dataclass
-class _Cache:
-    """What outlasts a change to a board. Resamples never change, so only those that came or went are read."""
-
-    moments: tuple[datetime, datetime] | None = None
-    ranking: Ranking | None = None
-    _members: dict[int, float] = field(default_factory=dict)
-    _index: RankIndex | None = None
-    _measure: Measure | None = None
-    _lock: Lock = field(default_factory=Lock)
-
-    def at(self, moment: datetime, placed_at: datetime, placings: QuerySet[Placing]) -> Ranking:
-        """A past one too is read again after a change, which may have replaced resamples."""
-        with self._lock:
-            if self.ranking is None or self.moments != (moment, placed_at):
-                self.moments, self.ranking = (moment, placed_at), Ranking(placings, self, self.ranking)
-            return self.ranking
-
-    def rank_index(self, members: dict[int, float], measure: Measure) -> RankIndex:
-        """From the teams' scores by the id of their resamples."""
-        with self._lock:
-            joined = {one: members[one] for one in members.keys() - self._members.keys()}
-            left = {one: self._members[one] for one in self._members.keys() - members.keys()}
-            # If some that left were replaced, this fails, and the next call starts anew.
-            index, self._index = self._index, None
-            if index is None or measure != self._measure or index.revisions + len(joined) + len(left) > _MOST_REVISED:
-                index = RankIndex.of(_settled(members, measure))
-            elif joined or left:
-                changed = _settled(joined | left, measure)
-                index = index.revised(changed[: len(joined)], changed[len(joined) :])
-            self._index, self._members, self._measure = index, members, measure
-            return index
-
-
-@lru_cache(maxsize=32)  # 5,000 teams take 20 MB.
-def _cache(board_id: int, made_at: datetime, split: Split, by: str, *, is_past: bool) -> _Cache:
-    """`made_at` tells apart boards of databases that have replaced one another."""
-    return _Cache()
+    def is_lead_contested(self) -> bool:
+        return sum(bool(one and one.may_lead) for one in self.certainties(self._team_places[:_CONTENDERS])) > 1
 
 
 def placings_at(board: Board, moment: datetime) -> QuerySet[Placing]:
     return board.placings.filter(Q(until=None) | Q(until__gt=moment), since__lte=moment)
 
 
-def ranking_of(board: Board, split: Split, by: str = "", at: datetime | None = None) -> Ranking:
+def ranking_of(board: Board, measure: Measure, split: Split, by: str = "", at: datetime | None = None) -> Ranking:
     """As the board stood at that moment, or as it stands."""
     moment = min(at or board.placed_at, board.placed_at)
-    cache = _cache(board.pk, board.round.challenge.created_at, split, by, is_past=moment < board.placed_at)
-    return cache.at(moment, board.placed_at, placings_at(board, moment).filter(split=split, by=by))
+    is_present = moment == board.placed_at and measure == board.version.measure
+    placings = placings_at(board, moment).filter(split=split, by=by)
+    return Ranking(placings, measure, rank_index.file_for(board, split) if is_present else None)
+
+
+def index_large_boards() -> None:
+    """Ahead of their first viewer, on this machine. The files of other boards are removed."""
+    if not caches["boards"].add("indexed", True, _INDEXING_SECONDS):
+        return
+    sizes = Placing.objects.filter(until=None, split="public", by="", is_baseline=False).values("board")
+    large = sizes.annotate(teams=Count("pk")).filter(teams__gt=rank_index.MOST_REVISED).values("board")
+    unwanted = set(rank_index.folder().glob("*.npy"))
+    for board in Board.objects.filter(pk__in=large).select_related("round__challenge", "version"):
+        for split in board.version.ranked_splits:
+            if (file := rank_index.file_for(board, split)) is None:
+                continue
+            if file not in unwanted or file.stat().st_mtime < board.placed_at.timestamp():
+                ranking_of(board, board.version.measure, split).certainties([0])  # which writes it, if need be
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.touch()
+            unwanted.discard(file)
+    for file in unwanted:
+        file.unlink(missing_ok=True)

@@ -50,12 +50,16 @@ class BoardView:
 
 
 class Leaderboard:
-    """A sequence of standings, of which only the slices that are asked for are read."""
+    """A sequence of standings, of which only the slices that are asked for are read.
 
-    def __init__(self, viewer: Viewer, board: Board, view: BoardView) -> None:
-        catch_up(board)
+    Unless it `waits`, a large board that another process is deriving again is shown as it last stood.
+    """
+
+    def __init__(self, viewer: Viewer, board: Board, view: BoardView, *, waits: bool = True) -> None:
+        is_current = catch_up(board, waits=waits)
         self.viewer, self.board, self.view = viewer, board, view
-        then = placings_at(board, view.at).select_related("version").first() if view.at else None
+        moment = view.at or (None if is_current else board.placed_at)
+        then = placings_at(board, moment).select_related("version").first() if moment else None
         self.version = then.version if then else board.version  # the one that the board showed at that moment
         self.splits = visibility.board_splits(viewer, board, view.at, self.version)
         self.split: Split = visibility.board_split(viewer, board, view.split, view.at, self.version)
@@ -68,10 +72,20 @@ class Leaderboard:
 
     @cached_property
     def ranking(self) -> Ranking:
-        return self.ranking_on(self.split)
+        return ranking_of(self.board, self.version.measure, self.split, self.by, self.view.at)
 
-    def ranking_on(self, split: Split) -> Ranking:
-        return ranking_of(self.board, split, self.by, self.view.at)
+    @cached_property
+    def public_ranking(self) -> Ranking:
+        if self.split == "public":
+            return self.ranking
+        return ranking_of(self.board, self.version.measure, "public", self.by, self.view.at)
+
+    @property
+    def is_same_for_all(self) -> bool:
+        """Whether everyone who may see the challenge gets these very rows."""
+        round_ = self.board.round
+        is_published = self.split == "public" or round_.was_revealed(self.view.at)
+        return self.entries.is_same_for_all and round_.has_opened and is_published
 
     @cached_property
     def review(self) -> reviews.Outcomes | None:
@@ -109,10 +123,9 @@ class Leaderboard:
         """Every row, without the ranks, counts and intervals that take the time."""
         return [row for part in blocks(len(self), _READ_AT_ONCE) for row in self._rows(self._places[part])]
 
-    def position_of(self, team_id: int | None) -> int | None:
-        teams = self.ranking.teams
-        found = (number for number, place in enumerate(self._places) if teams[place] == team_id)
-        return next(found, None) if team_id else None
+    def teams(self) -> list[int]:
+        """Of every row."""
+        return [self.ranking.teams[place] for place in self._places]
 
     def __getitem__(self, part: slice) -> list[Standing]:
         if not isinstance(part, slice):  # A template tries each attribute's name here first.
@@ -120,9 +133,9 @@ class Leaderboard:
         if not (places := self._places[part]):
             return []
         ranking, rows = self.ranking, self._rows(places)
-        public = self.ranking_on("public").rank_of if self.split == "private" else {}
+        public = self.public_ranking.rank_of if self.split == "private" else {}
         counts = self._entry_counts([row.team_id for row in rows if row.submission_id])
-        certainties = [None] * len(places) if self.by else ranking.certainties(places, self.version.measure)
+        certainties = [None] * len(places) if self.by else ranking.certainties(places)
         return [
             replace(
                 row,
@@ -170,4 +183,6 @@ def board_rows(board: Board, split: Split = "public", at: datetime | None = None
 def row_of(board: Board, team_id: int, split: Split = "public") -> Standing | None:
     """One of `board_rows`."""
     rows = Leaderboard(_Unchecked(AnonymousUser(), board.round.challenge), board, BoardView(split))
-    return None if (place := rows.position_of(team_id)) is None else rows[place : place + 1][0]
+    if team_id not in (teams := rows.teams()):
+        return None
+    return rows[(place := teams.index(team_id)) : place + 1][0]

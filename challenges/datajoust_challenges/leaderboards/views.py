@@ -1,24 +1,19 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.rules import NotAccepted
-from datajoust_challenges.base.web import PAGE_SIZE, wants_fragment
+from datajoust_challenges.base.web import PAGE_SIZE
 from datajoust_challenges.hosting.lookups import find_board
-from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.jobs.models import UNFINISHED
-from datajoust_challenges.leaderboards import exports
-from datajoust_challenges.leaderboards.pages import shared_page
+from datajoust_challenges.leaderboards import exports, news
+from datajoust_challenges.leaderboards.documents import Version, Wanted, document_of
 from datajoust_challenges.leaderboards.pictures import pictures
 from datajoust_challenges.leaderboards.services import BoardView, Leaderboard
 from datajoust_challenges.submissions import visibility
 from datajoust_challenges.submissions.display import drawn
-from datajoust_challenges.submissions.models import Evaluation
-from datajoust_challenges.submissions.ranking import reviews
 from datajoust_challenges.teams.context import challenge_context, challenge_view
 from datajoust_challenges.teams.viewer import Viewer
 
@@ -31,45 +26,42 @@ class ViewForm(Form):
     sort = forms.CharField(required=False)
 
 
-def _unscored(board: Board) -> QuerySet[Evaluation]:
-    waiting = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
-    return waiting.filter(submission__team__is_trial=False).exclude(submission__in=reviews.outcomes.entered())
-
-
-def _opened(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> dict[str, Any]:
-    context = challenge_context(request, viewer, "leaderboard", round_name)
-    board = find_board(context["boards"], track_name or request.GET.get("track"))
+def _view(request: HttpRequest) -> BoardView:
+    if not request.GET.keys() & ViewForm.base_fields.keys():
+        return BoardView()
     if not (form := ViewForm(request.GET)).is_valid():
         raise NotAccepted(" ".join(str(error) for errors in form.errors.values() for error in errors))
-    return context | {"board": board, "rows": Leaderboard(viewer, board, BoardView(**form.cleaned_data))}
+    return BoardView(**form.cleaned_data | {"split": form.cleaned_data["split"] or None})
+
+
+def _opened(
+    request: HttpRequest, viewer: Viewer, round_name: str, track_name: str, *, waits: bool = True
+) -> dict[str, Any]:
+    context = challenge_context(request, viewer, "leaderboard", round_name)
+    board = find_board(context["boards"], track_name or request.GET.get("track"))
+    return context | {"board": board, "rows": Leaderboard(viewer, board, _view(request), waits=waits)}
+
+
+def _wanted(request: HttpRequest, rows: Leaderboard) -> Wanted:
+    return Wanted(rows.view, request.GET.get("page", "1")[:20], f"{request.scheme}://{request.get_host()}")
 
 
 @challenge_view()
 def leaderboard(request: HttpRequest, viewer: Viewer, round_name: str = "", track_name: str = "") -> HttpResponse:
-    context = _opened(request, viewer, round_name, track_name)
+    context = _opened(request, viewer, round_name, track_name, waits=viewer.is_organizer)
     rows: Leaderboard = context["rows"]
-    board, is_live = rows.board, rows.view.at is None
-    unscored = _unscored(board).count() if board.round.has_closed and is_live else 0
-    phase = f"{board.round.has_opened:d}{board.round.has_closed:d}{board.round.is_revealed:d}{board.version_id}"
-
-    def mark_of(rows: Leaderboard) -> str:
-        return f"{phase}-{rows.board.placed_at.timestamp()}-{unscored}"
-
-    if wants_fragment(request) and (seen := request.GET.get("shown")):
-        if seen == mark_of(rows):
-            return HttpResponse(status=204)
-        if not seen.startswith(f"{phase}-"):  # What is around the table changes too.
-            return HttpResponse(headers={"HX-Refresh": "true"})
-    shared = shared_page(request, rows, phase)
-    address = request.build_absolute_uri(exports.permanent_path(shared.rows))
-    context |= {"measure": rows.version.measure, "shown": mark_of(shared.rows), "unscored": unscored}
-    context |= {"address": address, "citation": exports.citation(shared.rows, address)}
-    live = shared.drawn(request, viewer, context)
-    if wants_fragment(request):
-        return HttpResponse(live)
-    own = shared.rows.position_of(viewer.team_among(shared.rows.ranking.rank_of))
-    context |= {"live": live, "page": shared.page, "own_page": None if own is None else own // PAGE_SIZE + 1}
+    document = document_of(rows, _wanted(request, rows), Version.of(rows.board), may_lag=not viewer.is_organizer)
+    own_team = viewer.team_among(document.teams)
+    context |= {"measure": rows.version.measure, "document": document}
+    context["own_team"] = own_team or (viewer.team and viewer.team.pk)
+    context["own_page"] = own_team and document.teams.index(own_team) // PAGE_SIZE + 1
     return render(request, "leaderboards/board.html", context)
+
+
+@challenge_view()
+def board_news(request: HttpRequest, viewer: Viewer, round_name: str, track_name: str) -> HttpResponse:
+    rows = _opened(request, viewer, round_name, track_name, waits=False)["rows"]
+    return news.stream(request, rows, _wanted(request, rows))
 
 
 @challenge_view()

@@ -69,6 +69,8 @@ class Tally:
 class RatedEntries(Entries):
     """Each team's pairs make one row. Teams with equal scores are listed by their other score."""
 
+    is_same_for_all = False
+
     def __init__(self, board: Board, version: TrackVersion, team_ids: object = None, among: object = ()) -> None:
         super().__init__(board, version)  # Always of all teams, since one team's pair can make another's a repeat.
 

@@ -29,6 +29,12 @@ class SiteUnavailable(SiteUnreachable):
     """The site itself says that a service of its own is down."""
 
 
+class SiteBusy(SiteUnavailable):
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class ApiError(Refused):
     """The site said no."""
 
@@ -58,7 +64,7 @@ class Connection:
         """A site that has answered before is waited for. One that never has is reported soon."""
         for turn, pause in enumerate((*PAUSES, None)):
             try:
-                return attempt()
+                return _once_there_is_room(attempt)
             except (httpx.TransportError, SiteUnreachable) as error:
                 if pause is None and isinstance(error, SiteUnavailable):
                     raise
@@ -74,6 +80,8 @@ class Connection:
             with suppress(ValidationError):
                 said = Error.model_validate_json(response.read())
                 self.has_answered = True
+                if said.code == "busy":
+                    raise SiteBusy(printable(said.message, 2000), _retry_after(response) or 5)
                 raise SiteUnavailable(printable(said.message, 2000))
             raise SiteUnreachable(f"status {response.status_code}")
         self.has_answered = True
@@ -82,9 +90,8 @@ class Connection:
             message = f"A proxy in front of {self.url} refuses a request of {size:,} bytes; tell the site's operator."
             raise ApiError(413, Error(code="too-large", message=message))
         if not response.is_success:
-            wait = response.headers.get("Retry-After", "")
             response.read()
-            raise ApiError(response.status_code, self.parsed(Error, response), int(wait) if wait.isdecimal() else None)
+            raise ApiError(response.status_code, self.parsed(Error, response), _retry_after(response))
 
     def request(self, method: str, path: str, params: dict[str, Any] | None = None, **options: Any) -> httpx.Response:
         def attempt() -> httpx.Response:
@@ -122,6 +129,22 @@ class Connection:
             if response.has_redirect_location:
                 message += f"; it points to {printable(response.headers['Location'])}"
             raise Refused(f"{message}.") from None
+
+
+def _retry_after(response: httpx.Response) -> int | None:
+    return int(wait) if (wait := response.headers.get("Retry-After", "")).isdecimal() else None
+
+
+def _once_there_is_room(attempt: Callable[[], T]) -> T:
+    """A busy site is asked again when it says, for a minute. Only then does that count as a try that failed."""
+    waited = 0
+    while True:
+        try:
+            return attempt()
+        except SiteBusy as busy:
+            if (waited := waited + busy.retry_after) > 60:
+                raise
+            time.sleep(busy.retry_after)
 
 
 def given(params: dict[str, Any] | None) -> dict[str, Any]:

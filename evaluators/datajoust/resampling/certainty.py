@@ -1,7 +1,7 @@
 """What resampled scores say of one score, and of a leaderboard."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Self
 
@@ -74,15 +74,8 @@ class RankIndex:
     def of(cls, resamples: Floats) -> Self:
         return cls(np.sort(resamples.T.copy()), resamples[:0].copy(), resamples[:0].copy())
 
-    @property
-    def revisions(self) -> int:
-        return len(self.joined) + len(self.left)
-
     def __len__(self) -> int:
         return int(self.ordered.shape[1]) + len(self.joined) - len(self.left)
-
-    def revised(self, joined: Floats, left: Floats) -> Self:
-        return replace(self, joined=np.vstack([self.joined, joined]), left=np.vstack([self.left, left]))
 
     def ranks(self, resamples: Floats, *, higher_is_better: bool) -> Ints:
         """Rows x resamples. Equal scores share the best rank."""

@@ -4,11 +4,26 @@ import resource
 import sys
 from contextlib import suppress
 
+from gunicorn.workers.gthread import ThreadWorker
+
+from datajoust_challenges.base.arrivals import TimingPool
+
+OPEN_FILES = 16_384
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    def get_thread_pool(self) -> TimingPool:
+        return TimingPool(self.cfg.threads)
+
+
+worker_class = f"{__name__}.Worker"
+worker_connections = 4000  # One that is not yet accepted waits where its time is not measured.
 preload_app = True
 control_socket_disable = True
 # A thread waits this long for the interpreter after each query, even while it holds a lock that every upload needs.
 sys.setswitchinterval(0.001)
 # Each request that waits for news keeps a connection open, and the usual limit is about 1,000.
 _open_files, _most_open_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+_allowed = OPEN_FILES if _most_open_files == resource.RLIM_INFINITY else min(OPEN_FILES, _most_open_files)
 with suppress(ValueError):  # The system allows fewer.
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(_open_files, 4096), _most_open_files))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(_open_files, _allowed), _most_open_files))

@@ -56,7 +56,7 @@ NOBODY = set()
 # The submission and the team are the participant's.
 ROUTES = {
     **dict.fromkeys(["overview", "rules", "data", "tracks", "announcements", "leaderboard", "board"], (ANYONE, None)),
-    **dict.fromkeys(["board-pictures", "board-download"], (ANYONE, None)),
+    **dict.fromkeys(["board-news", "board-pictures", "board-download"], (ANYONE, None)),
     # This round has no review. test_review.py has the table for one that does.
     **dict.fromkeys(["review", "review-entry", "review-fix"], (NOBODY, NOBODY)),
     **dict.fromkeys(["sample", "data-file", "kit", "browse", "row-media"], (ANYONE, None)),
@@ -305,7 +305,7 @@ def is_let_in(world, role, method, address, **options):
     with transaction.atomic():
         response = read(getattr(visitor, method)(address, **options))
         transaction.set_rollback(True)
-    assert response.status_code in (200, 302, 400, 401, 403, 404, 405, 409, 422) or address == "/readyz", address
+    assert response.status_code in (200, 205, 302, 400, 401, 403, 404, 405, 409, 422) or address == "/readyz", address
     if address.startswith("/api/"):
         is_refused = re.search(b"is taken by|lease-lost", getattr(response, "content", b""))
         return response.status_code not in (401, 403, 404) and not is_refused

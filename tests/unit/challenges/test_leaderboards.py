@@ -1,13 +1,9 @@
 import csv
-import re
-from unittest.mock import MagicMock
 
 import pytest
-from django.test import Client
 from django.urls import reverse
 
 from datajoust_challenges.base.rules import NotAccepted
-from datajoust_challenges.leaderboards import pages
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.services import decisions
 from datajoust_worker.tasks import run_queued_here
@@ -56,58 +52,6 @@ def test_the_private_board_opens_at_the_reveal_and_ranks_the_public_best(board, 
     assert "0.1234" not in client.get(board.get_absolute_url()).text
     change(board.round, reveal_at=ago(seconds=1))
     assert "0.1234" in client.get(board.get_absolute_url()).text
-
-
-@pytest.mark.parametrize("teams", [1, 8])
-def test_the_query_count_does_not_grow_with_the_board(board, submit, client, django_assert_num_queries, teams):
-    for number in range(teams):
-        submit(f"team{number}", score=True)
-    with django_assert_num_queries(10):  # as the process first sees the board
-        client.get(board.get_absolute_url())
-    with django_assert_num_queries(6):
-        shown = client.get(board.get_absolute_url()).context["shown"]
-    with django_assert_num_queries(4):
-        assert client.get(board.get_absolute_url(), {"shown": shown}, headers={"HX-Request": "true"}).status_code == 204
-
-
-def test_a_shared_page_marks_each_viewers_own_row_and_says_how_old_it_is(
-    board, submit, person, console, monkeypatch, django_assert_num_queries
-):
-    monkeypatch.setattr("datajoust_challenges.leaderboards.pages.SHARED_SECONDS", 600)
-    sent = {name: submit(name, score=True).submission_id for name in ("ada", "bob")}
-    url, visitors = board.get_absolute_url(), {name: Client() for name in sent}
-    for name, visitor in visitors.items():
-        visitor.force_login(person(name))
-        page = visitor.get(url)
-        assert (re.findall(r'id="entry-(\d+)"', page.text), page.text.count(">You<")) == ([str(sent[name])], 1)
-    submit("cyril", score=True)
-    with django_assert_num_queries(4):
-        stale = Client().get(url)
-    assert ("cyril" in stale.text, "entry-" in stale.text, "cyril" in console.client.get(url).text) == (
-        False,
-        False,
-        True,
-    )
-    assert "cyril" not in Client().get(stale.context["address"]).text
-    for host, note in [("localhost", "a"), ("127.0.0.1", "a"), ("127.0.0.1", "b")]:
-        links = Client().get(url, {"note": note}, headers={"Host": host}).text
-        assert (f'id="permanent" href="http://{host}/' in links, f'.csv?note={note}"' in links) == (True, True)
-    assert console.client.get(url, {"split": "private"}).status_code == 200
-    assert Client().get(url, {"split": "private"}).status_code == 404
-    monkeypatch.setattr("datajoust_challenges.leaderboards.pages.SHARED_SECONDS", 0)
-    assert "cyril" in Client().get(url, {"shown": stale.context["shown"]}, headers={"HX-Request": "true"}).text
-
-
-@pytest.mark.parametrize(("age", "waits"), [(700, False), (1300, True)])
-def test_only_a_recent_page_stands_in_while_the_next_is_made(board, submit, client, monkeypatch, age, waits):
-    slot = pages._Slot()
-    monkeypatch.setattr(pages, "SHARED_SECONDS", 600)
-    monkeypatch.setattr(pages, "_slot", lambda key: slot)
-    client.get(board.get_absolute_url())
-    submit("cyril", score=True)
-    slot.page.made_at -= age
-    slot.lock = MagicMock(locked=lambda: True)
-    assert ("cyril" in client.get(board.get_absolute_url()).text) == waits
 
 
 def test_final_picks_are_filled_up_by_public_score_and_the_best_of_them_ranks(board, submit, person, client):

@@ -8,16 +8,20 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from django.contrib.auth.models import AnonymousUser
+from django.core.cache import caches
+from django.db import connection
 from django.utils import timezone
 
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.leaderboards import ranking
+from datajoust_challenges.hosting.signals import note_change
+from datajoust_challenges.leaderboards import placings, rank_index, ranking
+from datajoust_challenges.leaderboards.models import Placing
 from datajoust_challenges.leaderboards.pictures import pareto_front
 from datajoust_challenges.leaderboards.services import BoardView, Leaderboard
 from datajoust_challenges.leaderboards.standings import standings
-from datajoust_challenges.submissions.models import Resamples, Submission
+from datajoust_challenges.submissions.models import Resamples, Score, Submission
 from datajoust_challenges.submissions.services import decisions, rescores
 from datajoust_challenges.teams import admission
 from datajoust_challenges.teams.viewer import Viewer
@@ -45,7 +49,7 @@ def facts(rows):
 
 
 def test_a_board_follows_every_change_and_remembers_each(board, folder, submit, olga, person, team_up, monkeypatch):
-    monkeypatch.setattr(ranking, "_MOST_REVISED", 5)
+    monkeypatch.setattr(rank_index, "MOST_REVISED", 3)
     rng, names, history = random.Random(3), ["ada", "bob", "cy", "di", "eve"], []
 
     def any_sent():
@@ -88,6 +92,62 @@ def test_a_board_follows_every_change_and_remembers_each(board, folder, submit, 
         assert [row[:4] for row in facts(shown(board, at=moment))] == rows
 
 
+def test_a_large_board_is_derived_without_a_lock_and_takes_in_what_came_meanwhile(board, submit, olga, monkeypatch):
+    zoe = set_scores(submit("zoe", score=True), public=0.9).submission
+    submit("ada", score=True)
+    shown(board)
+    monkeypatch.setattr(placings, "_MOST_SUBMISSIONS", 1)
+    Score.objects.filter(evaluation__submission__team__name="ada").update(value=0.123)
+    note_change([board])
+    derive, depth, depths = placings._Revision.of, len(connection.savepoint_ids), []
+
+    def interrupted(board, team_ids):
+        revision = derive(board, team_ids)
+        if team_ids is None:
+            depths.append(len(connection.savepoint_ids))
+            submit("bob", score=True)
+            decisions.set_disqualified(olga, zoe, "Why", disqualified=True)
+        return revision
+
+    monkeypatch.setattr(placings._Revision, "of", interrupted)
+    assert facts(rows := shown(board)) == facts(standings(board))
+    assert ([row.team for row in rows], rows[1].score, depths) == (["bob", "ada"], 0.123, [depth])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_page_does_not_wait_for_another_process_that_derives_its_board(board, submit, client, monkeypatch):
+    submit("early", score=True)
+    submit("early", score=True)
+    monkeypatch.setattr(placings, "_MOST_SUBMISSIONS", 1)
+    note_change([board])
+    with placings._turn_to_derive(board, waits=False):
+        submit("latecomer", score=True)
+        assert [row.team for row in client.get(board.get_absolute_url()).context["page"]] == ["early"]
+    assert "latecomer" in client.get(board.get_absolute_url()).text
+
+
+def test_upkeep_keeps_a_file_of_resamples_for_each_large_board_that_is_not_private(
+    board, submit, monkeypatch, settings, tmp_path
+):
+    def kept():
+        caches["boards"].clear()
+        ranking.index_large_boards()
+        return sorted(file.stem.rpartition("-")[2] for file in rank_index.folder().iterdir() if file.stat().st_size)
+
+    settings.CACHE_FOLDER = tmp_path
+    for name, count in (("ada", 12), ("bob", 30)):
+        submit(name, range(count), score=True)
+    expected = shown(board)
+    monkeypatch.setattr(rank_index, "MOST_REVISED", 1)
+    assert (kept(), shown(board)) == (["public"], expected)
+    rank_index.file_for(board, "public").write_bytes(b"damaged")
+    assert shown(board) == expected
+    change(board.round, closes_at=ago(seconds=1), reveal_at=ago(seconds=1))
+    assert kept() == ["private", "public"]
+    Placing.objects.all().delete()
+    assert kept() == []
+
+
 @pytest.fixture
 def teams(submit):
     for name, public, private in [("Zoe", 0.9, 0.6), ("ada", 0.8, 0.7), ("=bob", 0.7, 0.3)]:
@@ -117,7 +177,7 @@ def test_the_permanent_link_outlasts_later_scores_and_decisions(board, teams, cl
     assert [row.team for row in client.get(board.get_absolute_url()).context["page"]] == ["late", "ada", "=bob"]
     past = client.get(address)
     assert [row.team for row in past.context["page"]] == ["Zoe", "ada", "=bob"]
-    assert "hx-get" not in past.text
+    assert "data-news" not in past.text
 
 
 @pytest.mark.parametrize(("moment", "message"), [("soon", "Give the moment as"), ("2999-01-01", "that has passed")])

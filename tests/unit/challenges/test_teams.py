@@ -202,7 +202,8 @@ def test_someone_who_left_a_team_gets_nothing_of_it_when_it_merges(left_behind, 
         for page in ("", "file/"):
             assert client.get(left_behind.get_absolute_url() + page).status_code == status
         assert (left_behind.get_absolute_url() in client.get("/challenges/pets/submissions/").text) == (status == 200)
-        assert client.get(board.get_absolute_url()).text.count('<tr class="own"') == (name != "cy")
+        page = client.get(board.get_absolute_url())
+        assert page.text.count(f'data-team="{page.context["own_team"]}"') == (name != "cy")
 
 
 def test_a_ban_reaches_the_earlier_teams_of_its_members_alone(left_behind, board, challenge, person, olga):

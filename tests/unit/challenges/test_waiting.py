@@ -14,9 +14,9 @@ from tests.support.deployments import wait_for
 def arrive():
     """Holds a request as a view does, and gives the client's end of its connection."""
 
-    def hold(room, name, seconds=PATIENCE):
+    def hold(room, name, seconds=PATIENCE, opening=b""):
         client, server = map(sockets.enter_context, socket.socketpair())
-        room.hold(SimpleNamespace(META={"gunicorn.socket": server}), name, name, seconds)
+        room.hold(SimpleNamespace(META={"gunicorn.socket": server}), name, name, seconds, opening)
         with pytest.raises(BrokenPipeError):
             server.sendall(b"The view's own answer")
         client.settimeout(PATIENCE)
@@ -52,4 +52,14 @@ def test_one_thread_watches_for_all_until_their_news_or_time_comes_or_they_leave
 def test_the_watcher_outlasts_a_look_that_fails(arrive):
     looks = iter([lambda: 1 / 0, lambda: ["ada"]])
     assert is_told_to_ask_again(arrive(WaitingRoom(lambda _: next(looks)()), "ada"))
+    wait_for(lambda: watchers() == 0)
+
+
+def test_a_stream_gets_each_event_until_it_falls_behind(arrive):
+    room = WaitingRoom(lambda _: [])
+    client = arrive(room, "ada", opening=b"first")
+    room.send(["ada", "nobody"], b" second")
+    room.send(["ada"], bytes(2**24))
+    head, _, body = b"".join(iter(lambda: client.recv(2**20), b"")).partition(b"\r\n\r\n")
+    assert (b"private, no-store" in head, body.rstrip(b"\0")) == (True, b"first second")
     wait_for(lambda: watchers() == 0)

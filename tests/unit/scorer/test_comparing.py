@@ -81,7 +81,7 @@ def test_sketches_find_near_copies_among_thousands():
 @pytest.mark.parametrize("higher_is_better", [True, False])
 def test_a_revised_field_ranks_as_a_new_one_does(higher_is_better):
     teams = np.random.default_rng(0).integers(9, size=(30, 40)).astype(np.float32)
-    field, present = RankIndex.of(teams[:20]).revised(teams[20:], teams[:5]), teams[5:]
+    field, present = RankIndex(RankIndex.of(teams[:20]).ordered, teams[20:], teams[:5]), teams[5:]
     ahead = (present[:, None] > present) if higher_is_better else (present[:, None] < present)
     assert (field.ranks(present, higher_is_better=higher_is_better) == 1 + ahead.sum(axis=0)).all()
 

@@ -76,6 +76,8 @@ class Entries:
     With `among`, it is of those submissions alone, as if none had been disqualified or reviewed.
     """
 
+    is_same_for_all = True  # False where `shown_to` or `as_seen_by` is overridden
+
     def __init__(
         self, board: Board, version: TrackVersion, team_ids: Collection[int] | None = None, among: Collection[int] = ()
     ) -> None:

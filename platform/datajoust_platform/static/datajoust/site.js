@@ -61,9 +61,18 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   const isInUse = (part.contains(focused) && !focused.id) || (!selection.isCollapsed && part.contains(selection.anchorNode));
   if (part.hasAttribute("data-rests") && (document.hidden || isInUse)) event.preventDefault();
 });
-let boardScroll = 0;
-document.addEventListener("htmx:beforeSwap", () => (boardScroll = document.getElementById("standings")?.scrollLeft));
-document.addEventListener("htmx:afterSwap", () => document.getElementById("standings")?.scrollTo({ left: boardScroll }));
+
+// A busy site says when to ask again. Until then no part refreshes, and one that asks only once tries again afterwards.
+let busyUntil = 0;
+document.addEventListener("htmx:responseError", ({ detail: { elt, xhr, requestConfig } }) => {
+  if (xhr.status !== 503 || requestConfig.verb !== "get") return;
+  const wait = 1000 * (Number(xhr.getResponseHeader("Retry-After")) || 5);
+  busyUntil = Date.now() + wait;
+  if (!elt.matches("[hx-trigger^=every]")) setTimeout(() => htmx.ajax("get", requestConfig.path, { source: elt }), wait);
+});
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (Date.now() < busyUntil && event.detail.elt.matches("[hx-trigger^=every]")) event.preventDefault();
+});
 
 // A refresh replaces the logs. Each stays open or shut as its reader left it, and at their place unless that is its end.
 const readers = {};

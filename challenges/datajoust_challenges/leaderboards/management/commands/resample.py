@@ -55,7 +55,7 @@ def _store(evaluation: Evaluation, scores: list[Score], results: Mapping[Split, 
         stored = {one.score_id: bytes(one.values) for one in Resamples.objects.filter(score__in=scores)}
         new = [one for one in Resamples.of(scores, results) if one.values != stored.get(one.score_id)]
         for one in new:
-            # A new row, since web processes keep what they have read of an old one.
+            # A new row, since web servers keep what they have read of an old one.
             Resamples.objects.filter(score=one.score).delete()
             one.save()
             Placing.objects.filter(score=one.score).update(resamples=one)
