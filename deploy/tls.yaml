@@ -7,7 +7,7 @@ services:
     cpuset: ${SITE_CORES:-}
     ports: ["443:443"]
     volumes:
-      - ./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro
+      - ./deploy/nginx.conf:/etc/nginx/nginx.conf:ro
       - ${TLS_CERTIFICATE:?set it in .env}:/tls/certificate.pem:ro
       - ${TLS_KEY:?set it in .env}:/tls/key.pem:ro
     healthcheck:

@@ -87,11 +87,11 @@ def take_held_files(request: HttpRequest, view: View) -> HttpResponse:
 def keep_pages_private(request: HttpRequest, view: View) -> HttpResponse:
     """Pages differ by visitor, and one address serves both a page and its live part."""
     response = view(request)
-    patch_cache_control(response, private=True, no_cache=True)
-    patch_vary_headers(response, ["HX-Request"])
     if request.headers.get("HX-Request") and response.status_code == 302:
         # After a session ends, the sign-in page must replace the page and not a part of it.
-        return HttpResponse(headers={"HX-Refresh": "true"})
+        response = HttpResponse(headers={"HX-Refresh": "true"})
+    patch_cache_control(response, private=True, no_cache=True)
+    patch_vary_headers(response, ["HX-Request"])
     return response
 
 

@@ -34,6 +34,20 @@ def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser
     page.get_by_role("link", name="See the leaderboard").click()
     expect(page.get_by_role("row").filter(has_text="ada")).to_contain_text(offline)
     expect(page.get_by_role("row").filter(has_text="random")).to_contain_text("Baseline")
+    check_that_the_open_board_follows(page, deployment.visitor(site).sign_up("bob"), subset)
+
+
+def check_that_the_open_board_follows(page, bob, subset):
+    """Also after the site has once been too busy for it."""
+    page.route("**/news/*", lambda route: route.fulfill(status=503, headers={"Retry-After": "1"}), times=1)
+    page.reload()
+    page.evaluate("window.isSamePage = true")
+    bob.send_form("/challenges/spoken-commands/submit/?track=clips-25", files={"upload": subset.read_bytes()})
+    expect(page.get_by_role("row").filter(has_text="bob")).to_be_visible()
+    expect(page.get_by_role("row").filter(has_text="You")).to_contain_text("ada")
+    assert (page.evaluate("window.isSamePage"), page.get_by_role("link", name="bob").count()) == (True, 0)
+    page.locator("#own").get_by_role("link", name="ada").click()
+    expect(page.locator("#score")).to_be_visible()
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """compose.yaml: what it declares, and its services' own commands, settings and health checks as processes.
 
-Only addresses and paths are replaced. nginx runs deploy/nginx.conf, with a certificate made here.
+Only addresses and paths are replaced.
 """
 
 import hashlib
@@ -8,7 +8,6 @@ import io
 import json
 import os
 import re
-import socket
 import ssl
 import subprocess
 import sys
@@ -30,17 +29,11 @@ from tests.support import PATIENCE, ROOT, id_list, require_program, selection_fo
 from tests.support.deployments import Command, Visitor, wait_for
 from tests.support.images import HONEST, closed_selection, saved_image
 from tests.support.media import add_media
+from tests.support.proxy import free_port, start_proxy
 
 SECRETS = {"DATAJOUST_SECRET_KEY": "0123456789abcdef" * 4, "POSTGRES_PASSWORD": "secret", "S3_SECRET_KEY": "secret"}
 SECRETS["CONTAINER_WORKER_TOKEN"] = "fedcba9876543210" * 4
 TLS = {"DATAJOUST_SITE_URL": "https://joust.example", "TLS_CERTIFICATE": "/certificate", "TLS_KEY": "/key"}
-AROUND_THE_SERVER = """
-daemon off; master_process off; pid {0}/nginx.pid; error_log stderr; events {{}}
-http {{
-    client_body_temp_path {0}/body; proxy_temp_path {0}/proxy; fastcgi_temp_path {0}/other;
-    uwsgi_temp_path {0}/other; scgi_temp_path {0}/other;
-    {1}
-}}"""
 
 
 def services_of(variables, *additions):
@@ -85,11 +78,6 @@ def test_every_service_can_be_kept_off_the_cores_of_timed_runs():
     assert {service.get("cpuset") for service in services.values()} == {"0-2"}
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        return taken.getsockname()[1]
-
-
 class Composed:
     def __init__(self, deployment, variables):
         self.deployment, self.web, self.tls = deployment, free_port(), free_port()
@@ -103,13 +91,9 @@ class Composed:
             "postgres://datajoust:secret@postgres/datajoust": ours["DATAJOUST_DATABASE_URL"],
             "redis://:@redis": ours["DATAJOUST_REDIS_URL"].replace("//", "//:@"),
             "http://s3:8333": ours["DATAJOUST_S3_ENDPOINT_URL"],
-            "http://web:8000": f"http://127.0.0.1:{self.web}",
             "127.0.0.1:8000": f"127.0.0.1:{self.web}",
             "127.0.0.1:443": f"127.0.0.1:{self.tls}",
-            "listen 443": f"listen 127.0.0.1:{self.tls}",
-            "resolver 127.0.0.11 valid=5s;": "",
             "/tmp/heartbeat": f"{folder}/{name}-heartbeat",
-            "/tls/": f"{folder}/",
         }
         for theirs, mine in places.items():  # Port 443 must not match the start of 44313.
             text = re.sub(re.escape(theirs) + r"(?!(?<=\d)\d)", mine, text)
@@ -133,16 +117,6 @@ class Composed:
         self.running[name] = Command(arguments, self.environment(name), self.deployment.folder / f"{name}.log")
         self.deployment.commands.append(self.running[name])
         return self.running[name]
-
-    def start_proxy(self):
-        folder = self.deployment.folder
-        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out certificate.pem"
-        request += " -subj /CN=localhost -addext subjectAltName=DNS:localhost"
-        subprocess.run([require_program("openssl"), *request.split()], cwd=folder, check=True, capture_output=True)
-        server = self.here("proxy", (ROOT / "deploy/nginx.conf").read_text())
-        (folder / "nginx.conf").write_text(AROUND_THE_SERVER.format(folder, server))
-        self.start("proxy", [require_program("nginx", "/usr/sbin/nginx"), "-e", "stderr", "-c", folder / "nginx.conf"])
-        return folder / "certificate.pem"
 
     def is_healthy(self, name):
         kind, *words = [self.here(name, word) for word in self.services[name]["healthcheck"]["test"]]
@@ -170,7 +144,7 @@ def test_the_services_work_together_behind_tls(deployment, is_first_start, provi
     settings = {"OIDC_URL": provider, "OIDC_CLIENT_ID": "joust", "OIDC_SECRET": "s", "METRICS_TOKEN": "m" * 16}
     settings |= {"WEB_PROCESSES": "1", "WORKER_PROCESSES": "1"}
     site = Composed(deployment, {f"DATAJOUST_{name}": value for name, value in settings.items()})
-    certificate, ours = site.start_proxy(), ["web", "worker", "container-worker"]
+    certificate, ours = start_proxy(deployment, site.tls, site.web), ["web", "worker", "container-worker"]
     assert not any(map(site.is_healthy, [*ours, "proxy"]))
     migration = site.start("migrate")
     assert migration.process.wait(180) == 0, migration.output

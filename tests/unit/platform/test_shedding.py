@@ -40,7 +40,7 @@ def test_every_route_that_is_never_shed_exists():
 
 def test_pages_are_shed_without_a_query(board, client, queued_for_a_minute, django_assert_num_queries):
     with django_assert_num_queries(0):
-        page, call = client.get(board.get_absolute_url()), client.get("/api/v1/challenges/pets/leaderboard")
+        page, call = client.get("/challenges/pets/leaderboard/"), client.get("/api/v1/challenges/pets/leaderboard")
     assert (page.status_code, page["Refresh"], "very busy" in page.text) == (503, page["Retry-After"], True)
     assert (call.status_code, call.json()["code"], int(call["Retry-After"]) > 0) == (503, "busy", True)
     assert client.get("/healthz").status_code == 200
