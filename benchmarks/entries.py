@@ -18,9 +18,9 @@ from tests.support import blobs
 CLASSES = ["a", "b", "c"]
 
 
-def random_entries(folder: Path, count: int) -> list[Submission]:
+def random_entries(folder: Path, count: int, first: int = 0) -> list[Submission]:
     track = datajoust.load(folder).track()
-    return [track.baseline("random", seed=seed + 1) for seed in range(count)]
+    return [track.baseline("random", seed=seed + 1) for seed in range(first, first + count)]
 
 
 def _score(track: Track[Any], entry: Submission) -> float:

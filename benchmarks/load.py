@@ -1,35 +1,31 @@
-"""A whole site under load, on loopback. Each benchmark prints rows of a Markdown table."""
+"""A whole site under load, on loopback. Each benchmark prints a Markdown table, beside another revision."""
 
-import argparse
 import re
-import signal
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from pathlib import Path
-from statistics import median, quantiles
+from functools import cache, partial
+from statistics import median
 
 import httpx
 import psutil
 
 import datajoust
 from benchmarks.entries import bare_rate, random_entries, scoring_seconds, track_that_takes
-from benchmarks.sites import Site, running_site
+from benchmarks.sites import Site
+from benchmarks.trials import Rows, Trial, p95, run
 from datajoust.data.submission import Submission
 from datajoust_platform.demo.challenges import write_demo
 
-Rows = Iterator[list[str]]
 DEMO = "digit-detectors"
 ONE_OF_EACH_WORKER = "SELECT max(id) FROM submissions_evaluation WHERE state = 'scored' GROUP BY worker"
 TRACK_SECONDS = 0.2
 CROWD_TEAMS, CROWD_ENTRIES, CROWD_READERS, CROWD_SECONDS = 200, 1000, 50, 60
 
 
-def _p95(values: Sequence[float]) -> float:
-    return quantiles(values, n=20, method="inclusive")[-1]
+demo_in = cache(partial(write_demo, DEMO))
+_steady_track_in = cache(partial(track_that_takes, TRACK_SECONDS))
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -52,27 +48,27 @@ def _upload_in_browser(site: Site, entry: Submission) -> None:
     raise TimeoutError("No score appeared.")
 
 
-def _next_poll(page: str, element: str = "outcome") -> tuple[str, float]:
-    pattern = rf'id="{element}"[^>]*hx-get="([^"]+)"[^>]*hx-trigger="every (\d+)(m?s)'
+def _next_poll(page: str) -> tuple[str, float]:
+    pattern = r'id="outcome"[^>]*hx-get="([^"]+)"[^>]*hx-trigger="every (\d+)(m?s)'
     [(address, pause, unit)] = re.findall(pattern, page)
     return address, int(pause) / (1000 if unit == "ms" else 1)
 
 
-def latency(kind: str, scratch: Path) -> Rows:
-    """Deployment | Scoring alone | Client, median | Client, 95% | Browser, median | Browser, 95%"""
-    folder = write_demo(DEMO, scratch)
+def latency(trial: Trial) -> Rows:
+    """Scoring alone | Client, median | Client, 95% | Browser, median | Browser, 95%"""
+    folder = demo_in(trial.scratch)
     entries, alone = random_entries(folder, 70), scoring_seconds(folder)
-    with running_site(kind, folder, teams=2) as site, datajoust.Client(site.url, site.teams[1].token) as client:
+    with trial.site(folder, teams=2) as site, datajoust.Client(site.url, site.teams[1].token) as client:
         site.await_scores()
 
         def by_client(entry: Submission) -> None:
             if client.wait(client.submit(DEMO, entry).id, timeout=60).score is None:
                 raise RuntimeError("No score appeared.")
 
-        row = [kind, f"{alone:.2f} s"]
+        row = [f"{alone:.2f} s"]
         for send, some in ((by_client, entries[:35]), (partial(_upload_in_browser, site), entries[35:])):
             times = [_seconds(partial(send, entry)) for entry in some][5:]
-            row += [f"{median(times):.2f} s", f"{_p95(times):.2f} s"]
+            row += [f"{median(times):.2f} s", f"{p95(times):.2f} s"]
         yield row
 
 
@@ -88,16 +84,15 @@ def _sustained(site: Site, entries: list[Submission]) -> float:
     return len(entries[20:]) / _seconds(partial(send, entries[20:]))
 
 
-def rate(kind: str, scratch: Path) -> Rows:
-    """Deployment | Scoring alone | Bare scorer | Site | Site over bare"""
-    folder, processes = track_that_takes(TRACK_SECONDS, scratch), min(psutil.cpu_count() or 1, 4)
-    with running_site(kind, folder, teams=50) as site:
+def rate(trial: Trial) -> Rows:
+    """Scoring alone | Bare scorer | Site | Site over bare"""
+    folder, processes = _steady_track_in(trial.scratch), min(psutil.cpu_count() or 1, 4)
+    with trial.site(folder, teams=50) as site:
         site.await_scores()
-        before = bare_rate(folder, processes, 8)
-        ours = _sustained(site, random_entries(folder, 20 + 100 * processes))
-    bare = (before + bare_rate(folder, processes, 8)) / 2
+        before = bare_rate(folder, processes, 8 * trial.size)
+        ours = _sustained(site, random_entries(folder, 20 + trial.scaled(100) * processes))
+    bare = (before + bare_rate(folder, processes, 8 * trial.size)) / 2
     yield [
-        kind,
         f"{scoring_seconds(folder):.2f} s",
         f"{bare:.1f} a second",
         f"{ours:.1f} a second",
@@ -105,60 +100,65 @@ def rate(kind: str, scratch: Path) -> Rows:
     ]
 
 
-def workers(kind: str, scratch: Path) -> Rows:
-    """Deployment | One worker | Two workers | Ratio"""
-    folder, rates = track_that_takes(TRACK_SECONDS, scratch), []
+def workers(trial: Trial) -> Rows:
+    """One worker | Two workers | Ratio"""
+    folder, rates = _steady_track_in(trial.scratch), []
     entries = random_entries(folder, 540)
-    with running_site(kind, folder, teams=50, with_worker=False) as site:
+    with trial.site(folder, teams=50, with_worker=False) as site:
         for count, some in enumerate(([entries.pop() for _ in range(size)] for size in (120, 220)), 1):
             site.add_worker(processes=1)
             while site.count("evaluation", f"id IN ({ONE_OF_EACH_WORKER})") < count:  # until it has warmed up
                 site.submit(len(entries), entries.pop())
                 time.sleep(0.5)
             rates.append(_sustained(site, some))
-    yield [kind, *(f"{one:.1f} a second" for one in rates), f"{rates[1] / rates[0]:.2f}"]
+    yield [*(f"{one:.1f} a second" for one in rates), f"{rates[1] / rates[0]:.2f}"]
 
 
-def crowd(kind: str, scratch: Path) -> Rows:
-    """Deployment | Errors | Pages | Page, median | Page, 95% | Upload, median | Upload, 95% | Last score after"""
-    folder = write_demo(DEMO, scratch)
-    entries, errors = random_entries(folder, CROWD_ENTRIES + 10), list[Exception]()
-    with running_site(kind, folder, teams=CROWD_TEAMS) as site:
-        for number, entry in enumerate(entries[CROWD_ENTRIES:]):
-            site.submit(number, entry)
+def crowd(trial: Trial) -> Rows:
+    """Errors | Pages | Page, median | Page, 95% | Upload, median | Upload, 95% | Last score after"""
+    folder, count = demo_in(trial.scratch), trial.scaled(CROWD_ENTRIES)
+    entries = random_entries(folder, count * trial.runs + 10)
+    with trial.site(folder, teams=CROWD_TEAMS) as site:
+        for number in range(10):
+            site.submit(number, entries.pop())
             site.read_board(number)
         site.await_scores()
-        _, pause = _next_poll(site.read_board(0), "leaderboard")
-        start = time.perf_counter() + 1
+        for first in range(0, len(entries), count):
+            yield _crowd(site, entries[first : first + count], CROWD_SECONDS * trial.size)
 
-        def in_turn(request: Callable[[int], object], clients: int, total: int, client: int) -> list[float]:
-            """One client's share of evenly spaced requests. Each is timed from when it was due."""
-            times = []
-            for number in range(client, total, clients):
-                time.sleep(max(0, (due := start + number * CROWD_SECONDS / total) - time.perf_counter()))
-                try:
-                    if time.perf_counter() > start + 2 * CROWD_SECONDS:
-                        raise httpx.TimeoutException("It was never sent.")
-                    request(number)
-                except httpx.HTTPError as error:
-                    errors.append(error)
-                times.append(time.perf_counter() - due)
-            return times
 
-        read = partial(in_turn, site.read_board, CROWD_READERS, round(CROWD_READERS * CROWD_SECONDS / pause))
-        send = partial(in_turn, lambda number: site.submit(number, entries[number]), CROWD_TEAMS, CROWD_ENTRIES)
-        with ThreadPoolExecutor(CROWD_READERS + CROWD_TEAMS) as pool:
-            running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))
-            pages, uploads = ([seconds for times in clients for seconds in times] for clients in running)
-        try:
-            site.await_scores(seconds=90)
-            last = f"{time.perf_counter() - start:.0f} s"
-        except TimeoutError:
-            last = f"{site.count('evaluation', 'due_at IS NOT NULL')} wait at {time.perf_counter() - start:.0f} s"
-        for error in errors[:5]:
-            print(repr(error), file=sys.stderr)
-        figures = [f"{1000 * measure(times):,.0f} ms" for times in (pages, uploads) for measure in (median, _p95)]
-        yield [kind, str(len(errors)), f"{len(pages):,}", *figures, last]
+def _crowd(site: Site, entries: list[Submission], length: float) -> list[str]:
+    """Each reader loads the whole page once a second."""
+    start, errors = time.perf_counter() + 1, list[Exception]()
+
+    def in_turn(request: Callable[[int], object], clients: int, total: int, client: int) -> list[float]:
+        """One client's share of evenly spaced requests. Each is timed from when it was due."""
+        times = []
+        for number in range(client, total, clients):
+            time.sleep(max(0, (due := start + number * length / total) - time.perf_counter()))
+            try:
+                if time.perf_counter() > start + 2 * length:
+                    raise httpx.TimeoutException("It was never sent.")
+                request(number)
+            except httpx.HTTPError as error:
+                errors.append(error)
+            times.append(time.perf_counter() - due)
+        return times
+
+    read = partial(in_turn, site.read_board, CROWD_READERS, round(CROWD_READERS * length))
+    send = partial(in_turn, lambda number: site.submit(number, entries[number]), CROWD_TEAMS, len(entries))
+    with ThreadPoolExecutor(CROWD_READERS + CROWD_TEAMS) as pool:
+        running = pool.map(read, range(CROWD_READERS)), pool.map(send, range(CROWD_TEAMS))
+        pages, uploads = ([seconds for times in clients for seconds in times] for clients in running)
+    try:
+        site.await_scores(seconds=90)
+        last = f"{time.perf_counter() - start:.0f} s"
+    except TimeoutError:
+        last = f"{site.count('evaluation', 'due_at IS NOT NULL')} wait at {time.perf_counter() - start:.0f} s"
+    for error in errors[:5]:
+        print(repr(error), file=sys.stderr)
+    figures = [f"{1000 * measure(times):,.0f} ms" for times in (pages, uploads) for measure in (median, p95)]
+    return [str(len(errors)), f"{len(pages):,}", *figures, last]
 
 
 def _repeat(request: Callable[[], httpx.Response], times: int) -> None:
@@ -166,20 +166,20 @@ def _repeat(request: Callable[[], httpx.Response], times: int) -> None:
         request().raise_for_status()
 
 
-def costs(kind: str, scratch: Path) -> Rows:
-    """Deployment | Processor time of | Web | Workers | Database | Store | Broker"""
-    folder, count = write_demo(DEMO, scratch), CROWD_TEAMS
+def costs(trial: Trial) -> Rows:
+    """Processor time of | Web | Workers | Database | Store | Broker"""
+    folder, count = demo_in(trial.scratch), trial.scaled(CROWD_TEAMS)
     entries, alone = random_entries(folder, count + 20), scoring_seconds(folder)
-    with running_site(kind, folder, teams=CROWD_TEAMS, with_worker=False) as site:
+    with trial.site(folder, teams=count // 2, with_worker=False) as site:
 
         def cost(title: str, work: Callable[[], object], times: float = count) -> list[str]:
             before = site.processor_seconds()
             work()
             used = [seconds - before[part] for part, seconds in site.processor_seconds().items()]
-            return [kind, title, *(f"{1000 * seconds / times:.0f} ms" if seconds else "" for seconds in used)]
+            return [title, *(f"{1000 * seconds / times:.1f} ms" if seconds else "" for seconds in used)]
 
         for number, entry in enumerate(entries[count:]):
-            last, headers = site.submit(number, entry), site.teams[number].in_browser
+            last, headers = site.submit(number, entry), site.teams[number % len(site.teams)].in_browser
         yield cost("An upload", lambda: [site.submit(*numbered) for numbered in enumerate(entries[:count])])
         address, _ = _next_poll(site.http.get(f"/submissions/{last}/", headers=headers).text)
         poll = partial(site.http.get, address, headers=headers | {"HX-Request": "true"})
@@ -191,29 +191,9 @@ def costs(kind: str, scratch: Path) -> Rows:
             time.sleep(0.1)
         title = f"A job, {1000 * alone:.0f} ms of it scoring"
         yield cost(title, site.await_scores, site.count("evaluation", "due_at IS NOT NULL"))
-        yield cost("A board of 200 teams", lambda: list(map(site.read_board, range(count))))
-        board, _ = _next_poll(page := site.read_board(0), "leaderboard")
-        [shown], headers = re.findall(r'"shown": "([^"]+)"', page), site.teams[0].in_browser | {"HX-Request": "true"}
-        for title, mark in (("finds no change", shown), ("finds a change", f"{shown}0")):
-            ask = partial(site.http.get, board, params={"shown": mark}, headers=headers)
-            yield cost(f"An open board's poll that {title}", partial(_repeat, ask, count))
-        yield cost("An idle second", partial(time.sleep, 10), 10)
-
-
-def main() -> None:
-    benchmarks = {one.__name__: one for one in (latency, rate, workers, crowd, costs)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("benchmark", choices=benchmarks)
-    parser.add_argument("--deployment", choices=["embedded", "production"], help="only this one")
-    chosen = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the site is stopped too
-    header = benchmarks[chosen.benchmark].__doc__ or ""
-    print(f"| {header} |\n{'|---' * (header.count('|') + 1)}|", flush=True)
-    for kind in [chosen.deployment] if chosen.deployment else ["embedded", "production"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            for row in benchmarks[chosen.benchmark](kind, Path(scratch)):
-                print("|", " | ".join(row), "|", flush=True)
+        yield cost("A leaderboard's page", lambda: list(map(site.read_board, range(count))))
+        yield cost("An idle second", partial(time.sleep, trial.scaled(10)), trial.scaled(10))
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, latency, rate, workers, crowd, costs)

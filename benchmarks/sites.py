@@ -78,27 +78,57 @@ class Site:
             self._deployment.commands.pop().press_ctrl_c()
 
     def publish(self, folder: Path) -> None:
-        self._deployment.manage("shell", "-v0", "-c", _SET_UP.format(folder=str(folder), teams=0))
+        self.shell(_SET_UP.format(folder=str(folder), teams=0))
 
-    def submit(self, number: int, entry: Submission) -> int:
+    def shell(self, code: str) -> None:
+        self._deployment.manage("shell", "-v0", "-c", code)
+
+    def execute(self, statement: str) -> None:
+        self._database.execute(statement)
+        self._database.commit()
+
+    @property
+    def home(self) -> Path:
+        return Path(self._deployment.environment["DATAJOUST_HOME"])
+
+    def replace_web_processes(self) -> None:
+        """With new ones, which have answered nothing but the home page."""
+        servers = [one for one in self._server.family() if "gunicorn" in one.cmdline()]
+        forked = [one for one in servers if one.parent() in servers]
+        for process in forked:
+            process.terminate()
+        psutil.wait_procs(forked, 30)
+        self.http.get("/").raise_for_status()
+
+    def upload(self, number: int, entry: Submission) -> httpx.Request:
         """As the team whose turn this number is."""
         signed = {"Authorization": f"Bearer {self.teams[number % len(self.teams)].token}"}
-        files = {"file": (entry.name, entry.content)}
-        answer = self.http.post(f"/api/v1/challenges/{self.challenge}/submissions", headers=signed, files=files)
+        address, files = f"/api/v1/challenges/{self.challenge}/submissions", {"file": (entry.name, entry.content)}
+        return self.http.build_request("POST", address, headers=signed, files=files)
+
+    def visit(self, number: int, address: str = "", **headers: str) -> httpx.Request:
+        """As that team's browser. By default, of the leaderboard."""
+        address = address or f"/challenges/{self.challenge}/leaderboard/"
+        return self.http.build_request(
+            "GET", address, headers=self.teams[number % len(self.teams)].in_browser | headers
+        )
+
+    def submit(self, number: int, entry: Submission) -> int:
+        answer = self.http.send(self.upload(number, entry))
         if (taken := answer.raise_for_status().json())["repeat"] or taken["state"] == "rejected":
             raise RuntimeError(f"Entry {number} was not queued.")
         return int(taken["id"])
 
     def read_board(self, number: int) -> str:
         """The whole page, as a team that is signed in."""
-        team = self.teams[number % len(self.teams)]
-        page = self.http.get(f"/challenges/{self.challenge}/leaderboard/", headers=team.in_browser)
-        return page.raise_for_status().text
+        return self.http.send(self.visit(number)).raise_for_status().text
+
+    def value(self, query: str) -> Any:
+        return self._database.execute(query).fetchall()[0][0]
 
     def count(self, table: str, condition: str, app: str = "submissions") -> int:
         """Straight from the database, which costs the site next to nothing."""
-        query = f"SELECT count(*) FROM {app}_{table} WHERE {condition}"
-        return int(self._database.execute(query).fetchall()[0][0])
+        return int(self.value(f"SELECT count(*) FROM {app}_{table} WHERE {condition}"))
 
     def await_scores(self, seconds: float = 180) -> None:
         deadline = time.monotonic() + seconds

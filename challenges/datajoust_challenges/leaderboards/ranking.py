@@ -20,7 +20,7 @@ from datajoust_challenges.leaderboards.standings import ranks_of
 from datajoust_challenges.submissions.models import Resamples
 
 _CONTENDERS = 50  # The leader's lead is clear if none of this many teams is level with it.
-_INDEXING_SECONDS = 30
+_INDEXING_SECONDS = 10
 
 
 class Ranking:
