@@ -70,6 +70,11 @@ def test_two_tabs_double_clicks_and_going_back(deployment, browser, folder):
     grant.click()
     expect(granted).to_have_count(2)
 
+    abroad = browser(site, timezone_id="Asia/Tokyo")
+    abroad.context.add_cookies([{"name": "sessionid", "value": session, "url": site.url}])
+    abroad.goto(f"{CONSOLE}new-round/")
+    expect(abroad.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
+
     first.goto("/accounts/tokens/")
     first.get_by_label("Name of a new token").fill("Laptop")
     first.get_by_role("button", name="Make a token").click()

@@ -157,8 +157,11 @@ def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Pub
     challenge, spec, pages = publication.challenge, folder.spec, folder.pages()
     settings = {name: getattr(spec, name) for name in SETTINGS}
     services.change_settings(by, challenge, title=spec.title or challenge.name, zone=spec.zone or "UTC", **settings)
+    terms = challenge.current_terms()
     for page in Pages.model_fields:
         services.change_page(by, challenge, page, pages.get(page, ""))
+    if terms and challenge.current_terms() not in (terms, None):
+        publication.notes.append("The terms change, so everyone must accept them again before they submit.")
     every_track = [track.name for track in folder.tracks]
     for round_spec in folder.rounds:
         names = list(round_spec.tracks or every_track)
