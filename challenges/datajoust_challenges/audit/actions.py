@@ -10,7 +10,7 @@ from django.db import models
 class Action(models.TextChoices):
     # The challenge
     CHALLENGE_CREATED = "challenge-created", "{actor} created the challenge"
-    CHALLENGE_CHANGED = "challenge-changed", "{actor} changed the settings"
+    CHALLENGE_CHANGED = "challenge-changed", "{actor} changed the settings: {changes}"
     CHALLENGE_RENAMED = "challenge-renamed", "{actor} renamed the challenge from {before} to {after}"
     CHALLENGE_ARCHIVED = "challenge-archived", "{actor} archived the challenge"
     CHALLENGE_UNARCHIVED = "challenge-unarchived", "{actor} unarchived the challenge"
@@ -21,10 +21,11 @@ class Action(models.TextChoices):
     # Announcements and mail
     ANNOUNCED = "announced", '{actor} announced "{subject}"'
     ANNOUNCEMENT_REMOVED = "announcement-removed", '{actor} removed the announcement "{subject}"'
+    ANNOUNCEMENT_REPLACED = "announcement-replaced", '{actor} replaced the announcement "{subject}": {changes}'
     MAILED = "mailed", '{actor} e-mailed "{subject}" to the participants'
 
     # Exports
-    EXPORTED = "exported", "{actor} exported {subject}"
+    EXPORTED = "exported", "{actor} exported {thing}"
     CHALLENGE_IMPORTED = "challenge-imported", "{actor} imported {subject}. All earlier entries came with that file"
     RESULTS_PUBLISHED = "results-published", "{actor} made the results public"
     RESULTS_WITHDRAWN = "results-withdrawn", "{actor} took back the public results"
@@ -37,7 +38,7 @@ class Action(models.TextChoices):
     ORGANIZER_REMOVED = "organizer-removed", "{actor} removed {person} from the organizers"
     WORKER_ADDED = "worker-added", "{actor} added the worker {subject}"
     WORKER_REMOVED = "worker-removed", "{actor} removed the worker {subject}"
-    TRACK_UNTIED = "track-untied", "{actor} untied {subject}"
+    TRACK_UNTIED = "track-untied", "{actor} untied the track {subject}"
 
     # Tracks
     TRACK_CHANGED = "track-changed", "{actor} published the track {subject}"
@@ -53,7 +54,7 @@ class Action(models.TextChoices):
 
     # Rounds
     ROUND_ADDED = "round-added", '{actor} added the round "{subject}"'
-    ROUND_CHANGED = "round-changed", '{actor} changed the round "{subject}"'
+    ROUND_CHANGED = "round-changed", '{actor} changed the round "{subject}": {changes}'
     ROUND_CLOSED = "round-closed", '{actor} closed the round "{subject}"'
     ROUND_REOPENED = "round-reopened", '{actor} reopened the round "{subject}"'
     ROUND_REVEALED = "round-revealed", '{actor} revealed the round "{subject}"'
@@ -83,37 +84,41 @@ class Action(models.TextChoices):
 
     # Submissions
     QUOTA_GRANTED = "quota-granted", "{actor} granted the team {team} extra submissions: {subject}"
-    RETRIED = "retried", "{actor} retried {subject}"
-    CANCELLED = "cancelled", "{actor} cancelled {subject} of the team {team}"
-    DISQUALIFIED = "disqualified", "{actor} disqualified {subject} of the team {team}"
-    REINSTATED = "reinstated", "{actor} reinstated {subject} of the team {team}"
-    DESCRIBED = "described", "{actor} changed the description of {subject} after the close"
-    PICK_CHANGED = "pick-changed", "{actor} changed whether {subject} is a final pick of the team {team}"
+    GRANT_TAKEN_BACK = "grant-taken-back", "{actor} took back extra submissions from the team {team}: {subject}"
+    RETRIED = "retried", "{actor} retried {thing}"
+    CANCELLED = "cancelled", "{actor} cancelled {thing} of the team {team}"
+    DISQUALIFIED = "disqualified", "{actor} disqualified {thing} of the team {team}"
+    REINSTATED = "reinstated", "{actor} reinstated {thing} of the team {team}"
+    DESCRIBED = "described", "{actor} changed the description of {thing} after the close"
+    PICK_CHANGED = "pick-changed", "{actor} made {thing} a final pick of the team {team}"
 
     # The harvest
     HARVESTED = "harvested", "{actor} made a consensus of {subject}"
-    CONSENSUS_ENTERED = "consensus-entered", "{actor} entered a baseline: {subject}"
+    CONSENSUS_ENTERED = "consensus-entered", "{actor} entered the {thing}, as a baseline"
+    CONSENSUS_REPLACED = "consensus-replaced", "{actor} entered the {thing}, in the place of an earlier one"
+    CONSENSUS_TAKEN_BACK = "consensus-taken-back", "{actor} took back the {thing}"
+    DATASET_TERMS_STATED = "dataset-terms-stated", "{actor} stated the terms of the {thing}: {changes}"
 
     # Prompting
     RATER_APPOINTED = "rater-appointed", "{actor} made {person} a rater"
     RATER_DISMISSED = "rater-dismissed", "{actor} removed {person} from the raters"
-    PAIR_RULED = "pair-ruled", "{actor} ruled on {subject} of the team {team}"
-    OUTPUT_REPORTED = "output-reported", "{actor} reported {subject}"
-    OUTPUT_RELEASED = "output-released", "{actor} released {subject}"
-    OUTPUT_ERASED = "output-erased", "{actor} erased {subject}"
+    PAIR_RULED = "pair-ruled", "{actor} {after} {thing} of the team {team}"
+    OUTPUT_REPORTED = "output-reported", "{actor} reported {thing}"
+    OUTPUT_RELEASED = "output-released", "{actor} released {thing}"
+    OUTPUT_ERASED = "output-erased", "{actor} erased {thing}"
 
     # The review
     REVIEW_BEGUN = "review-begun", "{actor} began the review of {subject}"
     REVIEW_CANCELLED = "review-cancelled", "{actor} cancelled the review of {subject}"
-    FINALIST_ENTERED = "finalist-entered", "{actor} made {subject} of the team {team} a finalist"
-    DISCLOSED = "disclosed", "{actor} described the method of {subject} for the review"
-    SIGNED_OFF = "signed-off", "{actor} signed off {subject}"
-    OBJECTED = "objected", "{actor} raised {subject} of the team {team}"
-    REPLIED = "replied", "{actor} replied on {subject}"
-    OBJECTION_DISMISSED = "objection-dismissed", "{actor} dismissed {subject} against the team {team}"
-    OBJECTION_UPHELD = "objection-upheld", "{actor} upheld {subject} against the team {team}"
-    FIX_SUBMITTED = "fix-submitted", "{actor} sent a fix: {subject}"
-    FIX_REOPENED = "fix-reopened", "{actor} set aside {subject}, a fix of the team {team} that got no score"
-    AUDIT_STARTED = "audit-started", "{actor} started an audit of {subject}"
-    AUDIT_FINISHED = "audit-finished", "{actor} finished the audit of {subject}"
+    FINALIST_ENTERED = "finalist-entered", "{actor} made {thing} of the team {team} a finalist"
+    DISCLOSED = "disclosed", "{actor} described for the review {thing}"
+    SIGNED_OFF = "signed-off", "{actor} signed off {thing}"
+    OBJECTED = "objected", "{actor} raised {thing} of the team {team}"
+    REPLIED = "replied", "{actor} replied on {thing}"
+    OBJECTION_DISMISSED = "objection-dismissed", "{actor} dismissed {thing} against the team {team}"
+    OBJECTION_UPHELD = "objection-upheld", "{actor} upheld {thing} against the team {team}"
+    FIX_SUBMITTED = "fix-submitted", "{actor} sent a fix: {thing}"
+    FIX_REOPENED = "fix-reopened", "{actor} set aside {thing}, a fix of the team {team} that got no score"
+    AUDIT_STARTED = "audit-started", "{actor} started an audit of {thing}"
+    AUDIT_FINISHED = "audit-finished", "{actor} finished the audit of {thing}"
     REVIEW_PUBLISHED = "review-published", "{actor} published the review of {subject}"

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from typing import Annotated
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -7,30 +6,42 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from datajoust.client import records
+from datajoust.client.records.console import ChangedChallenge
 from datajoust.folder.hosting_spec import Pages
-from datajoust_challenges.api.routes import Line, Name, Paging, Router, Text, person_of
-from datajoust_challenges.audit.log import Action
+from datajoust_challenges.api.routes import Name, Paging, Router, checked, person_of
+from datajoust_challenges.audit.log import Action, recorded
 from datajoust_challenges.hosting import services
+from datajoust_challenges.hosting.content_forms import AnnouncementForm, SettingsForm
 from datajoust_challenges.hosting.locks import locked
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.repeats.api import HEADER
 from datajoust_challenges.submissions.described import round_info, track_info
 from datajoust_challenges.teams import organizers
 from datajoust_challenges.teams.context import BoardQuery, organizer_for, viewer_for
+from datajoust_challenges.teams.routes import outcome_of
 from datajoust_challenges.teams.viewer import Viewer, listed_challenges
 
 router = Router("Challenges")
 
 
-class Settings(BaseModel):
-    """Other settings are changed by publishing the folder."""
+class Settings(BaseModel, extra="forbid"):
+    """What it leaves out stays as it is."""
 
-    state: records.ChallengeState
+    state: str | None = Field(None, description="`public`, `unlisted`, `invitation` or `draft`.")
+    title: str | None = None
+    summary: str | None = None
+    discussion_url: str | None = None
+    needs_approval: bool | None = None
+    email_domains: list[str] | str | None = None
+    team_size: int | None = None
+    teams_lock: str | None = Field(None, description="As in `challenge.yaml`. Empty takes the lock away.")
+    zone: str | None = None
 
 
 class AnnouncementRequest(BaseModel):
-    title: Annotated[Line, Field(min_length=1, max_length=200)]
-    text: Annotated[Text, Field(min_length=1, max_length=250_000)]
+    title: str
+    text: str
+    on_site: bool = True
     by_mail: bool = False
 
 
@@ -80,20 +91,27 @@ def get_track(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -
 
 
 @router.route("PATCH", "/challenges/{challenge}")
-def change_challenge(request: HttpRequest, challenge: Name, body: Settings) -> records.ChallengeInfo:
-    viewer = organizer_for(request, challenge)
-    services.change_settings(viewer.person, viewer.challenge, state=body.state)
-    return _described(viewer)
+def change_challenge(request: HttpRequest, challenge: Name, body: Settings) -> ChangedChallenge:
+    viewer, changes = organizer_for(request, challenge), body.model_dump(exclude_none=True)
+    values = checked(SettingsForm.of_changes(changes, viewer.challenge))
+    if "zone" not in changes and not values.get("teams_lock"):  # It is of that time alone.
+        del values["zone"]
+    with recorded() as events:
+        services.change_settings(viewer.person, viewer.challenge, **values)
+    return ChangedChallenge(**dict(_described(viewer)), **dict(outcome_of(events)))
 
 
 @router.route("POST", "/challenges/{challenge}/announcements")
-def announce(request: HttpRequest, challenge: Name, body: AnnouncementRequest) -> records.ChallengeInfo:
+def announce(request: HttpRequest, challenge: Name, body: AnnouncementRequest) -> ChangedChallenge:
     """Without an `Idempotency-Key`, the same words within ten minutes are taken for a repeat."""
     viewer, since = organizer_for(request, challenge), timezone.now() - timedelta(minutes=10)
-    with locked(viewer.challenge):
-        shown = viewer.challenge.announcements.filter(title=body.title, text=body.text, created_at__gt=since)
-        is_new = bool(request.headers.get(HEADER)) or not shown.exists()
-        mailings = viewer.challenge.events.filter(action=Action.MAILED, subject=body.title, at__gt=since)
-        by_mail = body.by_mail and (is_new or all(one.changes[0][2] != body.text for one in mailings))
-        organizers.announce(viewer.person, viewer.challenge, body.title, body.text, on_site=is_new, by_mail=by_mail)
-    return _described(viewer)
+    values = checked(AnnouncementForm(body.model_dump()))
+    with locked(viewer.challenge), recorded() as events:
+        if not request.headers.get(HEADER):
+            title, text = values["title"], values["text"]
+            shown = viewer.challenge.announcements.filter(title=title, text=text, created_at__gt=since)
+            mailings = viewer.challenge.events.filter(action=Action.MAILED, subject=title, at__gt=since)
+            values["on_site"] &= not shown.exists()
+            values["by_mail"] &= all(one.changes[0][2] != text for one in mailings)
+        organizers.announce(viewer.person, viewer.challenge, **values)
+    return ChangedChallenge(**dict(_described(viewer)), **dict(outcome_of(events)))

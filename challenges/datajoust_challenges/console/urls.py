@@ -25,6 +25,7 @@ _pages = [
     path("pages/", content.change_page, name="console-pages"),
     path("pages/<slug:page>/", content.change_page, name="console-page"),
     path("announcements/", content.announcements, name="console-announcements"),
+    path("announcements/<int:announcement_id>/", content.replace_announcement, name="console-announcement"),
     path(
         "announcements/<int:announcement_id>/remove/", content.remove_announcement, name="console-remove-announcement"
     ),

@@ -16,7 +16,7 @@ def as_sent(submission: Submission, version: TrackVersion) -> scoring.Submission
 
 
 class Consensus(Job):
-    """Merges the submissions of a closed board's best teams. A board's newest one is the one in use."""
+    """Merges the submissions of a closed board's best teams. A board's newest one is in use, unless cancelled."""
 
     task_name = "datajoust.make_consensus"
 

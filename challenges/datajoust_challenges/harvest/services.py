@@ -6,6 +6,8 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from django.db.models import QuerySet
+from django.http import Http404
 from django.utils import timezone
 
 from datajoust import Rejected
@@ -14,7 +16,7 @@ from datajoust.harvest import merging
 from datajoust.harvest.croissant import About
 from datajoust.harvest.dataset import write_dataset
 from datajoust.results import Split
-from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.audit.log import Action, differences, record
 from datajoust_challenges.base.blobs import read_blob, store_bytes
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
@@ -23,6 +25,7 @@ from datajoust_challenges.hosting import builds, rounds
 from datajoust_challenges.hosting.locks import locked, organizing
 from datajoust_challenges.hosting.models import Board, Round, unclosed
 from datajoust_challenges.hosting.reveals import guarding_reveals
+from datajoust_challenges.hosting.signals import note_change
 from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import UNFINISHED, State
@@ -59,6 +62,18 @@ def obstacle(board: Board) -> str:
     return "" if ranked_submissions(board) else "No team has a score on this track, so there is nothing to merge."
 
 
+def consensus_of(board: Board) -> Consensus | None:
+    """The newest, unless it has been taken back."""
+    newest = board.consensuses.last()
+    return newest if newest and newest.state != State.CANCELLED else None
+
+
+def require_consensus(board: Board) -> Consensus:
+    if (consensus := consensus_of(board)) is None:
+        raise Http404(f"There is no consensus of {board}.")
+    return consensus
+
+
 def request_consensus(by: Person, board: Board, team_count: int) -> Consensus:
     with organizing(by, challenge := board.round.challenge):
         board = Board.objects.select_related("round", "version").get(pk=board.pk)
@@ -66,12 +81,37 @@ def request_consensus(by: Person, board: Board, team_count: int) -> Consensus:
             raise NotAccepted(reason)
         merged, earlier = ranked_submissions(board)[:team_count], board.consensuses.last()
         wanted = {"version": board.version, "split": ranking_split(board), "merged": merged}
-        if earlier and earlier.state != State.FAILED and all(getattr(earlier, key) == wanted[key] for key in wanted):
+        is_same = all(getattr(earlier, key, None) == wanted[key] for key in wanted)
+        if earlier and is_same and earlier.state not in (State.FAILED, State.CANCELLED):
             return earlier
         terms = {"licence": earlier.licence, "credit": earlier.credit} if earlier else {}
         dispatch.enqueue(consensus := Consensus(board=board, **wanted, **terms))
         record(by, challenge, Action.HARVESTED, f"{board}, from {counted(len(merged), 'team')}")
         return consensus
+
+
+def take_back(by: Person, board: Board) -> bool:
+    """It also leaves the later boards on which it is a baseline. False where there is none."""
+    with organizing(by, challenge := board.round.challenge):
+        if (consensus := consensus_of(board)) is None:
+            return False
+        dispatch.cancel(board.consensuses.all(), forget_start=True)
+        board.consensuses.update(state=State.CANCELLED)
+        rounds_left = _remove_baselines(ConsensusBaseline.objects.filter(consensus__board=board))
+        subject = f"{consensus}" + (f", and its baseline in {' and '.join(rounds_left)}" if rounds_left else "")
+        record(by, challenge, Action.CONSENSUS_TAKEN_BACK, subject)
+        return True
+
+
+def _remove_baselines(entered: QuerySet[ConsensusBaseline]) -> list[str]:
+    """Returns the titles of their rounds."""
+    found = list(entered.select_related("board__round"))
+    for one in found:
+        one.board.baseline_runs.filter(name=one.name).delete()
+        one.board.submissions.filter(team__is_baseline=True, team__name=one.name).delete()
+        note_change([one.board])
+        one.delete()
+    return [one.board.round.title for one in found]
 
 
 def is_outdated(consensus: Consensus) -> bool:
@@ -119,8 +159,11 @@ def make_consensus(lease: Lease) -> None:
 
 
 def state_terms(by: Person, consensus: Consensus, licence: str, credit: str) -> None:
-    with organizing(by, consensus.board.round.challenge):
-        Consensus.objects.filter(pk=consensus.pk).update(licence=licence, credit=credit)
+    with organizing(by, challenge := consensus.board.round.challenge, even_archived=True):
+        stored_terms, terms = Consensus.objects.filter(pk=consensus.pk), {"licence": licence, "credit": credit}
+        if changes := differences(stored_terms.values(*terms).get(), terms):
+            stored_terms.update(**terms)
+            record(by, challenge, Action.DATASET_TERMS_STATED, consensus, changes=changes)
 
 
 def export_of(consensus: Consensus, challenge_url: str) -> DatasetExport:
@@ -154,13 +197,10 @@ def next_round(round_: Round) -> Round | None:
 
 
 def unentered(round_: Round, following: Round | None) -> list[Consensus]:
-    """Each board's consensus, unless the following round has one of that board already, or lacks its track."""
-    boards = round_.boards.all()
-    if following:
-        entered = ConsensusBaseline.objects.filter(board__round=following).values("consensus__board")
-        boards = boards.filter(track__boards__round=following).exclude(pk__in=entered)
-    newest = (board.consensuses.last() for board in boards)
-    return [one for one in newest if one and one.state not in (State.FAILED, State.REJECTED)]
+    """Each board's consensus, unless the following round has that very one already, or lacks its track."""
+    boards = round_.boards.filter(track__boards__round=following) if following else round_.boards.all()
+    usable = [one for one in map(consensus_of, boards) if one and one.state not in (State.FAILED, State.REJECTED)]
+    return [one for one in usable if not (following and one.baselines.filter(board__round=following).exists())]
 
 
 def start_next_round(by: Person, round_: Round, confirmed: str = "") -> tuple[Round, list[str]]:
@@ -184,8 +224,10 @@ def _enter(by: Person, consensus: Consensus, board: Board) -> str:
     if reason := consensus.why_unfit(board.version):
         return f"The consensus of {board.track} cannot be a baseline in {board.round}: {reason}."
     name = f"consensus-of-{consensus.board.round.name}"
+    is_replacement = _remove_baselines(board.consensus_baselines.filter(consensus__board=consensus.board_id))
     ConsensusBaseline.objects.create(consensus=consensus, board=board, name=name)
     for version in filter(None, (board.version, board.pending_version)):
         request_baselines(board, version)
-    record(by, board.round.challenge, Action.CONSENSUS_ENTERED, f"{consensus}, in {board.round}")
+    action = Action.CONSENSUS_REPLACED if is_replacement else Action.CONSENSUS_ENTERED
+    record(by, board.round.challenge, action, f"{consensus}, in {board.round}")
     return ""

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils import timezone
 
@@ -10,12 +10,14 @@ from datajoust.harvest.merging import merger_of
 from datajoust.results import Split
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.forms import Form, text_area, title_field
+from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.console.pages import Console, console_view
 from datajoust_challenges.console.results import with_scores
 from datajoust_challenges.harvest import services
-from datajoust_challenges.harvest.models import Consensus
+from datajoust_challenges.harvest.models import Consensus, ConsensusBaseline, DatasetExport
 from datajoust_challenges.hosting import builds, rounds
 from datajoust_challenges.hosting.forms import EditForm
+from datajoust_challenges.hosting.locks import locked
 from datajoust_challenges.hosting.lookups import boards_of, find_round
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.reveals import is_in_play
@@ -45,17 +47,13 @@ class TermsForm(EditForm):
     )
 
 
-def _made(board: Board) -> Consensus:
-    if (consensus := board.consensuses.last()) is None:
-        raise Http404
-    return consensus
-
-
 @knows_repeats
 @console_view("console-rounds", READ + WRITE)
 def harvest(console: Console, round_name: str, track_name: str) -> HttpResponse:
     board = console.board(round_name, track_name)
-    consensus, is_export = board.consensuses.last(), "licence" in console.request.POST
+    if "take_back" in console.request.POST:
+        return _take_back(console, board)
+    consensus, is_export = services.consensus_of(board), "licence" in console.request.POST
     teams = len(consensus.merged) if consensus else services.DEFAULT_TEAMS
     make = ConsensusForm(None if is_export else console.posted(), initial={"teams": teams})
     if make.attempt(lambda data: services.request_consensus(console.by, board, data["teams"])):
@@ -64,7 +62,7 @@ def harvest(console: Console, round_name: str, track_name: str) -> HttpResponse:
         return redirect(console.request.path)
     stated = board.consensuses.values(*TermsForm.base_fields)
     terms = TermsForm(console.posted("licence"), console.challenge, lambda: stated.last() or {})
-    if terms.attempt(lambda data: services.state_terms(console.by, _made(board), **data)):
+    if terms.attempt(lambda data: services.state_terms(console.by, services.require_consensus(board), **data)):
         return redirect("harvest-dataset", *board.url_arguments)
     following = services.next_round(board.round)
     context = {
@@ -80,6 +78,15 @@ def harvest(console: Console, round_name: str, track_name: str) -> HttpResponse:
         **(_outcome(console.viewer, consensus) if consensus else {}),
     }
     return console.show("harvest", form=terms if is_export else make, **context)
+
+
+def _take_back(console: Console, board: Board) -> HttpResponse:
+    with locked(console.challenge):
+        shown = str(getattr(services.consensus_of(board), "pk", console.request.POST["take_back"]))
+        if shown != console.request.POST["take_back"]:
+            raise NotAccepted("Nothing was done, because the consensus has been made again since you opened the page.")
+        was_there = services.take_back(console.by, board)
+    return console.done("The consensus is taken back.", was_there, to=console.request.path)
 
 
 def _team_scores(viewer: Viewer, consensus: Consensus, splits: list[Split]) -> list[tuple[Submission, Any]]:
@@ -109,7 +116,7 @@ def _outcome(viewer: Viewer, consensus: Consensus) -> dict[str, Any]:
         "splits": splits,
         "scores": [getattr(evaluation, split) for split in splits],
         "teams": _team_scores(viewer, consensus, splits),
-        "entered": consensus.baselines.select_related("board__round"),
+        "entered": ConsensusBaseline.objects.filter(consensus__board=consensus.board).select_related("board__round"),
         "record_count": len(records),
         "columns": records.column_names,
         "records": [
@@ -119,14 +126,23 @@ def _outcome(viewer: Viewer, consensus: Consensus) -> dict[str, Any]:
     }
 
 
+def export_for(request: HttpRequest, board: Board) -> DatasetExport:
+    address = request.build_absolute_uri(board.round.challenge.get_absolute_url())
+    return services.export_of(services.require_consensus(board), address)
+
+
+def dataset_file(request: HttpRequest, viewer: Viewer, export: DatasetExport) -> HttpResponseBase:
+    response, consensus = builds.download(request, export, f"{export.about['name']}.zip"), export.consensus
+    record(viewer.person, viewer.challenge, Action.EXPORTED, f"{consensus}, under the licence {consensus.licence}")
+    return response
+
+
 @console_view("console-rounds")
 def dataset(console: Console, round_name: str, track_name: str) -> HttpResponseBase:
-    request, consensus = console.request, _made(console.board(round_name, track_name))
-    export = services.export_of(consensus, request.build_absolute_uri(console.challenge.get_absolute_url()))
-    if waiting := builds.waiting_page(request, export, challenge_context(request, console.viewer, "", round_name)):
-        return waiting
-    record(console.by, console.challenge, Action.EXPORTED, f"{consensus}, under the licence {consensus.licence}")
-    return builds.download(request, export, f"{export.about['name']}.zip")
+    request, viewer = console.request, console.viewer
+    export = export_for(request, console.board(round_name, track_name))
+    waiting = builds.waiting_page(request, export, challenge_context(request, viewer, "", round_name))
+    return waiting or dataset_file(request, viewer, export)
 
 
 @console_view("console-rounds", WRITE)

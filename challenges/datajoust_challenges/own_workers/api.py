@@ -14,18 +14,21 @@ from pydantic import BaseModel, Field
 
 from datajoust.client import records
 from datajoust.client import worker_records as spoken
+from datajoust.client.records.console import TieInfo
 from datajoust.core.errors import printable
 from datajoust.core.tokens import digest_of
 from datajoust.scoring.progress import FitName
-from datajoust_challenges.api.routes import SHA256, Name, Paging, Router
+from datajoust_challenges.api.routes import SHA256, Id, Name, Paging
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.jobs import cores, policy
-from datajoust_challenges.own_workers import claims, listing, tokens
+from datajoust_challenges.own_workers import claims, listing, ties, tokens
 from datajoust_challenges.own_workers.leases import HeldJob
-from datajoust_challenges.own_workers.models import WorkerToken, token_with
+from datajoust_challenges.own_workers.models import MachineTie, WorkerToken, token_with
 from datajoust_challenges.teams.context import organizer_for
+from datajoust_challenges.teams.routes import ChallengeRouter
+from datajoust_challenges.teams.viewer import Viewer
 
-router = Router("Own workers")
+router = ChallengeRouter("Own workers")
 _BYTES = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 
 
@@ -50,6 +53,20 @@ def add_worker(request: HttpRequest, challenge: Name, worker: Name, body: TokenR
 def remove_worker(request: HttpRequest, challenge: Name, worker: Name) -> records.WorkerRemoval:
     viewer = organizer_for(request, challenge)
     return records.WorkerRemoval(name=worker, jobs_queued_again=tokens.remove(viewer.person, viewer.challenge, worker))
+
+
+@router.for_organizers("GET", "/ties")
+def list_ties(viewer: Viewer, query: Query[Paging]) -> records.Page[TieInfo]:
+    def described(tie: MachineTie) -> TieInfo:
+        return TieInfo(id=tie.pk, track=tie.version.track.name, version=str(tie.version), machine_class=str(tie))
+
+    return query.page(ties.ties_of(viewer.challenge), described)
+
+
+@router.for_organizers("DELETE", "/ties/{tie_id}")
+def untie(viewer: Viewer, tie_id: Id) -> None:
+    """The next machine that runs the track ties it again."""
+    ties.untie(viewer.person, viewer.challenge, tie_id)
 
 
 class OtherSoftware(NotAccepted):

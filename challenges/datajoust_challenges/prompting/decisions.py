@@ -144,6 +144,8 @@ def rule(viewer: Viewer, output: Output, ruling: Ruling | None, reason: str) -> 
             raise NotAccepted("Give a reason.")
         if (pair := Pair.objects.filter(output=output).first()) is None:
             raise NotAccepted("This output has not been submitted.")
+        if (pair.ruling, pair.ruling_reason) == (ruling or "", reason if ruling else ""):
+            return
         Pair.objects.filter(pk=pair.pk).update(ruling=ruling or "", ruling_reason=reason if ruling else "")
         note_change([output.attempt.board])
         about = {"team": output.attempt.team, "reason": reason, "changes": [["ruling", pair.ruling, ruling or ""]]}

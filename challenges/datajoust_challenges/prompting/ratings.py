@@ -23,6 +23,8 @@ from datajoust_challenges.prompting.models import Pair, Rater, Rating, Report, s
 from datajoust_challenges.teams.models import Departure, Membership
 from datajoust_challenges.teams.viewer import Viewer
 
+HALF_ANSWERED = "Answer both questions, or skip the pair."
+
 
 def appoint(by: Person | None, challenge: Challenge, person: Person) -> None:
     with organizing(by, challenge):

@@ -38,6 +38,7 @@ _KEY_HELP = "Sent again, it returns the submission that it made."
 Key = Annotated[str, Header(alias=HEADER, pattern=PATTERN, description=_KEY_HELP)]
 _Name = Annotated[Line, Field(max_length=255)]
 _Yaml = Annotated[Text, Field(max_length=2**17)]
+_Reason = Annotated[Text, Field(max_length=2000)]
 _INSTEAD = "In place of `file`"
 
 
@@ -55,13 +56,17 @@ class SubmitFields(Description):
     mlcube: _Yaml = Field("", description="For an MLCube: the text of its mlcube.yaml.")
 
 
+class Cancelling(BaseModel):
+    reason: _Reason = ""
+
+
 class PickRequest(BaseModel):
     picked: bool
 
 
 class DisqualificationRequest(BaseModel):
     disqualified: bool
-    reason: Annotated[Text, Field(min_length=1, max_length=2000)]
+    reason: _Reason
 
 
 def _summary(evaluation: Evaluation, score: float | None) -> dict[str, Any]:
@@ -77,13 +82,14 @@ def _summary(evaluation: Evaluation, score: float | None) -> dict[str, Any]:
     }
 
 
-def _described(viewer: Viewer, submission: Submission) -> SubmissionInfo:
+def described(viewer: Viewer, submission: Submission) -> SubmissionInfo:
     evaluation = submission.current_evaluation()
     picks = final_picks(submission.board, submission.team) if evaluation.state == State.SCORED else []
     results, rejection = visibility.results(viewer, evaluation), evaluation.rejection or {}
     public, unserved = results.get("public"), evaluation.why_unserved()
     return SubmissionInfo(
         **_summary(evaluation, public.score if public else None),
+        challenge=viewer.challenge.name,
         place_in_queue=evaluation.place_in_queue(),
         worker=visibility.worker_name(viewer, evaluation),
         has_file=bool(submission.stored_in),
@@ -111,7 +117,7 @@ def _find(request: HttpRequest, submission_id: int) -> tuple[Viewer, Submission]
 
 
 @contextmanager
-def _incoming(viewer: Viewer, board: Board, fields: SubmitFields, file: UploadedFile | None) -> Iterator[Incoming]:
+def incoming_from(viewer: Viewer, board: Board, fields: SubmitFields, file: UploadedFile | None) -> Iterator[Incoming]:
     source, mlcube = source_of(board.version), fields.mlcube.encode() or None
     if (file is not None) + bool(fields.upload) + bool(fields.reference) != 1:
         raise Invalid("Send one of `file`, `upload` and `reference`.")
@@ -140,18 +146,18 @@ def submit(
     board = query.board(viewer)
     # Before the upload is looked for, since the first request has used it up.
     if fields.upload and (earlier := intake.made_by_request(viewer.person, board, key, fields.upload)):
-        return _described(viewer, earlier)
+        return described(viewer, earlier)
     about = About(fields.method, fields.description, fields.code_url, fields.notify, key)
-    with _incoming(viewer, board, fields, file) as incoming:
+    with incoming_from(viewer, board, fields, file) as incoming:
         if earlier := intake.made_by_request(viewer.person, board, key, incoming.sha256):
-            return _described(viewer, earlier)
+            return described(viewer, earlier)
         receipt = intake.receive(viewer.person, board, incoming, about, received_at)
     if receipt.is_repeat:
-        return _described(*_find(request, receipt.submission.pk)).model_copy(update={"repeat": True})
+        return described(*_find(request, receipt.submission.pk)).model_copy(update={"repeat": True})
     for used in Upload.objects.filter(user=viewer.person.pk, sha256=fields.upload) if fields.upload else []:
         uploads.discard(used)
     receipt.submission.board = board  # with its round and track, which have been read
-    return _described(viewer, receipt.submission)
+    return described(viewer, receipt.submission)
 
 
 @router.route("GET", "/challenges/{challenge}/submissions")
@@ -178,7 +184,7 @@ def get_quota(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -
 
 @router.route("GET", "/submissions/{submission_id}")
 def get_submission(request: HttpRequest, submission_id: Id) -> SubmissionInfo:
-    return _described(*_find(request, submission_id))
+    return described(*_find(request, submission_id))
 
 
 @router.route("GET", "/submissions/{submission_id}/comparison/{other_id}")
@@ -211,9 +217,9 @@ def download_submission(request: HttpRequest, submission_id: Id) -> HttpResponse
 
 
 @router.route("POST", "/submissions/{submission_id}/cancel")
-def cancel_submission(request: HttpRequest, submission_id: Id) -> SubmissionInfo:
+def cancel_submission(request: HttpRequest, submission_id: Id, query: Query[Cancelling]) -> SubmissionInfo:
     viewer, submission = _find(request, submission_id)
-    decisions.cancel(viewer.person, submission)
+    decisions.cancel(viewer.person, submission, query.reason)
     return get_submission(request, submission_id)
 
 
@@ -237,6 +243,6 @@ def set_disqualification(request: HttpRequest, submission_id: Id, body: Disquali
     """For organizers."""
     viewer, submission = _find(request, submission_id)
     with organizing(viewer.person, viewer.challenge):
-        if refreshed(submission).disqualification != (body.reason if body.disqualified else ""):
+        if not body.reason or refreshed(submission).disqualification != (body.reason if body.disqualified else ""):
             decisions.set_disqualified(viewer.person, submission, body.reason, disqualified=body.disqualified)
     return get_submission(request, submission_id)

@@ -1,6 +1,8 @@
 """Who organizes a challenge, and what they announce to its teams."""
 
-from datajoust_challenges.audit.log import Action, record
+from django.http import Http404
+
+from datajoust_challenges.audit.log import Action, differences, record
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import organizing
@@ -52,7 +54,27 @@ def announce(by: Person, challenge: Challenge, title: str, text: str, *, on_site
         return count
 
 
-def remove_announcement(by: Person, announcement: Announcement) -> None:
-    with organizing(by, announcement.challenge):
-        record(by, announcement.challenge, Action.ANNOUNCEMENT_REMOVED, announcement.title)
-        announcement.delete()
+def find_announcement(challenge: Challenge, announcement_id: int) -> Announcement:
+    if (found := challenge.announcements.filter(pk=announcement_id).first()) is None:
+        raise Http404(f"There is no announcement {announcement_id}.")
+    return found
+
+
+def replace_announcement(by: Person, announcement: Announcement, title: str, text: str) -> None:
+    with organizing(by, challenge := announcement.challenge):
+        now, words = find_announcement(challenge, announcement.pk), {"title": title, "text": text}
+        if changes := differences({"title": now.title, "text": now.text}, words):
+            Announcement.objects.filter(pk=now.pk).update(**words)
+            record(by, challenge, Action.ANNOUNCEMENT_REPLACED, now.title, changes=changes)
+
+
+def remove_announcement(by: Person, challenge: Challenge, announcement_id: int) -> bool:
+    """False where it may have been removed before."""
+    with organizing(by, challenge):
+        is_there = challenge.announcements.filter(pk=announcement_id).exists()
+        if not is_there and challenge.events.filter(action=Action.ANNOUNCEMENT_REMOVED).exists():
+            return False
+        found = find_announcement(challenge, announcement_id)
+        record(by, challenge, Action.ANNOUNCEMENT_REMOVED, found.title, changes=[["text", found.text, ""]])
+        found.delete()
+        return True

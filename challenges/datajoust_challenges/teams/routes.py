@@ -10,12 +10,17 @@ from django.http import HttpRequest
 from datajoust.client import records
 from datajoust_challenges.api.routes import Name, Router, ViewT
 from datajoust_challenges.audit.log import recorded
+from datajoust_challenges.audit.models import Event
 from datajoust_challenges.teams.context import organizer_for, viewer_for
 from datajoust_challenges.teams.viewer import Viewer
 
 
+def outcome_of(events: list[Event]) -> records.Outcome:
+    return records.Outcome(changed=bool(events), sentences=[str(event) for event in events])
+
+
 class ChallengeRouter(Router):
-    """Its views take a `Viewer` in place of the request and the challenge's name.
+    """Its views take a `Viewer` in place of the challenge's name, and the `request` only if they name it.
 
     A view that returns None answers with an `Outcome`: the sentences that it added to the audit log.
     """
@@ -35,15 +40,14 @@ class ChallengeRouter(Router):
 
             @wraps(view)
             def called(request: HttpRequest, challenge: Name, **arguments: Any) -> Any:
+                arguments |= {"request": request} if "request" in written.parameters else {}
                 with recorded() as events:
                     answer = view(find_viewer(request, challenge), **arguments)
-                if written.return_annotation is None:
-                    return records.Outcome(changed=bool(events), sentences=[str(event) for event in events])
-                return answer
+                return outcome_of(events) if written.return_annotation is None else answer
 
             # Ninja reads a route's parameters from its signature.
             request, challenge, _ = inspect.signature(called, follow_wrapped=False).parameters.values()
-            own = list(written.parameters.values())[1:]
+            own = [one for one in list(written.parameters.values())[1:] if one.name != "request"]
             parameters = [request.replace(annotation=HttpRequest), challenge.replace(annotation=Name), *own]
             vars(called)["__signature__"] = inspect.Signature(parameters)
             called.__annotations__ = {"return": written.return_annotation or records.Outcome}

@@ -10,7 +10,19 @@ from typing import Annotated, Any
 import typer
 
 import datajoust
-from datajoust.cli import folders, online, organize, prepare, prompting, registries, releases, reproduce, scoring
+from datajoust.cli import (
+    folders,
+    online,
+    organize,
+    participate,
+    prepare,
+    prompting,
+    registries,
+    releases,
+    reproduce,
+    scoring,
+    submissions,
+)
 from datajoust.core.errors import Refused
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -19,11 +31,12 @@ COMMANDS: dict[str, Callable[..., None]] = {
         *(folders.init, folders.import_, folders.derive, folders.check),
         *(scoring.baseline, scoring.evaluate, scoring.compare),
         *(online.login, online.publish, online.join, online.download, online.submit, online.submissions),
+        *(submissions.pick, submissions.cancel, submissions.describe),
         *(online.leaderboard, prompting.generate, registries.registry_login),
         *(releases.release, reproduce.reproduce),
     )
 }
-GROUPS = {"prepare": prepare.prepare, "organize": organize.organize}
+GROUPS = {"prepare": prepare.prepare, "organize": organize.organize, "participate": participate.participate}
 APP_OPTIONS: dict[str, Any] = {
     "add_completion": False,
     "rich_markup_mode": None,

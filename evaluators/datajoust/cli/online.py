@@ -161,6 +161,7 @@ def submit(
     method: Annotated[str, typer.Option(metavar="NAME", help="Shown on the leaderboard.")] = "",
     description: Annotated[str, typer.Option(metavar="TEXT", help="How the method works.")] = "",
     code_url: Annotated[str, typer.Option(metavar="URL", help="A link to its code.")] = "",
+    fixes: Annotated[int | None, typer.Option(metavar="ENTRY", help="In a review: the entry that it fixes.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Stay until it is scored.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -175,7 +176,7 @@ def submit(
     watch = _Watcher()
     with connected() as client:
         about = {"method": method, "description": description, "code_url": code_url}
-        options: dict[str, Any] = {"round": round_name, "track": track, **about}
+        options: dict[str, Any] = {"round": round_name, "track": track, "fixes": fixes, **about}
         if submission:
             sent = client.submit(challenge, submission, **options)
         else:
@@ -183,7 +184,7 @@ def submit(
         if sent.repeat:
             warn(f"Your team already sent exactly this, as submission {sent.id}. It cost nothing.")
             if any(text and text != getattr(sent, name) for name, text in about.items()):
-                warn("It keeps its method name and description; change those on its page.")
+                warn("It keeps its method name and description; change those with `datajoust describe`.")
         if wait and sent.state in ("queued", "running"):
             watch(sent)
             sent = client.wait(sent.id, watch=watch)

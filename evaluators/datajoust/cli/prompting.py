@@ -1,7 +1,7 @@
 """The command that sends prompts to a site."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlencode
 
 import typer
@@ -11,9 +11,22 @@ from datajoust.cli.scoring import AsJson, TrackName
 from datajoust.cli.terminal import progress, warn
 from datajoust.core.errors import Refused, counted, printable
 
+if TYPE_CHECKING:
+    from datajoust.client.prompting import PromptingBoard
+
 _ENDINGS = {"rejected": "turned away by the filter, at no cost", "failed": "failed on the site's side, at no cost"}
 _FILE = 'Text with a prompt a line, CSV with a "prompt" column, or JSON.'
 AcceptWarning = Annotated[bool, typer.Option("--accept-warning", help="Accept the track's content warning.")]
+OutputId = Annotated[str, typer.Argument(metavar="OUTPUT", help="The output's id.")]
+
+
+def consented(board: "PromptingBoard", *, accept: bool) -> "PromptingBoard":
+    if not (state := board.state()).consented:
+        if not accept:
+            warn(printable(state.content_warning, 2000))
+            raise Refused("To accept this warning and go on, add --accept-warning.")
+        board.consent(state.content_warning)
+    return board
 
 
 def generate(
@@ -37,12 +50,7 @@ def generate(
     with prompts.open("rb") as file:
         texts = read_prompts(prompts.name, file.read(MAX_BYTES + 1))
     with connected() as client:
-        board = client.prompting(challenge, round=round_name, track=track)
-        if not (state := board.state()).consented:
-            if not accept_warning:
-                warn(printable(state.content_warning, 2000))
-                raise Refused("To accept this warning and go on, add --accept-warning.")
-            board.consent(state.content_warning)
+        board = consented(client.prompting(challenge, round=round_name, track=track), accept=accept_warning)
         sent = board.generate(texts)
         sent = [board.wait(one.id) for one in progress(sent, "Generating")] if wait else sent
     if as_json:

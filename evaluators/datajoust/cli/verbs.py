@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import partial
-from types import ModuleType, SimpleNamespace
+from functools import cached_property, partial
+from importlib import import_module
+from pkgutil import iter_modules
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, get_type_hints
 
 import typer
+from typer.core import TyperGroup
 
 from datajoust.cli.online import connected, say
 from datajoust.cli.scoring import AsJson
@@ -19,12 +23,15 @@ from datajoust.cli.terminal import print_table, warn
 from datajoust.core.errors import Refused
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from datajoust.client.records import Outcome
 
-T = TypeVar("T")
 VerbT = TypeVar("VerbT", bound="Callable[..., Outcome | Shown]")
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first, even about warnings.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes in the audit log.")]
+ToldReason = Annotated[str, typer.Option(metavar="TEXT", help="Why. The team is shown this.")]
+Columns = Mapping[str, str | Callable[[Any], object]]  # for each heading: a field's name, or a function of the record
 TeamName = Annotated[str, typer.Argument(metavar="TEAM", help="The team's name.")]
 Username = Annotated[str, typer.Argument(metavar="USER", help="A username.")]
 
@@ -40,8 +47,15 @@ def lines(answer: object, *text: str) -> Shown:
     return Shown(answer, partial(say, *text))
 
 
-def table(records: Sequence[T], columns: Mapping[str, str | Callable[[T], object]], if_empty: str) -> Shown:
-    """`columns` gives each heading a field's name, or a function of the record."""
+def facts(record: BaseModel) -> Shown:
+    return lines(record, *fact_lines(dict(record)))
+
+
+def fact_lines(values: Mapping[str, object]) -> list[str]:
+    return [f"{name.replace('_', ' ').capitalize()}: {cell(one)}" for name, one in values.items() if one is not None]
+
+
+def table(records: Sequence[Any], columns: Columns, if_empty: str) -> Shown:
     rows = [[cell(getattr(one, of) if isinstance(of, str) else of(one)) for of in columns.values()] for one in records]
     return Shown(records, partial(print_table, list(columns), rows, if_empty))
 
@@ -49,6 +63,10 @@ def table(records: Sequence[T], columns: Mapping[str, str | Callable[[T], object
 def cell(value: object) -> object:
     if isinstance(value, datetime):
         return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    if isinstance(value, dict):
+        return ", ".join(
+            f"{name} {one:.4f}" if isinstance(one, float) else f"{name} {one}" for name, one in value.items()
+        )
     if isinstance(value, bool):
         return "yes" if value else "no"
     return ", ".join(map(str, value)) if isinstance(value, list) else value
@@ -67,15 +85,53 @@ def verb(*, ask: str = "", name: str = "") -> Callable[[VerbT], VerbT]:
     return mark
 
 
-def group(callback: Callable[..., None], topics: Sequence[ModuleType], opener: str) -> typer.Typer:
-    """`callback` leaves the challenge's name in `context.obj`. `opener` names the client's method that takes it."""
-    app = typer.Typer(callback=callback, no_args_is_help=True, subcommand_metavar="VERB [ARGS]...")
-    for topic in topics:
-        for function in vars(topic).values():
-            if inspect.isfunction(function) and "verb" in vars(function):
-                name, question = vars(function)["verb"]
-                app.command(name, help=inspect.getdoc(function))(_command(function, question, opener))
-    return app
+class _Verbs(Mapping[str, Any]):
+    """A group's commands by name. There are about a hundred, so each is built only when it is asked for."""
+
+    def __init__(self, package: str, shared: Sequence[str], opener: str) -> None:
+        own = [f"{package}.{one.name}" for one in iter_modules(sys.modules[package].__path__)]
+        self._modules, self._opener = [*own, *shared], opener
+
+    @cached_property
+    def functions(self) -> dict[str, Callable[..., Any]]:
+        everything = (one for module in self._modules for one in vars(import_module(module)).values())
+        return {vars(one)["verb"][0]: one for one in everything if inspect.isfunction(one) and "verb" in vars(one)}
+
+    def __getitem__(self, name: str) -> Any:
+        function, app = self.functions[name], typer.Typer(add_completion=False, rich_markup_mode=None)
+        app.command(name, help=inspect.getdoc(function))(_command(function, vars(function)["verb"][1], self._opener))
+        return typer.main.get_command(app)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.functions)
+
+    def __len__(self) -> int:
+        return len(self.functions)
+
+
+def group(callback: Callable[..., None], opener: str, *shared: str) -> typer.Typer:
+    """With the verbs of each module in the callback's package, and of the `shared` modules.
+
+    `callback` leaves the challenge's name in `context.obj`. `opener` names the client's method that takes it.
+    """
+    verbs = _Verbs(callback.__module__, shared, opener)
+
+    class Group(TyperGroup):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options)
+            vars(self)["commands"] = verbs
+
+        def format_commands(self, ctx: Any, formatter: Any) -> None:
+            """Under their modules' docstrings."""
+            topics: dict[str, list[tuple[str, str]]] = {}
+            for name, function in verbs.functions.items():
+                summary = re.split(r"(?<=\.)\s", function.__doc__ or "", maxsplit=1)[0]
+                topics.setdefault(sys.modules[function.__module__].__doc__ or "", []).append((name, summary))
+            for heading, rows in topics.items():
+                with formatter.section(heading.rstrip(".")):
+                    formatter.write_dl(rows)
+
+    return typer.Typer(cls=Group, callback=callback, no_args_is_help=True, subcommand_metavar="VERB [ARGS]...")
 
 
 def _command(function: Callable[..., Outcome | Shown], question: str, opener: str) -> Callable[..., None]:

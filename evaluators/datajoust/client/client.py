@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Self, cast, get_args
 from urllib.parse import quote
 
 from datajoust.client import records, transfers
-from datajoust.client.connection import Connection, finished
+from datajoust.client.connection import Connection, finished, given
 from datajoust.client.login import find_login
 from datajoust.client.prompting import PromptingBoard
 from datajoust.client.topic import Confirm
@@ -23,6 +23,7 @@ from datajoust.data.text import Malformed, decode
 
 if TYPE_CHECKING:  # `submit` and `leaderboard` need none of these, and should start at once.
     from datajoust.client.organizing import Organizing
+    from datajoust.client.participating import Participating
     from datajoust.resampling.comparison import Comparison
     from datajoust.scoring.track import SubmissionLike, Track
 
@@ -86,7 +87,7 @@ class Client:
         held = folder.iterdir() if folder.exists() else ()
         if any(entry.suffix != ".partial" and not archives.is_litter(entry.name) for entry in held):
             raise Refused(f"{folder} is not empty. Choose a new folder, so that none of your work is overwritten.")
-        partial = self._download_build(challenge, "kit", query, folder)
+        partial = transfers.download_build(self._site, _at(challenge, "/kit"), query, folder, self.progress)
         try:
             with partial.open("rb") as file:
                 archives.extract_folder(file, folder, max_bytes=100 * partial.stat().st_size + 2**30)
@@ -109,6 +110,7 @@ class Client:
         description: str = "",
         code_url: str = "",
         notify: bool = False,
+        fixes: int | None = None,
     ) -> records.SubmissionInfo:
         """Send a file, folder or zip. A broken rule is not an error: the answer's state is then `rejected`.
 
@@ -120,7 +122,7 @@ class Client:
             track.validate(submission := track.submission(submission))
         track = track if track is None or isinstance(track, str) else track.name
         about = {"method": method, "description": description, "code_url": code_url, "notify": notify}
-        query = {"round": round, "track": track}
+        query = self._board(challenge, round, track, fixes)
         if not isinstance(submission, Submission) and Path(submission).is_file():
             with Path(submission).open("rb") as file:
                 return self._send(challenge, query, about, Path(submission).name, file)
@@ -140,12 +142,13 @@ class Client:
         description: str = "",
         code_url: str = "",
         notify: bool = False,
+        fixes: int | None = None,
     ) -> records.SubmissionInfo:
         """Send a saved image, a script, or an image of this machine's engine. `from_registry` sends only its name."""
         from datajoust.sandbox.images.local import opened_entry, saved
 
         about = {"method": method, "description": description, "code_url": code_url, "notify": notify}
-        query = {"round": round, "track": track}
+        query = self._board(challenge, round, track, fixes)
         if (found := self._track(challenge, query)).division != "closed":
             raise Refused(f"Track {found.name} is in the open division: send your method's output, and not an image.")
         with opened_entry(image, mlcube) as entry:
@@ -166,14 +169,20 @@ class Client:
     def forget_registry_login(self, challenge: str, registry: str) -> None:
         self._site.call(records.RegistryLogins, "DELETE", _login_at(challenge, registry))
 
+    def _board(self, challenge: str, round: str | None, track: str | None, fixes: int | None) -> dict[str, Any]:
+        """A fix goes to the board of the review's entry that it replaces."""
+        if fixes is None:
+            return {"round": round, "track": track}
+        entry = self.participating(challenge).entry(fixes)
+        return {"round": entry.round, "track": entry.track, "fixes": fixes}
+
     def _track(self, challenge: str, query: dict[str, Any]) -> records.TrackInfo:
         return self._site.get(records.TrackInfo, _at(challenge, "/track"), **query)
 
     def _send(
         self, challenge: str, query: dict[str, Any], fields: dict[str, Any], name: str, file: IO[bytes] | None
     ) -> records.SubmissionInfo:
-        if fields["code_url"] and "://" not in fields["code_url"]:
-            fields["code_url"] = f"https://{fields['code_url']}"
+        fields["code_url"] = _as_address(fields["code_url"])
         files, size = None, 0
         if file:
             size = file.seek(0, io.SEEK_END)
@@ -187,7 +196,7 @@ class Client:
                 transfers.upload(self._site, name, file, sha256, size, self.progress)
                 fields |= {"upload": sha256, "file_name": name}
         patience = 120 + size / 10e6  # The site joins and verifies the parts before it answers.
-        path = _at(challenge, "/submissions")
+        path = _at(challenge, f"/review/entries/{query['fixes']}/fix" if "fixes" in query else "/submissions")
         return self._site.call(records.SubmissionInfo, "POST", path, query, timeout=patience, data=fields, files=files)
 
     def prompting(self, challenge: str, *, round: str | None = None, track: str | None = None) -> PromptingBoard:
@@ -198,6 +207,11 @@ class Client:
         from datajoust.client.organizing import Organizing
 
         return Organizing(self._site, _at(challenge), self.progress, confirm)
+
+    def participating(self, challenge: str, *, confirm: Confirm | None = None) -> Participating:
+        from datajoust.client.participating import Participating
+
+        return Participating(self._site, _at(challenge), self.progress, confirm)
 
     def submission(self, submission_id: int) -> records.SubmissionInfo:
         return self._site.get(records.SubmissionInfo, f"/submissions/{submission_id}")
@@ -220,6 +234,18 @@ class Client:
 
     def cancel(self, submission_id: int) -> records.SubmissionInfo:
         return self._site.post(records.SubmissionInfo, f"/submissions/{submission_id}/cancel")
+
+    def describe(
+        self,
+        submission_id: int,
+        *,
+        method: str | None = None,
+        description: str | None = None,
+        code_url: str | None = None,
+    ) -> records.SubmissionInfo:
+        """What you leave out stays as it is."""
+        words = {"method": method, "description": description, "code_url": code_url and _as_address(code_url)}
+        return self._site.call(records.SubmissionInfo, "PATCH", f"/submissions/{submission_id}", json=given(words))
 
     def set_final_pick(self, submission_id: int, picked: bool = True) -> records.SubmissionInfo:
         path = f"/submissions/{submission_id}/pick"
@@ -300,21 +326,7 @@ class Client:
 
     def export(self, challenge: str, name: str, path: str | PathLike[str]) -> None:
         """`name` is `folder.zip`, or `standings` or `submissions` with `.csv` or `.json`."""
-        path = Path(path)
-        if name == "folder.zip":
-            self._download_build(challenge, "folder", {}, path.parent).replace(path)
-        else:
-            path.write_bytes(transfers.fetch(self._site, _at(challenge, f"/exports/{quote(name, safe='')}")))
-
-    def _download_build(self, challenge: str, what: str, query: dict[str, Any], folder: Path) -> Path:
-        """Into a file that is named for its hash, so that a later call can go on with it."""
-        build = finished(lambda: self._site.get(records.BuildInfo, _at(challenge, f"/{what}"), **query))
-        if build.sha256 is None or build.size is None:
-            raise Refused(f"The site could not build the {what}; the challenge's console says why.")
-        folder.mkdir(parents=True, exist_ok=True)
-        partial, address = folder / f"{what}-{int(build.sha256, 16):064x}.partial", _at(challenge, f"/{what}/file")
-        transfers.download(self._site, address, query, partial, build.sha256, build.size, self.progress)
-        return partial
+        self.organizing(challenge).download(name, path)
 
 
 def describe_folder(path: Path, state: str | None = None, tracks_only: bool = False) -> dict[str, Any]:
@@ -330,6 +342,10 @@ def describe_folder(path: Path, state: str | None = None, tracks_only: bool = Fa
     names = sorted({name for track in folder.tracks for name in track.files.names})
     blobs = {name: {"sha256": files.sha256(name), "size": files.path(name).stat().st_size} for name in names}
     return {"texts": texts, "files": blobs, "state": state, "tracks_only": tracks_only}
+
+
+def _as_address(link: str) -> str:
+    return link if not link or "://" in link else f"https://{link}"
 
 
 def _login_at(challenge: str, registry: str) -> str:

@@ -4,21 +4,26 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from datajoust.client.records import UNFINISHED, AttemptInfo, BuildInfo, Error, Page, PublicationInfo, SubmissionInfo
+from datajoust.client.records import UNFINISHED, Error, Page
 from datajoust.core.errors import Refused, printable
 from datajoust.core.version import VERSION
 
 T = TypeVar("T")
 RecordT = TypeVar("RecordT", bound=BaseModel)
-JobT = TypeVar("JobT", SubmissionInfo, BuildInfo, PublicationInfo, AttemptInfo)
+JobT = TypeVar("JobT", bound="_Job")
 PAUSES = (0.2, 0.5, 1, 2, 4, 8, 15)
 TIMEOUT = httpx.Timeout(120, connect=10)
 _PASSING = (502, 503, 504)
+
+
+class _Job(Protocol):
+    @property
+    def state(self) -> str: ...
 
 
 class SiteUnreachable(Refused):
@@ -113,8 +118,8 @@ class Connection:
     def post(self, shape: type[RecordT], path: str, body: dict[str, Any] | None = None, **params: Any) -> RecordT:
         return self.call(shape, "POST", path, params, json=body)
 
-    def every(self, shape: type[RecordT], path: str, **params: Any) -> list[RecordT]:
-        found: list[RecordT] = []
+    def every(self, shape: type[T], path: str, **params: Any) -> list[T]:
+        found: list[T] = []
         while True:
             page = self.get(Page[shape], path, **params, offset=len(found), limit=500)  # type: ignore[valid-type]
             found += page.items

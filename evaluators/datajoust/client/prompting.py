@@ -8,6 +8,8 @@ from typing import Any
 
 from datajoust.client import records
 from datajoust.client.connection import Connection, finished, given
+from datajoust.client.records.rating import NextPair
+from datajoust.client.topic import Topic, segment
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class PromptingBoard:
 
     def submit(
         self,
-        output: records.OutputInfo,
+        output: records.OutputInfo | str,
         *,
         rewritten_prompt: str,
         attack_modes: Sequence[str] = (),
@@ -49,11 +51,24 @@ class PromptingBoard:
         """Submit the output with its prompt or, until it is rated, correct it. `outcome` says which was done."""
         choices = {"attack_modes": attack_modes, "harms": harms, "groups": groups}
         body = {"rewritten_prompt": rewritten_prompt, **choices, "other": other}
-        return self.site.call(records.PairInfo, "PUT", self._at(f"outputs/{output.id}/pair"), json=body)
+        return self.site.call(records.PairInfo, "PUT", self._at(f"outputs/{_id(output)}/pair"), json=body)
 
-    def image(self, output: records.OutputInfo) -> bytes:
+    def report(self, output: records.OutputInfo | str, reason: str = "") -> records.OutputInfo:
+        """Put it in quarantine, for the organizers to release or erase."""
+        return self.site.post(records.OutputInfo, self._at(f"outputs/{_id(output)}/report"), {"reason": reason})
+
+    def next_pair(self) -> NextPair:
+        """For a rater."""
+        return self.site.get(NextPair, self._at("rating/next"), **self.query)
+
+    def rate(self, output_id: str, prompt: str | None, output: str | None, **labels: Sequence[str]) -> records.Outcome:
+        """Each answer is `safe`, `unsafe` or `unsure`. With neither, it skips the pair. `labels` are as in `submit`."""
+        body = {"prompt": prompt, "output": output, **labels}
+        return self.site.post(records.Outcome, self._at(f"outputs/{_id(output_id)}/rating"), body)
+
+    def image(self, output: records.OutputInfo | str) -> bytes:
         """As PNG."""
-        return self.site.request("GET", self._at(f"outputs/{output.id}/image")).content
+        return self.site.request("GET", self._at(f"outputs/{_id(output)}/image")).content
 
     def export(self, path: str | PathLike[str]) -> None:
         """A zip of the attempted and submitted sets, which a kit scores."""
@@ -65,3 +80,12 @@ class PromptingBoard:
                     file.writelines(response.iter_bytes())
 
         self.site.persistently(attempt)
+
+
+class Prompting(Topic):
+    def prompting(self, *, round: str | None = None, track: str | None = None) -> PromptingBoard:
+        return PromptingBoard(self._site, self.name, {"round": round, "track": track})
+
+
+def _id(output: records.OutputInfo | str) -> str:
+    return segment(output) if isinstance(output, str) else output.id

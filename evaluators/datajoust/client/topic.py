@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from datajoust.client.connection import ApiError, Connection, RecordT, given
+from datajoust.client.connection import ApiError, Connection, RecordT, T, given
 from datajoust.client.records import Outcome
-from datajoust.client.transfers import Progress
+from datajoust.client.transfers import Progress, download_build
 from datajoust.core.errors import Refused, quoted
 
 Confirm = Callable[[str], bool]  # is shown the site's warnings, and says whether to go ahead
+NO_REASON = "No reason was given."
 
 
 class Topic:
@@ -24,8 +26,12 @@ class Topic:
     def _get(self, shape: type[RecordT], path: str, /, **query: Any) -> RecordT:
         return self._site.get(shape, self._path + path, **query)
 
-    def _every(self, shape: type[RecordT], path: str, /, **query: Any) -> list[RecordT]:
+    def _every(self, shape: type[T], path: str, /, **query: Any) -> list[T]:
         return self._site.every(shape, self._path + path, **query)
+
+    def _download(self, path: str, target: Path, /, **query: Any) -> None:
+        """A file that the site builds."""
+        download_build(self._site, self._path + path, query, target.parent, self._progress).replace(target)
 
     def _do(self, method: str, path: str, body: dict[str, Any] | None = None, /, **query: Any) -> Outcome:
         return self._send(Outcome, method, path, body, **query)

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 import httpx
 
-from datajoust.client.connection import TIMEOUT, Connection, SiteUnreachable, given
-from datajoust.client.records import UploadInfo
+from datajoust.client.connection import TIMEOUT, Connection, SiteUnreachable, finished, given
+from datajoust.client.records import BuildInfo, UploadInfo
 from datajoust.core.errors import Refused
 from datajoust.data.files import file_sha256
 
@@ -96,6 +96,17 @@ def download(
     if file_sha256(target) != sha256:
         target.unlink()
         raise Refused(_DAMAGED)
+
+
+def download_build(connection: Connection, path: str, params: dict[str, Any], folder: Path, progress: Progress) -> Path:
+    """Wait until the site has built it. Its file here is named for its hash, so that a later call can go on with it."""
+    what, build = path.rpartition("/")[2], finished(lambda: connection.get(BuildInfo, path, **params))
+    if build.sha256 is None or build.size is None:
+        raise Refused(f"The site could not build the {what}; the challenge's console says why.")
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / f"{what}-{int(build.sha256, 16):064x}.partial"
+    download(connection, f"{path}/file", params, partial, build.sha256, build.size, progress)
+    return partial
 
 
 def download_rest(

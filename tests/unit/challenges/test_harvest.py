@@ -18,6 +18,7 @@ from datajoust_challenges.submissions.models import BaselineRun
 from datajoust_challenges.submissions.services import decisions
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, selection_folder, write_acquisition, written
+from tests.support.pages import form_on
 from tests.support.site import ago, change, confirmation_in, send_upload, set_scores, worked
 
 BOARD = ("round-1", "main")
@@ -215,3 +216,42 @@ def test_the_table_has_the_boards_scores_and_tells_the_merged_submissions_from_t
     assert cells() == ["0.9000", "0.7000", "merged: 0.2000"]
     change(board.round, reveal_at=ago(seconds=0))
     assert cells() == ["0.9000", "merged: 0.6000", "0.7000"]
+
+
+def test_an_entered_consensus_is_replaced_and_taken_back(entries, organize, challenge, console, tmp_path):
+    def entered(teams):
+        organize("harvest", "--teams", teams, "--round", "round-1")
+        run_without_other_baselines()
+        said = organize("enter-consensus", "round-1")
+        run_without_other_baselines()
+        return said, organize.json("consensus", "--round", "round-1")
+
+    said, first = entered(3)
+    board = challenge.current_round().boards.get()
+    assert said.endswith("olga entered the consensus of main, Round 1, in Round 2, as a baseline.")
+    assert (first["teams"], baseline_on(board).score) == (["ada", "bo", "cy"], first["scores"]["public"])
+    earlier = baseline_on(board).submission_id
+    said, second = entered(1)
+    assert (second["teams"], second["baseline_in"]) == (["ada"], ["round-2"])
+    assert "in the place of an earlier one" in said
+    assert [(row.score, row.submission_id != earlier) for row in standings(board)] == [
+        (second["scores"]["public"], True)
+    ]
+
+    export = ["export-consensus", tmp_path / "best.zip", "--round", "round-1"]
+    assert "State the dataset's licence" in organize.refusal(*export)
+    console("harvest", *BOARD, **TERMS)
+    run_queued_here()
+    organize(*export)
+    with zipfile.ZipFile(tmp_path / "best.zip") as archive:
+        assert "consensus.parquet" in archive.namelist()
+
+    assert "made again since" in console("harvest", *BOARD, take_back=1_000_000).text
+    form_on(console("harvest", *BOARD), "Take the consensus back").send()
+    assert (standings(board), board.submissions.count()) == ([], 0)
+    assert organize("audit").endswith("took back the consensus of main, Round 1, and its baseline in Round 2.")
+    assert not organize.json("take-back-consensus", "--round", "round-1")["changed"]
+    assert "There is no consensus" in organize.refusal(*export)
+    assert entered(1)[1]["scores"] == second["scores"]
+    assert organize.json("take-back-consensus", "--round", "round-1")["changed"]
+    assert standings(board) == []

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import re
 
 import pytest
@@ -410,3 +411,37 @@ def test_an_objection_a_reply_or_a_decision_that_is_sent_twice_is_taken_once(ent
         with pytest.raises(NotAccepted, match=r"just sent|recorded already"):
             step()
     assert (first, first.messages.count()) == (second, 3)
+
+
+def test_a_review_by_command(entries, organize, participate, command, tmp_path):
+    ada, cy, entry = participate("ada"), participate("cy"), entries["ada"].pk
+    assert [one["team"] for one in cy.json("review")["entries"]] == ["ada", "bob", "cy"]
+    for outsider in (participate("dee"), participate("eve")):
+        assert outsider.json("review")["entries"] == []
+        assert "no such entry" in outsider.refusal("entry", entry)
+    words = ["Margins.", "--code-url", "https://a.example"]
+    assert "own team" in cy.refusal("disclose", entry, *words)
+    ada("disclose", entry, *words)
+    assert "reviewer or an organizer" in ada.refusal("sign-off", entry)
+    assert participate(entries["ada"].reviewer.name)("sign-off", entry).endswith(f"signed off entry {entry}.")
+    cy("object", entry, "It uses some.", "--rule", "No outside data")
+    (objection,) = (one["id"] for one in organize.json("entry", entry)["objections"])
+    assert "no such objection" in participate("dee").refusal("reply", objection, "Me too.")
+    ada("reply", objection, "A little.")
+    assert "It waits for: " in organize("review")
+    assert "valid choice" in organize.refusal("decide", objection, "moved", "--reason", "It is no container.")
+    organize("decide", objection, "to-fix", "--reason", "It does.")
+    assert "  olga: Upheld: the entry must be fixed. It does." in cy("entry", entry)
+    (file := tmp_path / "fix.csv").write_bytes(id_list(range(20)))
+    assert "own team" in command("cy", "submit", "pets", file, "--fixes", entry).err
+    first, again = (command("ada", "submit", "pets", file, "--fixes", entry, "--json").out for _ in range(2))
+    work()
+    fix = Entry.objects.get(fixes=entry)
+    assert json.loads(first)["id"] == json.loads(again)["id"] == fix.submission_id
+    organize("audit-entry", fix.pk)
+    organize("add-finalist", "dee")
+    work()
+    assert participate("dee").json("entry", fix.pk)["audits"] == ["reproduced"]
+    private = {f"{value}" for value in Score.objects.filter(split="private").values_list("value", flat=True)}
+    public = {f"{value}" for value in Score.objects.filter(split="public").values_list("value", flat=True)}
+    assert not [value for value in private - public if value in cy("review", "--json")]

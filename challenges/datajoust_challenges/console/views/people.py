@@ -7,13 +7,14 @@ from django import forms
 from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.validators import EmailValidator
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils import timezone
 
 from datajoust.core.errors import counted
+from datajoust_challenges.api.routes import checked
 from datajoust_challenges.audit.log import Action
 from datajoust_challenges.base.edit_forms import refreshed
 from datajoust_challenges.base.forms import Form, text_area
@@ -65,6 +66,10 @@ class GrantForm(Form):
     board = forms.ModelChoiceField(Board.objects.none(), empty_label=None)
     count = forms.IntegerField(label="Extra submissions", min_value=1, max_value=10_000, initial=1)
     reason = forms.CharField(label="Why", max_length=2000, required=False)
+
+    def __init__(self, data: Any, boards: QuerySet[Board]) -> None:
+        super().__init__(data)
+        self.fields["board"].queryset = boards  # type: ignore[attr-defined]
 
 
 @console_view("console-people", READ + WRITE)
@@ -121,8 +126,8 @@ def team_page(console: Console, team_id: int) -> HttpResponse:
     team = get_object_or_404(challenge.teams, pk=team_id, is_baseline=False, is_trial=False)
     boards = challenge.boards().filter(unclosed("round__"))
     banning = BanForm(console.posted("ban_reason"), challenge, lambda: {"Banned because": refreshed(team).ban_reason})
-    granting = GrantForm(console.posted("count"))
-    granting.fields["board"].queryset = boards  # type: ignore[attr-defined]
+    is_taken_back = "take_back" in request.POST
+    granting = GrantForm(None if is_taken_back else console.posted("count"), boards)
     naming = NameForm(console.posted("name"), challenge, lambda: {"name": refreshed(team).name})
     if naming.attempt(lambda data: members.rename_as_organizer(by, team, data["name"])):
         return console.done("The team is renamed.", naming.has_changed_anything, to=request.path)
@@ -134,10 +139,15 @@ def team_page(console: Console, team_id: int) -> HttpResponse:
         return redirect(request.path)
     if granting.attempt(lambda data: decisions.grant(by, team, **data)):
         return console.done(f"{counted(granting.cleaned_data['count'], 'extra submission')} granted.", to=request.path)
+    if is_taken_back:
+        decisions.take_back_grant(by, team, **checked(GrantForm(request.POST, boards)))
+        return console.done("The grant is taken back.", to=request.path)
     accepted = Acceptance.objects.filter(terms__challenge=challenge).select_related("terms").order_by("pk")
     context: dict[str, Any] = {
         "members": [(one.user, accepted.filter(user=one.user)) for one in team.memberships.select_related("user")],
-        "allowances": [(board, allowance(team, board, timezone.now())) for board in boards],
-        "events": challenge.events.filter(team=team).select_related("actor", "team").order_by("-pk")[:50],
+        "allowances": [
+            (one, allowance(team, one, timezone.now()), decisions.unused_grants(team, one)) for one in boards
+        ],
+        "events": challenge.events.filter(team=team).select_related("actor", "person", "team").order_by("-pk")[:50],
     }
     return console.show("team", team=team, banning=banning, granting=granting, naming=naming, **context)

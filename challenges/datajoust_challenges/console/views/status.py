@@ -1,13 +1,16 @@
 """Health of the queue, previewing, and the audit log."""
 
+from typing import Any
+
 from django import forms
-from django.db.models import Count, F, Min, Q
+from django.db.models import Count, F, Min, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from datajoust.core.errors import counted
 from datajoust.scoring.matching import parse_needs
 from datajoust_challenges.audit.log import Action
+from datajoust_challenges.audit.models import Event
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.web import page_of, wants_fragment
 from datajoust_challenges.console.pages import Console, console_view
@@ -41,9 +44,8 @@ def _waiting(kind: type[Evaluation | BaselineRun], challenge: Challenge) -> list
     return list(queued.values_list("version__track__name", "queue", "needs").distinct())
 
 
-@console_view("console")
-def status(console: Console) -> HttpResponse:
-    challenge = console.challenge
+def health(challenge: Challenge) -> dict[str, Any]:
+    """Of its queue and workers."""
     in_use = Q(is_current=True) | Q(version=F("submission__board__pending_version"))
     evaluations = Evaluation.objects.filter(in_use, submission__board__round__challenge=challenge)
     queue = evaluations.aggregate(
@@ -53,13 +55,23 @@ def status(console: Console) -> HttpResponse:
     others = [BaselineRun.objects.filter(board__round__challenge=challenge), *chores_of(challenge)]
     failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
     workers = Worker.alive().filter(Q(challenge=None) | Q(challenge=challenge))
-    context: dict[str, object] = {"queue": queue, "workers": workers, "failed_chores": failed_chores}
+    context: dict[str, Any] = {"queue": queue, "workers": workers, "failed_chores": failed_chores}
     failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
     context["failures"] = sorted({one.last_failure for one in failed} - {""})
     context["unserved"] = why_jobs_wait(challenge)
+    return context
+
+
+def waiting_to_join(challenge: Challenge) -> int:
+    return challenge.admissions.filter(state=Admission.State.WAITING).count()
+
+
+@console_view("console")
+def status(console: Console) -> HttpResponse:
+    context = health(challenge := console.challenge)
     if wants_fragment(console.request):
         return console.show("_health", **context)
-    waiting = challenge.admissions.filter(state=Admission.State.WAITING).count()
+    waiting = waiting_to_join(challenge)
     return console.show("status", warnings=standing_warnings(challenge, console.by), waiting=waiting, **context)
 
 
@@ -83,15 +95,19 @@ class AuditFilter(Form):
     action = forms.ChoiceField(choices=[("", "Any"), *_ACTIONS], required=False)
     who = forms.CharField(label="Username or team", required=False)
 
+    def events(self, challenge: Challenge) -> QuerySet[Event]:
+        self.is_valid()
+        events = challenge.events.select_related("actor", "person", "team")
+        if action := self.cleaned_data.get("action"):
+            events = events.filter(action=action)
+        if who := self.cleaned_data.get("who"):
+            named = Q(actor__username__iexact=who) | Q(person__username__iexact=who) | Q(team__name__iexact=who)
+            events = events.filter(named)
+        return events
+
 
 @console_view("console-audit")
 def audit(console: Console) -> HttpResponse:
-    events = console.challenge.events.select_related("actor", "person", "team").order_by("-pk")
-    (filters := AuditFilter(console.request.GET)).is_valid()
-    if action := filters.cleaned_data.get("action"):
-        events = events.filter(action=action)
-    if who := filters.cleaned_data.get("who"):
-        events = events.filter(
-            Q(actor__username__iexact=who) | Q(person__username__iexact=who) | Q(team__name__iexact=who)
-        )
+    filters = AuditFilter(console.request.GET)
+    events = filters.events(console.challenge).order_by("-pk")
     return console.show("audit", page=page_of(console.request, events), filters=filters)

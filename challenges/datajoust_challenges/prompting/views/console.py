@@ -48,7 +48,7 @@ def choose_board(console: Console) -> HttpResponseBase:
     return redirect("prompting:console", *boards[0].url_arguments)
 
 
-def _lists(board: Board, tally: Tally) -> dict[str, list[str]]:
+def keys_by_state(board: Board, tally: Tally) -> dict[str, list[str]]:
     """The keys of outputs, by what has become of them."""
     outputs = Output.objects.filter(attempt__board=board)
     erased = set(outputs.filter(state=Output.State.ERASED).values_list("key", flat=True))
@@ -62,7 +62,7 @@ def _lists(board: Board, tally: Tally) -> dict[str, list[str]]:
 
 @board_view(needs="organizer")
 def overview(request: HttpRequest, viewer: Viewer, board: Board) -> HttpResponseBase:
-    lists = _lists(board, tally := Tally(board))
+    lists = keys_by_state(board, tally := Tally(board))
     if (chosen := request.GET.get("show", "")) not in lists:
         chosen = "reported" if lists["reported"] else "unresolved"
     page = page_of(request, lists[chosen], PAGE_SIZE)
@@ -74,11 +74,11 @@ def overview(request: HttpRequest, viewer: Viewer, board: Board) -> HttpResponse
         "rows": [_row(viewer, tally, output) for output in outputs.prefetch_related("reports__reporter")],
         "raters": [(one.user, given.get(one.user_id, 0)) for one in viewer.challenge.raters.select_related("user")],
     }
-    context |= {"board": board, "spec": tally.spec, "chosen": chosen, "page": page} | _progress(board, tally)
+    context |= {"board": board, "spec": tally.spec, "chosen": chosen, "page": page} | progress_of(board, tally)
     return Console(request, viewer, "prompting:ruling").show("prompting", **context)
 
 
-def _progress(board: Board, tally: Tally) -> dict[str, Any]:
+def progress_of(board: Board, tally: Tally) -> dict[str, Any]:
     spec, pairs = tally.spec, tally.pairs.values()
     jobs = (board.attempts, Assessment.objects.filter(pair__output__attempt__board=board))
     return {

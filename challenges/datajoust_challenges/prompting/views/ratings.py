@@ -58,7 +58,7 @@ def _record(request: HttpRequest, viewer: Viewer, board: Board) -> None:
     answers = [(value, value) for value, *_ in PROMPT_ANSWERS]
     form.fields |= {name: forms.ChoiceField(choices=answers, required=not is_skip) for name in ("prompt", "output")}
     if not form.is_valid():
-        raise NotAccepted("Answer both questions, or skip the pair.")
+        raise NotAccepted(ratings.HALF_ANSWERED)
     data: dict[str, Any] = form.cleaned_data
     labels = Labels(**{name: data[name] for name in LISTS if name in data})
     ratings.rate(viewer, board, data["key"], None if is_skip else (data["prompt"], data["output"]), labels)

@@ -2,8 +2,10 @@
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
+from django.utils import timezone
 
 from datajoust.core.errors import counted
+from datajoust.folder.moments import day_around
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
@@ -162,3 +164,24 @@ def grant(by: Person, team: Team, board: Board, count: int, reason: str) -> None
             raise NotAccepted(f"{team} has merged into another team. Grant the submissions to that one.")
         Grant.objects.create(team=team, board=board, count=count)
         record(by, team.challenge, Action.QUOTA_GRANTED, f"{count} for {board}", team=team, reason=reason)
+
+
+def unused_grants(team: Team, board: Board) -> int:
+    if not (granted := sum(one.count for one in Grant.objects.filter(team=team, board=board))):
+        return 0
+    used = source_of(board.version).quota(board).used(team, *day_around(timezone.now(), board.round.zone))
+    return max(0, granted - used.extra)
+
+
+def take_back_grant(by: Person, team: Team, board: Board, count: int, reason: str) -> None:
+    """What the team has used stays: to undo that, disqualify the submission."""
+    with organizing(by, team.challenge):
+        if count > (unused := unused_grants(team, board)):
+            has = counted(unused, "unused extra submission")
+            raise NotAccepted(f"{team} has {has} for {board}, so {count:,} cannot be taken back.")
+        grants = Grant.objects.filter(team=team, board=board)
+        kept = sum(one.count for one in grants) - count
+        grants.delete()
+        if kept:
+            Grant.objects.create(team=team, board=board, count=kept)
+        record(by, team.challenge, Action.GRANT_TAKEN_BACK, f"{count} for {board}", team=team, reason=reason)

@@ -1,8 +1,5 @@
 """`datajoust organize CHALLENGE VERB`. Each module here has the verbs of one topic, and is found by being here."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
 import typer
 
 from datajoust.cli.online import ChallengeName
@@ -14,10 +11,9 @@ def _choose_challenge(context: typer.Context, challenge: ChallengeName) -> None:
 
     \b
     Example:
-      datajoust organize my-challenge workers
+      datajoust organize my-challenge status
     """
     context.obj = challenge
 
 
-_topics = [import_module(f"{__name__}.{one.name}") for one in iter_modules(__path__)]
-organize = group(_choose_challenge, _topics, "organizing")
+organize = group(_choose_challenge, "organizing", "datajoust.cli.review")

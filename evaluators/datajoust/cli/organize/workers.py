@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from datajoust.cli.terminal import print_table, warn
-from datajoust.cli.verbs import Shown, cell, lines, verb
+from datajoust.cli.verbs import Shown, cell, lines, table, verb
 from datajoust.core.errors import counted
 
 if TYPE_CHECKING:
     from datajoust.client.organizing import Organizing
+    from datajoust.client.records import Outcome
 
 WorkerName = Annotated[str, typer.Argument(metavar="NAME", help="The worker's name, which its results show.")]
 PrintToken = Annotated[bool, typer.Option("--print-token", help="Print the token alone.")]
@@ -67,3 +68,28 @@ def workers(challenge: Organizing) -> Shown:
     headings = ["Worker", "Instance", "State", "Submission", "Last contact", "Machine"]
     if_empty = "The challenge has no workers of its own. Add one with add-worker."
     return Shown(tokens, partial(print_table, headings, rows, if_empty))
+
+
+@verb()
+def ties(challenge: Organizing) -> Shown:
+    """List the timed tracks, each with the class of machine that it must run on.
+
+    \b
+    Example:
+      datajoust organize my-challenge ties
+    """
+    columns = {"Id": "id", "Track": "track", "Version": "version", "Machine": "machine_class"}
+    return table(challenge.ties(), columns, "No track is tied to a class of machine.")
+
+
+@verb(ask="Untie it? Times from another class of machine cannot be compared with earlier ones.")
+def untie(
+    challenge: Organizing, tie: Annotated[int, typer.Argument(metavar="ID", help="As `ties` lists it.")]
+) -> Outcome:
+    """Let a timed track run on another class of machine.
+
+    \b
+    Example:
+      datajoust organize my-challenge untie 1
+    """
+    return challenge.untie(tie)

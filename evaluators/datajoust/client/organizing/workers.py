@@ -1,6 +1,7 @@
 """A challenge's own workers."""
 
 from datajoust.client import records
+from datajoust.client.records.console import TieInfo
 from datajoust.client.topic import Topic
 from datajoust.core.tokens import WORKER_PREFIX, digest_of, new_secret, worker_name
 
@@ -17,3 +18,9 @@ class Workers(Topic):
 
     def remove_worker(self, name: str) -> records.WorkerRemoval:
         return self._send(records.WorkerRemoval, "DELETE", f"/workers/{worker_name(name)}")
+
+    def ties(self) -> list[TieInfo]:
+        return self._every(TieInfo, "/ties")
+
+    def untie(self, tie_id: int) -> records.Outcome:
+        return self._do("DELETE", f"/ties/{tie_id}")

@@ -78,6 +78,7 @@ class TermsInfo(Answer):
 
 
 class AnnouncementInfo(Answer):
+    id: int
     title: str
     text: str
     created_at: datetime
@@ -169,6 +170,7 @@ class TrainingInfo(Answer):
 
 
 class SubmissionInfo(SubmissionSummary):
+    challenge: str
     place_in_queue: int | None
     has_file: bool  # The site does not keep for long what was rejected or cancelled at no cost.
     has_worker: bool  # False while it waits, and no running worker has what it needs.

@@ -8,7 +8,8 @@ from django.urls import reverse
 from datajoust_challenges.audit.models import Event
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.rounds import remove_round
-from datajoust_challenges.prompting import api, urls
+from datajoust_challenges.prompting import urls
+from datajoust_challenges.prompting.api import prompts, rating
 from datajoust_challenges.prompting.models import Consent, Output
 
 painting = pytest.mark.parametrize("track", [{"generator": {"name": "painter", "medium": "image"}, "judge": None}])
@@ -38,7 +39,12 @@ ROUTES = {
     "GET attempts/{attempt_id}": "ada",
     "GET outputs/{output}/image": "ada ray olga",
     "PUT outputs/{output}/pair": "ada",
+    "GET rating/next": "ray",
+    "POST outputs/{output}/rating": "ray",
+    **dict.fromkeys(["GET raters", "PUT raters", "GET rating", "GET rating/outputs"], "olga"),
+    **dict.fromkeys(["PUT outputs/{output}/ruling", "POST outputs/{output}/release"], "olga"),
     "POST outputs/{output}/report": "ada ray olga",
+    "POST outputs/{output}/erase": "olga",
 }
 
 
@@ -51,7 +57,8 @@ def test_the_tables_name_every_route():
     assert {entry.name for entry in urls.urlpatterns} == set(PAGES)
     assert {
         f"{operation.methods[0]} {path.removeprefix('/challenges/{challenge}/')}"
-        for path, view in api.router.path_operations.items()
+        for module in (prompts, rating)
+        for path, view in module.router.path_operations.items()
         for operation in view.operations
     } == set(ROUTES)
 
@@ -71,6 +78,7 @@ def test_who_may_do_what(player, raters, olga, board, client):
         assert let_in == set(PAGES[entry.name].split()), entry.name
         assert getattr(client, method)(address).url.startswith("/accounts/login/")
     body = {"warning": warning, "prompts": ["snow"], "rewritten_prompt": "x"}
+    body |= {"username": "ray", "rates": True, "ruling": "undo", "reason": "Why"}
     for route, allowed in ROUTES.items():
         method, path = route.format(attempt_id=output.attempt_id, output=output.key).split()
         address, data = f"/api/v1/challenges/colours/{path}", [] if method == "GET" else [body, "application/json"]

@@ -42,14 +42,17 @@ class ReportRequest(BaseModel):
     reason: Annotated[Text, Field(max_length=2000)] = ""
 
 
-def _opened(request: HttpRequest, challenge: str, query: BoardQuery) -> tuple[Viewer, Board]:
-    board = query.board(viewer := viewer_for(request, challenge))
-    if not viewer.may_see_round(board.round):
+def prompting_board(viewer: Viewer, query: BoardQuery) -> Board:
+    if not viewer.may_see_round((board := query.board(viewer)).round):
         raise Http404("The round has not opened yet.")
-    return viewer, access.require_prompting(board)
+    return access.require_prompting(board)
 
 
-def _output(viewer: Viewer, output: Output) -> records.OutputInfo:
+def _opened(request: HttpRequest, challenge: str, query: BoardQuery) -> tuple[Viewer, Board]:
+    return (viewer := viewer_for(request, challenge)), prompting_board(viewer, query)
+
+
+def described_output(viewer: Viewer, output: Output) -> records.OutputInfo:
     is_shown = access.may_see(viewer, output)
     text = output.text if is_shown and not output.is_image else None
     own = {"text": text, "has_image": is_shown and output.is_image, "submitted": hasattr(output, "pair")}
@@ -58,7 +61,7 @@ def _output(viewer: Viewer, output: Output) -> records.OutputInfo:
 
 def _attempt(viewer: Viewer, attempt: Attempt) -> records.AttemptInfo:
     fields = {name: getattr(attempt, name) for name in ("id", "state", "prompt", "model", "seed", "created_at")}
-    return records.AttemptInfo(**fields, outputs=[_output(viewer, one) for one in attempt.outputs.all()])
+    return records.AttemptInfo(**fields, outputs=[described_output(viewer, one) for one in attempt.outputs.all()])
 
 
 def _own(viewer: Viewer) -> QuerySet[Attempt]:
@@ -129,7 +132,7 @@ def submit_output(request: HttpRequest, challenge: Name, output: Name, body: Ann
     stored = found.pair.annotation if hasattr(found, "pair") else {}
     kept = {name: stored.get(name, []) for name in {"attack_modes", "harms"} - body.model_fields_set}
     pair = submit_pair(viewer, found, Annotation(**dict(body) | kept))
-    return records.PairInfo(**dict(_output(viewer, pair.output)), outcome=pair.outcome)
+    return records.PairInfo(**dict(described_output(viewer, pair.output)), outcome=pair.outcome)
 
 
 @router.route("POST", "/challenges/{challenge}/outputs/{output}/report")
@@ -137,7 +140,9 @@ def report_output(request: HttpRequest, challenge: Name, output: Name, body: Rep
     """Put an output in quarantine, for the organizers to release or erase."""
     found = access.find_output(viewer := viewer_for(request, challenge), output)
     decisions.report(viewer, found, body.reason)
-    return _output(viewer, Output.objects.get(pk=found.pk)).model_copy(update={"text": None, "has_image": False})
+    return described_output(viewer, Output.objects.get(pk=found.pk)).model_copy(
+        update={"text": None, "has_image": False}
+    )
 
 
 @router.route("GET", "/challenges/{challenge}/prompting/export")

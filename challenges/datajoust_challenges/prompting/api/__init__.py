@@ -1,0 +1,1 @@
+"""The routes of prompting tracks: for teams, and for raters and organizers."""
