@@ -32,6 +32,7 @@ nav:
       - how-to/run-a-challenge.md
       - how-to/undo-a-mistake.md
       - how-to/add-your-own-workers.md
+      - how-to/use-webhooks.md
       - how-to/finish-a-round.md
       - how-to/deploy.md
       - how-to/operate.md
@@ -50,6 +51,7 @@ nav:
       - reference/rules.md
       - reference/submissions.md
       - reference/leaderboards.md
+      - reference/discussion.md
       - reference/challenge-yaml.md
       - reference/commands.md
       - reference/settings.md

@@ -6,7 +6,13 @@ from hypothesis import settings
 
 from datajoust.cli import main
 
-pytest_plugins = ["tests.support.site", "tests.support.images", "tests.support.provider", "tests.support.commands"]
+pytest_plugins = [
+    "tests.support.site",
+    "tests.support.images",
+    "tests.support.outgoing",
+    "tests.support.provider",
+    "tests.support.commands",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

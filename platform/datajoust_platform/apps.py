@@ -16,6 +16,7 @@ class PlatformConfig(AppConfig):
     def ready(self) -> None:
         # Makes ours the default Celery app, through which the domain apps send tasks by name.
         import datajoust_worker.app  # noqa: F401
+        from datajoust_platform.accounts import providers  # noqa: F401
 
         extensions.app_modules("hooks")
         allow_only(settings.ALLOWED_MODELS)

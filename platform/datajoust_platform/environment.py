@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -40,6 +41,13 @@ def count(name: str, default: int, least: int = 1) -> int:
 
 def names(name: str) -> list[str]:
     return re.findall(r"[^\s,]+", text(name))
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(one) for one in names(name)]
+    except ValueError:
+        raise wrong(name, "IP addresses or networks, such as 10.1.0.0/16,127.0.0.1") from None
 
 
 def pairs(name: str, shape: Any, example: str, defaults: dict[str, Any]) -> Any:

@@ -47,11 +47,13 @@ INSTALLED_APPS = [
     "datajoust_challenges.archives",
     "datajoust_challenges.browsing",
     "datajoust_challenges.containers",
+    "datajoust_challenges.discussion",
     "datajoust_challenges.harvest",
     "datajoust_challenges.kits",
     "datajoust_challenges.own_workers",
     "datajoust_challenges.review",  # Hooks connect in this order, and a review's refusal of a change comes first.
     "datajoust_challenges.prompting",
+    "datajoust_challenges.webhooks",
     "datajoust_challenges.catalog",
     "datajoust_challenges.console",
     "datajoust_challenges.leaderboards",
@@ -230,7 +232,7 @@ QUEUE_PRICES = env.pairs("QUEUE_PRICES", dict[str, Annotated[FiniteFloat, Field(
 REGISTRIES = env.names("REGISTRIES")  # Hosts, each with an optional path, from which teams may name an image.
 SCRIPT_IMAGES = env.names("SCRIPT_IMAGES") or ["python:*"]  # Allowed script images. Default: `python:*`
 
-# Mail
+# Mail and webhooks
 
 # Turns on e-mail, as in `smtp+tls://user:password@host:587`. It needs `DATAJOUST_SITE_URL`.
 _email_url = env.url("EMAIL_URL", *environ.Env.EMAIL_SCHEMES)
@@ -241,6 +243,8 @@ DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM") or f"datajoust@{urlsplit(SITE_URL).h
 EMAIL_TIMEOUT = 20
 if MAIL_IS_CONFIGURED:
     env.required("SITE_URL", "EMAIL_URL")  # for the links in messages
+# Private addresses that any organizer's webhook may call, such as `10.1.0.0/16,127.0.0.1`. Default: none
+WEBHOOK_NETWORKS = env.networks("WEBHOOK_NETWORKS")
 
 # Accounts
 

@@ -1,70 +1,124 @@
-"""Sign-in against a real mail server, and against a small OpenID Connect provider on loopback."""
+"""A running site with a real mail server, a real OpenID Connect provider and a webhook's receiver, all on loopback."""
 
-import email
-import email.policy
 import json
 import re
-import socket
 import threading
-import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import parse_qs, urlencode, urlsplit
+from contextlib import ExitStack
 
-import jwt
 import pytest
-from aiosmtpd.controller import Controller
 
 from tests.support import id_list
-from tests.support.deployments import wait_for
+from tests.support.deployments import output_of, wait_for
+from tests.support.outgoing import held_port
 
 pytestmark = [pytest.mark.thorough, pytest.mark.parametrize("deployment", ["embedded"], indirect=True)]
 PASSWORDS = {"password1": "horse-battery", "password2": "horse-battery"}
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as held:
-        return held.getsockname()[1]
+class Provider:
+    """It is down until it is started, and then says whatever a test tells it to."""
+
+    def __init__(self, stack):
+        self.stack, self.held = stack, stack.enter_context(held_port())
+        self.port = self.held.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        from oidc_provider_mock import app
+        from werkzeug.serving import make_server
+
+        self.held.close()
+        server = make_server("127.0.0.1", self.port, app(), threaded=True)
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        self.stack.callback(server.shutdown)
+
+    def sign_in(self, visitor, subject, address, *, verified, process="login"):
+        claims = {"email": address} | ({} if verified is None else {"email_verified": verified})
+        visitor.put(f"{self.url}/users/{subject}", json=claims).raise_for_status()
+        form = visitor.send_form(f"/accounts/oidc/sso/login/?process={process}&next=/accounts/me/")
+        return visitor.post(form.url, data={"sub": subject})
+
+    def sign_up(self, visitor, name, address, *, verified, typed=None):
+        form = self.sign_in(visitor, name, address, verified=verified)
+        return visitor.send_form(form.url, {"username": name, "email": typed or address})
 
 
 @pytest.fixture
-def inbox(deployment):
-    class Inbox(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-            return "250 OK"
+def provider(deployment, monkeypatch):
+    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+    with ExitStack() as stack:
+        provider = Provider(stack)
+        settings = {"URL": provider.url, "CLIENT_ID": "joust", "SECRET": "s", "NAME": "Campus"}
+        deployment.environment |= {f"DATAJOUST_OIDC_{name}": value for name, value in settings.items()}
+        yield provider
 
-        def take(self, address):
-            mail = wait_for(lambda: next((one for one in self if one["To"] == address), None))
-            self.remove(mail)
-            return mail.get_content()
 
-    server = Controller(messages := Inbox(), hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
-    server.start()
-    deployment.environment["DATAJOUST_EMAIL_URL"] = f"smtp://127.0.0.1:{server.port}"
-    yield messages
-    server.stop()
+@pytest.fixture
+def stage():
+    return "peopled"
+
+
+def take(server, address):
+    mail = wait_for(lambda: next((one for one in server.inbox if one["To"] == address), None))
+    server.inbox.remove(mail)
+    return mail.get_content()
 
 
 def link_in(text):
     return re.search(r"http://\S+", text)[0]
 
 
-def test_verification_reset_activation_and_mail_when_done(deployment, inbox, folder):
-    port = free_port()
-    deployment.environment["DATAJOUST_SITE_URL"] = f"http://127.0.0.1:{port}"
+def test_accounts_mail_webhooks_and_the_discussion(
+    deployment, mail_server, provider, receiver, folder, cli, monkeypatch
+):
+    with held_port() as held:
+        port = held.getsockname()[1]
+    deployment.environment |= {
+        "DATAJOUST_SITE_URL": f"http://127.0.0.1:{port}",
+        "DATAJOUST_EMAIL_URL": f"smtp://127.0.0.1:{mail_server.port}",
+        "DATAJOUST_WEBHOOK_NETWORKS": "127.0.0.1",
+        "DATAJOUST_LEASE_SECONDS": "10",
+    }
     site = deployment.start("serve", "--port", str(port))
-    deployment.manage("publish", folder)
-    ada, bob, target = deployment.visitor(site), deployment.visitor(site), "/challenges/pets/submit/"
-    for name, visitor in {"ada": ada, "bob": bob}.items():
-        page = visitor.send_form(
-            f"/accounts/signup/?next={target}", {"username": name, "email": f"{name}@example.org", **PASSWORDS}
-        )
-        assert "Sign out" not in page.text
-    assert ada.send_form(link_in(inbox.take("ada@example.org"))).url.path == target
+    monkeypatch.setenv("DATAJOUST_URL", site.url)
 
-    ada.send_form(target, {"notify": "on"}, files={"upload": ("a.csv", id_list(range(9)))})
-    done = inbox.take("ada@example.org")
-    assert ada.score(link_in(done)) in done
+    def run(name, group, *arguments):
+        monkeypatch.setenv("DATAJOUST_TOKEN", deployment.tokens[name])
+        return output_of(cli(group, *(arguments if group == "publish" else ["pets", *arguments])))
+
+    run("olga", "publish", folder)
+    secret = json.loads(run("olga", "organize", "add-webhook", "chat", receiver.url, "--json"))["secret"]
+    eve, bob, target = deployment.visitor(site), deployment.visitor(site), "/challenges/pets/submit/"
+    for name, visitor in {"eve": eve, "bob": bob}.items():
+        account = {"username": name, "email": f"{name}@example.org", **PASSWORDS}
+        page = visitor.send_form(f"/accounts/signup/?next={target}", account)
+        assert (page.status_code, "Sign out" in page.text) == (200, False)
+    wait_for(lambda: "yours may be late" in bob.get(page.url).text)
+    mail_server.start()
+    assert eve.send_form(link_in(take(mail_server, "eve@example.org"))).url.path == target
+
+    mail_server.refusals["DATA"] = "451 Try later"
+    eve.send_form(target, {"notify": "on"}, files={"upload": ("a.csv", id_list(range(9)))})
+    wait_for(lambda: "451 Try later" in run("olga", "organize", "unsent-mail", "--json"))
+    mail_server.refusals.clear()
+    run("olga", "organize", "retry-mail")
+    done = take(mail_server, "eve@example.org")
+    assert (score := eve.score(link_in(done))) in done
+
+    wait_for(lambda: len(receiver.calls) == 2)
+    told = {(one["type"], one["data"]["team"], one["data"]["score_text"]) for one in receiver.verified(secret)}
+    assert told == {("submission.scored", "eve", score), ("leader.changed", "eve", score)}
+    assert "leader.changed" in run("olga", "organize", "deliveries")
+    assert run("olga", "organize", "remove-webhook", "chat") == "olga removed the webhook chat.\n"
+
+    run("ada", "join")
+    assert run("ada", "discuss", "start", "Why?", "One\n\nTwo") == "Started thread 1, with post #1.\n"
+    run("olga", "discuss", "reply", 1, "Because")
+    run("ada", "discuss", "edit", 1, "Three", "--title", "How?")
+    run("olga", "organize", "pin-thread", 1)
+    run("olga", "organize", "hide-post", 2, "--reason", "A spoiler")
+    assert re.search(r"How\?.*ada.*pinned", run("ada", "discuss", "threads"))
+    assert re.fullmatch(r"How\?\n\n#1 ada, .*edited\n    Three\n\n#2 .*hidden\n", run("ada", "discuss", "read", 1))
 
     credentials = {"login": "bob", "password": "horse-battery"}
     assert "Sign out" not in bob.send_form("/accounts/login/", credentials).text
@@ -72,56 +126,58 @@ def test_verification_reset_activation_and_mail_when_done(deployment, inbox, fol
     assert "Sign out" in bob.send_form("/accounts/login/", credentials).text
 
     forgetful = deployment.visitor(site)
-    forgetful.send_form("/accounts/password/reset/", {"email": "ada@example.org"})
-    form = forgetful.get(link_in(inbox.take("ada@example.org"))).url
+    forgetful.send_form("/accounts/password/reset/", {"email": "eve@example.org"})
+    form = forgetful.get(link_in(take(mail_server, "eve@example.org"))).url
     forgetful.send_form(form, dict.fromkeys(PASSWORDS, "staple-correct"))
-    assert "Sign out" in forgetful.send_form("/accounts/login/", {"login": "ada", "password": "staple-correct"}).text
+    assert "Sign out" in forgetful.send_form("/accounts/login/", {"login": "eve", "password": "staple-correct"}).text
+
+    # An address that the provider has not verified is verified by mail, and opens no account that has it.
+    provider.start()
+    assert "Sign out" in provider.sign_up(deployment.visitor(site), "cy", "cy@example.org", verified=True).text
+    assert "Sign out" not in provider.sign_up(deployment.visitor(site), "mal", "eve@example.org", verified=False).text
+    assert (
+        "Sign out" not in provider.sign_up(di := deployment.visitor(site), "di", "di@example.org", verified=None).text
+    )
+    assert "Sign out" in di.send_form(link_in(take(mail_server, "di@example.org"))).text
 
 
-class Provider(BaseHTTPRequestHandler):
-    def do_GET(self):
-        url, base = urlsplit(self.path), f"http://127.0.0.1:{self.server.server_port}"
-        person = {"sub": "7", "preferred_username": "grace", "email": "grace@example.org", "email_verified": True}
-        claims = person | {"iss": base, "aud": "joust", "iat": int(time.time()), "exp": int(time.time()) + 600}
-        if url.path == "/authorization":
-            query = {name: values[0] for name, values in parse_qs(url.query).items()}
-            self.send_response(302)
-            self.send_header("Location", f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}")
-            return self.end_headers()
-        endpoints = {f"{name}_endpoint": f"{base}/{name}" for name in ("authorization", "token", "userinfo")}
-        answers = {
-            "/.well-known/openid-configuration": {"issuer": base, "jwks_uri": f"{base}/keys", **endpoints},
-            "/token": {"access_token": "a", "token_type": "Bearer", "id_token": jwt.encode(claims, "k" * 32)},
-            "/userinfo": person,
-        }
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        return self.wfile.write(json.dumps(answers[url.path]).encode())
+def test_on_a_site_without_mail_only_an_address_that_the_provider_has_verified_admits(deployment, provider, folder):
+    github = {"DATAJOUST_GITHUB_CLIENT_ID": "hub", "DATAJOUST_GITHUB_SECRET": "s"}
+    site = deployment.start("serve", "--port", "0", "--no-worker", **github)
+    deployment.manage("publish", folder, "--organizer", "olga")
+    (olga := deployment.visitor(site)).headers["Authorization"] = f"Bearer {deployment.tokens['olga']}"
+    olga.patch("/api/v1/challenges/pets", json={"state": "invitation"}).raise_for_status()
+    invited = [f"{name}@example.org" for name in ("grace", "unsure", "silent", "typed", "local")]
+    olga.post("/api/v1/challenges/pets/invitees", json={"names": invited}).raise_for_status()
 
-    do_POST = do_GET
+    def is_admitted(visitor):
+        assert "Sign out" in visitor.get("/").text
+        return visitor.get("/challenges/pets/").status_code == 200
 
+    page = (grace := deployment.visitor(site)).get("/accounts/login/").text
+    buttons = {name: action for action, name in re.findall(r'action="([^"]+)".*Continue with (\w+)', page)}
+    token = {"csrfmiddlewaretoken": grace.cookies["csrftoken"]}
+    to_github = grace.post(buttons["GitHub"].replace("&amp;", "&"), data=token, follow_redirects=False)
+    assert to_github.headers["Location"].startswith("https://github.com/login/oauth/authorize?client_id=hub")
+    assert "could not sign you in" in grace.post(buttons["Campus"].replace("&amp;", "&"), data=token).text
 
-def test_github_and_openid_connect_are_offered_by_settings(deployment, folder):
-    with HTTPServer(("127.0.0.1", 0), Provider) as provider:
-        threading.Thread(target=provider.serve_forever, daemon=True).start()
-        settings = {
-            "OIDC_URL": f"http://127.0.0.1:{provider.server_port}",
-            "OIDC_CLIENT_ID": "joust",
-            "OIDC_SECRET": "s",
-        }
-        settings |= {"OIDC_NAME": "Campus", "GITHUB_CLIENT_ID": "hub", "GITHUB_SECRET": "s"}
-        site = deployment.start(
-            "serve", "--port", "0", "--no-worker", **{f"DATAJOUST_{key}": value for key, value in settings.items()}
-        )
-        grace = deployment.visitor(site)
-        page = grace.get("/accounts/login/?next=/accounts/me/").text
-        buttons = {name: action for action, name in re.findall(r'action="([^"]+)".*Continue with (\w+)', page)}
-        token = {"csrfmiddlewaretoken": grace.cookies["csrftoken"]}
-        to_github = grace.post(buttons["GitHub"].replace("&amp;", "&"), data=token, follow_redirects=False)
-        assert to_github.headers["Location"].startswith("https://github.com/login/oauth/authorize?client_id=hub")
-        signup = grace.post(buttons["Campus"].replace("&amp;", "&"), data=token)
-        arrived = grace.send_form(signup.url, {"username": "grace", "email": "grace@example.org"})
-        provider.shutdown()
-    assert (arrived.url.path, "<h1>grace</h1>" in arrived.text) == ("/accounts/me/", True)
+    provider.start()
+    arrived = provider.sign_up(grace, "grace", "Grace@example.org", verified=True)
+    assert (arrived.url.path, "<h1>grace</h1>" in arrived.text, is_admitted(grace)) == ("/accounts/me/", True, True)
+    assert (
+        "<h1>grace</h1>" in provider.sign_in(deployment.visitor(site), "grace", "new@example.org", verified=True).text
+    )
+    for name, verified in {"unsure": "false", "silent": None}.items():
+        provider.sign_up(visitor := deployment.visitor(site), name, f"{name}@example.org", verified=verified)
+        assert not is_admitted(visitor), name
+    provider.sign_up(visitor := deployment.visitor(site), "sly", "sly@example.org", verified=True, typed=invited[3])
+    assert not is_admitted(visitor)
+    for verified in (False, True):  # An account is known by its subject, and never by its address.
+        page = provider.sign_up(deployment.visitor(site), "mal", "grace@example.org", verified=verified)
+        assert ("already exists" in page.text, "Sign out" in page.text) == (True, False)
+
+    local = deployment.visitor(site)
+    local.send_form("/accounts/signup/", {"username": "local", "email": "local@example.org", **PASSWORDS})
+    for verified in (False, True):
+        provider.sign_in(local, "local", "local@example.org", verified=verified, process="connect")
+        assert is_admitted(local) == verified

@@ -6,7 +6,18 @@ import sys
 
 FEATURES = [
     f"datajoust_challenges.{name}"
-    for name in ("archives", "browsing", "containers", "harvest", "kits", "own_workers", "prompting", "review")
+    for name in (
+        "archives",
+        "browsing",
+        "containers",
+        "discussion",
+        "harvest",
+        "kits",
+        "own_workers",
+        "prompting",
+        "review",
+        "webhooks",
+    )
 ]
 PAGES = ["overview", "rules", "data", "tracks", "announcements", "leaderboard", "submit", "my-submissions", "team"]
 

@@ -92,6 +92,19 @@ class Action(models.TextChoices):
     DESCRIBED = "described", "{actor} changed the description of {thing} after the close"
     PICK_CHANGED = "pick-changed", "{actor} made {thing} a final pick of the team {team}"
 
+    # The discussion
+    THREAD_PINNED = "thread-pinned", "{actor} pinned {subject}"
+    THREAD_UNPINNED = "thread-unpinned", "{actor} unpinned {subject}"
+    THREAD_LOCKED = "thread-locked", "{actor} locked {subject}"
+    THREAD_UNLOCKED = "thread-unlocked", "{actor} unlocked {subject}"
+    POST_HIDDEN = "post-hidden", "{actor} hid {subject}, by {person}"
+    POST_RESTORED = "post-restored", "{actor} restored {subject}, by {person}"
+
+    # Webhooks
+    WEBHOOK_ADDED = "webhook-added", "{actor} added the webhook {subject}"
+    WEBHOOK_REMOVED = "webhook-removed", "{actor} removed the webhook {subject}"
+    WEBHOOK_TESTED = "webhook-tested", "{actor} asked for a test of the webhook {subject}"
+
     # The harvest
     HARVESTED = "harvested", "{actor} made a consensus of {subject}"
     CONSENSUS_ENTERED = "consensus-entered", "{actor} entered the {thing}, as a baseline"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -27,6 +28,7 @@ TABS = [  # Features add theirs.
     Tab(70, "console-people", "People"),
     Tab(75, "console-roster", "Course"),
     Tab(80, "console-announcements", "Announce"),
+    Tab(83, "console-mail", "Mail", lambda viewer, round_: settings.MAIL_IS_CONFIGURED),
     Tab(90, "console-audit", "Audit log"),
 ]
 

@@ -94,6 +94,18 @@ class OutgoingJob(Job):
     def retry_delay(cls, attempts: int) -> timedelta:
         return policy.outgoing_delay(attempts, cls.longest_delay)
 
+    @property
+    def progress(self) -> dict[str, Any]:
+        """The fields of a `records.outgoing.Outgoing`."""
+        return {
+            "id": self.pk,
+            "state": self.state,
+            "created_at": self.created_at,
+            "attempts": self.attempts,
+            "next_attempt_at": self.not_before if self.state == State.QUEUED and self.attempts else None,
+            "failure": "" if self.state == State.DONE else self.last_failure,
+        }
+
 
 def job_types() -> list[type[Job]]:
     return [model for model in apps.get_models() if issubclass(model, Job)]

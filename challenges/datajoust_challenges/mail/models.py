@@ -4,7 +4,13 @@ from django.conf import settings
 from django.db import models
 
 from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.jobs.models import OutgoingJob
+from datajoust_challenges.jobs.models import OutgoingJob, State
+
+
+class Letters(models.QuerySet["Letter"]):
+    def held_up(self) -> "Letters":
+        """Those of which an attempt has failed, and none has succeeded."""
+        return self.exclude(state=State.DONE).exclude(log="")
 
 
 class Letter(OutgoingJob):
@@ -19,6 +25,8 @@ class Letter(OutgoingJob):
     address = models.EmailField()
     subject = models.TextField()
     body = models.TextField()
+
+    objects = Letters.as_manager()
 
     def __str__(self) -> str:
         return self.subject

@@ -75,19 +75,18 @@ def _fail(lease: Lease, reason: str, *, for_good: bool = False) -> None:
 
 def is_delayed() -> bool:
     """For the whole site, so that the answer tells nothing of any one address."""
-    return Letter.objects.filter(due_at__isnull=False).exclude(log="").exists()
+    return Letter.objects.filter(due_at__isnull=False).held_up().exists()
 
 
-def held_up(challenge: Challenge) -> QuerySet[Letter]:
-    """Those of which an attempt has failed, and none has succeeded."""
-    return challenge.letters.exclude(state=State.DONE).exclude(log="").order_by("-pk")
+def unsent(challenge: Challenge) -> QuerySet[Letter]:
+    """Those that have been tried come first."""
+    return challenge.letters.exclude(state=State.DONE).order_by("-attempts", "-pk")
 
 
-def retry(by: Person, challenge: Challenge) -> int:
+def retry(by: Person, challenge: Challenge) -> None:
     with organizing(by, challenge):
         if count := retry_now(challenge.letters.all()):
             record(by, challenge, Action.RETRIED, counted(count, "letter"))
-        return count
 
 
 def discard_account_letters() -> None:

@@ -11,6 +11,7 @@ import typer
 
 import datajoust
 from datajoust.cli import (
+    discuss,
     folders,
     online,
     organize,
@@ -36,7 +37,12 @@ COMMANDS: dict[str, Callable[..., None]] = {
         *(releases.release, reproduce.reproduce),
     )
 }
-GROUPS = {"prepare": prepare.prepare, "organize": organize.organize, "participate": participate.participate}
+GROUPS = {
+    "prepare": prepare.prepare,
+    "organize": organize.organize,
+    "participate": participate.participate,
+    "discuss": discuss.discuss,
+}
 APP_OPTIONS: dict[str, Any] = {
     "add_completion": False,
     "rich_markup_mode": None,

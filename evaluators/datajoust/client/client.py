@@ -22,6 +22,7 @@ from datajoust.data.submission import Submission
 from datajoust.data.text import Malformed, decode
 
 if TYPE_CHECKING:  # `submit` and `leaderboard` need none of these, and should start at once.
+    from datajoust.client.discussion import Discussion
     from datajoust.client.organizing import Organizing
     from datajoust.client.participating import Participating
     from datajoust.resampling.comparison import Comparison
@@ -212,6 +213,11 @@ class Client:
         from datajoust.client.participating import Participating
 
         return Participating(self._site, _at(challenge), self.progress, confirm)
+
+    def discussion(self, challenge: str, *, confirm: Confirm | None = None) -> Discussion:
+        from datajoust.client.discussion import Discussion
+
+        return Discussion(self._site, _at(challenge), self.progress, confirm)
 
     def submission(self, submission_id: int) -> records.SubmissionInfo:
         return self._site.get(records.SubmissionInfo, f"/submissions/{submission_id}")

@@ -18,7 +18,12 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def worker_name(text: str) -> str:
+def plain_name(text: str, what: str, example: str) -> str:
+    """One that can stand in an address."""
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name := text.strip().lower()):
-        raise Refused(f"{quoted(text)} cannot name a worker. Use up to 64 letters, digits and hyphens, as in lab-gpu.")
+        raise Refused(f"{quoted(text)} cannot name {what}. Use up to 64 letters, digits and hyphens, as in {example}.")
     return name
+
+
+def worker_name(text: str) -> str:
+    return plain_name(text, "a worker", "lab-gpu")

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from datajoust.arrays import blocks, rows_per_block
 from datajoust.data.archives import plain_member
 from datajoust.data.files import file_sha256
+from datajoust.data.raw import Documents
 from datajoust.data.rows import RowSet
 from datajoust.harvest import croissant
 from datajoust.harvest.merging import Consensus, merger_of
@@ -28,6 +29,7 @@ RECORDS = "consensus.parquet"
 _MEANINGS = {
     "task": "The task that the record belongs to.",
     "vector": "The row's embedding, as the fixed model was given it.",
+    "text": "The document.",
     "media": "The path of the row's thumbnail or clip in this folder. Empty where it has none.",
 }
 _PROVENANCE = "It was merged by a program from teams' submissions, was not checked by hand, and holds no hidden data."
@@ -68,6 +70,8 @@ def _batches(track: Track[Any], records: pa.Table, archive: zipfile.ZipFile) -> 
             vectors = np.asarray(rows.open_vectors()[numbers], dtype=np.float32)
             ends = np.arange(0, vectors.size + 1, vectors.shape[1], dtype=np.int32)
             batch = batch.append_column("vector", pa.ListArray.from_arrays(ends, vectors.ravel()))
+            if isinstance(rows.raw, Documents):
+                batch = batch.append_column("text", pa.array(rows.raw[numbers].texts(), pa.string()))
             if has_media:
                 paths = [
                     _add_media(archive, rows, f"media/{name}/{row}", one)

@@ -48,7 +48,7 @@ def merge(track: Track[Any], submissions: Iterable[Submission]) -> Consensus:
     for task in track.spec.tasks_of(*splits):
         merged = merger.merge(visible, task, [reading[task.name] for reading in readings])
         answers[task.name] = merged.answer
-        table = pa.table({name: merged.columns[name] for name in merger.columns})
+        table = pa.table({name: merged.columns[name] for name in merger.columns if name in merged.columns})
         tables.append(table.add_column(0, "task", pa.repeat(task.name, len(table))))
     visible.validate(submission := visible.submission(answers))
     return Consensus(submission, pa.concat_tables(tables))

@@ -18,6 +18,7 @@ from datajoust.client.client import describe_folder
 from datajoust_challenges.api.models import Token
 from datajoust_challenges.archives.models import Bundle, Import
 from datajoust_challenges.browsing import maps
+from datajoust_challenges.discussion import posts
 from datajoust_challenges.harvest.models import Consensus
 from datajoust_challenges.hosting import services
 from datajoust_challenges.hosting.folders import publish_folder
@@ -33,6 +34,7 @@ from datajoust_challenges.teams.organizers import announce
 from datajoust_challenges.teams.rosters import import_roster
 from datajoust_challenges.transfers import uploads
 from datajoust_challenges.transfers.models import PublicationRun
+from datajoust_challenges.webhooks import services as webhooks
 from datajoust_platform.api import api
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, selection_folder
@@ -85,6 +87,12 @@ ROUTES = {
     **dict.fromkeys(["console-links", "console-gradebook", "console-export-gradebook"], (ORGANIZER, None)),
     "console-link": (None, ORGANIZER),
     "console-announcement": (ORGANIZER,) * 2,
+    **dict.fromkeys(["console-mail", "console-webhooks", "post-hide"], (ORGANIZER,) * 2),
+    **dict.fromkeys(["console-webhook", "thread-moderate", "post-restore"], (None, ORGANIZER)),
+    # The post is the participant's. test_discussion.py has the rules that refuse a writer who is let in here.
+    **dict.fromkeys(["discussion", "thread"], (ANYONE, SIGNED_IN)),
+    "post-edit": ({"participant"},) * 2,
+    "post-delete": (None, {"participant"}),
     "console-workers": (ORGANIZER,) * 2,
     **dict.fromkeys(["console-remove-worker", "console-untie"], (None, ORGANIZER)),
     "harvest": (ORGANIZER,) * 2,
@@ -173,6 +181,14 @@ OPERATIONS = {
     **dict.fromkeys(["raise_objection", "reply_on_objection"], (NOBODY, {"rule": "One", "text": "Why"})),
     "decide_objection": (NOBODY, {"decision": "dismiss", "reason": "Why"}),
     "add_finalist": (ORGANIZER, {"team": "rival"}),
+    **dict.fromkeys(["list_unsent_mail", "retry_mail", "list_webhooks", "list_deliveries"], (ORGANIZER, {})),
+    **dict.fromkeys(["test_webhook", "retry_webhook", "remove_webhook", "restore_post"], (ORGANIZER, {})),
+    "add_webhook": (ORGANIZER, {"url": "https://a.example/"}),
+    **dict.fromkeys(["list_threads", "get_thread", "list_posts"], (PEOPLE, {})),
+    **dict.fromkeys(["start_thread", "reply_to_thread"], (SIGNED_IN, {"title": "Why?", "text": "Because"})),
+    **dict.fromkeys(["edit_post", "delete_post"], ({"participant"}, {"text": "Better"})),
+    "moderate_thread": (ORGANIZER, {"pinned": True}),
+    "hide_post": (ORGANIZER, {"reason": "Why"}),
     "add_worker": (ORGANIZER, {"digest": "b" * 64}),
     **dict.fromkeys(["list_rounds", "edit_round", "close_round", "reveal_round", "remove_round"], (ORGANIZER, {})),
     "add_round": (ORGANIZER, {"name": "two", "opens": "2999-01-01"}),
@@ -248,7 +264,11 @@ def world(board, challenge, folder, submit, person, olga, team_up, tmp_path):
     }
     held = submit("rival", range(14))
     lease = claim(workers["worker"])[0]
+    post = posts.start(person("participant"), challenge, "A question", "Its text")
     values = {
+        "thread_id": post.thread_id,
+        "post_id": post.pk,
+        "webhook": webhooks.add(olga, challenge, "chat", "https://a.example/", []).name,  # Nothing here delivers.
         "tie_id": 1,
         "bundle_id": Bundle.objects.create(challenge=challenge, kind="export", asked_by=olga, state="failed").pk,
         "import_id": Import.objects.create(user=olga, name="moved", state="rejected").pk,

@@ -1,4 +1,3 @@
-import io
 import json
 import re
 import zipfile
@@ -18,6 +17,7 @@ from datajoust_challenges.submissions.models import BaselineRun
 from datajoust_challenges.submissions.services import decisions
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, selection_folder, write_acquisition, written
+from tests.support.croissant import read_back
 from tests.support.pages import form_on
 from tests.support.site import ago, change, confirmation_in, send_upload, set_scores, worked
 
@@ -98,14 +98,16 @@ def test_answers_that_merge_into_an_invalid_one_are_explained(db, sent, tmp_path
     assert "needs at least two classes" in client.get("/challenges/pets/harvest/round-1/main/").text
 
 
-def test_the_export_needs_terms_and_credits_the_teams_as_they_are_now(consensus, entries, console, challenge):
+def test_the_export_needs_terms_and_credits_the_teams_as_they_are_now(consensus, entries, console, challenge, tmp_path):
     assert console("harvest-dataset", *BOARD).status_code == 302
     assert console("harvest", *BOARD, licence="MIT", credit="").status_code == 400
     change(entries["bo"].team, name="Renamed")
     assert "being built" in console("harvest", *BOARD, **TERMS).text
     run_queued_here()
-    with zipfile.ZipFile(io.BytesIO(console("harvest-dataset", *BOARD).getvalue())) as archive:
-        metadata, readme = json.loads(archive.read("croissant.json")), archive.read("README.md").decode()
+    dataset, records = read_back(console("harvest-dataset", *BOARD).getvalue(), out := tmp_path / "out")
+    assert (dataset.metadata.license, len(records)) == (["CC-BY-4.0"], 12)
+    assert {one["id"] for one in records if one["votes"] == 3} == {"p9", "p10", "p11"}
+    metadata, readme = json.loads((out / "croissant.json").read_text()), (out / "README.md").read_text()
     assert [team["name"] for team in metadata["creator"]] == ["ada", "Renamed", "cy"]
     assert (metadata["license"], metadata["creditText"]) == tuple(TERMS.values())
     assert "3 best teams on the public leaderboard" in metadata["description"]

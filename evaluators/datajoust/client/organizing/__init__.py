@@ -5,6 +5,8 @@ from datajoust.client.organizing.content import Content
 from datajoust.client.organizing.course import Course
 from datajoust.client.organizing.harvest import Harvest
 from datajoust.client.organizing.lifecycle import Lifecycle
+from datajoust.client.organizing.moderation import Moderation
+from datajoust.client.organizing.outgoing import Outgoing
 from datajoust.client.organizing.people import People
 from datajoust.client.organizing.rating import Rating
 from datajoust.client.organizing.review import Judging
@@ -15,6 +17,8 @@ from datajoust.client.organizing.workers import Workers
 
 
 class Organizing(
+    Moderation,
+    Outgoing,
     Lifecycle,
     Rounds,
     Tracks,

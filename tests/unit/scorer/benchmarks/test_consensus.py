@@ -1,23 +1,25 @@
 import hashlib
 import io
-import zipfile
 from datetime import date
 
-import mlcroissant
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import datajoust
+from datajoust.benchmarks.selection.recipe import FOR_DOCUMENTS
 from datajoust.harvest.croissant import About
 from datajoust.harvest.dataset import write_dataset
 from datajoust.harvest.maps import SIDE, map_of
 from datajoust.harvest.merging import merge, why_unfit
+from datajoust.prepare.recipe import example_of
 from tests.support import blobs, editing, selection_folder, write_acquisition, write_debugging, written
+from tests.support.croissant import read_back
 from tests.support.media import add_media, picture
+from tests.support.objectives import prepared
+from tests.support.texts import write_texts
 
-# mlcroissant uses deprecated parts of rdflib and pandas.
-pytestmark = pytest.mark.filterwarnings("ignore:ConjunctiveGraph is deprecated", "ignore:The inplace keyword")
 ABOUT = About(
     name="pets-consensus",
     origin="From two teams.",
@@ -115,17 +117,6 @@ def export(track, consensus):
     return file.getvalue()
 
 
-def read_back(content, folder):
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        archive.extractall(folder)
-    dataset = mlcroissant.Dataset(folder / "croissant.json")
-    assert not dataset.metadata.issues.warnings
-    return dataset, [
-        {key.removeprefix("consensus/"): one.decode() if isinstance(one, bytes) else one for key, one in record.items()}
-        for record in dataset.records("consensus")
-    ]
-
-
 def test_mlcroissant_validates_the_export_and_reads_its_rows(tmp_path, monkeypatch):
     monkeypatch.setattr("datajoust.harvest.dataset.rows_per_block", lambda _: 2)
     folder = add_media(selection_folder(tmp_path / "c", tasks=["first", "two words"], pool_ids=["p0", "../up"]))
@@ -150,6 +141,26 @@ def test_the_export_of_a_purchase_names_sellers_and_holds_none_of_their_rows(tmp
     content = export(*merged(written(write_acquisition, tmp_path / "c"), [[3, 0, 10]]))
     _, records = read_back(content, tmp_path / "out")
     assert records[0] == {"task": "north", "seller": "c", "rows": 10, "cost": 1, "mean_rows": 10, "votes": 1}
+
+
+KINDS = {
+    "debugging": lambda folder: datajoust.load(written(write_debugging, folder)).track(),
+    "mixing": lambda folder: datajoust.load(written(example_of("mixing"), folder)).track(),
+    "regression": lambda folder: prepared(folder, "regression"),
+    "multilabel": lambda folder: prepared(folder, "multilabel"),
+    "language": lambda folder: datajoust.load(written(write_texts, folder, recipe=FOR_DOCUMENTS)).track(),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_mlcroissant_reads_every_kind_of_harvest_as_it_is_stored(tmp_path, kind):
+    track = KINDS[kind](tmp_path / "c")
+    _, records = read_back(export(track, merge(track, [track.baseline("random")] * 2)), tmp_path / "out")
+    assert records
+    assert records == pq.read_table(tmp_path / "out/consensus.parquet").to_pylist()
+    if kind == "language":
+        texts = list(track.task().pool.raw.texts())
+        assert [one["text"] for one in records] == [texts[one["row"]] for one in records]
 
 
 def test_rows_beyond_the_sample_land_among_their_like(monkeypatch):

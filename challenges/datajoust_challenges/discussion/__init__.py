@@ -1,0 +1,1 @@
+"""A challenge's own forum: threads, replies and moderation."""

@@ -1,0 +1,1 @@
+"""Signed calls to an organizer's server when something happens in a challenge."""
