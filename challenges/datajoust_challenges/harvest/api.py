@@ -7,13 +7,14 @@ from pydantic import BaseModel
 from datajoust.client import records
 from datajoust.client.records.harvest import ConsensusInfo
 from datajoust_challenges.api.routes import Confirmed, Name, checked
-from datajoust_challenges.audit.log import recorded
+from datajoust_challenges.audit.log import Action, recorded
 from datajoust_challenges.harvest import services
 from datajoust_challenges.harvest.views import ConsensusForm, TermsForm, dataset_file, export_for
 from datajoust_challenges.hosting import builds
+from datajoust_challenges.hosting.consequences import ending_of
 from datajoust_challenges.hosting.lookups import find_round
 from datajoust_challenges.teams.context import BoardQuery
-from datajoust_challenges.teams.routes import ChallengeRouter
+from datajoust_challenges.teams.routes import ChallengeRouter, outcome_of
 from datajoust_challenges.teams.viewer import Viewer
 
 router = ChallengeRouter("Harvest")
@@ -62,8 +63,12 @@ def take_back_consensus(viewer: Viewer, query: Query[BoardQuery]) -> None:
 def enter_consensus(viewer: Viewer, round: Name, body: Confirmed) -> records.Outcome:
     """Make the round's consensuses baselines of the next round, which opens now if there is none."""
     with recorded() as events:
-        _, left_out = services.start_next_round(viewer.person, find_round(viewer.challenge, round), body.confirmed)
-    return records.Outcome(changed=True, sentences=[*map(str, events), *left_out])
+        following, left_out = services.start_next_round(
+            viewer.person, find_round(viewer.challenge, round), body.confirmed
+        )
+    is_new = any(event.action == Action.ROUND_ADDED for event in events)
+    ending = [f"{following} is open. {ending_of(following.as_spec())}"] if is_new else []
+    return records.Outcome(changed=True, sentences=[*outcome_of(events).sentences, *ending, *left_out])
 
 
 @router.for_organizers("PATCH", "/consensus/dataset")

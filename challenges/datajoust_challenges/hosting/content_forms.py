@@ -89,7 +89,9 @@ class AnnouncementForm(Form):
     title = title_field()
     text = forms.CharField(label="Text", help_text="Markdown.", max_length=MAX_TEXT, widget=text_area(6))
     on_site = forms.BooleanField(label="Show it on the challenge's page", required=False, initial=True)
-    by_mail = forms.BooleanField(label="E-mail it to all participants", required=False)
+    by_mail = forms.BooleanField(
+        label="E-mail it to all participants", required=False, help_text="An e-mail cannot be taken back."
+    )
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)

@@ -9,14 +9,15 @@ from django.http import HttpRequest
 
 from datajoust.client import records
 from datajoust_challenges.api.routes import Name, Router, ViewT
-from datajoust_challenges.audit.log import recorded
+from datajoust_challenges.audit.log import Action, recorded
 from datajoust_challenges.audit.models import Event
 from datajoust_challenges.teams.context import organizer_for, viewer_for
 from datajoust_challenges.teams.viewer import Viewer
 
 
 def outcome_of(events: list[Event]) -> records.Outcome:
-    return records.Outcome(changed=bool(events), sentences=[str(event) for event in events])
+    done = [event for event in events if event.action != Action.WARNING_CONFIRMED]  # The caller has just read those.
+    return records.Outcome(changed=bool(events), sentences=[str(event) for event in done])
 
 
 class ChallengeRouter(Router):

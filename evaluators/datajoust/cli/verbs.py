@@ -20,7 +20,7 @@ from typer.core import TyperGroup
 from datajoust.cli.online import connected, say
 from datajoust.cli.scoring import AsJson
 from datajoust.cli.terminal import print_table, warn
-from datajoust.core.errors import Refused
+from datajoust.core.errors import Refused, printable
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -45,6 +45,12 @@ class Shown(NamedTuple):
 
 def lines(answer: object, *text: str) -> Shown:
     return Shown(answer, partial(say, *text))
+
+
+def document(answer: object, text: str) -> Shown:
+    """A pipe or a file gets the text exactly. A terminal gets its control characters spelled out."""
+    shown = "\n".join(printable(line, len(line)) for line in text.expandtabs(4).splitlines())
+    return Shown(answer, partial(print, shown if sys.stdout.isatty() else text))
 
 
 def facts(record: BaseModel) -> Shown:
@@ -72,14 +78,18 @@ def cell(value: object) -> object:
     return ", ".join(map(str, value)) if isinstance(value, list) else value
 
 
-def verb(*, ask: str = "", name: str = "") -> Callable[[VerbT], VerbT]:
+def verb(*, ask: str | Callable[..., str] = "", name: str = "") -> Callable[[VerbT], VerbT]:
     """The function takes the client's object for the challenge, and then the verb's own arguments.
 
-    A person at a terminal is first asked `ask`, filled in with those arguments. `name` defaults to the function's.
+    A person at a terminal is first asked `ask`: a text that those arguments fill in, or a function of them that may
+    give no question. `name` defaults to the function's.
     """
 
     def mark(function: VerbT) -> VerbT:
-        vars(function)["verb"] = (name or function.__name__.replace("_", "-"), ask)
+        vars(function)["verb"] = (
+            name or function.__name__.replace("_", "-"),
+            ask.format if isinstance(ask, str) else ask,
+        )
         return function
 
     return mark
@@ -134,10 +144,10 @@ def group(callback: Callable[..., None], opener: str, *shared: str) -> typer.Typ
     return typer.Typer(cls=Group, callback=callback, no_args_is_help=True, subcommand_metavar="VERB [ARGS]...")
 
 
-def _command(function: Callable[..., Outcome | Shown], question: str, opener: str) -> Callable[..., None]:
+def _command(function: Callable[..., Outcome | Shown], ask: Callable[..., str], opener: str) -> Callable[..., None]:
     def command(context: typer.Context, *, yes: Yes = False, as_json: AsJson = False, **arguments: Any) -> None:
-        if question and not yes and sys.stdin.isatty():
-            typer.confirm(question.format(**arguments), abort=True, err=True)
+        if not yes and sys.stdin.isatty() and (question := ask(**arguments)):
+            typer.confirm(question, abort=True, err=True)
         with connected() as client:
             done = function(getattr(client, opener)(context.obj, confirm=partial(_confirm, yes=yes)), **arguments)
         if not isinstance(done, Shown):

@@ -230,7 +230,7 @@ def test_an_entered_consensus_is_replaced_and_taken_back(entries, organize, chal
 
     said, first = entered(3)
     board = challenge.current_round().boards.get()
-    assert said.endswith("olga entered the consensus of main, Round 1, in Round 2, as a baseline.")
+    assert "olga entered the consensus of main, Round 1, in Round 2, as a baseline.\nRound 2 is open." in said
     assert (first["teams"], baseline_on(board).score) == (["ada", "bo", "cy"], first["scores"]["public"])
     earlier = baseline_on(board).submission_id
     said, second = entered(1)

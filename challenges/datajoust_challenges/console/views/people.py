@@ -55,7 +55,7 @@ class InviteForm(Form):
 
 
 class OrganizerForm(Form):
-    username = forms.CharField(label="Add by username", max_length=150)
+    username = forms.CharField(label="Add by username", max_length=150, help_text="They see the hidden data at once.")
 
 
 class BanForm(EditForm):

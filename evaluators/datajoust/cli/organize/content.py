@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from datajoust.cli.verbs import Shown, facts, lines, table, verb
+from datajoust.cli.verbs import Shown, document, facts, table, verb
 from datajoust.core.errors import Refused
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ PageName = Annotated[str, typer.Argument(metavar="PAGE", help="overview, rules, 
 AnnouncementId = Annotated[int, typer.Argument(metavar="ID", help="As `announcements` lists it.")]
 Words = Annotated[str, typer.Argument(metavar="TEXT", help="Markdown.")]
 _STATES = "public, unlisted, invitation or draft."
+_NEW_TERMS = "Replace the terms? Everyone must accept them again, even if you later put the old text back."
 _DOMAINS = "Allowed e-mail domains, with commas between them. Empty: anyone."
 _LOCK = "Nobody changes team after this: 2030-01-31 or 2030-01-31T18:00, in the zone. Empty: never."
 
@@ -74,10 +75,10 @@ def page(challenge: Organizing, name: PageName) -> Shown:
       datajoust organize my-challenge page rules
     """
     text = challenge.page(name)
-    return lines({"name": name, "text": text}, *text.expandtabs(4).splitlines())
+    return document({"name": name, "text": text}, text)
 
 
-@verb()
+@verb(ask=lambda name, **_: _NEW_TERMS if name.lower() == "terms" else "")
 def set_page(
     challenge: Organizing,
     name: PageName,
@@ -108,7 +109,7 @@ def announcements(challenge: Organizing) -> Shown:
     return table(challenge.announcements(), {"Id": "id", "Made": "created_at", "Title": "title"}, "There are none.")
 
 
-@verb()
+@verb(ask=lambda mail, **_: "E-mail it to all participants? That cannot be taken back." if mail else "")
 def announce(
     challenge: Organizing,
     text: Words,
