@@ -35,6 +35,7 @@ nav:
       - how-to/add-your-own-workers.md
       - how-to/use-webhooks.md
       - how-to/finish-a-round.md
+      - how-to/publish-the-results.md
       - how-to/deploy.md
       - how-to/operate.md
       - how-to/add-a-benchmark.md
@@ -54,6 +55,7 @@ nav:
       - reference/leaderboards.md
       - reference/discussion.md
       - reference/challenge-yaml.md
+      - reference/exports.md
       - reference/commands.md
       - reference/settings.md
       - reference/api.md

@@ -1,14 +1,16 @@
+from django.contrib.auth import get_user_model
+from django.db import transaction
 from django.dispatch import receiver
 
 from datajoust_challenges.archives import publicity
 from datajoust_challenges.archives.bundles import build_bundle
 from datajoust_challenges.archives.imports import perform_import
-from datajoust_challenges.archives.models import Bundle, Import, Release
+from datajoust_challenges.archives.models import Bundle, Import, Release, mark_of_accounts
 from datajoust_challenges.archives.reporting.boards import unfinished_rounds
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.console import pages
-from datajoust_challenges.hosting.models import Round
-from datajoust_challenges.hosting.signals import round_saved
+from datajoust_challenges.hosting.models import Challenge, Round
+from datajoust_challenges.hosting.signals import deleting, round_saved
 from datajoust_challenges.jobs.leases import HANDLERS
 from datajoust_challenges.teams.context import TABS, Tab
 from datajoust_challenges.teams.signals import account_deleted
@@ -35,3 +37,10 @@ def keep_new_results_private(round_: Round, **_: object) -> None:
 @receiver(account_deleted)
 def withdraw_releases(person: Person, **_: object) -> None:
     Release.objects.filter(by=person.pk).delete()
+
+
+@receiver(deleting)
+def delete_imported_accounts(challenge: Challenge, **_: object) -> None:
+    """Afterwards, when nothing refers to them."""
+    theirs = get_user_model().objects.filter(username__endswith=mark_of_accounts(challenge), is_active=False)
+    transaction.on_commit(theirs.delete, robust=True)

@@ -10,7 +10,7 @@ from datajoust_challenges.archives.models import Import
 from datajoust_challenges.base.rules import NotAccepted, hold
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.folders import scratch_folder
-from datajoust_challenges.hosting.lookups import challenge_named
+from datajoust_challenges.hosting.lifecycle import holder_of
 from datajoust_challenges.hosting.services import has_organizer_role
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.dispatch import enqueue
@@ -22,7 +22,7 @@ from datajoust_challenges.transfers import uploads
 def require_right_to_import(by: Person, name: str) -> None:
     if not has_organizer_role(by):
         raise PermissionDenied("Only organizers create challenges.")
-    if challenge_named(name):
+    if holder_of(name):
         raise NotAccepted(f"There is already a challenge named {name}. Import it under another name.")
 
 

@@ -12,6 +12,7 @@ from datajoust.folder.hosting_spec import Quota, ReviewSpec, RoundSpec
 from datajoust.results import Measure, Split
 from datajoust.scoring import track as scoring
 from datajoust.scoring.work import StoredTrack
+from datajoust_challenges.audit.actions import Action
 from datajoust_challenges.base.blobs import Blob, local_path
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Visitor
@@ -81,7 +82,10 @@ class Challenge(models.Model):
         return Board.objects.filter(round__challenge=self)
 
     def has_entries(self) -> bool:
-        return _has_entries(board__round__challenge=self)
+        """Those that came with an import do not count, so that an import can be undone."""
+        is_imported = self.events.filter(action=Action.CHALLENGE_IMPORTED).exists()
+        of_new_teams = {"team__created_at__gte": self.created_at} if is_imported else {}
+        return _has_entries(board__round__challenge=self, **of_new_teams)
 
     def require_unarchived(self) -> None:
         if self.is_archived:

@@ -18,6 +18,7 @@ from django.db import DataError, IntegrityError, OperationalError
 from django.db.models import F
 from django.utils import timezone
 
+from datajoust_challenges.archives.models import mark_of_accounts
 from datajoust_challenges.archives.moving.reading import ExportReader, Unusable, ids_in, references
 from datajoust_challenges.archives.moving.tables import tables
 from datajoust_challenges.audit.log import Action, record
@@ -96,10 +97,10 @@ class _Inserter:
         return challenge
 
     def _insert_people(self, people: dict[int, str], challenge: Challenge) -> None:
-        """Nobody can sign in to these accounts, or sign up under a name with a space."""
+        """Nobody can sign in to these accounts, whatever their names."""
         model = get_user_model()
         users = [
-            model(username=f"{name[:120]} (imported {challenge.pk})", is_active=False, password=make_password(None))
+            model(username=name[:120] + mark_of_accounts(challenge), is_active=False, password=make_password(None))
             for name in people.values()
         ]
         model.objects.bulk_create(users, _BATCH)

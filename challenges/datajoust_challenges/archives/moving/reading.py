@@ -72,8 +72,8 @@ class ExportReader:
     def _manifest(self) -> Manifest:
         if MANIFEST not in self._members:
             is_folder = any(path.endswith("challenge.yaml") for path in self._members)
-            hint = "a challenge folder, which you can publish" if is_folder else f"no export: it has no {MANIFEST}"
-            raise Unusable(f"this is {hint}")
+            hint = "a challenge folder, which you can publish" if is_folder else f"a zip without {MANIFEST}"
+            raise Unusable(f"this is not an export, but {hint}")
         try:
             with self.open(MANIFEST) as file:
                 document = from_json(file.read(2**20))

@@ -49,7 +49,7 @@ class _Rejection(TypedDict):
 
 
 class Challenges(Table):
-    without = ("name", "state", "has_public_results", "created_at")  # It arrives as a new draft.
+    without = ("name", "state", "is_archived", "has_public_results", "created_at")  # It arrives as a new draft.
     shapes = {"title": Title, "pages": dict[str, str], "email_domains": list[str], "authors": list[Title], "zone": Zone}
 
     def outgoing(self, row: Row) -> Files:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import cycle
 from typing import Any
@@ -36,24 +36,27 @@ _DASHES, _MARKERS, _GREY = ("-", "--", ":", "-."), "os^D", "#6b7280"
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def picture_files(table: ResultTable) -> dict[str, bytes]:
-    """By name: the rows with their intervals, and all that the board's page of pictures draws."""
+def picture_files(tables: Sequence[ResultTable]) -> dict[str, bytes]:
+    """By name. For each split: the rows with their intervals, and all that the board's page of pictures draws."""
     files: dict[str, bytes] = {}
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The SVG has the text, whatever the font lacks.
-        for number, (title, figure) in enumerate(_figures(table), 1):
+        for number, (title, figure) in enumerate(_figures(tables), 1):
             for kind, metadata in _UNDATED.items():
                 figure.savefig(content := io.BytesIO(), format=kind, metadata=metadata)
                 files[f"{number}-{slugify(title)[:60] or 'picture'}.{kind}"] = content.getvalue()
     return files
 
 
-def _figures(table: ResultTable) -> Iterator[tuple[str, Figure]]:
-    if figure := _intervals(table):
-        yield "Scores", figure
-    for plot in pictures(table.leaderboard):
-        if any(series.points for series in plot.series):
-            yield plot.title, _plot(plot)
+def _figures(tables: Sequence[ResultTable]) -> Iterator[tuple[str, Figure]]:
+    drawn: list[Plot] = []  # Some are the same on both splits.
+    for table in (one for one in tables if not one.view.by):
+        if figure := _intervals(table):
+            yield f"{table.name} scores", figure
+        for plot in pictures(table.leaderboard):
+            if plot not in drawn and any(series.points for series in plot.series):
+                drawn.append(plot)
+                yield plot.title, _plot(plot)
 
 
 def _intervals(table: ResultTable) -> Figure | None:

@@ -39,7 +39,7 @@ def write_report(archive: ZipWriter, organizer: Viewer, site: str) -> None:
         for table in tables:
             for suffix, content in (("csv", table.as_csv()), ("md", table.as_markdown()), ("tex", table.as_latex())):
                 archive.add(f"{folder}/{table.name}.{suffix}", content)
-        for name, picture in picture_files(final).items():
+        for name, picture in picture_files(tables).items():
             archive.add(f"{folder}/pictures/{name}", picture)
         archive.add(f"{folder}/methods.md", "\n\n".join(_methods(final)) + "\n")
         recipe = _recipe(archive, final)

@@ -17,8 +17,10 @@ from datajoust_challenges.archives.moving import reading
 from datajoust_challenges.archives.moving.manifest import fields_of
 from datajoust_challenges.archives.moving.tables import left_out, tables
 from datajoust_challenges.base.blobs import read_blob, store_bytes
+from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.containers.models import RegistryLogin
 from datajoust_challenges.harvest.models import Consensus
+from datajoust_challenges.hosting import lifecycle
 from datajoust_challenges.hosting.builds import Build
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.hosting.models import Challenge
@@ -90,6 +92,25 @@ def test_another_site_shows_the_same_boards_and_can_go_on(played, board, challen
     assert not any(one.user.is_active or one.user.has_usable_password() for one in moved.memberships.all())
 
 
+def test_an_import_can_be_undone_until_someone_submits(
+    challenge, submit, olga, person, django_capture_on_commit_callbacks
+):
+    sent = submit("ada", score=True).submission
+    files, nina = bundle(olga, challenge, "export"), person("nina")
+    accounts, moved = get_user_model().objects.count(), imported(nina, files)
+    with pytest.raises(NeedsConfirmation) as asked:
+        lifecycle.delete(nina, moved)
+    with django_capture_on_commit_callbacks(execute=True):
+        lifecycle.delete(nina, moved, asked.value.token)
+    assert (get_user_model().objects.count(), Challenge.objects.get()) == (accounts, challenge)
+    assert read_blob(sent.sha256)
+
+    moved = change(imported(nina, files), state="public")
+    assert submit("ada", on=moved.boards().get()).submission.team.name == "ada 2"
+    with pytest.raises(NotAccepted, match="cannot be deleted"):
+        lifecycle.delete(nina, moved)
+
+
 def test_it_holds_no_secret_and_what_waited_is_scored(board, challenge, submit, olga, person, with_mail, settings):
     ada = with_mail("ada")
     ada.set_password("correct horse")
@@ -107,13 +128,13 @@ def test_it_holds_no_secret_and_what_waited_is_scored(board, challenge, submit, 
     assert worked(waiting).state == "scored"
 
 
-def test_an_export_of_format_1_still_opens(db, sent, person):
-    nina = person("nina")
-    moved = imported(nina, (KEPT / "export-1.zip").read_bytes())
-    now = every_board(nina, moved)
-    for key, rows in json.loads((KEPT / "export-1.json").read_text()).items():
+@pytest.mark.parametrize("name", ["export-1-selection", "export-1-prompting"])
+def test_an_export_of_an_earlier_release_still_opens(db, sent, person, name):
+    """Each was made by `organize export`, beside its boards as that site had them. Never make one again."""
+    now = every_board(nina := person("nina"), imported(nina, (KEPT / f"{name}.zip").read_bytes()))
+    for key, rows in json.loads((KEPT / f"{name}.json").read_text()).items():
         for row, was in zip(now[key], rows, strict=True):
-            assert {name: row[name] for name in was} == was | {"interval": pytest.approx(was["interval"])}
+            assert {field: row[field] for field in was} == was | {"interval": pytest.approx(was["interval"])}
 
 
 def edited(files, table, place=0, **changes):

@@ -86,9 +86,9 @@ def test_the_report_agrees_with_the_page_and_reproduces_it(finished, board, chal
     titles = [one["detail"].title for one in client.get(f"{board.get_absolute_url()}pictures/").context["details"]]
     drawings = [content for name, content in files.items() if name.endswith(".svg")]
     texts = [[*ElementTree.fromstring(one).itertext()] for one in drawings]
-    assert len(drawings) == len(titles) + 1 > 2
+    assert len(drawings) == len(titles) + 2 > 3  # with the scores of each split
     assert NAME in texts[0]
-    assert all(title in found for title, found in zip(titles, texts[1:], strict=True))
+    assert all(title in found for title, found in zip(titles, texts[1:-1], strict=True))
     assert all(files[name[:-3] + "pdf"].startswith(b"%PDF") for name in files if name.endswith(".svg"))
     methods = _MARKDOWN.render(files[f"{FOLDER}/methods.md"].decode())
     assert "```\n# &lt;b&gt;Mine" in methods
