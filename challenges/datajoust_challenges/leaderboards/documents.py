@@ -46,7 +46,9 @@ class Version:
     def of(cls, board: Board) -> Self:
         round_, challenge = board.round, board.round.challenge
         times = (round_.has_opened, round_.is_open, round_.has_closed, round_.is_revealed)
-        phase = _digest(board.pk, board.version_id, board.url_arguments, challenge.created_at, challenge.state, times)
+        cited = round_.has_closed and (challenge.cited_authors(), challenge.has_public_results)
+        names = (board.pk, board.version_id, board.url_arguments, challenge.created_at)
+        phase = _digest(names, challenge.state, times, cited)
         return cls(phase, board.placed_at.timestamp(), _unscored(board) if round_.has_closed else 0)
 
     def __str__(self) -> str:

@@ -27,9 +27,9 @@ from datajoust_challenges.base.blobs import store
 from datajoust_challenges.base.tables import Model, Row, Table, require
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
-from datajoust_challenges.hosting.signals import tracks_offered
+from datajoust_challenges.hosting.signals import note_change, tracks_offered
 from datajoust_challenges.jobs.models import UNFINISHED, Job, State
-from datajoust_challenges.leaderboards.placings import place
+from datajoust_challenges.leaderboards.placings import catch_up
 from datajoust_challenges.leaderboards.services import board_rows
 from datajoust_challenges.submissions.models import Submission
 
@@ -168,7 +168,8 @@ def _derive(board: Board) -> None:
 
     before, moment = shown(), board.placed_at
     require(moment <= timezone.now() + timedelta(hours=1), "a board is dated in the future")
-    place(board)
+    note_change([board])
+    catch_up(board)
     if shown() == before:  # Its citation keeps its date.
         Board.objects.filter(pk=board.pk).update(placed_at=moment)
         board.placed_at = moment

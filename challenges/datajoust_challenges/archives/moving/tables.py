@@ -88,6 +88,10 @@ class Boards(Table):
     without = ("revealed_version", "unsealed_version")  # so that this site notes the spent files too
 
 
+class Teams(Table):
+    without = ("roster_name",)  # A roster here must not put anyone in a team that came from elsewhere.
+
+
 class Submissions(Table):
     without = ("notify", "request_key")
     shapes = {"container": _Container}
@@ -170,7 +174,7 @@ _CORE = [
     TrackVersions(hosting.TrackVersion, "track__challenge"),
     Rounds(hosting.Round, "challenge"),
     Boards(hosting.Board, "round__challenge"),
-    Table(teams.Team, "challenge"),
+    Teams(teams.Team, "challenge"),
     Table(teams.Membership, "challenge"),
     Table(teams.Departure, "team__challenge"),
     Table(teams.Acceptance, "terms__challenge"),
@@ -191,7 +195,8 @@ _LEFT_OUT: dict[Model, str] = {
     hosting.LastPublished: "It is about a folder that was published to the other site.",
     hosting.FormerName: "It is an address on one site.",
     hosting.SpentFile: "Each site derives it from the boards.",
-    teams.Admission: "It holds addresses, and would let people in.",
+    teams.Admission: "It holds addresses and the roster, and would let people in.",
+    teams.RosterImport: "It is about admissions.",
     teams.Invitation: "Nobody could accept it.",
     teams.Trace: "It is keyed by the site's secret.",
     submissions.Checkpoint: "An unfinished evaluation starts again.",

@@ -34,6 +34,7 @@ def publish(console):
     return console("console-results", publish="yes", confirmed=confirmation_in(asked))
 
 
+@pytest.mark.usefixtures("kept_boards")
 def test_results_are_public_only_while_an_organizer_wants_it(
     finished, board, challenge, console, client, browser, olga
 ):
