@@ -18,7 +18,7 @@ take_part() {
   DATAJOUST_TOKEN=$2 datajoust submit rehearsal "$1" --method "$3" --wait
 }
 take_part ada "$ADA_TOKEN" random
-take_part bo "$BO_TOKEN" k-means
+take_part bo "$BO_TOKEN" medoids
 
 # End the round, and merge the best answers into a dataset.
 organize close round-1
