@@ -32,6 +32,7 @@ def twin(folder, tmp_path):
     return publish
 
 
+@pytest.mark.any_database
 def test_an_old_name_leads_to_its_challenge_everywhere(board, submit, console, command, organize, client, tmp_path):
     submit("ada", score=True)
     before = command("ada", "leaderboard", "pets", "--json").out
@@ -69,6 +70,7 @@ def test_an_old_name_neither_forks_its_challenge_nor_goes_to_another(challenge, 
     assert dict(Challenge.objects.values_list("name", "team_size")) == {"birds": 2, "other": 5}
 
 
+@pytest.mark.any_database
 def test_an_archived_challenge_is_read_and_not_changed(board, folder, submit, console, organize, client, olga, person):
     sent, challenge = submit("ada", score=True).submission, board.round.challenge
     before = client.get("/api/v1/challenges/pets/leaderboard").json()
@@ -118,6 +120,7 @@ def test_deleting_leaves_nothing_and_frees_the_names(
     assert not Challenge.objects.exists()
 
 
+@pytest.mark.any_database
 def test_a_challenge_with_entries_cannot_be_deleted(submit, organize):
     submit("ada")
     assert "Archive it instead" in organize.refusal("delete", "--yes")
@@ -140,6 +143,7 @@ def test_a_warning_names_its_cause_to_those_who_may_know_of_it(challenge, olga, 
     assert standing_warnings(challenge, person("otto")) == [spent.format("Round 1 of the challenge third")]
 
 
+@pytest.mark.any_database
 def test_a_dead_draft_spends_nothing_and_once_archived_needs_nothing(challenge, olga, twin):
     draft = twin("dead", olga, state="draft")
     change(challenge.rounds.get(), closes_at=ago(days=-1), reveal_at=ago(days=-2))

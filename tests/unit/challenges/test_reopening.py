@@ -35,6 +35,7 @@ def ranked(board):
     return [[(row.team, row.submission_id, row.score) for row in standings(board, at)] for at in ("public", "private")]
 
 
+@pytest.mark.any_database
 def test_closing_asks_first_and_reopening_puts_all_back(round_, board, submit, console, organize):
     submit("ada", score=True)
     before = ranked(board), round_.as_spec()
@@ -58,6 +59,7 @@ def test_closing_asks_first_and_reopening_puts_all_back(round_, board, submit, c
     assert sorted(said) == ['olga closed the round "Round 1".'] * 2 + ['olga reopened the round "Round 1".'] * 2
 
 
+@pytest.mark.any_database
 def test_a_deadline_in_the_past_needs_confirming_from_anywhere(round_, folder, console, organize):
     assert (
         "closes at once"
@@ -72,6 +74,7 @@ def test_a_deadline_in_the_past_needs_confirming_from_anywhere(round_, folder, c
     assert [one.is_open for one in Round.objects.all()] == [True]
 
 
+@pytest.mark.any_database
 def test_the_reveal_never_comes_before_the_new_deadline(round_, olga):
     change(round_, closes_at=(closed := ago(days=1)), reveal_at=closed + timedelta(days=2))
     confirming(rounds.reopen, olga, round_, DEADLINE)
@@ -81,6 +84,7 @@ def test_the_reveal_never_comes_before_the_new_deadline(round_, olga):
     assert (change(round_).closes_at, round_.reveal_at) == (None, None)
 
 
+@pytest.mark.any_database
 def test_a_round_stays_closed_once_a_teams_private_score_is_out(round_, submit, olga):
     change(round_, closes_at=ago(days=1), reveal_at=ago(days=1))
     confirming(rounds.reopen, olga, round_, None)  # It had none to show.
@@ -142,6 +146,7 @@ def test_picks_that_were_carried_are_withdrawn_until_the_next_close(round_, subm
     assert close_and_carry() == 1
 
 
+@pytest.mark.any_database
 def test_what_a_new_round_copies_is_shown_and_an_empty_one_can_go(round_, submit, console, organize):
     submit("ada")
     change(round_, finalists=3, per_day=2)
@@ -151,7 +156,7 @@ def test_what_a_new_round_copies_is_shown_and_an_empty_one_can_go(round_, submit
     assert [rules[name] for name in ("opens", "closes", "reveal")] == ["2090-12-31T15:00:00Z", None, None]
     assert [rules[name] for name in ("finalists", "per_day", "running")] == [3, 2, 1]
     assert "finalists: none" in organize("edit-round", "next", "--finalists", "none")
-    assert "per_day: " in organize.refusal("edit-round", "next", "--per-day", "0")
+    assert all(organize.refusal("edit-round", "next", "--per-day", bad).startswith("per_day: ") for bad in "0x")
     assert "no track other" in organize.refusal("edit-round", "next", "--track", "other")
     change(Round.objects.get(name="next"), opens_at=ago(days=2), closes_at=ago(days=1))
     assert "/next/remove/" in (page := console("console-rounds").text)

@@ -60,7 +60,7 @@ def test_a_rollback_gives_the_board_as_it_was_and_scores_only_what_is_new(submit
     assert (shown(), set(Evaluation.objects.values_list("pk", "finished_at"))) == (before, scored)
     assert states(organize) == [(2, "discarded"), (1, "current")]
     listed = [one.submission.team.name for one in console("console-submissions").context["page"]]
-    assert sorted(listed) == ["ada", "random"]
+    assert (sorted(listed), organize.json("status")["evaluations"]["scored"]) == (["ada", "random"], 2)
     assert organize("rollback", "main", "1").startswith("It was so already")
     with pytest.raises(NeedsConfirmation, match="was discarded, and this makes it current again"):
         publish_folder(wrong)
@@ -78,6 +78,7 @@ def test_a_rollback_gives_the_board_as_it_was_and_scores_only_what_is_new(submit
     assert "from 1 to 2" in organize.refusal("rollback", "main", "3")
 
 
+@pytest.mark.any_database
 def test_exports_and_new_rounds_never_get_a_version_that_was_given_up(board, submit, wrong, organize, console):
     submit("ada")
     challenge, right = board.round.challenge, Export(board.round.challenge).blobs
@@ -98,6 +99,7 @@ def test_exports_and_new_rounds_never_get_a_version_that_was_given_up(board, sub
     assert organize("discard", "main", "2").startswith("It was so already")
 
 
+@pytest.mark.any_database
 def test_a_rollback_leaves_a_round_that_ended_on_other_data(board, submit, folder, wrong, organize):
     submit("ada")
     change(board.round, closes_at=ago(seconds=0))

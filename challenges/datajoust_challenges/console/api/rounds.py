@@ -1,4 +1,4 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from django.utils import timezone
 from ninja import Query
@@ -22,7 +22,7 @@ from datajoust_challenges.teams.viewer import Viewer
 
 router = ChallengeRouter("Rounds")
 Time = Annotated[Line, Field(max_length=100, description="As in `challenge.yaml`, in the round's zone, or `none`.")]
-Limit = int | Literal["none"] | None
+Limit = Annotated[int | Line | None, Field(description="A number, or `none`.")]
 
 
 class RoundRequest(Confirmed):

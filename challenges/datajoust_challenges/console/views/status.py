@@ -17,7 +17,7 @@ from datajoust_challenges.console.pages import Console, console_view
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.hosting.reveals import standing_warnings
 from datajoust_challenges.jobs.models import State, Worker, chores_of
-from datajoust_challenges.submissions.models import BaselineRun, Evaluation
+from datajoust_challenges.submissions.models import LISTED, BaselineRun, Evaluation
 from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.submissions.sources import source_of
 from datajoust_challenges.teams.context import WRITE
@@ -46,13 +46,14 @@ def _waiting(kind: type[Evaluation | BaselineRun], challenge: Challenge) -> list
 
 def health(challenge: Challenge) -> dict[str, Any]:
     """Of its queue and workers."""
-    in_use = Q(is_current=True) | Q(version=F("submission__board__pending_version"))
+    in_use = LISTED | Q(version=F("submission__board__pending_version"))
     evaluations = Evaluation.objects.filter(in_use, submission__board__round__challenge=challenge)
     queue = evaluations.aggregate(
         **{state: Count("pk", filter=Q(state=state)) for state in State.values},
         oldest=Min("not_before", filter=Q(state=State.QUEUED)),
     )
-    others = [BaselineRun.objects.filter(board__round__challenge=challenge), *chores_of(challenge)]
+    is_wanted = Q(version=F("board__version")) | Q(version=F("board__pending_version"))
+    others = [BaselineRun.objects.filter(is_wanted, board__round__challenge=challenge), *chores_of(challenge)]
     failed_chores = [job for jobs in others for job in jobs.filter(state=State.FAILED)[:10]]
     workers = Worker.alive().filter(Q(challenge=None) | Q(challenge=challenge))
     context: dict[str, Any] = {"queue": queue, "workers": workers, "failed_chores": failed_chores}

@@ -133,6 +133,8 @@ def rollback(challenge: Organizing, track: Track, version: Version, wait: Wait =
 
 def _progress(state: RescoringInfo) -> str:
     shown = f"The board shows version {state.version[:12]}"
+    if not state.pending_version and state.version == state.latest_version:
+        return f"{shown}, the current one."
     if not state.pending_version:
         return f"{shown}, and the track's current version is {state.latest_version[:12]}."
     counts = f"{state.done} of {state.total} done, {state.rejected} rejected, {state.failed} failed"
