@@ -21,7 +21,11 @@ _PAIRS = {"interval": ("interval_low", "interval_high"), "rank_range": ("rank_be
 def as_record(board: Leaderboard, row: Standing) -> records.Standing:
     known = vars(row.certainty) if row.certainty else {}
     about = {"baseline": row.is_baseline, "split": board.split, "self_reported": board.layout.is_self_reported}
-    shown = {"score_text": board.score_measure.format(row.score), "baseline_title": board.layout.baseline_title}
+    shown: dict[str, object] = {
+        "score_text": board.score_measure.format(row.score),
+        "baseline_title": board.layout.baseline_title,
+    }
+    shown["higher_is_better"] = board.score_measure.higher_is_better
     unranked = {"rank": None, "public_rank": None} if row.is_baseline else {}
     return records.Standing.model_validate(vars(row) | known | about | shown | unranked)
 

@@ -59,7 +59,7 @@ class Table:
         return list(map(self._row, self._standings))
 
     def _row(self, row: Standing) -> dict[str, Any]:
-        """All that it shows, as text. A badge is a text and a style, and a figure also has its column's title."""
+        """All that it shows, as text. Badges and figures are pairs of a text and a style."""
         span, ends = (row.certainty.rank_range, row.certainty.interval) if row.certainty else (None, None)
         # Being first means nothing with a missed target, or with a tally that is still at zero.
         has_achieved = not self.score.is_missed(row.score) and bool(row.submission_id or row.score)
@@ -89,9 +89,9 @@ class Table:
             badges.append(("Beats the baselines", "good"))
         return (*badges, *((mark.capitalize(), "" if mark == "fixed" else "good") for mark in row.marks))
 
-    def _figures(self, row: Standing) -> list[tuple[str, str, str]]:
-        figures = [(figure(row.metrics.get(one.name), one), "muted", one.title) for one in self.others]
-        figures += [(figure(row.seconds, self.time), "muted", self.time.title)] if self.time else []
+    def _figures(self, row: Standing) -> list[tuple[str, str]]:
+        figures = [(figure(row.metrics.get(one.name), one), "muted") for one in self.others]
+        figures += [(figure(row.seconds, self.time), "muted")] if self.time else []
         if self.cost_title:
-            figures.append((cost(row.cost_usd), "strong" if self._board.by == "cost_usd" else "muted", self.cost_title))
+            figures.append((cost(row.cost_usd), "strong" if self._board.by == "cost_usd" else "muted"))
         return figures

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from django.db.models import Case, Func, Q, QuerySet, When
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from datajoust.core.errors import counted
@@ -83,16 +83,6 @@ class Allowance:
             raise OverQuota(message, timezone.now() + timedelta(seconds=5))
 
 
-def _slots_used(team: Team, board: Board, day_start: datetime, day_end: datetime) -> QuerySet[Evaluation, Any]:
-    ordinary = Q(submission__uses_grant=False)
-    that_day = Q(submission__received_at__gte=day_start, submission__received_at__lt=day_end)
-    granted = Q(submission__uses_grant=True, submission__team=team)
-    kinds = (ordinary & that_day, ordinary, Q(state__in=UNFINISHED), granted)
-    counts = (Func(Case(When(kind, then="pk")), function="COUNT") for kind in kinds)
-    sent = counted_against(team).filter(board=board, carried_from=None)
-    return Evaluation.objects.filter(COSTS_A_SLOT, submission__in=sent, is_current=True).values_list(*counts)
-
-
 class Used(NamedTuple):
     today: int = 0
     this_round: int = 0
@@ -119,7 +109,18 @@ class Quota:
         return SLOW_AT_ONCE if track.description.rejects_late or needs_of(track).seconds else None
 
     def used(self, team: Team, day_start: datetime, day_end: datetime) -> Used:
-        return Used(*_slots_used(team, self.board, day_start, day_end).get())
+        sent = counted_against(team).filter(board=self.board, carried_from=None)
+        charged = Evaluation.objects.filter(COSTS_A_SLOT, submission__in=sent, is_current=True)
+        rows = list(
+            charged.values_list("state", "submission__uses_grant", "submission__team", "submission__received_at")
+        )
+        ordinary = [received_at for _, uses_grant, _, received_at in rows if not uses_grant]
+        return Used(
+            today=sum(day_start <= received_at < day_end for received_at in ordinary),
+            this_round=len(ordinary),
+            at_once=sum(state in UNFINISHED for state, *_ in rows),
+            extra=sum(uses_grant and team_id == team.pk for _, uses_grant, team_id, _ in rows),
+        )
 
     def allowance(self, team: Team | None, at: datetime) -> Allowance:
         round_, at_once = self.round, self.round.running or self.at_once

@@ -15,6 +15,7 @@ from datajoust.scoring.work import Fetch, LeaseLost, Progress, Report, WorkOrder
 from datajoust_challenges.base.blobs import KEPT, local_path, open_blob, read_blob
 from datajoust_challenges.base.rules import hold
 from datajoust_challenges.hosting.locks import sharing_lock
+from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.jobs import policy
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import State
@@ -100,14 +101,14 @@ def record_ending(lease: Lease, report: Report) -> None:
 
 def _record_scores(lease: Lease, results: Mapping[Split, Result]) -> None:
     """It is announced in the same transaction, so that a score is on the board from the moment that it exists."""
-    in_full = Evaluation.objects.select_related("submission__team", "submission__board__round__challenge", "version")
-    first_look = in_full.get(pk=lease.job_id)
-    breakdown = Breakdown.stored(first_look, results)  # before the lock, since the store may be slow
-    with sharing_lock(first_look.submission.challenge):
-        hold(f"board {first_look.submission.board_id}")
+    held = Evaluation.objects.filter(pk=lease.job_id)
+    board_id, challenge_id = held.values_list("submission__board", "submission__board__round__challenge").get()
+    breakdown = Breakdown.stored(Evaluation(pk=lease.job_id), results)  # before the lock, since the store may be slow
+    with sharing_lock(Challenge(pk=challenge_id)):
+        hold(f"board {board_id}")
         if not lease.finish(State.SCORED):
             return
-        evaluation = in_full.get(pk=lease.job_id)
+        evaluation = held.select_related("submission__team", "submission__board__round", "version").get()
         board = evaluation.submission.board
         is_withheld = "public" in results and ladder.withholds(evaluation, results["public"])
         scores = [Score.of(evaluation, one, is_withheld=is_withheld and at == "public") for at, one in results.items()]

@@ -2,28 +2,20 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
-from django.db.models import Exists, Q, QuerySet
+from django.db.models import Q, QuerySet, Value
 from django.utils.functional import cached_property
 
 from datajoust_challenges.base.web import Person, Visitor, signed_in
 from datajoust_challenges.hosting.models import Challenge, Round
 from datajoust_challenges.teams import admission
 from datajoust_challenges.teams.deadlines import Deadline, deadline_of
-from datajoust_challenges.teams.models import Admission, Membership, Team
-from datajoust_challenges.teams.services import ended_teams, mergers, team_of
+from datajoust_challenges.teams.models import Admission, Departure, Membership, Team
+from datajoust_challenges.teams.services import ended_teams, team_of
 
 # Features add the roles that they give, each a model with `challenge` and `user`. Its holder sees the challenge.
 ROLES: dict[str, Any] = {}
-
-
-def _ties_to(challenge_id: int, user_id: int) -> QuerySet[Challenge, Any]:
-    merged = mergers().filter(team__challenge=challenge_id, user=user_id)
-    holders = (Challenge.organizers.through, *ROLES.values())
-    ties = (model.objects.filter(challenge=challenge_id, user=user_id) for model in holders)
-    return Challenge.objects.filter(pk=challenge_id).values_list(Exists(merged), *map(Exists, ties))
 
 
 @dataclass
@@ -41,8 +33,14 @@ class Viewer:
     @cached_property
     def _ties(self) -> set[str]:
         """Every page asks about all of these, so one query answers."""
-        found = _ties_to(self.challenge.pk, self.visitor.pk).first() if self.visitor.is_authenticated else None
-        return set(compress(["merged", "organizer", *ROLES], found or ()))
+        if not self.visitor.is_authenticated:
+            return set()
+        theirs = {"challenge": self.challenge.pk, "user": self.visitor.pk}
+        ties = {name: model.objects.filter(**theirs) for name, model in ROLES.items()}
+        ties["organizer"] = Challenge.organizers.through.objects.filter(**theirs)
+        ties["has_left_a_team"] = Departure.objects.filter(user=self.visitor.pk)
+        first, *others = (rows.order_by().values_list(Value(name)) for name, rows in ties.items())
+        return {name for (name,) in first.union(*others, all=True)}
 
     @cached_property
     def organizes(self) -> bool:
@@ -72,7 +70,8 @@ class Viewer:
         """Their team, and any earlier one that ended when they joined another."""
         if self.team is None:
             return []
-        return [self.team, *(ended_teams(self.challenge.pk, [self.person.pk]) if "merged" in self._ties else ())]
+        earlier = ended_teams(self.challenge.pk, [self.person.pk]) if "has_left_a_team" in self._ties else ()
+        return [self.team, *earlier]
 
     def deadline(self, round_: Round) -> Deadline:
         return deadline_of(self.team if round_.extended_to else None, round_)

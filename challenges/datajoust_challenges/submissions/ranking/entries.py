@@ -116,8 +116,11 @@ class Entries:
         columns = [_COLUMNS[name] for name in ("received_at", "team_id", "submission_id", "score")]
         return scores.order_by(columns[0]).values_list(*columns)
 
-    def scores(self, split: Split) -> QuerySet[Score]:
-        scores = _scores(self.board, self.version, split, Q() if self.team_ids is None else Q(team__in=self.team_ids))
+    def scores(self, *splits: Split) -> QuerySet[Score]:
+        sent = self.board.submissions.filter(disqualification="", team__ban_reason="", team__is_trial=False)
+        sent = sent if self.team_ids is None else sent.filter(team__in=self.team_ids)
+        scored = {"evaluation__state": State.SCORED, "evaluation__version": self.version}
+        scores = Score.objects.filter(split__in=splits, evaluation__submission__in=sent, **scored)
         if self.version.pk == self.board.version_id:
             return scores.filter(evaluation__is_current=True)
         is_baseline = Q(evaluation__submission__team__is_baseline=True)
@@ -170,24 +173,24 @@ class Entries:
         return [replace(one, team_id=picked[one.submission_id]) for one in self._read("private", picked)]
 
     def _read(self, split: Split, only: Container[int] | None = None) -> list[Standing]:
-        sign = 1 if self.version.measure.higher_is_better else -1
+        sign, at = 1 if self.version.measure.higher_is_better else -1, list(_COLUMNS).index("submission_id")
+        rows = self._rows_of_few if self.team_ids is not None else self._rows_on(split)
+        wanted = (row[:-1] for row in rows if row[-1] == split and (only is None or row[at] in only))
+        fields = (dict(zip(_COLUMNS, row, strict=True)) for row in wanted)
+        return sorted((Standing(**one, signed_score=sign * one["score"]) for one in fields), key=Standing.order)
+
+    @cached_property
+    def _rows_of_few(self) -> list[Any]:
+        """As after every score, when one query for both splits is quicker than two."""
+        return list(self._rows_on("public", "private"))
+
+    def _rows_on(self, *splits: Split) -> Iterable[Any]:
         if self._among:
-            current = Score.objects.filter(split=split, evaluation__version=self.version, evaluation__is_current=True)
-            scores = current.filter(evaluation__submission__in=self._among)
+            current = Score.objects.filter(evaluation__version=self.version, evaluation__is_current=True)
+            scores = current.filter(split__in=splits, evaluation__submission__in=self._among)
         else:
-            scores = self.scores(split)
-        rows = scores.values_list(*_COLUMNS.values())
-        fields = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
-        wanted = (one for one in fields if only is None or one["submission_id"] in only)
-        found = (Standing(**one, signed_score=sign * one["score"]) for one in wanted)
-        return sorted(found, key=Standing.order)
-
-
-def _scores(board: Board, version: TrackVersion, split: Split, teams: Q) -> QuerySet[Score]:
-    sent = Submission.objects.filter(teams, board=board, disqualification="", team__ban_reason="", team__is_trial=False)
-    return Score.objects.filter(
-        split=split, evaluation__state=State.SCORED, evaluation__version=version, evaluation__submission__in=sent
-    )
+            scores = self.scores(*splits)
+        return scores.values_list(*_COLUMNS.values(), "split")
 
 
 def accepted(board: Board) -> QuerySet[Submission]:

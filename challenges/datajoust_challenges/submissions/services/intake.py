@@ -40,9 +40,12 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
     is_trial = challenge.is_organized_by(person)
     if not is_trial:  # A first look, without the lock, spares the work below when the answer is no.
         team = _admitted_team(person, challenge)
-        if first := _first_of(team, board, upload):
-            return Receipt(first, is_repeat=True)
-        _check_rules(board, team, received_at)
+        try:
+            _check_rules(board, team, received_at)
+        except NotAccepted:
+            if first := _first_of(team, board, upload):
+                return Receipt(first, is_repeat=True)
+            raise
     validated_against, rejection = board.version, _validate(board, upload)
     first_folder = folder_for(challenge, upload, is_rejected=bool(rejection))
     with stored_ahead(challenge, upload, first_folder), sharing_lock(challenge):
