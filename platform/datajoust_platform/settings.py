@@ -127,8 +127,6 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 12 * 2**20  # room for a folder's description, wit
 
 # Such as `postgres://user:password@host/name`. Default: SQLite
 _database_url = env.url("DATABASE_URL", "postgres", "postgresql", "sqlite", parse=environ.Env.db_url_config)
-# Set it behind a connection pooler, such as PgBouncer, whose pool needs two connections or more.
-_is_pooled = env.flag("DATABASE_POOLER")
 DATABASES: dict[str, dict[str, Any]] = {
     "default": environ.Env.db_url_config(_database_url)
     if _database_url
@@ -143,7 +141,6 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
-    DATABASES["default"]["OPTIONS"]["prepare_threshold"] = None if _is_pooled else 1
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 CACHES = {
     # Limits on sign-in attempts are counted here, so all web processes must share it.

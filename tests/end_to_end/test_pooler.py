@@ -41,7 +41,7 @@ def pooled(deployment):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     url = direct.geturl().replace(f":{direct.port}/", f":{port}/")
-    deployment.environment |= {"DATAJOUST_DATABASE_URL": url, "DATAJOUST_DATABASE_POOLER": "true"}
+    deployment.environment |= {"DATAJOUST_DATABASE_URL": url}
     with tempfile.NamedTemporaryFile("w", suffix=".ini") as file:
         Path(file.name).write_text(SETTINGS.format(server=direct.port, port=port))
         Path(file.name).chmod(0o644)

@@ -75,10 +75,3 @@ def test_hsts_binds_other_hosts_only_when_asked(monkeypatch, value, extended):
     monkeypatch.setenv("DATAJOUST_HSTS_SUBDOMAINS", value)
     found = runpy.run_path(SOURCE)
     assert (found["SECURE_HSTS_INCLUDE_SUBDOMAINS"], found["SECURE_HSTS_PRELOAD"]) == (extended, extended)
-
-
-@pytest.mark.parametrize(("value", "threshold"), [("", 1), ("true", None)])
-def test_behind_a_pooler_nothing_is_prepared(monkeypatch, value, threshold):
-    monkeypatch.setenv("DATAJOUST_DATABASE_URL", "postgres://localhost/name")
-    monkeypatch.setenv("DATAJOUST_DATABASE_POOLER", value)
-    assert runpy.run_path(SOURCE)["DATABASES"]["default"]["OPTIONS"]["prepare_threshold"] == threshold
