@@ -38,7 +38,9 @@ def people(deployment, folder):
     port, site_port = free_port(), free_port()
     url = deployment.environment["DATAJOUST_SITE_URL"] = f"https://localhost:{port}"
     certificate = start_proxy(deployment, port, site_port, CACHE.format(deployment.folder))
-    site = deployment.launch("serve", "--port", str(site_port), DATAJOUST_WORKER_PROCESSES="1")
+    site = deployment.launch(
+        "serve", "--port", str(site_port), DATAJOUST_WORKER_PROCESSES="1", DATAJOUST_WEB_PROCESSES="1"
+    )
     secrets = json.loads(deployment.manage("shell", "-v0", "-c", SET_UP.format(str(folder))))
     site.wait_until_ready()
     options = {"base_url": url, "timeout": PATIENCE, "trust_env": False, "headers": {"Origin": url}}
