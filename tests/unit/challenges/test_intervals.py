@@ -11,7 +11,6 @@ from datajoust_challenges.api.models import Token
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.signals import note_change
-from datajoust_challenges.leaderboards import ranking
 from datajoust_challenges.submissions.models import Breakdown, Resamples, Score
 from datajoust_worker.tasks import run_queued_here
 from tests.support import id_list, write_debugging, written
@@ -48,7 +47,6 @@ def test_a_command_fills_in_what_is_missing_unless_the_score_has_changed(rows):
     Resamples.objects.filter(score__evaluation__submission__team__name__in=["ada", "bob"]).delete()
     Breakdown.objects.filter(evaluation__submission__team__name="ada").delete()
     note_change(Board.objects.all())
-    ranking._cache.cache_clear()  # No running process has ever seen resamples go.
     assert rows()["twin"]["interval"] is None
     (changed := Score.objects.filter(evaluation__submission__team__name="bob", split="dev")).update(value=0.999)
     call_command("resample", stdout=(out := io.StringIO()), stderr=out)
@@ -64,7 +62,6 @@ def test_the_command_replaces_resamples_of_an_earlier_method_under_a_running_sit
     right = rows()
     for one in Resamples.objects.select_related("score"):
         Resamples.objects.filter(pk=one.pk).update(values=np.full(1000, one.score.value, "<f4").tobytes())
-    ranking._cache.cache_clear()
     then = {"at": timezone.now().isoformat(), "limit": 1}
     note_change(Board.objects.all())
     assert rows()["ada"]["interval"] == pytest.approx([right["ada"]["score"]] * 2)
