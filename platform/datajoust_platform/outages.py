@@ -1,4 +1,4 @@
-"""What a visitor is told when a request fails for want of the database, the file store or disk space."""
+"""What a visitor is told when a request fails for want of the database, the file store, a provider or disk space."""
 
 import errno
 import sqlite3
@@ -40,6 +40,8 @@ def outage(fault: BaseException | None) -> tuple[int, str] | None:
             return 503, _DOWN.format("database")
         if type(one).__module__.partition(".")[0] in ("botocore", "s3transfer"):  # An embedded site imports neither.
             return 503, _DOWN.format("file store")
+        if type(one).__module__ == "requests.exceptions":  # Among pages, only allauth's use that library.
+            return 503, _DOWN.format("sign-in provider")
     return None
 
 

@@ -159,7 +159,7 @@ def test_on_a_site_without_mail_only_an_address_that_the_provider_has_verified_a
     token = {"csrfmiddlewaretoken": grace.cookies["csrftoken"]}
     to_github = grace.post(buttons["GitHub"].replace("&amp;", "&"), data=token, follow_redirects=False)
     assert to_github.headers["Location"].startswith("https://github.com/login/oauth/authorize?client_id=hub")
-    assert "could not sign you in" in grace.post(buttons["Campus"].replace("&amp;", "&"), data=token).text
+    assert "sign-in provider does not answer" in grace.post(buttons["Campus"].replace("&amp;", "&"), data=token).text
 
     provider.start()
     arrived = provider.sign_up(grace, "grace", "Grace@example.org", verified=True)

@@ -3,4 +3,9 @@
 from datajoust_challenges.base.tables import Table
 from datajoust_challenges.discussion.models import Post, Thread
 
-TABLES = [Table(Thread, "challenge"), Table(Post, "thread__challenge")]
+
+class Numbered(Table):
+    is_named_by_id = True
+
+
+TABLES = [Numbered(Thread, "challenge"), Numbered(Post, "thread__challenge")]

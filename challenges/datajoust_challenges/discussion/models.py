@@ -37,7 +37,7 @@ class Post(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return f"post {self.pk} in thread {self.thread_id}"
+        return f"Post {self.pk}"
 
     def get_absolute_url(self) -> str:
         page = self.thread.posts.filter(pk__lt=self.pk).count() // POSTS_ON_A_PAGE + 1

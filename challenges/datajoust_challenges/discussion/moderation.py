@@ -10,11 +10,11 @@ from datajoust_challenges.hosting.locks import organizing
 def change_thread(by: Person, thread: Thread, *, pinned: bool | None = None, locked: bool | None = None) -> None:
     """What is None stays as it is."""
     with organizing(by, challenge := thread.challenge):
-        stored = Thread.objects.filter(pk=thread.pk)
+        stored, subject = Thread.objects.filter(pk=thread.pk), f"Thread {thread.pk}"
         if pinned is not None and stored.exclude(is_pinned=pinned).update(is_pinned=pinned):
-            record(by, challenge, Action.THREAD_PINNED if pinned else Action.THREAD_UNPINNED, f"thread {thread.pk}")
+            record(by, challenge, Action.THREAD_PINNED if pinned else Action.THREAD_UNPINNED, subject)
         if locked is not None and stored.exclude(is_locked=locked).update(is_locked=locked):
-            record(by, challenge, Action.THREAD_LOCKED if locked else Action.THREAD_UNLOCKED, f"thread {thread.pk}")
+            record(by, challenge, Action.THREAD_LOCKED if locked else Action.THREAD_UNLOCKED, subject)
 
 
 def hide(by: Person, post: Post, reason: str) -> None:

@@ -138,7 +138,7 @@ def test_every_step_of_moderation_can_be_taken_back(opening, challenge, visitor,
     assert stranger.get(f"{API}/threads").json() == before
     said = [str(one) for one in challenge.events.filter(actor__username="olga").order_by("pk")]
     assert [one.split()[1] for one in said] == ["pinned", "locked", "unpinned", "unlocked", *["hid", "restored"] * 2]
-    assert said[-2] == f"olga hid post {opening.pk} in thread {thread.pk}, by ada. Reason: A spoiler."
+    assert said[-2] == f"olga hid Post {opening.pk}, by ada. Reason: A spoiler."
 
 
 def test_size_and_rate_are_limited_and_deleting_gives_nothing_back(opening, visitor, person):

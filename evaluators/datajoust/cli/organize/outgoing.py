@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from datajoust.cli.verbs import Shown, lines, table, verb
+from datajoust.cli.verbs import Shown, cell, lines, table, verb
+from datajoust.core.errors import counted
 
 if TYPE_CHECKING:
     from datajoust.client.organizing import Organizing
     from datajoust.client.records import Outcome
+    from datajoust.client.records.outgoing import Outgoing
 
 WebhookName = Annotated[str, typer.Argument(metavar="NAME", help="The webhook's name, such as team-chat.")]
 Address = Annotated[str, typer.Argument(metavar="URL", help="It gets a POST with JSON for each event.")]
 _EVENTS = "submission.scored, leader.changed, job.failed or round.revealed. It can be repeated. Default: all."
 Events = Annotated[list[str] | None, typer.Option("--event", metavar="E", help=_EVENTS)]
 Limit = Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="How many of the newest.")]
-_PROGRESS = {"State": "state", "Attempts": "attempts", "Next attempt": "next_attempt_at", "Failure": "failure"}
+
+
+def _outcome(job: Outgoing) -> str:
+    if not job.failure:
+        return {"done": "Delivered", "cancelled": "Not sent"}.get(job.state, "Waiting")
+    later = f"next at {cell(job.next_attempt_at)}" if job.next_attempt_at else job.state
+    return f"{job.failure} ({counted(job.attempts, 'attempt')}; {later})"
 
 
 @verb()
@@ -28,7 +36,9 @@ def unsent_mail(challenge: Organizing) -> Shown:
     Example:
       datajoust organize my-challenge unsent-mail
     """
-    return table(challenge.unsent_mail(), {"To": "address", "Subject": "subject", **_PROGRESS}, "No letter is waiting.")
+    return table(
+        challenge.unsent_mail(), {"To": "address", "Subject": "subject", "Outcome": _outcome}, "No letter is waiting."
+    )
 
 
 @verb()
@@ -107,5 +117,5 @@ def deliveries(challenge: Organizing, limit: Limit = 50) -> Shown:
     Example:
       datajoust organize my-challenge deliveries
     """
-    columns = {"Time": "created_at", "Webhook": "webhook", "Event": "event", **_PROGRESS}
+    columns: dict[str, Any] = {"Time": "created_at", "Webhook": "webhook", "Event": "event", "Outcome": _outcome}
     return table(challenge.deliveries(limit), columns, "No webhook has been called in the last 14 days.")
