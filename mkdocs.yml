@@ -31,6 +31,7 @@ nav:
       - how-to/bring-a-model.md
       - how-to/run-a-challenge.md
       - how-to/run-from-a-script.md
+      - how-to/run-a-course.md
       - how-to/undo-a-mistake.md
       - how-to/add-your-own-workers.md
       - how-to/use-webhooks.md

@@ -30,7 +30,7 @@ def gradebook(viewer: Viewer, board: Board, split: str | None = None) -> Gradebo
     senders = {
         team for model in ENTRY_MODELS for team in model.objects.filter(board=board).values_list("team", flat=True)
     }
-    extended = dict(round_.extensions.values_list("team", "until"))
+    extended = {one.team_id: one.until.replace(microsecond=0) for one in round_.extensions.all()}
 
     def grade(username: str, status: str = "", **person: Any) -> Grade:
         """`status` is for someone who has no team."""
@@ -56,10 +56,13 @@ def gradebook(viewer: Viewer, board: Board, split: str | None = None) -> Gradebo
 def _results(board: Board, rows: Sequence[Standing]) -> dict[int, dict[str, Any]]:
     """By team. The rows come best first, so a team has beaten the baselines below it that it does not tie with."""
     baselines = [(place, row) for place, row in enumerate(rows) if row.is_baseline]
-    closes, results = board.round.closes_at, {}
+    closes, extended = board.round.closes_at, dict(board.round.extensions.values_list("team", "until"))
+    results = {}
     for place, row in enumerate(rows):
         low, high = row.certainty.interval if row.certainty and row.certainty.interval else (None, None)
-        late = max(row.received_at - closes, timedelta()) if closes else timedelta()
+        # Without an extension, only a fix in a review comes after the deadline, and that is not late.
+        is_late = closes and closes < row.received_at <= extended.get(row.team_id, closes)
+        late = row.received_at - closes if closes and is_late else timedelta()
         results[row.team_id] = {
             "status": "ranked",
             "rank": row.rank,
@@ -70,7 +73,7 @@ def _results(board: Board, rows: Sequence[Standing]) -> dict[int, dict[str, Any]
             "baselines": len(baselines),
             "clearly_beats_baselines": row.certainty.beats_baselines if row.certainty else None,
             "submission": row.submission_id or None,
-            "received_at": row.received_at,
+            "received_at": row.received_at.replace(microsecond=0),
             "minutes_late": -(-late // timedelta(minutes=1)),  # rounded up, so that no lateness shows as none
         }
     return results

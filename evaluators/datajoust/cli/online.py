@@ -107,7 +107,7 @@ def publish(
 
 
 def join(
-    challenge: ChallengeName,
+    challenge: Annotated[str, typer.Argument(metavar="CHALLENGE", help="Its name, or your personal link to it.")],
     accept_terms: Annotated[bool, typer.Option("--accept-terms", help="Accept the challenge's current terms.")] = False,
 ) -> None:
     """Take part in a challenge.
@@ -117,6 +117,12 @@ def join(
       datajoust join spoken-commands --accept-terms
     """
     with connected() as client:
+        if "/invitations/" in challenge and "/challenges/" not in challenge:
+            used = client.use_link(challenge)
+            if used.is_draft:
+                say(f"The invitation is yours. Join {used.challenge} once its organizers have opened it.")
+                return
+            challenge = used.challenge
         terms = client.challenge(challenge).terms
         try:
             standing = client.join(challenge, accept_terms=terms.version if terms and accept_terms else None)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:  # `submit` and `leaderboard` need none of these, and should s
     from datajoust.client.discussion import Discussion
     from datajoust.client.organizing import Organizing
     from datajoust.client.participating import Participating
+    from datajoust.client.records.course import UsedLink
     from datajoust.resampling.comparison import Comparison
     from datajoust.scoring.track import SubmissionLike, Track
 
@@ -73,6 +74,14 @@ class Client:
     def join(self, challenge: str, *, accept_terms: int | None = None) -> records.Participation:
         """`accept_terms` is the version of the terms that you have read: `challenge(...).terms.version`."""
         return self._site.post(records.Participation, _at(challenge, "/join"), {"accept_terms": accept_terms})
+
+    def use_link(self, link: str) -> UsedLink:
+        """Make a personal link from the organizers your own. Then `join` the challenge that it names."""
+        from datajoust.client.records.course import UsedLink
+
+        if not (found := re.search(r"/invitations/([0-9a-f-]{1,64})", link)):
+            raise Refused(f"{quoted(link)} is not a personal link.")
+        return self._site.post(UsedLink, f"/invitations/{found[1]}", {})
 
     def download_kit(
         self,

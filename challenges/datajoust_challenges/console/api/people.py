@@ -61,8 +61,13 @@ class GrantRequest(TeamChange):
 @router.for_organizers("GET", "/admissions")
 def list_admissions(viewer: Viewer, paging: Query[Paging]) -> Page[AdmissionInfo]:
     """Who is invited, waits for approval, or has been admitted or declined."""
-    found = viewer.challenge.admissions.select_related("user").order_by("pk")
-    return paging.page(found, lambda one: AdmissionInfo(name=str(one), state=one.state, created_at=one.created_at))
+
+    def described(one: Admission) -> AdmissionInfo:
+        is_unclaimed = one.state == Admission.State.ADMITTED and not admission.holder_of(one)  # and so admits nobody
+        state = Admission.State.INVITED if is_unclaimed else one.state
+        return AdmissionInfo(name=str(one), state=state, created_at=one.created_at)
+
+    return paging.page(viewer.challenge.admissions.select_related("user").order_by("pk"), described)
 
 
 @router.for_organizers("PUT", "/admissions")
