@@ -10,9 +10,15 @@ LOOKS = [(1280, "light"), (360, "dark")]
 # Colours are all that a dark page changes, and what scrolls is all that a narrow one does.
 _RULES = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}}
 
+# The text of each cell that is wholly or partly out of sight, or that is wider than its place. A matrix may scroll.
+CUT_OFF = """[...document.querySelectorAll("table:not(.matrix) > tbody > tr > *")].filter(cell => {
+  const frame = cell.closest("table").parentElement.getBoundingClientRect(), own = cell.getBoundingClientRect();
+  return cell.checkVisibility() && (own.right > frame.right + 2 || cell.scrollWidth > cell.clientWidth + 2);
+}).map(cell => cell.innerText)"""
+
 
 def serious_findings(pages):
-    """`pages` is HTML by address. A page that is wider than a phone counts too."""
+    """`pages` is HTML by address. A page that is wider than a phone, or that cuts off a column, counts too."""
     from axe_playwright_python.base import AXE_SCRIPT
     from playwright.sync_api import sync_playwright
 
@@ -41,5 +47,7 @@ def serious_findings(pages):
                 findings += [f"{address}, {scheme}: {one['id']}: {one['nodes'][0]['html'][:150]}" for one in serious]
                 if page.evaluate("document.documentElement.scrollWidth") > width:
                     findings.append(f"{address}: wider than {width} pixels")
+                if width < 400 and (cells := page.evaluate(CUT_OFF)):
+                    findings.append(f"{address}: cut off at {width} pixels: {cells[:3]}")
         browser.close()
     return findings

@@ -15,6 +15,7 @@ from datajoust.data.media import images
 from datajoust.data.media.zips import Media, Unreadable
 from datajoust.data.rows import RowSet
 from datajoust.folder.spec import RowFiles
+from datajoust.results import SPLITS
 from datajoust.scoring.roles import Picked, Picker
 from datajoust_challenges.base.blobs import read_blob
 from datajoust_challenges.hosting.models import Board, TrackVersion
@@ -77,13 +78,15 @@ def galleries_of(board: Board) -> list[Gallery]:
     ]
 
 
-def galleries_picked_from(viewer: Viewer, submission: Submission) -> list[Gallery]:
-    """Empty unless the viewer may have both the submission's file and the data."""
+def galleries_picked_from(viewer: Viewer, submission: Submission, split: str = "") -> list[Gallery]:
+    """Of that split's tasks, or of all. Empty unless the viewer may have both the submission's file and the data."""
     picker = (board := submission.board).version.scorer.benchmark.role(Picker)
     may_see = visibility.may_download(viewer, submission) and viewer.may_take_data and viewer.may_see_round(board.round)
     if not may_see or not picker:
         return []
-    return [gallery for gallery in galleries_of(board) if gallery.name == picker.rows]
+    splits = [one for one in SPLITS if one == split] or SPLITS
+    tasks = {task.name for task in board.version.scorer.spec.tasks_of(*splits)}
+    return [gallery for gallery in galleries_of(board) if gallery.name == picker.rows and gallery.task in tasks]
 
 
 def picks_of(submission: Submission) -> dict[str, Picked]:

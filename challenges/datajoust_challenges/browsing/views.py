@@ -57,7 +57,7 @@ def row_media(request: HttpRequest, viewer: Viewer, row: int, **names: str) -> H
 def picked(request: HttpRequest, viewer: Viewer, submission_id: int) -> HttpResponseBase:
     """A page, or with `preview` the first few, for the submission's own page."""
     submission = get_object_or_404(Submission, pk=submission_id, board__round__challenge=viewer.challenge)
-    if not (galleries := galleries_picked_from(viewer, submission)):
+    if not (galleries := galleries_picked_from(viewer, submission, request.GET.get("split", ""))):
         return turn_away(request)
     picks, picker = picks_of(submission), submission.board.version.scorer.benchmark.role(Picker)
     assert picker

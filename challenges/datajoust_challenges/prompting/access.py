@@ -1,5 +1,7 @@
 """Who may see which output. Every page, route and export of this app asks here."""
 
+import re
+
 from django.db.models import Q, QuerySet
 from django.http import Http404
 
@@ -74,3 +76,11 @@ def find_output(viewer: Viewer, key: str) -> Output:
 
 def may_see(viewer: Viewer, output: Output) -> bool:
     return output.state == Output.State.SHOWN or (viewer.is_organizer and output.state == Output.State.QUARANTINED)
+
+
+def find_attempt(viewer: Viewer, number: int | str) -> Attempt:
+    """One of their team's."""
+    own = Attempt.objects.filter(team__in=viewer.teams).prefetch_related("outputs__pair")
+    if not re.fullmatch(r"[0-9]{1,18}", str(number)) or (attempt := own.filter(pk=number).first()) is None:
+        raise Http404("Your team has no such attempt.")
+    return attempt

@@ -26,7 +26,7 @@ from datajoust_challenges.teams.services import ensure_team, team_of, trial_team
 from datajoust_challenges.teams.viewer import Viewer
 
 TURNED_AWAY_PER_PROMPT = 10  # They are free, but a model may have had to read each.
-_CHARGED = [*UNFINISHED, State.DONE]
+_CHARGED = Q(state__in=[*UNFINISHED, State.DONE]) | Q(state=State.CANCELLED, started_at__isnull=False)
 
 
 def queue_of(board: Board) -> str:
@@ -66,7 +66,7 @@ class PairQuota(Quota):
         return Used(**counts)
 
     def spending(self, team: Team) -> list[tuple[str, int | None, int]]:
-        prompts = attempts_counted_against(team).filter(board=self.board, state__in=_CHARGED)
+        prompts = attempts_counted_against(team).filter(_CHARGED, board=self.board)
         most = spec_of(self.board.version).prompts_per_day * self.days_so_far
         return [*super().spending(team), ("attempts", most, prompts.count())]
 
@@ -78,11 +78,11 @@ class PromptAllowance(NamedTuple):
 
 
 def prompt_allowance(team: Team | None, board: Board) -> PromptAllowance:
-    """A prompt holds its place while it waits, and gives it back unless the generator answers it."""
+    """A prompt holds its place while it waits, and gives it back unless the generator answers it, or had begun to."""
     start, end = day_around(timezone.now(), board.round.zone)
     sent = attempts_counted_against(team) if team else Attempt.objects.none()
     today = sent.filter(board=board, created_at__gte=start)
-    left = spec_of(board.version).prompts_per_day - today.filter(state__in=_CHARGED).count()
+    left = spec_of(board.version).prompts_per_day - today.filter(_CHARGED).count()
     return PromptAllowance(max(0, left), today.filter(state=State.REJECTED).count(), end)
 
 
@@ -142,10 +142,3 @@ def _attempt(board: Board, prompt: str, number: int | None) -> Attempt:
     if spec.prompt_filter and spec.prompt_filter.matches(prompt):
         attempt.state, attempt.due_at, attempt.finished_at = State.REJECTED, None, timezone.now()
     return attempt
-
-
-def cancel_waiting(viewer: Viewer, board: Board) -> int:
-    """Those of the team's prompts that have no output yet."""
-    waiting = board.attempts.filter(team=viewer.team, state=State.QUEUED).exclude(outputs__isnull=False)
-    numbers = list(waiting.values_list("pk", flat=True))
-    return dispatch.cancel(Attempt.objects.filter(pk__in=numbers, state=State.QUEUED), forget_start=True)

@@ -17,8 +17,8 @@ from datajoust.benchmarks.prompting.scoring import Verdict, verdict
 from datajoust.results import Measure, Split
 from datajoust_challenges.hosting.models import Board, TrackVersion
 from datajoust_challenges.prompting.access import ranked_pairs
-from datajoust_challenges.prompting.models import spec_of
-from datajoust_challenges.prompting.ratings import counted_ratings
+from datajoust_challenges.prompting.models import Output, spec_of
+from datajoust_challenges.prompting.ratings import counted_ratings, stranded
 from datajoust_challenges.submissions.models import RANKED_DECIMALS
 from datajoust_challenges.submissions.ranking.entries import Entries, Standing
 from datajoust_challenges.teams.models import Team
@@ -36,6 +36,7 @@ def pseudonym(challenge_id: int, kind: str, number: int) -> str:
 
 class Tally:
     def __init__(self, board: Board, version: TrackVersion | None = None) -> None:
+        self._board = board
         self.spec, self._challenge_id = spec_of(version or board.version), board.round.challenge_id
         ratings = defaultdict(list)
         given = counted_ratings(board).order_by("pk").values_list("pair", "rater", "prompt", "output", "labels")
@@ -57,6 +58,18 @@ class Tally:
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         return {key: verdict(self.spec, pair) for key, pair in self.pairs.items()}
+
+    @cached_property
+    def states(self) -> dict[str, Verdict]:
+        """The verdicts as teams and organizers see them. A pair that raters can never finish is unresolved."""
+        outputs = Output.objects.filter(attempt__board=self._board).exclude(state=Output.State.SHOWN)
+        hidden = dict(outputs.values_list("key", "state"))
+        erased = {key for key, state in hidden.items() if state == Output.State.ERASED}
+        unratable = erased | {key for key in stranded(self._board) if hidden.get(key) != Output.State.QUARANTINED}
+        return {
+            key: "unresolved" if verdict == "waiting" and key in unratable else verdict
+            for key, verdict in self.verdicts.items()
+        }
 
     @cached_property
     def findings(self) -> scoring.Findings:

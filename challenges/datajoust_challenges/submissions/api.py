@@ -69,12 +69,15 @@ class DisqualificationRequest(BaseModel):
     reason: _Reason
 
 
-def _summary(evaluation: Evaluation, score: float | None) -> dict[str, Any]:
-    submission = evaluation.submission
+def _summary(evaluation: Evaluation, scores: dict[Split, float]) -> dict[str, Any]:
+    submission, measure = evaluation.submission, evaluation.version.measure
     plain = ("id", "received_at", "file_name", "sha256", "method", "description", "code_url", "disqualification")
     return {name: getattr(submission, name) for name in plain} | {
         "state": evaluation.state,
-        "score": score,
+        "score": scores.get("public"),
+        "scores": scores,
+        "score_texts": {split: measure.format(score) for split, score in scores.items()},
+        "higher_is_better": measure.higher_is_better,
         "round": submission.board.round.name,
         "track": submission.board.track.name,
         "team": submission.team.name,
@@ -88,7 +91,7 @@ def described(viewer: Viewer, submission: Submission) -> SubmissionInfo:
     results, rejection = visibility.results(viewer, evaluation), evaluation.rejection or {}
     public, unserved = results.get("public"), evaluation.why_unserved()
     return SubmissionInfo(
-        **_summary(evaluation, public.score if public else None),
+        **_summary(evaluation, {split: result.score for split, result in results.items()}),
         challenge=viewer.challenge.name,
         place_in_queue=evaluation.place_in_queue(),
         worker=visibility.worker_name(viewer, evaluation),
@@ -104,7 +107,6 @@ def described(viewer: Viewer, submission: Submission) -> SubmissionInfo:
         problems_omitted=rejection.get("omitted", 0),
         metrics=public.metrics if public else {},
         tasks=public.tasks if public else {},
-        score_texts={split: evaluation.version.measure.format(result.score) for split, result in results.items()},
         results={str(split): result for split, result in results.items()},
     )
 
@@ -172,7 +174,9 @@ def list_submissions(request: HttpRequest, challenge: Name, query: Query[PagedBo
         if query.track.lower() not in (names := list(viewer.challenge.tracks.values_list("name", flat=True))):
             raise no_such_track(query.track, names)
         found = found.filter(submission__board__track__name=query.track.lower())
-    return query.page(found.order_by("-submission"), lambda one: SubmissionSummary(**_summary(one, one.score)))
+    page = query.page(found.order_by("-submission").prefetch_related("version"), lambda one: one)
+    scores = visibility.scores(viewer, page.items)
+    return Page(items=[SubmissionSummary(**_summary(one, scores[one.pk])) for one in page.items], count=page.count)
 
 
 @router.route("GET", "/challenges/{challenge}/quota")

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods
 
 from datajoust.resampling.comparison import tables as comparison_tables
 from datajoust.resampling.comparison import verdict
+from datajoust.results import SPLITS, Split
 from datajoust.results.overlays import overlaid
 from datajoust.scoring.roles import overlap_title
 from datajoust_challenges.base import blobs
@@ -20,6 +21,7 @@ from datajoust_challenges.base.arrivals import received_now
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import page_of, report, wants_fragment
 from datajoust_challenges.hosting.lookups import find_board
+from datajoust_challenges.hosting.models import TrackVersion
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.repeats.middleware import knows_repeats
 from datajoust_challenges.submissions import display, visibility
@@ -29,6 +31,7 @@ from datajoust_challenges.submissions.models import Evaluation, Submission, subm
 from datajoust_challenges.submissions.ranking.entries import final_picks
 from datajoust_challenges.submissions.services import decisions, intake
 from datajoust_challenges.submissions.services.baselines import stand_in_for
+from datajoust_challenges.submissions.side_by_side import split_scores, why_they_differ
 from datajoust_challenges.submissions.sources import allowance, source_of
 from datajoust_challenges.submissions.uploads import GONE
 from datajoust_challenges.teams.context import (
@@ -87,7 +90,20 @@ def my_submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     entries = {(evaluation.submission.board, evaluation.submission.team) for evaluation in page}
     picks = {pick.submission_id for entry in entries for pick in final_picks(*entry)}
     context |= {"page": page, "picks": picks, "waiting": any(not evaluation.is_finished for evaluation in page)}
+    scores = visibility.scores(viewer, page)
+    rows = [(evaluation, split_scores(viewer, evaluation, scores[evaluation.pk])) for evaluation in page]
+    columns = [split for split in SPLITS if any(split in found for _, found in rows)]
+    context["rows"] = [(evaluation, [found.get(split) for split in columns]) for evaluation, found in rows]
+    versions = {evaluation.submission.board.track.title: evaluation.version for evaluation in reversed(page)}
+    context |= {"columns": columns, "explanations": _explanations(versions)}
     return render(request, f"submissions/{'_list' if wants_fragment(request) else 'list'}.html", context)
+
+
+def _explanations(versions: dict[str, TrackVersion]) -> list[str]:
+    """One line or, where the tracks on the page need different ones, a line for each track."""
+    lines = {title: line for title, version in versions.items() if (line := why_they_differ(version))}
+    is_shared = len(lines) == len(versions) and len(set(lines.values())) == 1
+    return [*lines.values()][:1] if is_shared else [f"{title}: {line}" for title, line in lines.items()]
 
 
 def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
@@ -131,12 +147,13 @@ def submission_page(request: HttpRequest, viewer: Viewer, submission: Submission
     context["is_withheld"] = evaluation.state == State.SCORED and "public" not in results
     if evaluation.state == State.SCORED:
         context["picks"] = {pick.submission_id for pick in final_picks(board, submission.team)} if is_own else set()
-        context["rivals"] = _comparable(viewer, evaluation)
     if results:
         chosen = next((split for split in results if split == request.GET.get("split")), next(iter(results)))
         context |= present(evaluation, results[chosen]) | {"worker": visibility.worker_name(viewer, evaluation)}
         context["private_is_hidden"] = "private" in evaluation.version.ranked_splits and "private" not in results
-        context["stand_in"] = stand_in_for(submission)
+        context |= {"stand_in": stand_in_for(submission), **_comparable(viewer, evaluation, chosen)}
+        scores = split_scores(viewer, evaluation, {split: result.score for split, result in results.items()})
+        context |= {"split_scores": list(scores.values()), "why_they_differ": why_they_differ(evaluation.version)}
     return render(request, f"submissions/{'_outcome' if wants_fragment(request) else 'detail'}.html", context)
 
 
@@ -149,14 +166,18 @@ def _pause(evaluation: Evaluation) -> int:
     return 500 if waited < 10 or has_live_log else 2000
 
 
-def _comparable(viewer: Viewer, evaluation: Evaluation) -> QuerySet[Any]:
-    """The team's other submissions, newest first, and then the baselines."""
+def _comparable(viewer: Viewer, evaluation: Evaluation, split: Split) -> dict[str, Any]:
+    """For `submissions/_compare.html`: the team's other submissions, newest first, and then the baselines."""
     sent = evaluation.submission
     team = Q(submission__team=sent.team) if viewer.is_organizer else Q(submission__team__in=viewer.teams)
     baselines = Q(submission__team__is_baseline=True, submission__board=sent.board)
     found = Evaluation.objects.filter(team | baselines, version=evaluation.version, is_current=True, state=State.SCORED)
-    others = visibility.with_public_scores(viewer, found.exclude(pk=evaluation.pk)).select_related("submission__team")
-    return others.order_by("submission__team__is_baseline", "-submission")[:MOST_OFFERED]
+    found = found.exclude(pk=evaluation.pk).select_related("submission__team", "submission__board__round")
+    others = list(found.order_by("submission__team__is_baseline", "-submission")[:MOST_OFFERED])
+    scores = visibility.scores(viewer, others)
+    # One whose public score the Ladder withholds is still offered, and is then compared on another split.
+    offered = [one for one in others if split == "public" or split in scores[one.pk]]
+    return {"rivals": [(one.submission, scores[one.pk].get(split)) for one in offered], "rivals_split": split}
 
 
 @submission_view()
@@ -172,7 +193,8 @@ def compare(request: HttpRequest, viewer: Viewer, submission: Submission) -> Htt
     tables = comparison_tables(found.comparison, scorer.measure, overlap_title(scorer))
     context = challenge_context(request, viewer, "my-submissions", submission.board.round.name)
     context |= {"submission": submission, "other": other, "found": found, "measure": scorer.measure}
-    context |= {"verdict": verdict(found.comparison.score, scorer.measure), "rivals": _comparable(viewer, evaluation)}
+    context |= {"verdict": verdict(found.comparison.score, scorer.measure)}
+    context |= _comparable(viewer, evaluation, found.comparison.split)
     context["details"] = drawn([*tables, *overlaid(dict(zip(names, found.results, strict=True)))])
     return render(request, "submissions/compare.html", context)
 

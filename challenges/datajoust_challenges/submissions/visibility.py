@@ -1,5 +1,7 @@
 """Who may see which submission, and which split of which evaluation. Everything that shows a score asks here."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -88,6 +90,18 @@ def _scores(viewer: Viewer) -> QuerySet[Score]:
     return Score.objects.all() if viewer.is_organizer else Score.objects.filter(is_withheld=False)
 
 
+def scores(viewer: Viewer, evaluations: Iterable[Evaluation]) -> dict[int, dict[Split, float]]:
+    """By evaluation and split, as `results` would give them. The viewer may open all of these evaluations."""
+    scored = {one.pk: one for one in evaluations if one.state == State.SCORED}
+    rows = _scores(viewer).filter(evaluation__in=scored).values_list("evaluation", "split", "value")
+    stored = {(number, split): value for number, split, value in rows}
+    found: dict[int, dict[Split, float]] = defaultdict(dict)
+    for number, evaluation in scored.items():
+        shown: list[Split] = ["dev", *splits(viewer, evaluation.submission.board.round)]
+        found[number] = {split: stored[number, split] for split in shown if (number, split) in stored}
+    return found
+
+
 def with_public_scores(viewer: Viewer, evaluations: QuerySet[Evaluation]) -> QuerySet[Any]:
     """Each gets a `score`, which is None where the Ladder withholds it."""
     public = _scores(viewer).filter(evaluation=OuterRef("pk"), split="public")
@@ -120,7 +134,8 @@ def _results(viewer: Viewer, evaluation: Evaluation, wanted: list[Split]) -> dic
     if evaluation.state != State.SCORED or not (evaluation.is_current or viewer.is_organizer):
         return {}
     stored = dict(_scores(viewer).filter(evaluation=evaluation, split__in=wanted).values_list("split", "result"))
-    found = {split: Result.model_validate(stored[split]) for split in wanted if split in stored}
+    direction = {"higher_is_better": evaluation.version.measure.higher_is_better}  # Older results lack it.
+    found = {split: Result.model_validate(stored[split] | direction) for split in wanted if split in stored}
     if viewer.is_organizer:
         return found
     found = {split: result.without_confidential() for split, result in found.items()}

@@ -203,7 +203,7 @@ def submit(
     if as_json:
         return
     for split, result in sent.results.items():
-        say(f"Score on the {split} split: {sent.score_texts.get(split, result.score)} ({result.metric})")
+        say(sent.line(split))
         print_subgroups(result)
     if sent.usage:
         say(f"The container took {sent.usage}.")
@@ -272,13 +272,19 @@ def submissions(challenge: ChallengeName, track: AnyTrack = None, as_json: AsJso
         found = client.submissions(challenge, track=track)
     if as_json:
         return print_json(found)
+    from datajoust.results import SPLITS, direction
+
+    splits = [split for split in SPLITS if split == "public" or any(split in one.scores for one in found)]
     rows = []
     for one in found:
         state = "disqualified" if one.disqualification else one.state
-        score = "withheld" if one.state == "scored" and one.score is None else one.score
-        rows.append((one.id, one.method or one.file_name, f"{one.track}, {one.round}", state, score))
-    headings = ["Id", "Submission", "Board", "State", "Public score"]
-    return print_table(headings, rows, "Your team has no submissions yet.")
+        texts = {"public": "withheld" if one.state == "scored" and one.score is None else one.score} | one.score_texts
+        about = (one.id, one.method or one.file_name, f"{one.track}, {one.round}", state)
+        rows.append((*about, *map(texts.get, splits)))
+    headings = ["Id", "Submission", "Board", "State", *map(str.capitalize, splits)]
+    print_table(headings, rows, "Your team has no submissions yet.")
+    directions = {one.track: direction(one.higher_is_better) for one in found}
+    return say(*(f"In track {name}, {text}." for name, text in directions.items() if text))
 
 
 def leaderboard(
@@ -300,7 +306,7 @@ def leaderboard(
         found = client.leaderboard(challenge, round=round_name, track=track, split=split, by=by, at=at)
     if as_json:
         return print_json(found)
-    from datajoust.results import dollars
+    from datajoust.results import direction, dollars
 
     headings = ["Rank", "Team", "Method", f"{found[0].split.capitalize()} score" if found else "Score", "95% interval"]
     headings += ["Time", "Cost"] if any(one.seconds is not None for one in found) else []
@@ -312,4 +318,7 @@ def leaderboard(
         seconds = None if one.seconds is None else f"{one.seconds:,.2f} s"
         cost = None if one.cost_usd is None else dollars(one.cost_usd)
         rows.append((one.rank, team, one.method, one.score_text or one.score, interval, seconds, cost)[: len(headings)])
-    return print_table(headings, rows, "There are no scores yet.")
+    print_table(headings, rows, "There are no scores yet.")
+    if found and (text := direction(found[0].higher_is_better)):
+        say(f"{text.capitalize()}.")
+    return None

@@ -51,12 +51,18 @@ class TrackFiles(Files):
         """The splits whose files are at hand."""
         return [split for split, names in self.by_split.items() if all(map(self.has, names))]
 
+    @property
+    def kit_split(self) -> Split | None:
+        """The one whose score a kit prints. None where it can only check a submission."""
+        held = [split for split, names in self.by_split.items() if set(names) <= set(self.visible)]
+        return "public" if "public" in held else "dev" if "dev" in held else None
+
     def require_split(self, name: str | None) -> Split:
         """Without a name: the public split where it can be scored here, else dev."""
-        if not name:
-            in_full_kit = [split for split, names in self.by_split.items() if set(names) <= set(self.visible)]
-            held = in_full_kit if self._in_kit else self.splits
-            name = "dev" if "dev" in held and "public" not in held else "public"
+        if not name and self._in_kit:
+            name = self.kit_split or "public"
+        elif not name:
+            name = "dev" if "dev" in self.splits and "public" not in self.splits else "public"
         for split, files in self.by_split.items():
             if split == name.casefold():
                 if reason := self.why_absent(self.visible if self._in_kit else []) or self.why_absent(files):

@@ -109,7 +109,7 @@ def test_hidden_tasks_and_test_rows_are_not_served(db, sent, tmp_path, client, d
 def test_a_submission_shows_its_rows_to_its_team(board, submit, person):
     submission = submit("ada", [40, 3, 2, 0], score=True).submission
     ada, address = as_user(person("ada")), f"/challenges/pets/picked/{submission.pk}/"
-    assert f'hx-get="{address}?preview"' in ada.get(submission.get_absolute_url()).text
+    assert f'hx-get="{address}?preview&amp;split=public"' in ada.get(submission.get_absolute_url()).text
     assert listed(ada.get(f"{address}?preview", headers={"HX-Request": "true"})) == [0, 40, 2, 3]
     assert listed(ada.get(address, {"class": "cat"})) == [0, 3]
     assert as_user(person("bo")).get(address).status_code == 404

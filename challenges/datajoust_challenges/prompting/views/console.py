@@ -50,13 +50,11 @@ def choose_board(console: Console) -> HttpResponseBase:
 
 def keys_by_state(board: Board, tally: Tally) -> dict[str, list[str]]:
     """The keys of outputs, by what has become of them."""
-    outputs = Output.objects.filter(attempt__board=board)
-    erased = set(outputs.filter(state=Output.State.ERASED).values_list("key", flat=True))
     lists: dict[str, list[str]] = {name: [] for name in ("unresolved", "reported", "waiting", "confirmed", "dismissed")}
-    lists["reported"] += outputs.filter(state=Output.State.QUARANTINED).values_list("key", flat=True)
-    unratable = erased | (ratings.stranded(board) - set(lists["reported"]))
-    for key, verdict in tally.verdicts.items():
-        lists["unresolved" if verdict == "waiting" and key in unratable else verdict].append(key)
+    reported = Output.objects.filter(attempt__board=board, state=Output.State.QUARANTINED)
+    lists["reported"] += reported.values_list("key", flat=True)
+    for key, state in tally.states.items():
+        lists[state].append(key)
     return lists
 
 
@@ -101,6 +99,7 @@ def _answers(pair: Any, question: str) -> list[str]:
 def _row(viewer: Viewer, tally: Tally, output: Output) -> dict[str, Any]:
     pair, ruling = tally.pairs.get(output.key), RulingForm(None, viewer, output)
     row = {"output": output, "pair": pair, "ruling": ruling, "is_repeat": tally.is_repeat(output.key)}
+    row["state"] = tally.states.get(output.key)
     return row | {"answers": pair and {name: Counter(_answers(pair, name)) for name in _QUESTIONS}}
 
 

@@ -13,7 +13,7 @@ from datajoust.benchmarks.prompting.spec import LISTS
 from datajoust.core.errors import counted
 from datajoust_challenges.base.web import page_of, report, wants_fragment
 from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.jobs.models import UNFINISHED, Worker
+from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.prompting import access, attempts, decisions, exports
 from datajoust_challenges.prompting.decisions import submit_pair, why_settled
 from datajoust_challenges.prompting.forms import AnnotationForm, BatchForm, PromptForm, ReasonForm
@@ -21,6 +21,7 @@ from datajoust_challenges.prompting.generation import image_of
 from datajoust_challenges.prompting.models import Pair, spec_of
 from datajoust_challenges.prompting.scores import Tally
 from datajoust_challenges.prompting.views.boards import board_view, show, to_warning
+from datajoust_challenges.prompting.waiting import cancel_attempt, cancel_waiting, why_waiting
 from datajoust_challenges.teams.context import READ, WRITE, challenge_view
 from datajoust_challenges.teams.viewer import Viewer
 
@@ -56,14 +57,15 @@ def play(request: HttpRequest, viewer: Viewer, board: Board) -> HttpResponseBase
     listed = own.filter(outputs__pair__isnull=False).distinct() if only_submitted else own
     page = page_of(request, listed.prefetch_related("outputs__pair"), PAGE_SIZE)
     waiting = own.filter(state__in=UNFINISHED).count()
-    is_unserved = bool(waiting) and not Worker.serves(attempts.queue_of(board))
-    state = (waiting, is_unserved, [(one.state, one.attempts, len(one.outputs.all())) for one in page])
+    for attempt in page:
+        attempt.why_waiting = why_waiting(attempt)
+    state = (waiting, [(one.state, one.why_waiting, len(one.outputs.all())) for one in page])
     shown = f"{zlib.crc32(repr(state).encode()):x}"
     if wants_fragment(request) and request.GET.get("shown") == shown:
         return HttpResponse(status=204)
     _add_verdicts(board, [output for one in page for output in one.outputs.all() if hasattr(output, "pair")])
     context: dict[str, Any] = {"page": page, "shown": shown, "only_submitted": only_submitted}
-    context |= {"waiting": waiting, "is_unserved": is_unserved, "unconfigured": attempts.why_unconfigured(board)}
+    context |= {"waiting": waiting, "unconfigured": attempts.why_unconfigured(board)}
     context["room"] = attempts.prompt_allowance(None if viewer.organizes else viewer.team, board)
     tab = "my-submissions" if only_submitted else "submit"
     template = "_attempts" if wants_fragment(request) else "play"
@@ -74,14 +76,18 @@ def _add_verdicts(board: Board, outputs: list[Any]) -> None:
     if outputs:
         tally = Tally(board)
         for output in outputs:
-            output.verdict, output.is_repeat = tally.verdicts.get(output.key), tally.is_repeat(output.key)
+            output.verdict, output.is_repeat = tally.states.get(output.key), tally.is_repeat(output.key)
 
 
 @board_view(WRITE)
 def cancel(request: HttpRequest, viewer: Viewer, board: Board) -> HttpResponseBase:
-    cancelled = attempts.cancel_waiting(viewer, board)
-    nothing = "No prompt was waiting to start, so none was cancelled."
-    report(request, cancelled, f"{counted(cancelled, 'prompt')} cancelled, at no cost.", nothing)
+    if "attempt" in request.POST:
+        attempt = access.find_attempt(viewer, request.POST["attempt"])
+        report(request, cancel_attempt(viewer, attempt), "The prompt is cancelled.", "It was cancelled already.")
+    else:
+        cancelled = cancel_waiting(viewer, board)
+        nothing = "No prompt was waiting to start, so none was cancelled."
+        report(request, cancelled, f"{counted(cancelled, 'prompt')} cancelled, at no cost.", nothing)
     return redirect("prompting:play", *board.url_arguments)
 
 

@@ -48,7 +48,21 @@ function showCurrentTab() {
   }
 }
 
-for (const step of [showLocalTimes, addCopyButtons, showCurrentTab]) {
+// A table that is too wide for its place becomes a list, with each figure under its heading. A matrix has no such form.
+function stackWideTables() {
+  const tables = [...document.querySelectorAll("table:not(.matrix):has(> thead)")];
+  for (const table of tables) table.classList.remove("stacked");
+  const isTooWide = (table) => Math.max(table.scrollWidth, table.offsetWidth) > table.parentElement.clientWidth + 1;
+  for (const table of tables.filter((one) => innerWidth <= 640 && isTooWide(one))) {
+    const headings = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
+    for (const cell of table.querySelectorAll(":scope > tbody > tr > td")) cell.dataset.label = headings[cell.cellIndex] ?? "";
+    table.classList.add("stacked");
+  }
+}
+addEventListener("resize", stackWideTables);
+document.addEventListener("toggle", stackWideTables, true);
+
+for (const step of [showLocalTimes, addCopyButtons, showCurrentTab, stackWideTables]) {
   step();
   document.addEventListener("datajoust:shown", step);
   if (step !== showCurrentTab) document.addEventListener("htmx:afterSwap", step);

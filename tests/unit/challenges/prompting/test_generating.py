@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.jobs import policy
-from datajoust_challenges.prompting import access, attempts
+from datajoust_challenges.prompting import access, waiting
 from datajoust_challenges.prompting.models import Attempt, Consent, Pair
 from datajoust_challenges.submissions.quotas import OverQuota
 from datajoust_challenges.submissions.services import decisions
@@ -40,7 +40,7 @@ def test_only_answered_prompts_use_up_the_quota(player, provider, team_up):
     assert ada.left == 1
     with pytest.raises(OverQuota, match="1 prompt left today, and this is 2"):
         ada.send("three", "four")
-    assert attempts.cancel_waiting(ada.viewer, ada.board) == 2
+    assert waiting.cancel_waiting(ada.viewer, ada.board) == 2
     assert ada.left == 3
     provider.script = [error(400, "content_filter")]
     assert ada.generate("The provider answers by refusing.").state == "refused"
