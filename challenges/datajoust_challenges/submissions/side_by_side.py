@@ -39,9 +39,6 @@ def why_they_differ(version: TrackVersion) -> str:
         return ""
     shares_tasks = len({tuple(task.name for task in track.spec.tasks_of(split)) for split in track.splits}) == 1
     cause = "tests the same model on other rows" if shares_tasks else "has tasks or test rows of its own"
-    kit = (
-        f"prints the {split} score" if (split := track.files.kit_split) else "checks a submission, but cannot score it"
-    )
-    return (
-        f"The scores differ because each split {cause}, and because one that you tune on flatters you. The kit {kit}."
-    )
+    split = track.files.kit_split
+    kit = f"The kit prints the {split} score." if split else "The kit checks a submission, but cannot score it."
+    return f"The scores differ because each split {cause}, and because one that you tune on flatters you. {kit}"

@@ -135,9 +135,8 @@ def compare(
         print(comparison.model_dump_json(indent=2))
         return
     scores = " and ".join(measure.format(result.score) for result in results)
-    print(
-        f"{measure.title} on the {comparison.split} split: {scores} ({measure.direction}).\n{verdict(comparison.score, measure)}\n"
-    )
+    print(f"{measure.title} on the {comparison.split} split: {scores} ({measure.direction}).")
+    print(f"{verdict(comparison.score, measure)}\n")
     for table in tables(comparison, measure, overlap_title(chosen)):
         print(table.title)
         print_detail(table)
