@@ -1,5 +1,9 @@
 """The command line and the client, against a running site."""
 
+import nbformat
+from nbclient import NotebookClient
+from textwrap import dedent
+from tests.support import PATIENCE
 import json
 import os
 import re
@@ -29,7 +33,7 @@ from tests.support.environments import install_into, new_venv
 
 @pytest.mark.thorough
 @embedded_only
-def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, tmp_path):
+def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, tmp_path, monkeypatch):
     def board(*arguments):
         return [(row["team"], row["score"]) for row in json.loads(output_of(cli("leaderboard", *arguments, "--json")))]
 
@@ -61,6 +65,29 @@ def test_the_kit_in_a_clean_environment_and_the_site_give_one_score(site, cli, t
         )
         assert [row for row in board(name) if row not in baselines] == [("ada", pytest.approx(online["score"]))]
         assert board(name, "--at", before) == baselines
+    run_under_jupyter(kit := tmp_path / "kit of selection", python, tmp_path, monkeypatch)
+    [newest, _] = json.loads(output_of(cli("submissions", "selection", "--json")))
+    expected = datajoust.load(kit).track().evaluate(kit / "my-submission.zip").score
+    assert (newest["method"], newest["score"]) == ("Starter notebook", pytest.approx(expected))
+
+
+def run_under_jupyter(kit, python, tmp_path, monkeypatch):
+    """In that Python, which has only the kit's requirements. One more cell needs pandas and another process."""
+    (kernel := tmp_path / "jupyter/kernels/kit").mkdir(parents=True)
+    argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    (kernel / "kernel.json").write_text(json.dumps({"argv": argv, "display_name": "Kit", "env": {"PYTHONPATH": ""}}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    notebook = nbformat.read(kit / "starter.ipynb", 4)
+    more = """
+        from datajoust.scoring import batches
+        import pickle
+        frame = track.task().pool.to_frame()[:9]
+        job = batches._score_chunk, pickle.dumps(track.afresh()), [track._prepared(frame, None)]
+        assert batches._helpers(1).submit(*job).result() == [track.evaluate(frame)]
+    """
+    notebook.cells.append(nbformat.v4.new_code_cell(dedent(more)))
+    NotebookClient(notebook, timeout=PATIENCE, kernel_name="kit", resources={"metadata": {"path": kit}}).execute()
+    assert all(words in json.dumps(notebook) for words in ("Scored 4 of 4", "Score on the public split"))
 
 
 @pytest.mark.slow

@@ -1,3 +1,5 @@
+from django.utils.html import strip_tags
+from tests.support.closed_division import signed_in
 import json
 
 import pytest
@@ -62,3 +64,36 @@ def test_a_waiting_page_asks_less_often_as_it_waits(submit, person, client):
     for waited, pause in {-60: 100, 2: 500, 11: 2000}.items():
         address = change(evaluation, created_at=ago(seconds=waited)).submission.get_absolute_url()
         assert f'hx-trigger="every {pause}ms' in client.get(address).text
+
+
+def words(page, start, end):
+    return " ".join(strip_tags(page.text.partition(start)[2].partition(end)[0]).split())
+
+
+def test_the_splits_stand_side_by_side_and_the_private_one_only_after_the_reveal(board, submit, person):
+    rival, mine = submit("ada", range(9), score=True), submit("ada", range(30), score=True)
+    dev, public, private = (f"{mine.scores.get(split=split).value:.4f}" for split in ("dev", "public", "private"))
+    client, address = signed_in(person("ada")), mine.submission.get_absolute_url()
+
+    def shown():
+        listing = client.get("/challenges/pets/submissions/")
+        assert "higher is better" in listing.text
+        assert "on other rows, and because one that you tune on flatters you. The kit prints the dev" in listing.text
+        by_api = client.get("/api/v1/challenges/pets/submissions").json()["items"][0]["score_texts"]
+        return words(client.get(address), 'aria-label="Split">', "</nav>"), words(listing, "<tbody>", "</tr>"), by_api
+
+    result, row, by_api = shown()
+    assert result.startswith(f"Dev {dev} The kit prints this Public {public} For the live leaderboard Private Hidden")
+    assert (f"{dev}{public}Hidden" in row.replace(" ", ""), by_api) == (True, {"dev": dev, "public": public})
+    offered = words(client.get(address, {"split": "dev"}), 'name="with">', "</select>")
+    assert offered.endswith(f"(dev {rival.scores.get(split='dev').value:.4f})")
+    change(board.round, opens_at=ago(days=1), closes_at=ago(seconds=2), reveal_at=ago(seconds=1))
+    result, row, by_api = shown()
+    assert (f"Private {private}" in result, f"{dev}{public}{private}" in row.replace(" ", "")) == (True, True)
+    assert by_api["private"] == private
+
+
+def test_a_track_of_whole_tasks_says_so_and_that_lower_is_better(db, sent, tmp_path, client, person):
+    _, address = scored_page(written(write_debugging, tmp_path / "c"), client, person("ada"))
+    line = words(client.get(address), 'id="why-they-differ">', "</p>")
+    assert "lower is better. The scores differ because each split has tasks or test rows of its own" in line
