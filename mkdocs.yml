@@ -26,6 +26,7 @@ nav:
       - tutorials/participant.md
       - tutorials/organizer.md
   - How to:
+      - how-to/work-in-python.md
       - how-to/submit-a-container.md
       - how-to/prepare-data.md
       - how-to/bring-a-model.md

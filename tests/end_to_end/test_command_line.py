@@ -117,6 +117,9 @@ def test_the_commands_in_the_guides_work(site, deployment, tmp_path):
     assert [
         one.chosen_as_pick for one in with_client(site, "ada", lambda client: client.submissions("my-challenge"))
     ] == [True, False]
+    how_to = re.findall(r"```python\n(.*?)```", (ROOT / "docs/how-to/work-in-python.md").read_text(), re.DOTALL)
+    printed = subprocess.check_output([sys.executable, "-c", "".join(how_to)], cwd=home, env=environment, text=True)
+    assert "Score on the public split" in printed
     # And the three steps on the challenge's first page. The kit's libraries are installed already.
     visitor, fresh = deployment.visitor(site), tmp_path / "first-page"
     fresh.mkdir()

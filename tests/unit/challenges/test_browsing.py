@@ -140,3 +140,15 @@ def test_a_baselines_answers_to_a_closed_track_stay_hidden(db, sent, tmp_path, p
     address = f"/challenges/pets/picked/{worked(BaselineRun.objects.first()).submission_id}/"
     assert as_user(person("ada")).get(address).status_code == 404
     assert len(listed(as_user(person("olga")).get(address))) == 30
+
+
+def test_a_result_shows_the_rows_of_its_own_splits_tasks(db, sent, tmp_path, person):
+    board = publish_folder(add_media(written(write_debugging, tmp_path / "pets"))).challenge.rounds.get().boards.get()
+    orders = {"practice": list(range(30)), "open": list(range(30))[::-1], "final": [*range(15, 30), *range(15)]}
+    submission = send_upload(person("ada"), board, board.version.scorer.submission(orders))
+    worked(submission.evaluations.get())
+    ada = as_user(person("ada"))
+    for split, task in {"public": "open", "dev": "practice"}.items():
+        page = ada.get(submission.get_absolute_url(), {"split": split}).text
+        address = re.search(r'hx-get="([^"]+preview[^"]*)"', page)[1].replace("&amp;", "&")
+        assert listed(ada.get(address, headers={"HX-Request": "true"}))[:3] == orders[task][:3]
