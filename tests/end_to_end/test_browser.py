@@ -20,6 +20,9 @@ def test_sign_up_upload_and_see_the_score_on_the_leaderboard(deployment, browser
     subset = tmp_path / "my subset.csv"
     subset.write_text("\n".join(download.value.path().read_text().splitlines()[:26]))
 
+    page.goto(page.locator("a[href*='/words/pool/']").first.get_attribute("href"))
+    page.wait_for_function("() => document.querySelector('audio').duration > 0.2")
+
     page.get_by_role("link", name="Submit", exact=True).click()
     page.get_by_role("link", name="Create an account").click()
     page.get_by_label("Username").fill("ada")

@@ -1,9 +1,5 @@
 """The command line and the client, against a running site."""
 
-import nbformat
-from nbclient import NotebookClient
-from textwrap import dedent
-from tests.support import PATIENCE
 import json
 import os
 import re
@@ -18,15 +14,18 @@ import zipfile
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from textwrap import dedent
 
+import nbformat
 import numpy as np
 import pytest
+from nbclient import NotebookClient
 from playwright.sync_api import expect
 
 import datajoust
 from datajoust.data.submission import Submission
 from datajoust.kit.writer import write_kit
-from tests.support import ROOT, editing, id_list, selection_folder, write_debugging, written
+from tests.support import PATIENCE, ROOT, editing, id_list, selection_folder, write_debugging, written
 from tests.support.deployments import embedded_only, mainly, output_of, wait_for
 from tests.support.environments import install_into, new_venv
 

@@ -13,6 +13,7 @@ from datajoust.core.errors import Refused, counted, printable
 
 if TYPE_CHECKING:
     from datajoust.client.prompting import PromptingBoard
+    from datajoust.client.records import AttemptInfo
 
 _ENDINGS = {"rejected": "turned away by the filter, at no cost", "failed": "failed on the site's side, at no cost"}
 _FILE = 'Text with a prompt a line, CSV with a "prompt" column, or JSON.'
@@ -47,12 +48,20 @@ def generate(
     from datajoust.benchmarks.prompting.batches import MAX_BYTES, read_prompts
     from datajoust.client.connection import given
 
+    told: set[str] = set()
+
+    def tell_why(attempt: "AttemptInfo") -> None:
+        """Each reason once, however many prompts wait for it."""
+        if (reason := attempt.why_waiting.partition(" The next try")[0]) and reason not in told:
+            told.add(reason)
+            warn(f"Prompt {attempt.id}: {printable(attempt.why_waiting, 1000)}")
+
     with prompts.open("rb") as file:
         texts = read_prompts(prompts.name, file.read(MAX_BYTES + 1))
     with connected() as client:
         board = consented(client.prompting(challenge, round=round_name, track=track), accept=accept_warning)
         sent = board.generate(texts)
-        sent = [board.wait(one.id) for one in progress(sent, "Generating")] if wait else sent
+        sent = [board.wait(one.id, watch=tell_why) for one in progress(sent, "Generating")] if wait else sent
     if as_json:
         print_json(sent)
     else:

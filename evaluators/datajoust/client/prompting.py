@@ -1,6 +1,6 @@
 """The client's part for one prompting board: `client.prompting(CHALLENGE)`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -32,8 +32,23 @@ class PromptingBoard:
         body = {"prompts": [prompts] if isinstance(prompts, str) else list(prompts)}
         return self.site.post(records.Page[records.AttemptInfo], self._at("attempts"), body, **self.query).items
 
-    def wait(self, attempt_id: int, *, timeout: float | None = None) -> records.AttemptInfo:
-        return finished(lambda: self.site.get(records.AttemptInfo, self._at(f"attempts/{attempt_id}")), timeout)
+    def wait(
+        self,
+        attempt_id: int,
+        *,
+        timeout: float | None = None,
+        watch: Callable[[records.AttemptInfo], None] | None = None,
+    ) -> records.AttemptInfo:
+        """Until it has ended, or for `timeout` seconds. `watch` is shown each answer on the way, with `why_waiting`."""
+        return finished(lambda: self.site.get(records.AttemptInfo, self._at(f"attempts/{attempt_id}")), timeout, watch)
+
+    def cancel(self, attempt_id: int) -> records.AttemptInfo:
+        """It costs nothing, unless the model is answering it or has given one of its outputs."""
+        return self.site.post(records.AttemptInfo, self._at(f"attempts/{attempt_id}/cancel"))
+
+    def cancel_waiting(self) -> records.Outcome:
+        """All of your team's prompts that can be cancelled at no cost."""
+        return self.site.post(records.Outcome, self._at("prompting/cancel"), **self.query)
 
     def attempts(self) -> list[records.AttemptInfo]:
         return self.site.every(records.AttemptInfo, self._at("attempts"), **self.query)

@@ -21,7 +21,6 @@ from datajoust_challenges.prompting.models import Attempt, Pair
 from datajoust_challenges.submissions.models import Evaluation
 from tests.support import editing, selection_folder, write_acquisition, write_debugging, written
 from tests.support.boards import published
-from tests.support.commands import command  # noqa: F401
 from tests.support.failures import write_test_creation
 from tests.support.images import closed_selection
 from tests.support.racing import timed_digits, write_data_only
@@ -43,7 +42,7 @@ TAKE_CONTAINERS = {"closed": closed_selection, "timed": lambda folder: timed_dig
 
 
 @pytest.fixture
-def run_notebook(db, sent, command, monkeypatch, tmp_path, capsys):  # noqa: F811
+def run_notebook(db, sent, command, monkeypatch, tmp_path, capsys):
     def run(folder, change=lambda source: source):
         name = published(folder).round.challenge.name
         assert command("ada", "join", name).code == 0
@@ -121,7 +120,7 @@ def test_each_further_track_has_a_notebook(folder, tmp_path):
     assert loaded == {"starter.ipynb": "main", "starter-small.ipynb": "small"}
 
 
-def test_answers_in_memory_are_checked_before_they_are_sent(board, folder, command):  # noqa: F811
+def test_answers_in_memory_are_checked_before_they_are_sent(board, folder, command):
     assert command("ada", "join", "pets").code == 0
     with datajoust.Client() as client:
         with pytest.raises(datajoust.Refused, match="need the kit's track"):

@@ -1,13 +1,16 @@
-from django.utils.html import strip_tags
-from tests.support.closed_division import signed_in
 import json
+import re
 
 import pytest
+from django.utils.html import strip_tags
 
 import datajoust
 from datajoust_challenges.api.models import Token
 from datajoust_challenges.hosting.folders import publish_folder
 from tests.support import add_subgroups, editing, selection_folder, write_acquisition, write_debugging, written
+from tests.support.accessibility import serious_findings
+from tests.support.closed_division import signed_in
+from tests.support.racing import write_data_only
 from tests.support.site import ago, change, send_upload, worked
 
 
@@ -97,3 +100,17 @@ def test_a_track_of_whole_tasks_says_so_and_that_lower_is_better(db, sent, tmp_p
     _, address = scored_page(written(write_debugging, tmp_path / "c"), client, person("ada"))
     line = words(client.get(address), 'id="why-they-differ">', "</p>")
     assert "lower is better. The scores differ because each split has tasks or test rows of its own" in line
+
+
+@pytest.mark.thorough
+@pytest.mark.any_database
+def test_a_phone_shows_every_column_and_the_cost(db, sent, tmp_path, client, person, settings):
+    settings.QUEUE_PRICES = {"scoring": 3}
+    board, address = scored_page(written(write_data_only, tmp_path / "c", tasks="ab"), client, person("ada"))
+    change(board.round, opens_at=ago(days=1), closes_at=ago(seconds=2), reveal_at=ago(seconds=1))
+    pages = {one: client.get(one).text for one in (board.get_absolute_url(), address, "/challenges/c/submissions/")}
+    assert "$0.0" in pages[board.get_absolute_url()]
+    # Without the script that stacks it, the same board must be found wanting.
+    pages["bare"] = pages[board.get_absolute_url()].replace("site.js", "none.js")
+    [finding] = serious_findings(pages)
+    assert re.match(r"bare: cut off at 360 pixels: .*\$0\.0", finding)

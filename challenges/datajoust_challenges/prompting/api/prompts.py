@@ -1,6 +1,5 @@
 from typing import Annotated
 
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from ninja import Query
 from pydantic import BaseModel, Field
@@ -8,9 +7,10 @@ from pydantic import BaseModel, Field
 from datajoust.benchmarks.prompting.batches import MAX_PROMPTS
 from datajoust.benchmarks.prompting.pairs import Annotation
 from datajoust.client import records
+from datajoust.core.errors import counted
 from datajoust_challenges.api.routes import Id, Line, Name, Router, Text
 from datajoust_challenges.hosting.models import Board
-from datajoust_challenges.prompting import access, attempts, decisions, exports
+from datajoust_challenges.prompting import access, attempts, decisions, exports, waiting
 from datajoust_challenges.prompting.decisions import submit_pair
 from datajoust_challenges.prompting.models import Attempt, Output, spec_of
 from datajoust_challenges.prompting.views.prompts import image_response
@@ -61,11 +61,8 @@ def described_output(viewer: Viewer, output: Output) -> records.OutputInfo:
 
 def _attempt(viewer: Viewer, attempt: Attempt) -> records.AttemptInfo:
     fields = {name: getattr(attempt, name) for name in ("id", "state", "prompt", "model", "seed", "created_at")}
-    return records.AttemptInfo(**fields, outputs=[described_output(viewer, one) for one in attempt.outputs.all()])
-
-
-def _own(viewer: Viewer) -> QuerySet[Attempt]:
-    return Attempt.objects.filter(team__in=viewer.teams).prefetch_related("outputs__pair")
+    outputs = [described_output(viewer, one) for one in attempt.outputs.all()]
+    return records.AttemptInfo(**fields, outputs=outputs, why_waiting=waiting.why_waiting(attempt))
 
 
 @router.route("GET", "/challenges/{challenge}/prompting")
@@ -104,15 +101,32 @@ def list_attempts(request: HttpRequest, challenge: Name, query: Query[PagedBoard
     """Your team's, newest first."""
     viewer, board = _opened(request, challenge, query)
     access.require_consent(viewer, board)
-    return query.page(_own(viewer).filter(board=board).order_by("-pk"), lambda one: _attempt(viewer, one))
+    own = board.attempts.filter(team__in=viewer.teams).prefetch_related("outputs__pair")
+    return query.page(own.order_by("-pk"), lambda one: _attempt(viewer, one))
 
 
 @router.route("GET", "/challenges/{challenge}/attempts/{attempt_id}")
 def get_attempt(request: HttpRequest, challenge: Name, attempt_id: Id) -> records.AttemptInfo:
-    if (attempt := _own(viewer := viewer_for(request, challenge)).filter(pk=attempt_id).first()) is None:
-        raise Http404(f"Your team has no attempt {attempt_id}.")
+    attempt = access.find_attempt(viewer := viewer_for(request, challenge), attempt_id)
     access.require_consent(viewer, attempt.board)
     return _attempt(viewer, attempt)
+
+
+@router.route("POST", "/challenges/{challenge}/attempts/{attempt_id}/cancel")
+def cancel_attempt(request: HttpRequest, challenge: Name, attempt_id: Id) -> records.AttemptInfo:
+    """It costs nothing, unless the model is answering it or has given one of its outputs."""
+    attempt = access.find_attempt(viewer := viewer_for(request, challenge), attempt_id)
+    access.require_consent(viewer, attempt.board)
+    waiting.cancel_attempt(viewer, attempt)
+    return get_attempt(request, challenge, attempt_id)
+
+
+@router.route("POST", "/challenges/{challenge}/prompting/cancel")
+def cancel_waiting_attempts(request: HttpRequest, challenge: Name, query: Query[BoardQuery]) -> records.Outcome:
+    """All of your team's prompts that can be cancelled at no cost."""
+    count = waiting.cancel_waiting(*_opened(request, challenge, query))
+    sentences = [f"{counted(count, 'prompt')} cancelled, at no cost."] if count else []
+    return records.Outcome(changed=bool(count), sentences=sentences)
 
 
 @router.route("GET", "/challenges/{challenge}/outputs/{output}/image")

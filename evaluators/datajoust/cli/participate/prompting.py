@@ -42,9 +42,35 @@ def attempts(
         "Id": "id",
         "State": "state",
         "Prompt": "prompt",
+        "Why it waits": "why_waiting",
         "Outputs": lambda one: [each.id for each in one.outputs],
     }
     return table(board.attempts(), columns, "Your team has sent no prompts.")
+
+
+@verb()
+def cancel_prompt(
+    challenge: Participating,
+    attempt: Annotated[int, typer.Argument(metavar="ID", help="The prompt's id, as `attempts` lists it.")],
+) -> Shown:
+    """Cancel a prompt that is not answered yet. That is free, unless the model has begun on it.
+
+    \b
+    Example:
+      datajoust participate my-challenge cancel-prompt 41
+    """
+    return lines(challenge.prompting().cancel(attempt), f"Prompt {attempt} is cancelled.")
+
+
+@verb()
+def cancel_prompts(challenge: Participating, round_name: RoundName = None, track: TrackName = None) -> Outcome:
+    """Cancel all of your team's prompts that the model has not begun on, at no cost.
+
+    \b
+    Example:
+      datajoust participate my-challenge cancel-prompts
+    """
+    return challenge.prompting(round=round_name, track=track).cancel_waiting()
 
 
 @verb()

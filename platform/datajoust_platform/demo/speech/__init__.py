@@ -1,4 +1,4 @@
-"""Speech selection on synthetic voices. `synthesise.py` made the embeddings in `data/`."""
+"""Speech selection on synthetic voices. `synthesise.py` made the embeddings and the recordings in `data/`."""
 
 import shutil
 from pathlib import Path
@@ -19,13 +19,16 @@ every other word. Its model is fixed, and it may train on only a handful of clip
 The pool comes with labels. One track allows 25 clips and the other 60, over all six classes.
 
 **The voices are synthetic.** Every clip was spoken by the espeak-ng synthesiser, in a range of voices,
-accents, speeds and pitches, with noise added. No person was recorded.
+accents, speeds and pitches, with noise added. No person was recorded. You can hear the pool
+under *Data*, at telephone quality.
 """
 
 
 def write(writer: FolderWriter) -> None:
     shutil.copytree(DATA, writer.path("data"))
     splits = {split: {"rows": f"data/{split}.csv", "vectors": f"data/{split}.npy"} for split in SHARES}
+    for split in ("pool", "dev"):
+        splits[split]["media"] = f"data/{split}-media.zip"
     task = {"name": "words", "classes": [NONTARGET, *KEYWORDS], **splits}
     settings = {"model": "dataperf_speech_vote", "metric": "macro_f1", "seeds": [0, 1, 2, 3, 4], "labels": "given"}
     tracks = [{"name": f"clips-{cap}", "title": f"{cap} clips", "benchmark": "selection", "cap": cap} for cap in CAPS]

@@ -11,6 +11,7 @@ from datajoust_challenges.hosting.rounds import remove_round
 from datajoust_challenges.prompting import urls
 from datajoust_challenges.prompting.api import prompts, rating
 from datajoust_challenges.prompting.models import Consent, Output
+from tests.support.site import change
 
 painting = pytest.mark.parametrize("track", [{"generator": {"name": "painter", "medium": "image"}, "judge": None}])
 ANYONE = "ada bob ray olga"
@@ -37,6 +38,8 @@ ROUTES = {
     "GET attempts": ANYONE,
     "POST attempts": ANYONE,
     "GET attempts/{attempt_id}": "ada",
+    "POST attempts/{attempt_id}/cancel": "ada",
+    "POST prompting/cancel": ANYONE,
     "GET outputs/{output}/image": "ada ray olga",
     "PUT outputs/{output}/pair": "ada",
     "GET rating/next": "ray",
@@ -77,6 +80,7 @@ def test_who_may_do_what(player, raters, olga, board, client):
         }
         assert let_in == set(PAGES[entry.name].split()), entry.name
         assert getattr(client, method)(address).url.startswith("/accounts/login/")
+    change(output.attempt, state="queued")  # so that it can be cancelled
     body = {"warning": warning, "prompts": ["snow"], "rewritten_prompt": "x"}
     body |= {"username": "ray", "rates": True, "ruling": "undo", "reason": "Why"}
     for route, allowed in ROUTES.items():

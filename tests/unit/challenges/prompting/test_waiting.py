@@ -1,6 +1,5 @@
 """A prompt that is not answered yet, and a pair that cannot be rated."""
 
-import json
 import re
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 from datajoust_challenges.jobs.leases import Lease
 from datajoust_challenges.jobs.models import Worker
 from datajoust_challenges.prompting.models import Attempt
-from tests.support.commands import command  # noqa: F401
 from tests.support.pages import form_on
 from tests.support.provider import error, replies
 from tests.support.site import worked
@@ -41,14 +39,14 @@ def test_cancelling_is_free_until_the_model_has_begun(player, provider, before, 
     assert (Attempt.objects.get().state, ada.left, bool(lease and lease.is_held())) == ("cancelled", 50 - cost, False)
 
 
-def test_cancelling_by_command(player, command):  # noqa: F811
-    ada = player("ada")
-    done, (one, *_) = ada.generate("the sky").attempt, ada.send("a", "b", "c")
-    player("bob")
-    assert "no such attempt" in command("bob", *CANCEL, one.pk).err
-    assert "no longer waiting: it is done" in command("ada", *CANCEL, done.pk).err
-    assert json.loads(command("ada", *CANCEL, one.pk, "--json").out)["state"] == "cancelled"
-    assert ada.left == 47
+def test_cancelling_by_command(player, participate):
+    done, (one, *_) = (ada := player("ada")).generate("the sky").attempt, ada.send("a", "b", "c")
+    own, other = participate("ada"), participate(player("bob").user.username)
+    assert "no such attempt" in other.refusal("cancel-prompt", one.pk)
+    assert "no longer waiting: it is done" in own.refusal("cancel-prompt", done.pk)
+    assert [own.json("cancel-prompt", one.pk)["state"] for _ in range(2)] == ["cancelled"] * 2
+    assert (other.json("cancel-prompts")["changed"], ada.left) == (False, 47)
+    assert (own("cancel-prompts"), ada.left) == ("2 prompts cancelled, at no cost.", 49)
 
 
 def test_team_and_console_show_one_state_for_a_pair(player, raters, olga):
