@@ -15,7 +15,6 @@ from functools import lru_cache
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
-from datajoust.core.compute import scoring_conditions
 from datajoust.results import Result
 
 if TYPE_CHECKING:
@@ -115,8 +114,9 @@ def _opened(track: bytes) -> Any:
 
 def _score_chunk(track: bytes, chunk: list[Prepared]) -> list[Result]:
     opened = _opened(track)
-    with scoring_conditions():  # Even for no work, this imports what scoring needs.
-        return [opened.score_prepared(one) for one in chunk]
+    if not chunk:
+        opened.results_of({}, [], "")  # This imports what scoring needs.
+    return [opened.score_prepared(one) for one in chunk]
 
 
 @contextmanager

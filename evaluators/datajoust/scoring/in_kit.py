@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 def validate_for_site(track: Track[Any], submission: Submission, *, needs_score: bool) -> list[str]:
     """Raises what the site would reject it for. Only a task that is still unanswered is a note."""
+    splits = track.splits
+    if splits and len(track.spec.tasks_of(splits[0])) == len(track.spec.tasks):
+        return []  # Scoring reads every answer.
     if track.files.why_absent(track.files.visible):
         return []
     online = track.online_splits(submission)
-    if track.splits and len(track.spec.tasks_of(track.splits[0])) == len(track.spec.tasks):
-        return []  # Scoring reads every answer.
-    is_scorable = not needs_score or set(track.splits) & set(online)
+    is_scorable = not needs_score or set(splits) & set(online)
     try:
         track.benchmark.read(track, submission, online)
     except Rejected as rejection:
@@ -30,7 +31,7 @@ def validate_for_site(track: Track[Any], submission: Submission, *, needs_score:
             return [f"The site will also need an answer to: {listed(map(file_stem, files))}."]
         return [f"The site will also need: {listed(files)}."]
     if not is_scorable:
-        advice = "Add the practice tasks for a score here." if track.splits else "Submit it for a score."
+        advice = "Add the practice tasks for a score here." if splits else "Submit it for a score."
         raise Refused(f"The submission is valid, but the test rows of its tasks are hidden. {advice}")
     return []
 
