@@ -22,7 +22,7 @@ from datajoust_challenges.submissions.models import Evaluation
 from tests.support import editing, selection_folder, write_acquisition, write_debugging, written
 from tests.support.boards import published
 from tests.support.failures import write_test_creation
-from tests.support.images import closed_selection
+from tests.support.images import PYTHON_IMAGE, closed_selection
 from tests.support.racing import timed_digits, write_data_only
 from tests.support.site import worked
 
@@ -38,7 +38,10 @@ TAKE_FILES = {
     "reported": lambda folder: written(example_of("time-to-accuracy", "reported"), folder),
     **{name: lambda folder, name=name: written(example_of(name), folder) for name in ("creation", "slicing", "mixing")},
 }
-TAKE_CONTAINERS = {"closed": closed_selection, "timed": lambda folder: timed_digits(folder, "measured")}
+TAKE_CONTAINERS = {
+    "closed": lambda folder: closed_selection(folder, script_image=PYTHON_IMAGE),
+    "timed": lambda folder: timed_digits(folder, "measured"),
+}
 
 
 @pytest.fixture
@@ -81,6 +84,7 @@ def test_every_benchmark_is_here():
     assert {*TAKE_FILES, "prompting"} >= set(BENCHMARKS.names())
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", TAKE_FILES)
 def test_a_notebook_ends_with_the_sites_score_of_its_answers(run_notebook, tmp_path, monkeypatch, kind):
     def wait(client, number):

@@ -35,7 +35,8 @@ def test_cancelling_is_free_until_the_model_has_begun(player, provider, before, 
     lease = Lease.claim(Attempt, attempt.pk) if before == "running" else worked(attempt) and None
     form = form_on(ada.open("play"), "Cancel it")
     assert "The prompt is cancelled." in form.send("Cancel it").text
-    assert "It was cancelled already." in form.send("Cancel it").text
+    ada.open("cancel", attempt=attempt.pk)
+    assert "It was cancelled already." in ada.open("play").text
     assert (Attempt.objects.get().state, ada.left, bool(lease and lease.is_held())) == ("cancelled", 50 - cost, False)
 
 
