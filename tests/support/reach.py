@@ -13,8 +13,12 @@ from django.apps import apps
 SITE = ("datajoust_challenges.", "datajoust_platform.")
 # Modules that turn a request into calls. What they call in any other module is a service.
 GLUE = re.compile(r"\.(\w*views|api|\w*forms|context|routes|pages)(\.|$)")
-# What these store is derived from other rows, so reading may bring it up to date.
-DERIVED = ("datajoust_challenges.leaderboards.", "datajoust_challenges.hosting.builds")
+# What these store is nobody's action: rankings, kits and maps that follow from other rows, a file that waits to be
+# used, and the fact that a notice has been shown.
+INCIDENTAL = tuple(
+    f"datajoust_challenges.{name}"
+    for name in ("leaderboards.", "hosting.builds", "browsing.maps", "transfers.uploads", "mail.notices")
+)
 WRITES = {"save", "delete", "create", "bulk_create", "bulk_update", "get_or_create", "update_or_create"}
 ANY = object()
 
@@ -107,7 +111,7 @@ def _relations():
     return {field.name for field in fields if field.many_to_many or field.one_to_many}
 
 
-def _reached(start, goes_on):
+def reached(start, goes_on=bool):
     seen, waiting = {start}, [start]
     while waiting:
         new = {one for one, _ in _named_by(waiting.pop()) if goes_on(one)} - seen
@@ -117,14 +121,14 @@ def _reached(start, goes_on):
 
 @cache
 def changes_something(function):
-    reached = _reached(function, lambda one: not one.__module__.startswith(DERIVED))
-    return any(writes_itself(one) for one in reached if not one.__module__.startswith(DERIVED))
+    found = reached(function, lambda one: not one.__module__.startswith(INCIDENTAL))
+    return any(writes_itself(one) for one in found if not one.__module__.startswith(INCIDENTAL))
 
 
 @cache
 def glue_of(view):
     view = inspect.unwrap(view)
-    return _reached(view, lambda one: one.__module__ == view.__module__ or GLUE.search(one.__module__))
+    return reached(view, lambda one: one.__module__ == view.__module__ or GLUE.search(one.__module__))
 
 
 @cache
