@@ -107,10 +107,10 @@ class Action(models.TextChoices):
 
     # The harvest
     HARVESTED = "harvested", "{actor} made a consensus of {subject}"
-    CONSENSUS_ENTERED = "consensus-entered", "{actor} entered the {thing}, as a baseline"
-    CONSENSUS_REPLACED = "consensus-replaced", "{actor} entered the {thing}, in the place of an earlier one"
-    CONSENSUS_TAKEN_BACK = "consensus-taken-back", "{actor} took back the {thing}"
-    DATASET_TERMS_STATED = "dataset-terms-stated", "{actor} stated the terms of the {thing}: {changes}"
+    CONSENSUS_ENTERED = "consensus-entered", "{actor} entered {thing}, as a baseline"
+    CONSENSUS_REPLACED = "consensus-replaced", "{actor} entered {thing}, in the place of an earlier one"
+    CONSENSUS_TAKEN_BACK = "consensus-taken-back", "{actor} took back {thing}"
+    DATASET_TERMS_STATED = "dataset-terms-stated", "{actor} stated the terms of {thing}: {changes}"
 
     # Prompting
     RATER_APPOINTED = "rater-appointed", "{actor} made {person} a rater"

@@ -24,7 +24,7 @@ def sentence(event: Any) -> str:
         actor=event.actor or "The site",
         action=event.action,
         subject=event.subject,
-        thing=re.sub(r"^\w|(?<= )Entry(?= \d)", lambda found: found[0].lower(), event.subject),  # "Submission 7"
+        thing=_in_mid_sentence(event.subject),
         person=event.person or event.subject,  # Someone without an account is known by their address.
         team=event.team,
         changes=_listed(event.changes),
@@ -32,6 +32,12 @@ def sentence(event: Any) -> str:
         after=after,
     )
     return _ended(said.rstrip(": ")) + (_ended(f" Reason: {event.reason}") if event.reason else "")
+
+
+def _in_mid_sentence(subject: str) -> str:
+    """For one that the site has worded, such as "Submission 7"."""
+    lowered = re.sub(r"^\w|(?<= )Entry(?= \d)", lambda found: found[0].lower(), subject)
+    return f"the {lowered}" if lowered.startswith("consensus of ") else lowered
 
 
 def _ended(text: str) -> str:
