@@ -82,7 +82,7 @@ def test_another_site_shows_the_same_boards_and_can_go_on(played, board, challen
         played[name].sha256 for name in ("bob", "ada")
     ]
     assert all(read_blob(one.sha256, one.stored_in) for one in theirs)
-    said = f"olga (imported {moved.pk}) disqualified {theirs.get(team__name='mallory')} of the team mallory."
+    said = f"olga (imported {moved.pk}) disqualified submission {theirs.get(team__name='mallory').pk} of"
     assert str(moved.events.get(action="disqualified")).startswith(said)
     assert (moved.state, list(moved.organizers.all()), moved.cited_authors()) == ("draft", [nina], ["olga"])
 

@@ -1,5 +1,6 @@
 import posixpath
 import re
+from html import unescape
 
 import pytest
 from django.test import Client
@@ -41,7 +42,7 @@ def test_results_are_public_only_while_an_organizer_wants_it(
     change(challenge, state="invitation")
 
     def cited():
-        return browser("ada").get(board.get_absolute_url()).context["citation"]["bibtex"]
+        return unescape(re.search("@misc[^<]*", browser("ada").get(board.get_absolute_url()).text)[0])
 
     assert "/accounts/login/" in client.get(RESULTS).url
     assert browser("outsider").get(RESULTS).status_code == 404
