@@ -157,4 +157,5 @@ def submit_fix(
         fix = entry.fixed_by.filter(submission__sha256=incoming.sha256, outcome=Outcome.STANDING).first()
         about = About(fields.method, fields.description, fields.code_url)
         fix = fix or finalists.submit_fix(viewer.person, entry, incoming, about)
+    assert fix.submission is not None
     return described(viewer, fix.submission)
