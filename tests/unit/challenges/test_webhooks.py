@@ -1,6 +1,8 @@
 """Deliveries go only to a receiver that the test starts. The guard is tested without any connection."""
 
 import socket
+import ssl
+import subprocess
 from ipaddress import ip_network
 
 import pytest
@@ -14,7 +16,7 @@ from datajoust_challenges.teams.admission import set_ban
 from datajoust_challenges.webhooks import addresses, events, sending, services
 from datajoust_challenges.webhooks.models import Delivery, Webhook, new_secret
 from datajoust_worker.courier import Courier
-from tests.support import PATIENCE
+from tests.support import PATIENCE, require_program
 from tests.support.deployments import wait_for
 from tests.support.pages import form_on
 from tests.support.site import ago, change, set_scores, worked
@@ -148,6 +150,20 @@ def test_an_answer_that_trickles_is_cut_off(receiver, settings, monkeypatch):
     monkeypatch.setattr(sending, "PATIENCE_SECONDS", 0.2)
     with pytest.raises(TimeoutError):
         sending.post(addresses.target_of(f"{receiver.url}/trickle"), b"{}", {})
+
+
+def test_tls_needs_a_certificate_that_is_trusted(receiver, settings, tmp_path, monkeypatch):
+    settings.WEBHOOK_NETWORKS, pem = [ip_network("127.0.0.1")], tmp_path / "receiver.pem"
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=receiver -addext subjectAltName=IP:127.0.0.1"
+    files = ["-keyout", tmp_path / "key", "-out", pem]
+    subprocess.run([require_program("openssl"), *request.split(), *files], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(pem, tmp_path / "key")
+    receiver.socket = context.wrap_socket(receiver.socket, server_side=True)
+    target = addresses.target_of(receiver.url.replace("http:", "https:"))
+    with pytest.raises(ssl.SSLCertVerificationError):
+        sending.post(target, b"{}", {})
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    assert (sending.post(target, b"{}", {}), len(receiver.calls)) == (204, 1)
 
 
 @pytest.mark.django_db(transaction=True)
