@@ -14,6 +14,8 @@ _BUSY = "The site is very busy, and takes submissions first. Try again in a mome
 # What a person needs in order to send a submission and to see that it was taken, and a worker to score it.
 _NEVER_SHED = {"account_login", "mfa_authenticate", "join", "submit", "submission", "get_challenge", "get_track"}
 _NEVER_SHED |= {"greet_worker", "check_lease", "download_job_file"}
+# A class that signs up at once is such a load by itself, since each password is slow to hash.
+_NEVER_SHED |= {"personal-link", "account_signup"}
 
 
 def _may_be_shed(request: HttpRequest) -> bool:
