@@ -32,7 +32,7 @@ class Deadline:
 
 def deadline_of(team: Team | None, round_: Round) -> Deadline:
     """It costs a query only in a round that has extensions."""
-    if team and round_.ends_at != round_.closes_at:
+    if team and round_.closes_at and round_.ends_at != round_.closes_at:
         for extension in round_.extensions.filter(team=team, until__gt=round_.closes_at):
             return Deadline(round_, extension.until)
     return Deadline(round_, round_.closes_at)

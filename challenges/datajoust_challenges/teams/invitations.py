@@ -140,7 +140,7 @@ def invitees(challenge: Challenge, site: str = "") -> list[Invitee]:
     teams = dict(challenge.memberships.values_list("user__username", "team__name"))
     found = []
     for one in rows.order_by("-is_enrolled", "pk"):
-        state = "joined" if one.username in teams else "signed up" if one.username else "not signed up"
+        state: Any = "joined" if one.username in teams else "signed up" if one.username else "not signed up"
         state = "withdrawn" if one.state == Admission.State.DECLINED else state
         has_link = state not in ("joined", "withdrawn") and not one.used_by_id
         found.append(

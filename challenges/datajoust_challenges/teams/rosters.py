@@ -114,7 +114,8 @@ def _match(challenge: Challenge, roster: Roster) -> dict[int, Admission]:
         given = {("id", id_key(person.get("student_id", ""))), ("address", person.get("email", ""))}
         keys = sorted(key for key in given if key[1])
         found = {known[key] for key in keys if key in known}
-        names: dict[object, str] = {key: key[0] for key in keys} | dict.fromkeys(found, "person")
+        names: dict[object, str] = {key: key[0] for key in keys}
+        names.update((one, "person") for one in found)
         if repeats := [(what, first_lines[key]) for key, what in names.items() if key in first_lines]:
             roster.faults.append(Malformed("repeated", "this is the same {} as on line {}".format(*repeats[0]), line))
         elif len(found) > 1:
@@ -174,7 +175,7 @@ def _notes(roster: Roster, edits: Iterable[Edit], absent: list[Admission]) -> li
 
 def _apply(challenge: Challenge, edits: Iterable[Edit], removed: list[Admission]) -> list[str]:
     """Returns a note on those whom it could not move to their team."""
-    teams = {one.used_by: "" for one in removed if one.used_by and one.roster_team}
+    teams: dict[Person, str] = {one.used_by: "" for one in removed if one.used_by and one.roster_team}
     Admission.objects.filter(pk__in=[one.pk for one in removed]).delete()
     for admission, fields in edits:
         is_readdressed = "email" in fields and not admission.used_by_id and admission.state != Admission.State.DECLINED

@@ -50,8 +50,9 @@ class ExtensionForm(Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if data.get("until") and "round" in data:
+            day, clock = data["until"]
             try:
-                data["until"] = local_moment(*data["until"], data["round"].zone, is_end=True)
+                data["until"] = local_moment(day, clock, data["round"].zone, is_end=True)
             except ValueError as error:
                 self.add_error("until", f"{capfirst(str(error))}.")
         return data
