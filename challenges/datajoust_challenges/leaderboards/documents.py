@@ -8,7 +8,7 @@ import hashlib
 import time
 from dataclasses import dataclass
 from threading import Lock
-from typing import Self
+from typing import Self, cast
 
 from django.core.cache import caches
 from django.core.paginator import Paginator
@@ -24,6 +24,7 @@ from datajoust_challenges.leaderboards.services import BoardView, Leaderboard
 from datajoust_challenges.leaderboards.tables import Table
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.ranking import reviews
+from datajoust_challenges.submissions.ranking.entries import Standing
 
 # On a busy night a board changes more often than this. A page may lag that far, and its news brings the rest.
 LAG_SECONDS = 1.0
@@ -90,7 +91,8 @@ def document_of(rows: Leaderboard, wanted: Wanted, version: Version, *, may_lag:
 
 
 def _drawn(rows: Leaderboard, wanted: Wanted, version: Version) -> Document:
-    board, view, page = rows.board, rows.view, Paginator(rows, PAGE_SIZE).get_page(wanted.page)  # type: ignore[arg-type,var-annotated]
+    board, view = rows.board, rows.view
+    page = Paginator(cast(list[Standing], rows), PAGE_SIZE).get_page(wanted.page)
     nobody = HttpRequest()  # Its links are made from this, and not from anyone's own request.
     nobody.path = board.get_absolute_url()
     nobody.GET.update({name: str(value) for name, value in vars(view).items() if value})
