@@ -14,7 +14,7 @@ from datajoust.resampling.comparison import Comparison
 from datajoust.results import Split
 from datajoust_challenges.api.routes import Id, Line, Name, Router, Text
 from datajoust_challenges.base import blobs
-from datajoust_challenges.base.arrivals import received_now
+from datajoust_challenges.base.arrivals import arrival_of
 from datajoust_challenges.base.edit_forms import refreshed
 from datajoust_challenges.base.rules import Invalid
 from datajoust_challenges.hosting.locks import locked, organizing
@@ -144,7 +144,7 @@ def submit(
     key: Key = "",
 ) -> SubmissionInfo:
     """Send a file, a zip or an image. One that breaks a rule is still recorded, and comes back `rejected`."""
-    received_at, viewer = received_now(), viewer_for(request, challenge)
+    received_at, viewer = arrival_of(request), viewer_for(request, challenge)
     board = query.board(viewer)
     # Before the upload is looked for, since the first request has used it up.
     if fields.upload and (earlier := intake.made_by_request(viewer.person, board, key, fields.upload)):

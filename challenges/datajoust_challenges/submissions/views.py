@@ -17,7 +17,7 @@ from datajoust.results import SPLITS, Split
 from datajoust.results.overlays import overlaid
 from datajoust.scoring.roles import overlap_title
 from datajoust_challenges.base import blobs
-from datajoust_challenges.base.arrivals import received_now
+from datajoust_challenges.base.arrivals import arrival_of
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import page_of, report, wants_fragment
 from datajoust_challenges.hosting.lookups import find_board
@@ -54,7 +54,7 @@ MOST_OFFERED = 200  # submissions to compare with
 @challenge_view(READ + WRITE, needs="account")
 def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else ()
-    received_at = received_now()  # Reading the files, above, waited for the last byte.
+    received_at = arrival_of(request)  # Reading the files, above, waited for the last byte.
     if viewer.obstacle:
         if sent:
             messages.error(request, "Your upload was not taken.")

@@ -17,7 +17,6 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
 
 worker_class = f"{__name__}.Worker"
-worker_connections = 4000  # One that is not yet accepted waits where its time is not measured.
 preload_app = True
 control_socket_disable = True
 # A thread waits this long for the interpreter after each query, even while it holds a lock that every upload needs.

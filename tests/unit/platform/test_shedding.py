@@ -1,5 +1,7 @@
+import socket
 import time
 from threading import Event
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -8,7 +10,7 @@ from django.urls import get_resolver
 
 from datajoust.client import connection
 from datajoust_challenges.api.models import Token
-from datajoust_challenges.base.arrivals import TimingPool, seconds_queued
+from datajoust_challenges.base.arrivals import TimingPool, seconds_queued, seconds_waited
 from datajoust_platform import shedding
 from datajoust_platform.api import api
 from tests.support import id_list
@@ -31,6 +33,21 @@ def test_a_thread_knows_how_long_its_request_waited():
         time.sleep(0.05)
         free.set()
         assert waited.result() >= 0.05
+
+
+@pytest.mark.skipif(not hasattr(socket, "TCP_INFO"), reason="only Linux tells")
+def test_the_wait_before_a_connection_is_accepted_counts_from_its_last_byte():
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:
+        time.sleep(0.1)
+        before = time.monotonic()
+        client.sendall(b"A request")
+        time.sleep(0.1)
+        with server.accept()[0] as taken:
+            assert (
+                0.08
+                < seconds_waited(SimpleNamespace(META={"gunicorn.socket": taken}))
+                < time.monotonic() - before + 0.02
+            )
 
 
 def test_every_route_that_is_never_shed_exists():
