@@ -5,11 +5,11 @@ import random
 from django.http import HttpRequest, HttpResponse
 from django.urls import is_valid_path
 
-from datajoust_challenges.base.arrivals import seconds_waited
+from datajoust_challenges.base.arrivals import seconds_queued
 from datajoust_challenges.base.web import View, middleware
 from datajoust_platform.outages import unavailable
 
-LONGEST_WAIT = 1.0  # seconds since a request came, after which a page is not made
+LONGEST_WAIT = 1.0  # seconds for a free thread, after which a page is not made
 _BUSY = "The site is very busy, and takes submissions first. Try again in a moment."
 # What a person needs in order to send a submission and to see that it was taken, and a worker to score it.
 _NEVER_SHED = {"account_login", "mfa_authenticate", "join", "submit", "submission", "get_challenge", "get_track"}
@@ -27,7 +27,7 @@ def _may_be_shed(request: HttpRequest) -> bool:
 
 @middleware
 def shed_pages(request: HttpRequest, view: View) -> HttpResponse:
-    if seconds_waited(request) <= LONGEST_WAIT or not _may_be_shed(request):
+    if seconds_queued.get() <= LONGEST_WAIT or not _may_be_shed(request):
         return view(request)
     response = unavailable(request, 503, _BUSY, code="busy")
     # Browsers heed only the second. It differs, or all who were turned away would come back together.

@@ -17,6 +17,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
 
 worker_class = f"{__name__}.Worker"
+worker_connections = 4000  # A page that is not yet accepted cannot be turned away.
 preload_app = True
 control_socket_disable = True
 # A thread waits this long for the interpreter after each query, even while it holds a lock that every upload needs.
