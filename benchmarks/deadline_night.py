@@ -60,6 +60,7 @@ class _Watchers:
 
     def __init__(self, site: Site) -> None:
         self._site, self.shown = site, list[list[tuple[float, float]]]()
+        self.opened = asyncio.Semaphore(0)
 
     async def watch(self, number: int, page: str) -> None:
         self.shown.append(shown := [])
@@ -68,6 +69,8 @@ class _Watchers:
     async def _listen(self, number: int, page: str, shown: list[tuple[float, float]]) -> None:
         while True:
             async with _sent(self._site, _as_bytes(self._site.visit(number, news_address(page)))) as reader:
+                if (await reader.readline()).startswith(b"HTTP/1.1 200"):
+                    self.opened.release()
                 async for line in reader:
                     if found := re.match(rb'data: {"version": "\w+-([\d.]+)', line):
                         shown.append((float(found[1]), time.time()))
@@ -79,6 +82,7 @@ class _Watchers:
         [(address, mark)] = re.findall(r'id="leaderboard" hx-get="([^"]+)" hx-vals=.{"shown": "([^"]+)"', page)
         path = html.unescape(address).rstrip("?")
         request = _as_bytes(self._site.visit(number, f"{path}?shown=MARK", **{"HX-Request": "true"}))
+        self.opened.release()  # Waiting for an answer would never end, once the cores are full.
         while True:
             next_time = time.monotonic() + 1
             answer = await _ask(self._site, request.replace(b"MARK", mark.encode()))
@@ -101,7 +105,9 @@ async def _watched(site: Site, count: int, entries: list[Submission]) -> list[st
     pages, watchers, tasks = [site.read_board(number) for number in range(len(site.teams))], _Watchers(site), []
     for number in range(count):
         tasks.append(asyncio.create_task(watchers.watch(number, pages[number % len(pages)])))
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(0.005)
+        if number >= 4:  # A few open at a time, so that all are open before the measuring begins.
+            await asyncio.wait_for(watchers.opened.acquire(), PATIENCE)
     await asyncio.sleep(3)
     before, start = site.processor_seconds(), time.time()
     for number, entry in enumerate(entries):
