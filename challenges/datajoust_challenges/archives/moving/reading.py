@@ -153,7 +153,7 @@ class ExportReader:
         for path in self.files:
             try:
                 with self.open(path) as file:
-                    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
             except DAMAGE:
                 raise Unusable(f"{path} is damaged") from None
             if path.startswith(hashed_path("")) and path != hashed_path(sha256):

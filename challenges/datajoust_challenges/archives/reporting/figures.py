@@ -88,8 +88,8 @@ def _plot(plot: Plot) -> Figure:
     for at, (axis, own) in enumerate(((plot.x, axes.xaxis), (plot.y, axes.yaxis))):
         own.set_label_text(printable(axis.title))
         if axis.scale == "time":
-            own.set_major_locator(locator := AutoDateLocator(UTC, minticks=2))
-            own.set_major_formatter(ConciseDateFormatter(locator, UTC))
+            own.set_major_locator(locator := AutoDateLocator(UTC, minticks=2))  # type: ignore[no-untyped-call]
+            own.set_major_formatter(ConciseDateFormatter(locator, UTC))  # type: ignore[no-untyped-call]
         elif is_logarithmic(axis, [point[at] for series in drawn for point in series.points]):
             (axes.set_yscale if at else axes.set_xscale)("log")
             own.set_major_formatter("{x:g}")  # Its own would be mathematics, which is turned off.

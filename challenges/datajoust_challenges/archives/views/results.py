@@ -48,8 +48,9 @@ def _link_to(table: ResultTable) -> str:
 @_results_view
 def results(request: HttpRequest, viewer: Viewer, round_name: str = "", track_name: str = "") -> HttpResponse:
     challenge, boards = viewer.challenge, final_boards(viewer.challenge)
-    context = challenge_context(request, viewer, "results") if viewer.may_see_challenge else {"challenge": challenge}
-    context["frame"] = "hosting/challenge.html" if viewer.may_see_challenge else "archives/frame.html"
+    context: dict[str, Any] = {"challenge": challenge, "frame": "archives/frame.html"}
+    if viewer.may_see_challenge:  # Only then do its tabs lead anywhere.
+        context = challenge_context(request, viewer, "results") | {"frame": "hosting/challenge.html"}
     if not boards and not round_name:
         return render(request, "archives/results.html", context)
     wanted = round_name or boards[-1].round.name
