@@ -32,12 +32,21 @@ def trained(track: Track[Any], task: Any, rows: Rows, labels: Labels, seeds: Seq
 class TrainedModel:
     """For a track with a `metric`. Rows that all have one label give a model that always answers it."""
 
-    def __init__(self, track: Track[Any], task: Any, rows: Rows, labels: Labels, *, score_only: bool = False) -> None:
+    def __init__(
+        self,
+        track: Track[Any],
+        task: Any,
+        rows: Rows,
+        labels: Labels,
+        *,
+        score_only: bool = False,
+        with_spare_seeds: bool = True,
+    ) -> None:
         spec, self._track, self._task, self.labels = track.spec, track, task, labels
         self.objective: Objective = spec.objective_of(task)
         self.metrics = self.objective.reported(spec.metric)[: 1 if score_only else None]
         self._predict: Predict = lambda test, _: self.objective.always(labels[0], len(test))
-        self._spare, self._spare_count = None, len(spare := track.spare_seeds)
+        self._spare, self._spare_count = None, len(spare := track.spare_seeds if with_spare_seeds else [])
         if not self.objective.has_labels or (labels != labels[0]).any():
             self._predict = trained(track, task, rows, labels, spec.seeds)
             # Spare seeds are fitted apart, so that they change no score.

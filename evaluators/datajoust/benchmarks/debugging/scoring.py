@@ -24,6 +24,7 @@ from datajoust.scoring.track import Track
 from datajoust.scoring.training import TrainedModel
 
 _STEPS_AT_ONCE = 32  # Their answers are held until they have been resampled together.
+_STEPS_WITH_SPARE_SEEDS = 11  # How far seeds differ changes slowly along a curve, so other steps borrow from these.
 
 
 def measures(spec: DebuggingSpec) -> list[Measure]:
@@ -59,30 +60,52 @@ def repair_curves(
     is_wrong = differ(given[order], truth[order])
     repairs = order[is_wrong]
 
+    steps = range(len(repairs) + 1)
+    is_sampled = bool(track.spare_seeds) and len(steps) > _STEPS_WITH_SPARE_SEEDS
+    sampled = (
+        np.linspace(0, len(repairs), _STEPS_WITH_SPARE_SEEDS).round().astype(int) if is_sampled else np.array(steps)
+    )
+
     def after(count: int) -> list[Answers]:
         labels = given.copy()
         labels[repairs[:count]] = truth[repairs[:count]]
-        return TrainedModel(track, task, training, labels, score_only=True).runs_by_seed(test, testing)
+        trained = TrainedModel(track, task, training, labels, score_only=True, with_spare_seeds=count in sampled)
+        return trained.runs_by_seed(test, testing)
 
-    curves, steps = [list[Floats]() for _ in parts], range(len(repairs) + 1)
+    curves, by_seed = [list[Floats]() for _ in parts], [list[list[float]]() for _ in parts]
     for block in blocks(len(steps), _STEPS_AT_ONCE):
         found = side_by_side(after, steps[block], worthwhile=model.gains_from_threads(train.vectors.size))
-        for curve, (rows, draws) in zip(curves, parts, strict=True):
-            curve.append(_qualities(spec, task, [[run.take(rows) for run in runs] for runs in found], draws, order))
-    return list(map(np.vstack, curves)), np.append(0, np.flatnonzero(is_wrong) + 1)
+        for curve, of_seeds, (rows, draws) in zip(curves, by_seed, parts, strict=True):
+            by_step = [[run.take(rows) for run in runs] for runs in found]
+            curve.append(_qualities(spec, task, by_step, draws))
+            of_seeds += [list(map(spec.quality.compute, runs)) for runs in by_step if draws]
+    joined = list(map(np.vstack, curves))
+    for whole, of_seeds, (_, draws) in zip(joined, by_seed, parts, strict=True):
+        if draws:
+            filled = _filled_in(of_seeds, sampled, len(spec.seeds)) if is_sampled else np.array(of_seeds)
+            whole[:, 1:] += filled @ curve_weights(filled.shape[1], len(spec.seeds), draws.noise(order))
+    return joined, np.append(0, np.flatnonzero(is_wrong) + 1)
 
 
-def _qualities(
-    spec: DebuggingSpec, task: DebuggingTask, by_step: list[list[Answers]], draws: Draws | None, order: Ints
-) -> Floats:
+def _filled_in(by_step: list[list[float]], sampled: Ints, seeds: int) -> Floats:
+    """Steps x seeds, where only the sampled steps have spare seeds.
+
+    Between those, the spare seeds' mean moves evenly, and they differ from it as at the nearest one. The track's own
+    seeds keep their values, so that a step at which they are lucky still counts as uncertain.
+    """
+    steps, spare = np.arange(len(by_step)), np.array([by_step[step][seeds:] for step in sampled])
+    means, nearest = spare.mean(axis=1), np.searchsorted((sampled[:-1] + sampled[1:]) / 2, steps)
+    borrowed = np.interp(steps, sampled, means)[:, None] + (spare - means[:, None])[nearest]
+    return np.column_stack([[values[:seeds] for values in by_step], borrowed])
+
+
+def _qualities(spec: DebuggingSpec, task: DebuggingTask, by_step: list[list[Answers]], draws: Draws | None) -> Floats:
     seeds = len(spec.seeds)
     own = np.array([[spec.mean_quality(runs[:seeds])] for runs in by_step])
     if not draws:
         return own
     values = spec.objective_of(task).resampled(spec.quality, [run for runs in by_step for run in runs[:seeds]], draws)
-    by_seed = [list(map(spec.quality.compute, runs)) for runs in by_step]
-    noise = by_seed @ curve_weights(len(by_seed[0]), seeds, draws.noise(order))
-    return np.column_stack([own, values.reshape(len(by_step), seeds, -1).mean(axis=1) + noise])
+    return np.column_stack([own, values.reshape(len(by_step), seeds, -1).mean(axis=1)])
 
 
 def _is_reached(spec: DebuggingSpec, curves: Floats, inspected: Ints) -> NDArray[np.bool]:

@@ -15,6 +15,7 @@ from datajoust.benchmarks.debugging.reading import read_order
 from datajoust.benchmarks.debugging.visible import VisibleTask
 from datajoust.data.rows import write_rows
 from datajoust.data.submission import Submission
+from datajoust.models.softmax_sgd import SoftmaxSgd
 from datajoust.objectives.classification import Classification
 from datajoust.prepare.noise import Noise
 from tests.support import editing, plain, write_debugging, written
@@ -152,3 +153,14 @@ def test_knn_shapley_equals_the_definition():
         return sum((worth((*rows, row)) - worth(rows)) / comb(count - 1, len(rows)) for rows in subsets) / count
 
     assert shapley_values(task, 2) == pytest.approx([value(row) for row in range(count)])
+
+
+def test_spare_seeds_are_fitted_at_eleven_steps_of_a_long_curve(tmp_path, monkeypatch):
+    track = datajoust.load(
+        written(write_debugging, tmp_path / "c", model="softmax_sgd", rows=50, noise={"rate": 0.4})
+    ).track()
+    entry, fit, seed_counts = track.baseline("random"), SoftmaxSgd.fit, []
+    monkeypatch.setattr(SoftmaxSgd, "fit", lambda *given: seed_counts.append(len(given[-1])) or fit(*given))
+    result = track.resampling().evaluate(entry)
+    assert seed_counts.count(4) == 11 * len(result.tasks) < seed_counts.count(1)
+    assert result.score == track.evaluate(entry).score
