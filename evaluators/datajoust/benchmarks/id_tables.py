@@ -1,9 +1,11 @@
 """A submitted table that names rows by id, perhaps with one more cell for each: a label, or a number."""
 
+import gc
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from datajoust.core.errors import Refused, counted, listed, printable, quoted
@@ -20,7 +22,7 @@ from datajoust.scoring.track import Track
 _NUMBER_LIKE = re.compile(r"[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Pick:
     line: int
     id: str
@@ -103,10 +105,11 @@ class IdTable:
     def read(self, text: str, limit: int) -> PickList:
         """Reading stops just past `limit` rows."""
         table = TextTable(text, self.id_names, cells_are="words" if self.needs_labels else "phrases")
-        lines = list(islice(table.body(), limit + 1))
+        body = islice(table.body(), limit + 1)
+        first = list(islice(body, 1))
+        lines: Iterator[Line] = chain(first, body)
         found = PickList(above_header=table.above_header(), has_header=bool(table.header), separator=table.separator)
-        found.within_quotes, found.cut_short = list(islice(_within_quotes(lines), limit)), len(lines) > limit
-        flags: list[int] = []
+        flags, is_unnamed = list[int](), False
         if table.header:
             width, id_column = len(table.header.cells), table.column(self.id_names) or 0
             label_column = table.column(self.label_names)
@@ -116,13 +119,16 @@ class IdTable:
                 message = f'there is no "{self.label_names[0]}" column among {listed(table.header.cells)}'
                 raise Malformed("header", message, table.header.number)
         else:
-            if lines and lines[0].cells in (["", "0"], ["", "0", "1"]):  # pandas, given no names
-                lines = [Line(line.number, line.cells[1:]) for line in lines[1:]]
-            width = len(lines[0].cells) if lines else 2
+            if is_unnamed := bool(first) and first[0].cells in (["", "0"], ["", "0", "1"]):  # pandas, given no names
+                rest = (Line(line.number, line.cells[1:]) for line in body)
+                lines = chain(first := list(islice(rest, 1)), rest)
+            width = len(first[0].cells) if first else 2
             if width > 2 or (width == 1 and self.needs_labels):
-                raise Malformed("header", self.header_advice, lines[0].number)
+                raise Malformed("header", self.header_advice, first[0].number)
             id_column, label_column = 0, 1 if width == 2 else None
         for line in lines:
+            if "\n" in "".join(line.cells):
+                found.within_quotes += islice(_within_quotes(line), limit - len(found.within_quotes))
             if len(line.cells) > width:
                 message = f"this line has {len(line.cells)} cells, and the table has {counted(width, 'column')}"
                 found.faults.append(Malformed("columns", message, line.number))
@@ -130,6 +136,7 @@ class IdTable:
                 label = None if label_column is None else line.cell(label_column)
                 label = joined_flags(self.flag_names, list(map(line.cell, flags)), line.number) if flags else label
                 found.picks.append(Pick(line.number, line.cell(id_column), label))
+        found.cut_short = is_unnamed + len(found.picks) + len(found.faults) > limit
         return found
 
     def _flag_columns(self, table: TextTable) -> list[int]:
@@ -137,11 +144,21 @@ class IdTable:
         return found if len(set(found)) == len(self.flag_names) else []
 
 
-def _within_quotes(lines: list[Line]) -> Iterator[Line]:
-    for line in lines:
-        for cell in line.cells:
-            if "\n" in cell:
-                yield from (loose_line(line.number, part[:1000]) for part in cell.split("\n")[1:])
+def _within_quotes(line: Line) -> Iterator[Line]:
+    for cell in line.cells:
+        yield from (loose_line(line.number, part[:1000]) for part in cell.split("\n")[1:])
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Picks form no cycles, but many of them would have the garbage collector walk all that the process holds."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def read_tables(
@@ -158,7 +175,8 @@ def read_tables(
         return answer
 
     notes: list[str] = []
-    reading = read_tasks(track.spec, submission, splits, ".csv", read_task)
+    with _without_collecting():
+        reading = read_tasks(track.spec, submission, splits, ".csv", read_task)
     return Reading(reading.answers, [*reading.notes, *notes])
 
 

@@ -25,6 +25,7 @@ from datajoust.cli import (
     submissions,
 )
 from datajoust.core.errors import Refused
+from datajoust.core.start_up import start_lean
 
 COMMANDS: dict[str, Callable[..., None]] = {
     command.__name__.removesuffix("_").replace("_", "-"): command
@@ -43,6 +44,7 @@ GROUPS = {
     "participate": participate.participate,
     "discuss": discuss.discuss,
 }
+WITHOUT_PANDAS = ("evaluate", "compare", "demo", "serve")  # Others may run a user's code, or read what pandas wrote.
 APP_OPTIONS: dict[str, Any] = {
     "add_completion": False,
     "rich_markup_mode": None,
@@ -98,10 +100,10 @@ def refusing_plainly() -> Iterator[None]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # The process is ours.
+        arguments = sys.argv[1:]
+        start_lean(hide_pandas=bool(arguments) and arguments[0] in WITHOUT_PANDAS)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack the letters of a class's name.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Without this, importing httpx also loads its own command line, with Click, Rich and Pygments.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     with refusing_plainly():
         build_app(arguments)(arguments, prog_name="datajoust")

@@ -6,10 +6,12 @@ from typing import Any
 
 import typer
 
-from datajoust.cli import APP_OPTIONS, COMMANDS, refusing_plainly
+from datajoust.cli import APP_OPTIONS, COMMANDS, WITHOUT_PANDAS, refusing_plainly
+from datajoust.core.start_up import start_lean
 
 
 def run(name: str, kit: Path) -> None:
+    start_lean(hide_pandas=name in WITHOUT_PANDAS)
     original = COMMANDS[name]
 
     def command(**options: Any) -> None:

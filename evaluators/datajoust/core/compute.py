@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import re
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from datajoust.core import lbfgs
+from datajoust.core.registry import has_plug_ins
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -24,24 +28,28 @@ _this_thread = threading.local()
 
 
 @cache
-def _thread_pools() -> Any:
+def _thread_pools(with_scikit_learn: bool) -> Any:
     # Only libraries that are already loaded can be limited, and finding them is slow, so do it once.
-    import sklearn.linear_model  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
+    if with_scikit_learn:
+        import sklearn.linear_model  # noqa: F401
+    lbfgs.load_routine()
     return ThreadpoolController()
 
 
 @contextmanager
-def scoring_conditions() -> Iterator[None]:
+def scoring_conditions(*, with_scikit_learn: bool = True) -> Iterator[None]:
     """One BLAS thread: quicker on small fits, and sums no longer depend on the number of cores."""
-    from sklearn.exceptions import ConvergenceWarning
+    with_scikit_learn = with_scikit_learn or "sklearn" in sys.modules or has_plug_ins()
+    with _thread_pools(with_scikit_learn).limit(limits=1), warnings.catch_warnings():
+        if with_scikit_learn:
+            from sklearn.exceptions import ConvergenceWarning
 
-    with _thread_pools().limit(limits=1), warnings.catch_warnings():
-        # The iteration limit is part of the fixed model; a participant can do nothing about it.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", ".*`prob(ability|A_|B_)", FutureWarning)
-        warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
+            # The iteration limit is part of the fixed model; a participant can do nothing about it.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", ".*`prob(ability|A_|B_)", FutureWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
         yield
 
 
@@ -62,7 +70,7 @@ def side_by_side(work: Callable[[T], R], items: Iterable[T], *, worthwhile: bool
 
 def _become_helper() -> None:
     _this_thread.is_helper = True
-    _thread_pools().limit(limits=1, user_api="openmp")  # OpenMP's limit is each thread's own.
+    _thread_pools("sklearn" in sys.modules).limit(limits=1, user_api="openmp")  # OpenMP's limit is each thread's own.
 
 
 def named_seed(*names: str) -> int:

@@ -1,7 +1,7 @@
 """Names that a challenge may use, and the installed code behind them."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import EntryPoint, PackageNotFoundError, entry_points, version
 from typing import Generic, TypeVar, cast
 
@@ -27,36 +27,45 @@ def one_named(items: Mapping[str, T], name: str, refusal: str) -> T:
     raise Refused(f"{refusal} {quoted(name)}; {suggestion(name, list(items))}")
 
 
+@cache
+def has_plug_ins() -> bool:
+    return any(group.startswith("datajoust.") and group != "datajoust.commands" for group in entry_points().groups)
+
+
 class Registry(Generic[T]):
     """Built-in entries plus the plug-ins of one entry-point group, each imported on first use."""
 
     def __init__(self, kind: str, group: str, built_in: dict[str, str]) -> None:
         self.kind = kind
         self._group, self._loaded = group, dict[str, T]()
-        self._built_in = [EntryPoint(name, target, group) for name, target in built_in.items()]
+        self._built_in = {fold_name(name): EntryPoint(name, target, group) for name, target in built_in.items()}
 
     @cached_property
     def _entries(self) -> dict[str, EntryPoint]:
         # Built-in entries win: a plug-in must not change what an existing track means.
-        return {fold_name(entry.name): entry for entry in [*entry_points(group=self._group), *self._built_in]}
+        return {fold_name(entry.name): entry for entry in entry_points(group=self._group)} | self._built_in
+
+    def _entry(self, name: str) -> EntryPoint:
+        # Looking for plug-ins reads a file of every installed package, so it is the last resort.
+        if not (entry := self._built_in.get(fold_name(name)) or self._entries.get(fold_name(name))):
+            raise UnknownName(f"there is no {self.kind} {quoted(name)}; {suggestion(name, self.names())}")
+        return entry
 
     def names(self) -> list[str]:
         return sorted(entry.name for entry in self._entries.values())
 
     def canonical(self, name: str) -> str:
-        if fold_name(name) not in self._entries:
-            raise UnknownName(f"there is no {self.kind} {quoted(name)}; {suggestion(name, self.names())}")
-        return self._entries[fold_name(name)].name
+        return self._entry(name).name
 
     def provider(self, name: str) -> list[str]:
         """The distribution that a plug-in comes from. Nothing, for a built-in name."""
-        distribution = self._entries[fold_name(self.canonical(name))].dist
+        distribution = self._entry(name).dist
         return [distribution.name] if distribution else []
 
     def get(self, name: str) -> T:
         if name in self._loaded:
             return self._loaded[name]
-        entry = self._entries[fold_name(self.canonical(name))]
+        entry = self._entry(name)
         try:
             return self._loaded.setdefault(name, cast(T, entry.load()))
         except ImportError as error:

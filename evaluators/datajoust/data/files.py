@@ -1,6 +1,7 @@
 """Where a track's files come from: a folder, a worker's cache, or the visible part of either."""
 
 import hashlib
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,7 +11,8 @@ from platformdirs import user_cache_path
 
 from datajoust.core.errors import InvalidChallenge, Problem
 
-_REMEMBERED_FROM_BYTES = 16 * 2**20
+_REMEMBERED_FROM_BYTES = 2**20
+_SETTLED_SECONDS = 2  # A file system's clock may be this coarse, so a newer file could change and keep its times.
 
 
 class Files(ABC):
@@ -47,7 +49,7 @@ class FolderFiles(Files):
         """A large file's hash is remembered until the file changes, so that scoring need not read it."""
         path = self.path(name).resolve()
         status = path.stat()
-        if status.st_size < _REMEMBERED_FROM_BYTES:
+        if status.st_size < _REMEMBERED_FROM_BYTES or time.time() - status.st_ctime < _SETTLED_SECONDS:
             return file_sha256(path)
         note = user_cache_path("datajoust") / "sha256" / hashlib.sha256(bytes(path)).hexdigest()
         stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} "

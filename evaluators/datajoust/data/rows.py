@@ -20,6 +20,7 @@ from datajoust.data.raw import Documents, Raw, as_raw, open_array
 from datajoust.data.tables.columns import require_heading
 from datajoust.data.tables.delimited import TextTable, fold_heading, write_table
 from datajoust.data.tables.parquet import ParquetTable, is_parquet
+from datajoust.data.tables.plain import plain_columns
 from datajoust.data.text import Malformed, decode, faults_in
 
 ID_COLUMNS = ("id", "ImageID", "clip_id", "ids", "uid")
@@ -207,8 +208,10 @@ def _read_parquet(path: Path, whole: bool) -> dict[str, pa.ChunkedArray]:
 
 
 def _read_text(path: Path, whole: bool) -> dict[str, pa.Array]:
-    table = TextTable(decode(path.read_bytes()), ID_COLUMNS)
+    table = TextTable(text := decode(path.read_bytes()), ID_COLUMNS)
     positions = _chosen(table.header.cells if table.header else [], table.column, whole)
+    if plain := plain_columns(text, table, positions):
+        return plain
     columns: dict[str, list[str]] = {name: [] for name in positions}
     for line in table.body():
         for name, position in positions.items():

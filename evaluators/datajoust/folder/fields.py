@@ -19,7 +19,7 @@ from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES
 
 
 class Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class FileName(str):

@@ -95,7 +95,7 @@ class Predictor(Protocol):
 class FixedModel(BaseModel):
     """A subclass's fields are the parameters that a track may set."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     title: ClassVar[str]
     inputs: ClassVar[tuple[Literal["vectors"] | Medium, ...]] = ("vectors",)  # It learns from any one of these.
@@ -141,6 +141,11 @@ class FixedModel(BaseModel):
     @property
     def uses_seed(self) -> bool:
         """Where this is false, one fit serves all seeds, and an interval needs no further ones."""
+        return True
+
+    @property
+    def uses_scikit_learn(self) -> bool:
+        """Where this is false, a score does not wait for that import."""
         return True
 
     def gains_from_threads(self, value_count: int) -> bool:

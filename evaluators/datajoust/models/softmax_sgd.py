@@ -1,6 +1,7 @@
 """A linear classifier trained by plain stochastic gradient descent, from zero weights."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -36,6 +37,7 @@ class _Softmax:
 class SoftmaxSgd(IncrementalModel):
     title = "Softmax regression by SGD"
     starts_at_random = False
+    uses_scikit_learn: ClassVar[bool] = False
 
     rate: float = Field(default=0.5, gt=0, le=1000)  # The learning rate.
     decay: float = Field(default=0, ge=0, le=1)  # The weight decay.

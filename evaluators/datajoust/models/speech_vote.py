@@ -2,6 +2,7 @@
 
 It predicts as `VotingClassifier([SVC(probability=True), LogisticRegression()], voting="soft")` does. The seed moves
 only the SVC's calibration, so the kernel, the SVC's margins and the regression are computed once for all seeds.
+Where only labels are wanted, it votes in single precision, and again in double precision wherever that vote is close.
 """
 
 import threading
@@ -16,8 +17,12 @@ from datajoust.models import FixedModel, Prediction, Predictor
 
 # libsvm shuffles its calibration folds with one generator for the whole process.
 _LIBSVM = threading.Lock()
-_CACHED_VALUES = 300_000
+_CACHED_BYTES = 2_400_000
 _MAX_KERNEL_VALUES = 2**24
+# Of two votes that each add up to 1. Single precision moves them by far less, unless it ends `_couple` a round
+# sooner or later, which moves them by about 0.001.
+_CLOSE_VOTE = 0.01
+_MOST_MAGNIFICATION = 2000  # of a rounding error, on its way to a pair's log-odds
 
 
 class SpeechVote(FixedModel):
@@ -31,15 +36,34 @@ class SpeechVote(FixedModel):
         classes, numbers = np.unique(labels, return_inverse=True)
         regression = LogisticRegression().fit(training, numbers)
         machine = _CalibratedSvc(training.astype(np.float64), numbers, seeds)
-        step = max(1, _CACHED_VALUES // (len(seeds) * len(classes) ** 2))
+
+        def votes_on(test: Floats, of_regression: Floats) -> Floats:
+            """Classes x seeds x rows, in the precision of the test rows."""
+            votes = np.repeat(of_regression.T[:, None].astype(test.dtype), len(seeds), axis=1)
+            kernel, step = (
+                machine.kernel(test),
+                max(1, _CACHED_BYTES // (test.itemsize * len(seeds) * len(classes) ** 2)),
+            )
+            for rows in blocks(len(test), step):
+                votes[:, :, rows] += machine.probabilities(kernel[rows])
+            return votes
 
         def predict(vectors: Floats, *, with_scores: bool = False) -> Prediction:
             test = np.asarray(vectors, dtype=self.dtype)
-            votes = np.repeat(regression.predict_proba(test).T[:, None], len(seeds), axis=1).astype(np.float64)
-            kernel = machine.kernel(test.astype(np.float64))
-            for rows in blocks(len(test), step):
-                votes[:, :, rows] += machine.probabilities(kernel[rows])
-            return Prediction(classes[votes.argmax(axis=0)], votes.transpose(1, 2, 0) / 2 if with_scores else None)
+            of_regression = regression.predict_proba(test)
+            if with_scores or machine.magnification > _MOST_MAGNIFICATION:
+                votes = votes_on(test.astype(np.float64), of_regression)
+                return Prediction(classes[votes.argmax(axis=0)], votes.transpose(1, 2, 0) / 2 if with_scores else None)
+            with np.errstate(all="ignore"):
+                votes = votes_on(test, of_regression)
+            leaders = votes > votes.max(axis=0) - _CLOSE_VOTE  # NaN leaves none.
+            winners, close = (
+                leaders.argmax(axis=0),
+                np.flatnonzero((leaders.sum(axis=0, dtype=np.int16) != 1).any(axis=0)),
+            )
+            if len(close):
+                winners[:, close] = votes_on(test[close].astype(np.float64), of_regression[close]).argmax(axis=0)
+            return Prediction(classes[winners])
 
         return predict
 
@@ -59,6 +83,10 @@ class _CalibratedSvc:
         self._weights, self._offsets = _one_against_one(fits[0])
         self._slopes = np.array([fit.probA_ for fit in fits]).T[:, :, None]
         self._shifts = np.array([fit.probB_ for fit in fits]).T[:, :, None]
+        self._squares = np.einsum("ij,ij->i", self._vectors, self._vectors)
+        self._single_vectors = self._vectors.astype(np.float32)
+        gains = np.abs(self._weights).sum(axis=1) * np.abs(self._slopes).max(axis=(1, 2))
+        self.magnification = float((1 + self._gamma * self._squares.max()) * gains.max())
 
     def _gram(self) -> Floats:
         from scipy.spatial.distance import pdist, squareform
@@ -67,17 +95,18 @@ class _CalibratedSvc:
         return np.asarray(np.exp(-self._gamma * squareform(pdist(self._vectors, "sqeuclidean"))))
 
     def kernel(self, vectors: Floats) -> Floats:
-        exponent = vectors @ self._vectors.T
+        exponent = vectors @ (self._single_vectors if vectors.dtype == np.float32 else self._vectors).T
         exponent *= 2
         exponent -= np.einsum("ij,ij->i", vectors, vectors)[:, None]
-        exponent -= np.einsum("ij,ij->i", self._vectors, self._vectors)
-        exponent *= self._gamma
+        exponent -= self._squares.astype(vectors.dtype)
+        exponent *= float(self._gamma)
         return np.asarray(np.exp(exponent, out=exponent))
 
     def probabilities(self, kernel: Floats) -> Floats:
         """Classes x seeds x rows."""
-        margins = self._weights @ kernel.T + self._offsets[:, None]
-        wins = margins[:, None, :] * self._slopes + self._shifts
+        margins = (self._weights @ kernel.T + self._offsets[:, None]).astype(kernel.dtype)
+        wins = margins[:, None, :] * self._slopes.astype(kernel.dtype)
+        wins += self._shifts.astype(kernel.dtype)
         with np.errstate(over="ignore"):
             np.exp(wins, out=wins)
         wins += 1
@@ -104,7 +133,7 @@ def _couple(wins: Floats, class_count: int) -> Floats:
     short of the exact minimum, because published scores were made that way.
     """
     quadratic = _quadratic_form(wins, class_count)
-    found = np.empty((class_count, wins.shape[1]))
+    found = np.empty((class_count, wins.shape[1]), wins.dtype)
     cases = np.arange(wins.shape[1])
     guess = np.full_like(found, 1 / class_count)
     for _ in range(max(100, class_count)):
@@ -126,7 +155,7 @@ def _couple(wins: Floats, class_count: int) -> Floats:
 
 
 def _quadratic_form(wins: Floats, class_count: int) -> Floats:
-    quadratic = np.empty((class_count, class_count, wins.shape[1]))
+    quadratic = np.empty((class_count, class_count, wins.shape[1]), wins.dtype)
     quadratic[np.diag_indices(class_count)] = 0
     for win, (first, second) in zip(wins, combinations(range(class_count), 2), strict=True):
         minus_loss = win - 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class TwoLayer(FixedModel):
     title = "Two linear layers, trained by AdamW"
     requirements = ("numba",)
     dtype = np.float32
+    uses_scikit_learn: ClassVar[bool] = False
 
     def gains_from_threads(self, value_count: int) -> bool:
         return True  # The compiled loop needs no interpreter.

@@ -272,7 +272,7 @@ class Track(Generic[SpecT]):
     ) -> dict[Split, Result]:
         """Score answers that the benchmark has read."""
         self._require_model()
-        with scoring_conditions():
+        with scoring_conditions(with_scikit_learn=bool(self.model and self.model.uses_scikit_learn)):
             scored = self.benchmark.score(self, answers, splits) if splits else {}
         overlap = self.benchmark.role(Overlap) if self._resamples else None
         choices = {name: list(overlap.choices(answer)) for name, answer in answers.items()} if overlap else {}

@@ -159,6 +159,7 @@ def test_the_version_follows_settings_but_not_wording_or_place(folder, tmp_path)
 
 def test_a_remembered_hash_is_dropped_when_the_file_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "_REMEMBERED_FROM_BYTES", 0)
+    monkeypatch.setattr(files, "_SETTLED_SECONDS", -1)
     path, folder = tmp_path / "pool.npy", files.FolderFiles(tmp_path)
     path.write_bytes(b"one")
     first = folder.sha256("pool.npy")

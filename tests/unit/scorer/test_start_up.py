@@ -67,8 +67,8 @@ def test_leaderboard_and_submit_load_only_the_participants_client(login, tmp_pat
         assert not loaded & unused
 
 
-def test_evaluate_loads_nothing_of_the_server(tmp_path):
+def test_evaluate_loads_only_what_its_model_needs(tmp_path):
     (tmp_path / "a.csv").write_bytes(id_list(range(9)))
     loaded, errors = imported_by("evaluate", selection_folder(tmp_path / "c"), tmp_path / "a.csv")
     assert not errors
-    assert not loaded & SERVER
+    assert not loaded & {*SERVER, "sklearn", "scipy.optimize", "scipy.special", "pandas", "numba", "PIL", "httpx"}

@@ -20,9 +20,7 @@ def read_rankings(track: Track[SlicingSpec], task: SlicingTask, file_name: str, 
     test = track.rows(task.test)
     # With more lines than this, some rule is broken among the first ones.
     found = IdTable(["ranking", "slice"]).read(text, limit := MOST_RANKINGS * len(test))
-    rows, spellings, rankings = test.find(found.possible_ids()), dict[object, str](), dict[str, list[Pick]]()
-    for pick in found.picks:
-        rankings.setdefault(spellings.setdefault(fold_label(pick.label or ""), pick.label or ""), []).append(pick)
+    rows, rankings = test.find(list(set(found.possible_ids()))), _by_ranking(found.picks)
     faults = [*found.faults, *found.count_faults(limit), *_ranking_faults(rankings)]
     if found.other_columns:  # Scores or places might disagree with the order of the lines.
         advice = f"sort them, and leave out {listed(found.other_columns)}"
@@ -32,6 +30,16 @@ def read_rankings(track: Track[SlicingSpec], task: SlicingTask, file_name: str, 
     if faults:
         raise Rejected(*(fault.in_file(file_name) for fault in sorted(faults, key=lambda fault: fault.line or 0)))
     return {name: np.array([rows[pick.id] for pick in picks]) for name, picks in rankings.items()}, found
+
+
+def _by_ranking(picks: list[Pick]) -> dict[str, list[Pick]]:
+    """Each under the first spelling of its name."""
+    spellings, names, rankings = dict[object, str](), dict[str, str](), dict[str, list[Pick]]()
+    for pick in picks:
+        if (label := pick.label or "") not in names:
+            names[label] = spellings.setdefault(fold_label(label), label)
+        rankings.setdefault(names[label], []).append(pick)
+    return rankings
 
 
 def first_rows(rankings: Rankings) -> Ints:

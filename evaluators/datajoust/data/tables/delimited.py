@@ -25,7 +25,7 @@ _UNGUARDED = re.compile(rf"{_CELL_START}{_FORMULA}|^(?=[\t\r\n])")
 _GUARDED = re.compile(rf"{_CELL_START}'{_FORMULA}")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # One that is frozen takes three times as long to make.
 class Line:
     number: int
     cells: list[str]
@@ -168,7 +168,11 @@ class TextTable:
         header = [cell.casefold() for cell in self.header.cells] if self.header else []
         for line in split_lines("\n" * skipped + below, self.separator, strict=self._is_prose):
             # Files that were joined end to end repeat their header.
-            if [line.cells[0].casefold()] != header[:1] or [cell.casefold() for cell in line.cells] != header:
+            if (
+                not header
+                or line.cells[0].casefold() != header[0]
+                or [cell.casefold() for cell in line.cells] != header
+            ):
                 yield line
 
 

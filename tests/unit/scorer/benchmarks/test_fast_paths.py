@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
+from datajoust.core import lbfgs
 from datajoust.core.compute import scoring_conditions
-from datajoust.models import MODELS, speech_vote
+from datajoust.models import MODELS, logistic, speech_vote
 from tests.support import blobs, plain
 
 
@@ -37,6 +38,41 @@ def test_logistic_regression(problem, parameters):
     expected = LogisticRegression(**parameters).fit(train.astype(float), labels)
     assert found.labels[0].tolist() == expected.predict(test.astype(float)).tolist()
     assert found.scores[0] == pytest.approx(expected.predict_proba(test.astype(float)), abs=1e-9)
+
+
+def slow_to_fit(classes):
+    """Its columns differ so in scale that the search is cut off, and any other rounding would show."""
+    rng = np.random.default_rng(0)
+    train, labels = blobs(rng, 300, classes, 40)
+    return np.float32(train * np.logspace(0, 3, 40)), np.where(rng.random(300) < 0.3, 0, labels)
+
+
+def logistic_scores(train, labels):
+    return MODELS.get("logistic_regression")().fit(train, labels, [0])(train, with_scores=True).scores[0]
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_scipys_routine_takes_the_steps_of_its_minimize(classes, monkeypatch):
+    assert lbfgs.load_routine(), "compare this release's `_minimize_lbfgsb` with `minimum`, and add it to those known"
+    direct = logistic_scores(*slow_to_fit(classes))
+    monkeypatch.setattr(lbfgs, "load_routine", lambda: None)
+    assert direct.tolist() == logistic_scores(*slow_to_fit(classes)).tolist()
+
+
+def test_the_compiled_loss_serves_only_a_search_too_short_for_its_rounding_to_matter(monkeypatch):
+    quick, slow = blobs(np.random.default_rng(0), 300, 2, 40), slow_to_fit(2)
+    expected = [logistic_scores(*one) for one in (quick, slow)]
+    monkeypatch.setattr(logistic, "_COMPILED_FROM_VALUES", 0)
+    assert logistic_scores(*slow).tolist() == expected[1].tolist()
+    monkeypatch.delattr(logistic, "_loss")
+    assert logistic_scores(*quick) == pytest.approx(expected[0], abs=1e-10)
+
+
+@given(problems(), st.sampled_from([0, 30, 1e4]))
+def test_speech_vote_in_single_precision_gives_the_labels_of_double(problem, offset):
+    train, labels, test = problem
+    predict = MODELS.get("dataperf_speech_vote")().fit(train + offset, labels, [5, 69])
+    assert predict(test + offset).labels.tolist() == predict(test + offset, with_scores=True).labels.tolist()
 
 
 @given(problems(), st.booleans())
