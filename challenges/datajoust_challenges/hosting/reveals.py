@@ -88,7 +88,7 @@ class _Place(NamedTuple):
 
 class _Risk(NamedTuple):
     wording: str
-    places: list[_Place]
+    places: tuple[_Place, ...]
 
 
 def _public() -> QuerySet[Challenge]:
@@ -108,8 +108,8 @@ def _worded(risks: Iterable[_Risk], challenge: Challenge, known: QuerySet[Challe
             return "a round of another challenge"
         return f"{place.round_title} of the {'draft' if other.state == other.State.DRAFT else 'challenge'} {other.name}"
 
-    distinct = {(risk.wording, *risk.places) for risk in risks}  # Many files share one.
-    return sorted({capfirst(wording.format(*map(named, places))) for wording, *places in distinct})
+    distinct = set(risks)  # Many files share one.
+    return sorted({capfirst(risk.wording.format(*map(named, risk.places))) for risk in distinct})
 
 
 def _risks(challenge: Challenge) -> dict[tuple[object, ...], _Risk]:
@@ -125,7 +125,7 @@ def _risks(challenge: Challenge) -> dict[tuple[object, ...], _Risk]:
 
     def note(wording: str, sha256: str, round_id: int | None, place: _Place, keeper: Round) -> None:
         if challenge.pk in (place.challenge_id, keeper.challenge_id):
-            places = [place, _Place(keeper.title, keeper.challenge_id)]
+            places = (place, _Place(keeper.title, keeper.challenge_id))
             risks.setdefault((wording, sha256, round_id, keeper.pk), _Risk(wording, places))
 
     for spent in SpentFile.objects.order_by("pk"):
@@ -138,7 +138,7 @@ def _risks(challenge: Challenge) -> dict[tuple[object, ...], _Risk]:
         # Even if a review holds it up.
         is_due = round_.reveal_due_at is not None and round_.reveal_due_at <= timezone.now()
         if is_due and round_.challenge_id == challenge.pk and version.private and board.has_entries():
-            risks["shown", board.pk, version.pk] = _Risk(_SHOWS, [place])
+            risks["shown", board.pk, version.pk] = _Risk(_SHOWS, (place,))
         for sha256 in (*version.visible, *version.hidden):
             for keeper in keepers.get(sha256, []):
                 if wording := _exposure(sha256, board, keeper):

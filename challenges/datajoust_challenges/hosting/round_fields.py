@@ -15,7 +15,7 @@ def fields_of(spec: RoundSpec) -> dict[str, Any]:
     return values | dict(spec.quota) | {"finalists": finalists, "zone": spec.zone or "UTC"}
 
 
-def spec_from(fields: Mapping[str, Any]) -> tuple[Any, list[tuple[str, str]]]:
+def spec_from(fields: Mapping[str, Any]) -> tuple[RoundSpec | None, list[tuple[str, str]]]:
     """With each mistake's field and message. The spec is of use only if there is none."""
     data = dict(fields)
     quota = {name: data.pop(name) for name in Quota.model_fields}

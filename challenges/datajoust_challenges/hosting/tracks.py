@@ -114,6 +114,7 @@ def restore(by: Person, track: Track, confirmed: str = "") -> None:
         track.refresh_from_db()
         if not track.is_retired:
             return
+        assert track.latest is not None
         for round_ in challenge.rounds.filter(unclosed(), name__in=track.left_rounds):
             Board.objects.get_or_create(round=round_, track=track, defaults={"version": track.latest})
             round_saved.send(Round, round_=round_, changed={"tracks"}, has_reopened=False)

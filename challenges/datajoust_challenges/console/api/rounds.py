@@ -52,7 +52,7 @@ class RoundChanges(Confirmed):
         given |= {name: None for name, value in given.items() if name != "title" and _says(value, "none")}
         given |= {"opens": timezone.now()} if _says(self.opens, "now") else {}
         changed, mistakes = spec_from(fields_of(spec) | given)
-        if mistakes:
+        if mistakes or changed is None:
             raise Invalid("\n".join(f"{field}: {message}" for field, message in mistakes))
         return changed
 

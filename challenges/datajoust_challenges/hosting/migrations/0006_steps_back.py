@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
 
-def note_spent_files_again(apps, schema_editor):
+def note_spent_files_again(apps: Any, schema_editor: Any) -> None:
     """Only the first challenge to spend a file was noted. Without their marks, the upkeep notes the others too."""
     apps.get_model("hosting", "Board").objects.update(revealed_version=None, unsealed_version=None)
 

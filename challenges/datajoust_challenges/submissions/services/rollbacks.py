@@ -34,7 +34,7 @@ def roll_back(by: Person, track: Track, version: TrackVersion, confirmed: str = 
     with organizing(by, challenge := track.challenge), guarding_reveals(by, challenge, confirmed) as warnings:
         track.refresh_from_db()
         moving = [board for board in track.boards.exclude(version=version) if _follows(board, version)]
-        left = {track.latest_id, *(board.version_id for board in moving)} - {version.pk}
+        left = {track.latest_id or version.pk, *(board.version_id for board in moving)} - {version.pk}
         if track.latest != version:
             changes = [["version", str(track.latest), str(version)]]
             record(by, challenge, Action.TRACK_ROLLED_BACK, track, changes=changes)
