@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
+from math import inf
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -91,12 +92,11 @@ class _Watchers:
                 shown.append((float(found[2]), time.time()))
             await asyncio.sleep(next_time - time.monotonic())
 
-    def delays(self, since: float, until: float) -> list[float]:
-        """For each board and each version of those seconds: until it showed that one, or a later one."""
-        versions = {version for shown in self.shown for version, _ in shown if since < version < until}
+    def delays(self, scored_at: list[float]) -> list[float]:
+        """For each board and score: until the board showed a version that has it."""
         return [
-            next((at for theirs, at in shown if theirs >= version), time.time()) - version
-            for version in versions
+            next((at for version, at in shown if version >= moment), inf) - moment
+            for moment in scored_at
             for shown in self.shown
         ]
 
@@ -118,13 +118,14 @@ async def _watched(site: Site, count: int, entries: list[Submission]) -> list[st
     for task in tasks:
         if not task.cancel():
             task.result()
-    delays = watchers.delays(start, end) or [float("inf")]
+    scored_at = [moment for moment in site.scored_at() if start < moment < end + 1]
+    delays = [min(delay, time.time() - start) for delay in watchers.delays(scored_at) or [inf]]
     times = (f"{measure(delays):.2f} s" for measure in (median, p95, max))
-    return [f"{count:,}", f"{len(delays) // count} of {len(entries)}", f"{cores:.2f}", *times]
+    return [f"{count:,}", f"{len(scored_at)} of {len(entries)}", f"{cores:.2f}", *times]
 
 
 def boards(trial: Trial) -> Rows:
-    """Open boards | Scores shown | Cores used | From a score to a board, median | 95% | Longest
+    """Open boards | Scores | Cores used | From a score to a board, median | 95% | Longest
 
     All are signed in, and one score comes each second. Cores are of the site, its workers and its services.
     """

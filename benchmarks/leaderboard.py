@@ -32,7 +32,7 @@ def _uploads_while_derived(site: Site, folder: Path) -> list[float]:
     site.execute("UPDATE leaderboards_placing SET merit = -merit")
     _note_change(site, of_all=True)
     while _is_behind(site) and entries:
-        times += timed(partial(site.submit, len(entries), entries.pop()), 1)
+        times.append(timed(partial(site.submit, len(entries), entries.pop()), 1)[0])
         time.sleep(0.2)
     return times
 

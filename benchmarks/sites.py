@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -123,12 +124,15 @@ class Site:
         """The whole page, as a team that is signed in."""
         return self.http.send(self.visit(number)).raise_for_status().text
 
-    def value(self, query: str) -> Any:
-        return self._database.execute(query).fetchall()[0][0]
+    def scored_at(self) -> list[float]:
+        """When each score was recorded, as a timestamp."""
+        rows = self._database.execute("SELECT finished_at FROM submissions_evaluation WHERE state = 'scored'")
+        return [(datetime.fromisoformat(f"{at}Z") if isinstance(at, str) else at).timestamp() for (at,) in rows]
 
     def count(self, table: str, condition: str, app: str = "submissions") -> int:
         """Straight from the database, which costs the site next to nothing."""
-        return int(self.value(f"SELECT count(*) FROM {app}_{table} WHERE {condition}"))
+        query = f"SELECT count(*) FROM {app}_{table} WHERE {condition}"
+        return int(self._database.execute(query).fetchall()[0][0])
 
     def await_scores(self, seconds: float = 180) -> None:
         deadline = time.monotonic() + seconds
