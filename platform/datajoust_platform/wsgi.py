@@ -24,7 +24,9 @@ def _warm_up() -> None:
     """Before the server forks, and not in each process while its first requests wait. It must open no connection."""
     get_resolver().check()  # which imports every view
     reverse("home")
-    get_template("base.html")
+    of_boards = (f"leaderboards/{name}.html" for name in ("base", "board", "_live", "_table", "_heading", "_rows"))
+    for name in ("base.html", "hosting/challenge.html", *of_boards):
+        get_template(name)
     current_app.connection_for_write().get_transport_cls()
     pyarrow.array([])  # The first array imports pandas, where that is installed.
 

@@ -1,7 +1,7 @@
 """Some rows of a board as a table: which columns it has, and the text of each cell."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.urls import reverse
 from django.utils.functional import cached_property
@@ -20,14 +20,6 @@ class _Seconds(Measure):
 _TIME = _Seconds(name="seconds", title="Time")  # a container's, where the benchmark has no time of its own
 _AS_THEY_ARE = ("team", "is_baseline", "method", "code_url", "received_at")
 _AS_TEXT = ("team_id", "rank", "public_rank", "entries")  # A template is slow to write a number.
-
-
-class _Interval(NamedTuple):
-    low: str
-    high: str  # empty where it is open
-    start: str  # along the plot, as are the next two
-    end: str
-    dot: str
 
 
 class Table:
@@ -77,9 +69,11 @@ class Table:
             "figures": self._figures(row),
         }
 
-    def _interval(self, low: float, high: float, score: float) -> _Interval:
-        start, end, dot = (along(value, self.scale or (0, 0)) for value in (low, high, score))
-        return _Interval(*self.score.format_ends(low, high), start, end, dot)
+    def _interval(self, low: float, high: float, score: float) -> dict[str, str]:
+        """Its ends, of which `high` is empty where it is open, and three places along the plot."""
+        places = (along(value, self.scale or (0, 0)) for value in (low, high, score))
+        texts = (*self.score.format_ends(low, high), *places)
+        return dict(zip(("low", "high", "start", "end", "dot"), texts, strict=True))
 
     def _badges(self, row: Standing) -> tuple[tuple[str, str], ...]:
         badges = [(self._board.layout.baseline_title, "")] if row.is_baseline else []
