@@ -64,7 +64,7 @@ class _Watchers:
         self.opened = asyncio.Semaphore(0)
 
     async def watch(self, number: int, page: str) -> None:
-        self.shown.append(shown := [])
+        self.shown.append(shown := list[tuple[float, float]]())
         await (self._listen if "data-news" in page else self._poll)(number, page, shown)
 
     async def _listen(self, number: int, page: str, shown: list[tuple[float, float]]) -> None:

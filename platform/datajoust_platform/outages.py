@@ -55,8 +55,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return response
 
 
-def unavailable(request: HttpRequest, status: int, message: str, **details: str) -> HttpResponse:
+def unavailable(request: HttpRequest, status: int, message: str, code: str = "") -> HttpResponse:
     if is_api(request):
-        return error(status, message, **details)
+        return error(status, message, code)
     # Without the request, which would need the database to say who is signed in.
     return HttpResponse(render_to_string("outage.html", {"message": message}), status=status)

@@ -31,7 +31,8 @@ def _view(request: HttpRequest) -> BoardView:
         return BoardView()
     if not (form := ViewForm(request.GET)).is_valid():
         raise NotAccepted(" ".join(str(error) for errors in form.errors.values() for error in errors))
-    return BoardView(**form.cleaned_data | {"split": form.cleaned_data["split"] or None})
+    form.cleaned_data["split"] = form.cleaned_data["split"] or None  # so that equal views share a document
+    return BoardView(**form.cleaned_data)
 
 
 def _opened(

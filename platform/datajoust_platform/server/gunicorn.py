@@ -4,7 +4,7 @@ import resource
 import sys
 from contextlib import suppress
 
-from gunicorn.workers.gthread import ThreadWorker
+from gunicorn.workers.gthread import ThreadWorker  # type: ignore[import-untyped]
 
 from datajoust_challenges.base.arrivals import TimingPool
 
