@@ -26,8 +26,11 @@ import json
 from pathlib import Path
 from django.test import Client
 from datajoust_challenges.api.models import Token
-from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_platform.accounts.models import User
+try:
+    from datajoust_challenges.hosting.folders import publish_folder
+except ImportError:  # in an earlier revision
+    from datajoust_challenges.hosting.publishing import publish_folder
 
 def team(number):
     person = User.objects.create_user(f"team{{number}}", is_vouched_for=True)
