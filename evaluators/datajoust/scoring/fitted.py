@@ -12,6 +12,7 @@ from datajoust.arrays import Floats, Labels, blocks
 from datajoust.core.compute import scoring_conditions
 from datajoust.core.errors import Refused, counted
 from datajoust.data.labels import BadLabels
+from datajoust.objectives import Objective
 from datajoust.objectives.probabilities import as_probabilities
 from datajoust.scoring.picking import Rows
 from datajoust.scoring.training import trained
@@ -24,7 +25,8 @@ class FittedModel:
     """It is trained as for a score, once for each of the track's seeds. Its methods take rows, or their vectors."""
 
     def __init__(self, task: Task, rows: Rows, labels: Sequence[Any] | None) -> None:
-        track, self._objective = task.track, task.objective
+        track = task.track
+        self._objective: Objective = task.objective
         if track.model is None or not self._objective.has_labels:
             raise Refused(f"Track {track.name} has no fixed model that predicts labels.")
         if reason := track.model.why_unusable():

@@ -98,7 +98,7 @@ def _answers(pair: Any, question: str) -> list[str]:
 
 def _row(viewer: Viewer, tally: Tally, output: Output) -> dict[str, Any]:
     pair, ruling = tally.pairs.get(output.key), RulingForm(None, viewer, output)
-    row = {"output": output, "pair": pair, "ruling": ruling, "is_repeat": tally.is_repeat(output.key)}
+    row: dict[str, Any] = {"output": output, "pair": pair, "ruling": ruling, "is_repeat": tally.is_repeat(output.key)}
     row["state"] = tally.states.get(output.key)
     return row | {"answers": pair and {name: Counter(_answers(pair, name)) for name in _QUESTIONS}}
 
