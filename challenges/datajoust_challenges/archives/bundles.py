@@ -22,7 +22,7 @@ from datajoust_challenges.teams.viewer import Viewer
 
 PLANNED_SECONDS = 3600  # for copying every file of a large challenge
 _IN_THE_LOG = {
-    Bundle.Kind.EXPORT: "the whole challenge, with its hidden data and every entry",
+    Bundle.Kind.EXPORT: "the whole challenge, with its hidden data, its roster and every entry",
     Bundle.Kind.REPORT: "the report, with hidden data and every entry",
     Bundle.Kind.STATIC_ARCHIVE: "a static archive",
 }

@@ -5,7 +5,7 @@ from django.dispatch import receiver
 from datajoust_challenges.archives import publicity
 from datajoust_challenges.archives.bundles import build_bundle
 from datajoust_challenges.archives.imports import perform_import
-from datajoust_challenges.archives.models import Bundle, Import, Release, mark_of_accounts
+from datajoust_challenges.archives.models import Bundle, Import, Release
 from datajoust_challenges.archives.reporting.boards import unfinished_rounds
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.console import pages
@@ -13,6 +13,7 @@ from datajoust_challenges.hosting.models import Challenge, Round
 from datajoust_challenges.hosting.signals import deleting, round_saved
 from datajoust_challenges.jobs.leases import HANDLERS
 from datajoust_challenges.teams.context import TABS, Tab
+from datajoust_challenges.teams.imported import mark_of_accounts
 from datajoust_challenges.teams.signals import account_deleted
 from datajoust_challenges.teams.viewer import Viewer
 

@@ -5,7 +5,6 @@ from django.db import models
 from django.utils import timezone
 
 from datajoust_challenges.hosting.builds import Build
-from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.jobs.models import Job
 from datajoust_challenges.submissions.models import Submission
 
@@ -53,8 +52,3 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return f"The release of {self.submission}"
-
-
-def mark_of_accounts(challenge: Challenge) -> str:
-    """It ends the name of each account that came with it. Nobody can sign up under a name with a space."""
-    return f" (imported {challenge.pk})"

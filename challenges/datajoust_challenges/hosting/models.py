@@ -82,9 +82,10 @@ class Challenge(models.Model):
         return Board.objects.filter(round__challenge=self)
 
     def has_entries(self) -> bool:
-        """Those that came with an import do not count, so that an import can be undone."""
+        """Those that came with an import do not count, so that it can be undone, until someone uses a link to it."""
         is_imported = self.events.filter(action=Action.CHALLENGE_IMPORTED).exists()
-        of_new_teams = {"team__created_at__gte": self.created_at} if is_imported else {}
+        is_unclaimed = is_imported and not self.events.filter(action=Action.LINK_USED, at__gte=self.created_at).exists()
+        of_new_teams = {"team__created_at__gte": self.created_at} if is_unclaimed else {}
         return _has_entries(board__round__challenge=self, **of_new_teams)
 
     def require_unarchived(self) -> None:

@@ -22,6 +22,7 @@ from datajoust_challenges.hosting.services import find_person
 from datajoust_challenges.mail.notices import leave_notice
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.admission import Barred, Obstacle, approves_invited, holder_of, named_in_log
+from datajoust_challenges.teams.imported import imported_holder, mark_of_accounts, take_place
 from datajoust_challenges.teams.members import follow_roster
 from datajoust_challenges.teams.models import Admission
 from datajoust_challenges.teams.services import team_of
@@ -56,14 +57,15 @@ def replace_link(by: Person, admission: Admission, confirmed: str = "") -> None:
         admission.refresh_from_db()
         # The number is part of what is confirmed, so a request that is sent again replaces nothing.
         warnings = [f"This makes link {admission.link_number + 1} for {admission}. Earlier ones stop working."]
-        if person := admission.used_by:
+        kept = admission.used_by if imported_holder(admission) else None  # The new link leads to the same place.
+        if (person := admission.used_by) and not kept:
             rest = " They have joined, and stay until you ban their team." if team_of(person, challenge) else ""
             warnings.append(f"{person} has used the invitation, and will lose it.{rest}")
         if (asked := NeedsConfirmation(warnings)).token != confirmed:
             raise asked
         if admission.state == Admission.State.DECLINED:
             admission.state, admission.is_invited = Admission.State.INVITED, True
-        admission.used_by, admission.link_number = None, admission.link_number + 1
+        admission.used_by, admission.link_number = kept, admission.link_number + 1
         admission.save()
         record(by, challenge, Action.LINK_REPLACED, **named_in_log(admission))
         send_link(admission)
@@ -95,7 +97,7 @@ def linked_by(key: str) -> Admission:
 
 def owner_of(admission: Admission) -> Person | None:
     """The one account that can still use its link. None while anyone can."""
-    holder = holder_of(admission)
+    holder = None if imported_holder(admission) else holder_of(admission)
     return holder if holder and (admission.user or admission.used_by or team_of(holder, admission.challenge)) else None
 
 
@@ -105,7 +107,8 @@ def use_link(person: Person, key: str) -> Challenge:
         challenge.require_unarchived()
         if owner_of(admission := linked_by(key)) not in (None, person):
             raise NotAccepted(USED)
-        if admission.user or admission.used_by:
+        imported = imported_holder(admission)
+        if (admission.user or admission.used_by) and not imported:
             return challenge
         if challenge.is_organized_by(person):
             raise Barred(Obstacle.ORGANIZER, f"{Obstacle.ORGANIZER.value} The link still works for its owner.")
@@ -114,9 +117,12 @@ def use_link(person: Person, key: str) -> Challenge:
         theirs = challenge.admissions.filter(used_by=person.pk, is_enrolled=True)
         if admission.is_enrolled and theirs.exclude(state=Admission.State.DECLINED).exists():
             raise NotAccepted("You have already used a link of your own, and this one is for someone else.")
-        Admission.objects.filter(pk=admission.pk).update(used_by=person.pk)
-        if admission.roster_team:
-            follow_roster(challenge, {person: admission.roster_team})
+        if imported:
+            take_place(person, imported, challenge)
+        else:
+            Admission.objects.filter(pk=admission.pk).update(used_by=person.pk)
+            if admission.roster_team:
+                follow_roster(challenge, {person: admission.roster_team})
         record(person, challenge, Action.LINK_USED, admission)
         return challenge
 
@@ -142,7 +148,8 @@ def invitees(challenge: Challenge, site: str = "") -> list[Invitee]:
     for one in rows.order_by("-is_enrolled", "pk"):
         state: Any = "joined" if one.username in teams else "signed up" if one.username else "not signed up"
         state = "withdrawn" if one.state == Admission.State.DECLINED else state
-        has_link = state not in ("joined", "withdrawn") and not one.used_by_id
+        is_imported = (one.username or "").endswith(mark_of_accounts(challenge))
+        has_link = state != "withdrawn" and (is_imported or (state != "joined" and not one.used_by_id))
         found.append(
             Invitee(
                 number=one.pk,

@@ -183,7 +183,7 @@ def _apply(challenge: Challenge, edits: Iterable[Edit], removed: list[Admission]
             admission.link_number += 1  # The old link went to the wrong address.
         for name, value in fields.items():
             setattr(admission, name, value)
-        admission.used_by = owner_of(admission)  # type: ignore[assignment]
+        admission.used_by = admission.used_by or owner_of(admission)  # type: ignore[assignment]
         admission.save()
         if is_readdressed:
             send_link(admission)

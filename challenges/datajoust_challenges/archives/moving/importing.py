@@ -18,7 +18,6 @@ from django.db import DataError, IntegrityError, OperationalError
 from django.db.models import F
 from django.utils import timezone
 
-from datajoust_challenges.archives.models import mark_of_accounts
 from datajoust_challenges.archives.moving.reading import ExportReader, Unusable, ids_in, references
 from datajoust_challenges.archives.moving.tables import tables
 from datajoust_challenges.audit.log import Action, record
@@ -32,6 +31,7 @@ from datajoust_challenges.jobs.models import UNFINISHED, Job, State
 from datajoust_challenges.leaderboards.placings import catch_up
 from datajoust_challenges.leaderboards.services import board_rows
 from datajoust_challenges.submissions.models import Submission
+from datajoust_challenges.teams.imported import invite_members, mark_of_accounts
 
 logger = logging.getLogger(__name__)
 _BATCH = 100
@@ -51,6 +51,7 @@ def checked_import(export: ExportReader) -> Iterator[Callable[[Person, str], Non
         except (IntegrityError, DataError, OverflowError):
             raise Unusable("two of its rows contradict each other, or a value is out of range") from None
         challenge.organizers.add(by.pk)
+        invite_members(challenge)
         _derive_boards(challenge)
         origin = f"{made.name} from {made.site}, as it was on {made.made_at:%Y-%m-%d}"
         record(by, challenge, Action.CHALLENGE_IMPORTED, origin)

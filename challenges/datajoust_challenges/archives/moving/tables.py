@@ -88,10 +88,6 @@ class Boards(Table):
     without = ("revealed_version", "unsealed_version")  # so that this site notes the spent files too
 
 
-class Teams(Table):
-    without = ("roster_name",)  # A roster here must not put anyone in a team that came from elsewhere.
-
-
 class Submissions(Table):
     without = ("notify", "request_key")
     shapes = {"container": _Container}
@@ -174,7 +170,8 @@ _CORE = [
     TrackVersions(hosting.TrackVersion, "track__challenge"),
     Rounds(hosting.Round, "challenge"),
     Boards(hosting.Board, "round__challenge"),
-    Teams(teams.Team, "challenge"),
+    Table(teams.Team, "challenge"),
+    Table(teams.Admission, "challenge"),  # A link comes from the site's secret and the new id, so no old one works.
     Table(teams.Membership, "challenge"),
     Table(teams.Departure, "team__challenge"),
     Table(teams.Acceptance, "terms__challenge"),
@@ -195,8 +192,7 @@ _LEFT_OUT: dict[Model, str] = {
     hosting.LastPublished: "It is about a folder that was published to the other site.",
     hosting.FormerName: "It is an address on one site.",
     hosting.SpentFile: "Each site derives it from the boards.",
-    teams.Admission: "It holds addresses and the roster, and would let people in.",
-    teams.RosterImport: "It is about admissions.",
+    teams.RosterImport: "It is for taking back an import of a roster, by ids of one site.",
     teams.Invitation: "Nobody could accept it.",
     teams.Trace: "It is keyed by the site's secret.",
     submissions.Checkpoint: "An unfinished evaluation starts again.",
@@ -204,7 +200,7 @@ _LEFT_OUT: dict[Model, str] = {
     Letter: "It holds addresses, and must not be sent twice.",
     Notice: "Its reader has no account on the other site.",
     Worker: "It works for one site.",
-    Release: "A team could not take it back on a site where it has no account.",
+    Release: "A team gave its word for one site, and could not take it back on another.",
 }
 
 

@@ -52,7 +52,7 @@ def export(challenge: Organizing, file: ZipFile) -> Shown:
       datajoust organize my-challenge export my-challenge.zip
     """
     path = challenge.export(file)
-    return lines({"path": str(path)}, f"Wrote {path}. It holds hidden data and every entry, so keep it private.")
+    return lines({"path": str(path)}, f"Wrote {path}. Keep it private: it holds hidden data, entries and people.")
 
 
 @verb(name="import")

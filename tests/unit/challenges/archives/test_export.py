@@ -18,6 +18,7 @@ from datajoust_challenges.archives.moving.manifest import fields_of
 from datajoust_challenges.archives.moving.tables import left_out, tables
 from datajoust_challenges.base.blobs import read_blob, store_bytes
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.console.gradebook import gradebook
 from datajoust_challenges.containers.models import RegistryLogin
 from datajoust_challenges.harvest.models import Consensus
 from datajoust_challenges.hosting import lifecycle
@@ -26,12 +27,13 @@ from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.services import rescores
+from datajoust_challenges.teams import invitations, rosters
 from datajoust_challenges.teams.viewer import Viewer
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing
 from tests.support.archives import bundle, every_board, imported, rows_in, try_import
 from tests.support.own_workers import own_worker
-from tests.support.site import change, worked
+from tests.support.site import change, confirming, worked
 
 KEPT = Path(__file__).parents[3] / "kept"
 
@@ -46,7 +48,8 @@ def test_every_table_of_a_challenge_is_exported_or_left_out_on_purpose():
     assert not set(exported) & left_out().keys()
     for place, table in enumerate(tables()):
         for column, field in fields_of(table).items():
-            assert not re.search("password|secret|token|digest|email$|_key$", column), f"{table.name}.{column}"
+            is_private = re.search("password|secret|token|digest|email$|_key$", column)
+            assert not is_private or f"{table.name}.{column}" == "teams.admission.email", f"{table.name}.{column}"
             # An import inserts the tables in this order, and can only fill in later what may be empty.
             known = [get_user_model(), *(exported if field.null else exported[:place])]
             assert field.related_model in (None, *known), f"{table.name}.{column}"
@@ -75,8 +78,8 @@ def test_another_site_shows_the_same_boards_and_can_go_on(played, board, challen
     assert every_board(nina, moved, earlier) == every_board(olga, challenge, earlier) != before
     assert moved.boards().get().placed_at == challenge.boards().get().placed_at
     counts = [json.loads(one["export.json"])["rows"] for one in (files, bundle(nina, moved, "export"))]
-    added = {table: count - counts[0][table] for table, count in counts[1].items() if count != counts[0][table]}
-    assert added == {"audit.event": 1, "people": 1}  # the import, and who did it
+    added = {table: more for table, count in counts[1].items() if (more := count - counts[0].get(table, 0))}
+    assert added == {"audit.event": 1, "people": 1, "teams.admission": 4}  # the import, who did it, and the links
     theirs = Submission.objects.filter(team__challenge=moved)
     assert [one.sha256 for one in Consensus.objects.get(board__round__challenge=moved).sources()] == [
         played[name].sha256 for name in ("bob", "ada")
@@ -107,6 +110,44 @@ def test_an_import_can_be_undone_until_someone_submits(
 
     moved = change(imported(nina, files), state="public")
     assert submit("ada", on=moved.boards().get()).submission.team.name == "ada 2"
+    with pytest.raises(NotAccepted, match="cannot be deleted"):
+        lifecycle.delete(nina, moved)
+
+
+def test_after_a_move_each_person_takes_their_place_by_a_new_link(challenge, submit, olga, person, client):
+    submit("eve", range(5), score=True)  # who was never invited
+    roster = "Name,ID,Email,Team\nAda L,1,ada@example.org,Red\nBob M,2,bob@example.org,Red\n"
+    rosters.import_roster(olga, change(challenge, state="invitation"), roster)
+    old_link = invitations.invitees(challenge)[0].link
+    invitations.use_link(person("ada"), old_link.strip("/").rpartition("/")[2])
+    submit("ada", score=True)
+    moved = change(imported(nina := person("nina"), bundle(olga, challenge, "export")), state="invitation")
+
+    def grades(organizer, of):
+        rows = gradebook(Viewer(organizer, of), of.boards().get()).rows
+        return [(one.name, one.id, one.email, one.team, one.status, one.score) for one in rows]
+
+    assert grades(nina, moved) == grades(olga, challenge)
+    assert not Viewer(person("ada"), moved).may_see_challenge
+    # Neither a roster that is imported again nor a new link loses the place.
+    rosters.import_roster(nina, moved, roster.replace("Ada L", "Ada Lovelace"))
+    confirming(invitations.replace_link, nina, invitations.find_invited(moved, "1"))
+    adas, bobs, eves = (one.link for one in invitations.invitees(moved))
+
+    def use(name, link):
+        client.force_login(person(name))
+        return client.post(link, follow=True).text
+
+    assert "You are taking part" in use("ada.l", adas)
+    assert "Another account has used this link" in use("mallory", adas)
+    assert "you already take part in Red" in use("ada.l", eves)
+    assert "You are taking part" in use("bob.m", bobs)
+    assert "You are taking part" in use("eve.n", eves)
+    members = moved.memberships.order_by("user__username").values_list("user__username", "team__name")
+    assert list(members) == [("ada.l", "Red"), ("bob.m", "Red"), ("eve.n", "eve")]
+    assert not any(one.link for one in invitations.invitees(moved))
+    ada, bob, eve = grades(nina, moved)
+    assert ada[3:] == bob[3:] == grades(olga, challenge)[0][3:] != eve[3:]
     with pytest.raises(NotAccepted, match="cannot be deleted"):
         lifecycle.delete(nina, moved)
 
