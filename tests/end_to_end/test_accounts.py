@@ -11,7 +11,11 @@ from tests.support import id_list
 from tests.support.deployments import output_of, wait_for
 from tests.support.outgoing import held_port
 
-pytestmark = [pytest.mark.thorough, pytest.mark.parametrize("deployment", ["embedded"], indirect=True)]
+pytestmark = [
+    pytest.mark.thorough,
+    pytest.mark.parametrize("deployment", ["embedded"], indirect=True),
+    pytest.mark.filterwarnings("ignore::DeprecationWarning"),  # The provider uses old parts of Authlib.
+]
 PASSWORDS = {"password1": "horse-battery", "password2": "horse-battery"}
 
 

@@ -26,7 +26,7 @@ class Letter(OutgoingJob):
     subject = models.TextField()
     body = models.TextField()
 
-    objects = Letters.as_manager()
+    objects = Letters.as_manager()  # type: ignore[misc]
 
     def __str__(self) -> str:
         return self.subject
