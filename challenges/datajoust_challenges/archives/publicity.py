@@ -15,8 +15,9 @@ from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.teams.viewer import Viewer
 
 _WHAT_IS_SHOWN = (
-    "Anyone will see the title, the summary and the final leaderboards, with each team's name, scores, method's name "
-    "and code link, and the entries that teams release. A team of one may go by its member's username."
+    "Anyone will see the title, the summary, the citation's authors, the entries that teams release, and the final "
+    "leaderboards with their pictures and each team's name, scores, method's name and code link. A team of one may go "
+    "by its member's username."
 )
 
 

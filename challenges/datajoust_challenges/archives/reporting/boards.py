@@ -1,14 +1,15 @@
 """The final boards as a stranger sees them. The report, the results page and the static archive all read them here."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.contrib.auth.models import AnonymousUser
 from django.utils.functional import cached_property
 
-from datajoust_challenges.base.markup import as_markdown, as_tex
+from datajoust_challenges.archives.reporting.latex import latex_table
+from datajoust_challenges.base.markup import as_markdown
 from datajoust_challenges.base.spreadsheets import as_file
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.hosting.templatetags.challenge_tags import cost, figure, seconds
@@ -131,32 +132,30 @@ class ResultTable:
         ends = row.certainty and row.certainty.interval
         return " to ".join(filter(None, self.leaderboard.score_measure.format_ends(*ends))) if ends else ""
 
-    def as_csv(self) -> bytes:
+    def as_csv(self, without: Container[str] = ()) -> bytes:
         """The columns of the page's download, with every digit, and then the submission."""
         records = (exports.flat(exports.as_record(self.leaderboard, row).model_dump()) for row in self.rows)
         rows = [one | {"submission": row.submission_id or None} for one, row in zip(records, self.rows, strict=True)]
         names = list(dict.fromkeys(name for row in rows for name in row)) or ["rank", "team", "score", "submission"]
+        names = [name for name in names if name.partition(".")[0] not in without]
         return as_file(self.name, "csv", names, ([row.get(name) for name in names] for row in rows)).content
 
-    def _lines(self, escape: Callable[[str], str]) -> tuple[list[Column], list[list[str]]]:
+    def _lines(self) -> tuple[list[Column], list[tuple[str, ...]]]:
+        """The first line has the headings."""
         columns = self.columns(self.rows)
-        cells = ([escape(text) for text in (column.title, *column.cells)] for column in columns)
-        return columns, [list(line) for line in zip(*cells, strict=True)]
+        return columns, list(zip(*((column.title, *column.cells) for column in columns), strict=True))
 
     def as_markdown(self) -> str:
-        columns, (head, *body) = self._lines(as_markdown)
+        columns, lines = self._lines()
+        head, *body = ([as_markdown(text) for text in line] for line in lines)
         rule = ["--:" if column.is_number else ":--" for column in columns]
         table = "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *body))
         return f"Track {as_markdown(self.caption)}\n\n{table}"
 
     def as_latex(self) -> str:
-        """It needs no package."""
-        columns, lines = self._lines(as_tex)
-        head, *body = (" & ".join(line) + r" \\" for line in lines)
+        columns, (head, *body) = self._lines()
         alignment = "".join("r" if column.is_number else "l" for column in columns)
-        opening = [r"\begin{table}", r"\centering\small", rf"\caption{{{as_tex(self.caption)}}}"]
-        opening += [rf"\label{{tab:{self.folder}/{self.name}}}", rf"\begin{{tabular}}{{{alignment}}}"]
-        return "\n".join([*opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", r"\end{table}", ""])
+        return latex_table(self.caption, f"tab:{self.folder}/{self.name}", alignment, head, body)
 
 
 def _rank_range(row: Standing) -> str:

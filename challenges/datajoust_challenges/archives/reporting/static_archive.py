@@ -16,8 +16,10 @@ from datajoust_challenges.base.blobs import key_of
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.teams.viewer import Viewer
 
-_STYLES = ("datajoust/base.css", "datajoust/parts.css", "drawing/details.css")
+_STYLES = ("datajoust/base.css", "datajoust/parts.css", "datajoust/forms.css", "drawing/details.css")
 _PAGES = {"overview": "Overview", "rules": "Rules", "data": "Data", "terms": "Terms"}
+# Public results do not show these, and a time tells who handed in late.
+_ONLY_ON_THE_BOARD = ("entries", "received_at", "system")
 _DATA_SUFFIXES = (".csv", ".gz", ".json", ".jsonl", ".npy", ".parquet", ".tar", ".tsv", ".txt", ".zip")
 
 
@@ -48,7 +50,8 @@ def _write_board(archive: ZipWriter, table: ResultTable, site: str) -> None:
     context = board_context(table, table.rows, site, lambda other: f"{other.name}.html", add_entry)
     context |= {"challenge": table.board.round.challenge, "root": "../../../", "csv": f"{table.name}.csv"}
     archive.add(f"{folder}/{table.name}.html", render_to_string("archives/static/board.html", context))
-    archive.add(f"{folder}/{table.name}.csv", table.as_csv())
+    without = () if table.board.round.challenge.is_open_to_strangers else _ONLY_ON_THE_BOARD
+    archive.add(f"{folder}/{table.name}.csv", table.as_csv(without))
 
 
 def _add_data(archive: ZipWriter, board: Board) -> list[dict[str, Any]]:

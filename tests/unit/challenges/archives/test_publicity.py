@@ -127,6 +127,7 @@ def test_the_static_archive_holds_only_what_a_stranger_may_see(finished, board, 
         assert ">bob</th>" in pages["boards/round-1/main/private.html"]
         assert files[f"boards/round-1/main/entries/{bobs.pk}-x_php_html.bin"] == read_blob(bobs.sha256)
         assert not secret & set(files.values())
+        assert (b"received_at" in files["boards/round-1/main/private.csv"]) == (challenge.state != "invitation")
         return set(files.values()), pages["index.html"]
 
     contents, index = archive()

@@ -18,6 +18,7 @@ from datajoust.kit import reproduction
 from datajoust.prepare.writer import new_folder
 from datajoust.scoring.work import StoredTrack
 from datajoust_challenges.archives.bundles import request_bundle
+from datajoust_challenges.archives.reporting.latex import latex_table
 from datajoust_challenges.base.markup import as_markdown_block, as_tex
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.folders import publish_folder
@@ -51,6 +52,12 @@ def cells(html):
     return [[unescape(cell) for cell in re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", row, re.S)] for row in rows]
 
 
+def latex_rows(latex):
+    """With each cell on one line again."""
+    rows = (line.removesuffix(r" \\") for line in latex.splitlines() if line.endswith(r"\\"))
+    return [re.sub(r"\\begin{tabular}\[t]{@{}[lr]@{}}|\\end{tabular}", "", row).replace(r"\\", " ") for row in rows]
+
+
 def test_the_report_agrees_with_the_page_and_reproduces_it(finished, board, challenge, olga, client, tmp_path, cli):
     bobs = change(finished["bob"], file_name="../../CON: a?.csv", method="[x](y)", description="```\n# <b>Mine")
     change(bobs.team, name=NAME)
@@ -68,9 +75,7 @@ def test_the_report_agrees_with_the_page_and_reproduces_it(finished, board, chal
     head, *body = shown = cells(client.get("/challenges/pets/results/").text)
     assert cells(_MARKDOWN.render(files[f"{FOLDER}/private.md"].decode())) == shown
     latex = files[f"{FOLDER}/private.tex"].decode()
-    assert [line for line in latex.splitlines() if line.endswith(r"\\")] == [
-        " & ".join(map(as_tex, line)) + r" \\" for line in shown
-    ]
+    assert latex_rows(latex) == [" & ".join(map(as_tex, line)) for line in shown]
     assert r"\input" not in latex
     page = client.get(board.get_absolute_url()).text
     for line, row, record in zip((dict(zip(head, one, strict=True)) for one in body), rows, site, strict=True):
@@ -131,6 +136,16 @@ def test_there_is_no_report_before_a_reveal(challenge, olga):
 def test_text_stays_text():
     assert as_tex("a--b\n[1] 50%~\\") == r"a-{}-b {[}1{]} 50\%\textasciitilde{}\textbackslash{}"
     assert as_markdown_block("````\nx") == "`````text\n````\nx\n`````"
+
+
+def test_a_long_table_is_continued_and_a_long_name_is_wrapped():
+    rows = [(str(rank), "Influence functions with greedy cover" if rank <= 10 else "ada") for rank in range(1, 61)]
+    latex = latex_table("Final", "tab:final", "rl", ("Rank", "Team"), rows)
+    first, second = map(latex_rows, latex.split(r"\clearpage"))
+    assert (len(first[1:]), first[0], second[0]) == (32, "Rank & Team", "Rank & Team")
+    assert first[1:] + second[1:] == [" & ".join(row) for row in rows]
+    assert r"Influence functions with\\greedy cover" in latex
+    assert latex.count(r"\label") == 1
 
 
 def test_a_reviewed_board_of_reported_times_moves_and_is_reported(db, sent, person, tmp_path, cli):
