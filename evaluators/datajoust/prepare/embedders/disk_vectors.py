@@ -13,7 +13,7 @@ import numpy as np
 
 from datajoust.arrays import Floats, blocks
 from datajoust.prepare.embedders import BATCH, Embedder, Unreadable
-from datajoust.prepare.embedders.networks import using_gpu
+from datajoust.prepare.embedders.networks import preparing
 from datajoust.prepare.writer import UNFINISHED, Progress
 
 
@@ -81,7 +81,7 @@ def embed_rows(
     journal_path = path.with_suffix(".jsonl")
     done = _still_valid(journal_path, wanted, path.stat().st_size if path.exists() else 0)
     resumed = min(len(done) * BATCH, len(stamps))
-    with path.open("ab") as vectors, journal_path.open("w") as journal, using_gpu():
+    with path.open("ab") as vectors, journal_path.open("w") as journal, preparing():
         journal.writelines(f"{json.dumps(asdict(batch))}\n" for batch in done)
         journal.flush()
         vectors.truncate(done[-1].end if done else 0)

@@ -2,7 +2,8 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -20,23 +21,38 @@ from datajoust.prepare.embedders import Embedder
 MAX_ASPECT = 4
 MAX_TOKENS = 256
 _SHORTENING = 10
-_may_use_gpu = ContextVar("may_use_gpu", default=False)
+_is_preparing = ContextVar("is_preparing", default=False)
 _loaded = lru_cache(maxsize=2)(pretrained.load)
 
 
 @contextmanager
-def using_gpu() -> Iterator[None]:
-    """For preparing. Scoring stays on the CPU, so that a score does not depend on the worker's hardware."""
-    token = _may_use_gpu.set(True)
+def preparing() -> Iterator[None]:
+    """Embedding may then use a GPU, or every core. Scoring does neither, so that no score depends on the hardware."""
+    token = _is_preparing.set(True)
     try:
         yield
     finally:
-        _may_use_gpu.reset(token)
+        _is_preparing.reset(token)
+
+
+def _on_every_core(run: Callable[[Sequence[Any]], Any], inputs: Sequence[Any], step: int) -> list[Any]:
+    """Each core takes inputs of its own. PyTorch would share out each operation, and wait for the slowest core."""
+    import torch
+
+    cores = torch.get_num_threads()
+    parts = [inputs[part] for part in blocks(len(inputs), max(1, min(step, len(inputs) // cores)))]
+    threads = min(cores, len(parts))
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,)) as pool:
+            return list(pool.map(run, parts))
+    finally:
+        torch.set_num_threads(cores)
 
 
 class PretrainedEmbedder(Embedder):
     reader: ClassVar[str]
     step: ClassVar[int] = 8  # inputs in one pass, which bounds the memory of attention
+    step_of_a_core: ClassVar[int] = 0  # the same when preparing on a CPU; 0 where `run` is not safe in threads
 
     model: pretrained.Name  # A hub name or a folder.
     revision: pretrained.Revision  # A commit, or the hash of a folder.
@@ -63,11 +79,18 @@ class PretrainedEmbedder(Embedder):
 
         self.load()
         network, prepare, folder = _loaded(self.model, self.revision, self.reader)
-        gpu = torch.accelerator.current_accelerator(check_available=True) if _may_use_gpu.get() else None
+        gpu = torch.accelerator.current_accelerator(check_available=True) if _is_preparing.get() else None
         network.to(gpu or "cpu")
-        try:
+
+        def run(part: Sequence[Any]) -> Any:
             with torch.inference_mode():
-                parts = [self.run(network, prepare, folder, inputs[part]) for part in blocks(len(inputs), self.step)]
+                return self.run(network, prepare, folder, part)
+
+        try:
+            if _is_preparing.get() and self.step_of_a_core and not gpu:
+                parts = _on_every_core(run, inputs, self.step_of_a_core)
+            else:
+                parts = [run(inputs[part]) for part in blocks(len(inputs), self.step)]
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             message = f"the model {quoted(self.model)} cannot embed {self.medium}: {printable(str(error))}"
             raise InvalidChallenge(Problem("embedder", message)) from error
@@ -79,6 +102,7 @@ class ImageModel(PretrainedEmbedder):
     description = "what the pretrained model {model} makes of the image"
     requirements = ("pillow", "torch", "transformers")
     reader = "AutoImageProcessor"
+    step_of_a_core = 2
 
     def run(self, network: Any, prepare: Any, folder: Path, inputs: Sequence[Any]) -> Any:
         import torch
@@ -102,29 +126,34 @@ class SpeechModel(PretrainedEmbedder):
     description = "the mean over the clip of the last encoder layer of the pretrained model {model}"
     requirements = ("soundfile", "torch", "torchaudio", "transformers")
     reader = "AutoFeatureExtractor"
+    step, step_of_a_core = 1, 4
 
     def run(self, network: Any, prepare: Any, folder: Path, inputs: Sequence[Floats]) -> Any:
         import torch
 
         encoder = network.get_encoder() if network.config.is_encoder_decoder else network
-        # Clip by clip, since padding to the longest of a batch would change what a model hears.
-        listen = _whisper_states if network.config.model_type == "whisper" else _states
-        return torch.stack([listen(encoder, prepare, clip).mean(dim=0) for clip in inputs])
+        if network.config.model_type == "whisper":
+            states = _whisper_states(encoder, prepare, inputs)
+        else:  # Clip by clip, since padding to the longest of a batch would change what a model hears.
+            states = [_states(encoder, prepare, [clip])[0] for clip in inputs]
+        return torch.stack([one.mean(dim=0) for one in states])
 
 
-def _states(encoder: Any, prepare: Any, clip: Floats, **padding: int) -> Any:
-    long_enough = np.pad(clip, (0, max(0, RATE // 10 - len(clip))))
+def _states(encoder: Any, prepare: Any, clips: Sequence[Floats], **padding: int) -> Any:
+    long_enough = [np.pad(clip, (0, max(0, RATE // 10 - len(clip)))) for clip in clips]
     features = prepare(long_enough, sampling_rate=RATE, return_tensors="pt", **padding)
-    return encoder(**features.to(encoder.device)).last_hidden_state[0]
+    return encoder(**features.to(encoder.device)).last_hidden_state
 
 
-def _whisper_states(encoder: Any, prepare: Any, clip: Floats) -> Any:
-    """For a word, a tenth of Whisper's window of 30 seconds is a tenth of the work."""
+def _whisper_states(encoder: Any, prepare: Any, clips: Sequence[Floats]) -> list[Any]:
+    """For a word, a tenth of Whisper's window of 30 seconds is a tenth of the work. Such clips go through together."""
     window = prepare.n_samples
-    if len(clip) <= window // _SHORTENING:
+    if all(len(clip) <= window // _SHORTENING for clip in clips):
         encoder, window = _shortened(encoder).to(encoder.device), window // _SHORTENING
-    states = _states(encoder, prepare, clip, max_length=window)
-    return states[: 1 + len(states) * len(clip) // window]
+    elif len(clips) > 1:
+        return [_whisper_states(encoder, prepare, [clip])[0] for clip in clips]
+    states = _states(encoder, prepare, clips, max_length=window)
+    return [one[: 1 + len(one) * len(clip) // window] for one, clip in zip(states, clips, strict=True)]
 
 
 @lru_cache(maxsize=1)
