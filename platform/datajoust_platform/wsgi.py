@@ -28,7 +28,7 @@ def _warm_up() -> None:
     for name in ("base.html", "hosting/challenge.html", *of_boards):
         get_template(name)
     current_app.connection_for_write().get_transport_cls()
-    pyarrow.array([])  # The first array imports pandas, where that is installed.
+    pyarrow.array([])  # The first array imports pandas, where a plug-in may need that.
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "datajoust_platform.settings")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, require_program
-from tests.support.deployments import embedded_only
+from tests.support.deployments import embedded_only, wait_for
 from tests.support.environments import install_into, new_venv, uv
 
 pytestmark = [pytest.mark.thorough, embedded_only]
@@ -57,6 +57,7 @@ def test_a_wheel_runs_the_main_job_and_the_demo(deployment, install, tmp_path):
     assert_the_main_job_works(deployment, program := install(wheel))
     site = deployment.start("demo", "--port", "0", program=[program])
     assert "make install-models" in site.output
+    wait_for(lambda: "All the demo challenges are there" in site.output, seconds=180)
     bob = deployment.visitor(site).sign_up("bob")
     assert [bob.get(f"/static/{name}.css").status_code for name in ("datajoust/base", "drawing/details")] == [200] * 2
     sample = bob.get("/challenges/spoken-commands/rounds/round-1/clips-25/sample/").content

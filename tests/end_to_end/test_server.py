@@ -16,6 +16,7 @@ from tests.support.deployments import DATAJOUST, embedded_only, is_alive, mainly
 @pytest.mark.parametrize("is_first_start", [True])
 def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
     site = deployment.start("demo", "--port", "0")
+    wait_for(lambda: "All the demo challenges are there" in site.output, seconds=180)
     password = re.search(r"Password: (\S+)", site.output)[1]
     user = deployment.visitor(site)
     user.send_form("/accounts/login/", {"login": "demo", "password": password})

@@ -113,7 +113,6 @@ CHALLENGES: dict[str, Callable[[FolderWriter], None]] = {
 }
 if not Convnet.why_unusable():
     CHALLENGES["digit-network"] = network.write
-READY_AT_ONCE = list(CHALLENGES)[:2]  # The others get their baselines while the site runs.
 PROMPTING = "never-name-a-colour"  # only where there is a generator of text
 
 

@@ -82,6 +82,10 @@ def _prepare_bucket() -> None:
 
 
 def _prepare_stores(*, migrate: bool = True) -> None:
+    from datajoust_platform.server.new_database import create_tables_if_new
+
+    if migrate:
+        create_tables_if_new()
     try:
         call_command("migrate", interactive=False, verbosity=0, check_unapplied=not migrate)
     except SystemExit:
@@ -95,23 +99,30 @@ def run_site(host: str, port: int, *, queues: str, with_demo: bool, migrate: boo
         if with_demo:
             offer_local_generator()
         set_up_django()
-        from datajoust_platform.demo.services import install_demo
+        from datajoust_platform.demo.services import Demo
         from datajoust_platform.server import services
 
         with _alone():
             _prepare_stores(migrate=migrate)
-            details = install_demo() if with_demo else []
-        connections.close_all()
+        details = []
         if not settings.SITE_URL and not ip_address(listener.getsockname()[0]).is_loopback:
             details.append("Only 127.0.0.1 and localhost are served until DATAJOUST_SITE_URL names the site's address.")
         host, port = _EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
         served = services.queue_names(queues) if queues else []
-        with services.supervised([services.web_server(listener)], served) as supervisor:
+        with services.supervised([services.web_server(listener)], served, first_alone=with_demo) as supervisor:
+            demo = Demo() if with_demo else None
+            if demo:  # while the web server starts
+                with _alone():
+                    details = [*demo.add_accounts(), *details]
             supervisor.run_until(lambda: _is_healthy(host, port), interval=0.05)
+            supervisor.first_alone = False
             if not supervisor.stopping:
                 address = settings.SITE_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
                 lines = [*details, f"Data is kept in {settings.HOME}. Press Ctrl-C to stop."]
                 print(f"Datajoust is running at {address}/", *lines, sep="\n", flush=True)
+            if demo:  # One at a time, so that Ctrl-C and other commands get their turn.
+                supervisor.run_until(_alone()(demo.add_next_challenge), interval=0.05)
+            connections.close_all()
             supervisor.run_until()
 
 

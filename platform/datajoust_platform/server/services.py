@@ -77,7 +77,9 @@ def is_for_containers(queue: str) -> bool:
 
 
 @contextmanager
-def supervised(others: list[Service], queues: list[str], heartbeat: Path | None = None) -> Iterator[Supervisor]:
+def supervised(
+    others: list[Service], queues: list[str], heartbeat: Path | None = None, *, first_alone: bool = False
+) -> Iterator[Supervisor]:
     """Run these services, workers for any `queues`, and the upkeep.
 
     Short jobs, long ones, containers and each generator have processes of their own, so that none delays another.
@@ -103,7 +105,7 @@ def supervised(others: list[Service], queues: list[str], heartbeat: Path | None 
         pools[for_containers].is_wanted = lambda: bool(watches.has.engine)
         watches.every(policy.renewal_interval().total_seconds(), watches.engine)
     shared = {for_containers: settings.CONTAINER_PROCESSES} if for_containers else {}
-    with Supervisor([*others, *pools.values()]) as supervisor:
+    with Supervisor([*others, *pools.values()], first_alone=first_alone) as supervisor:
         upkeep = watches.every(policy.sweep_interval().total_seconds(), watches.upkeep, plain, shared)
         watches.every(policy.sweep_interval().total_seconds(), Courier().dispatch)
         watches.every(settings.LEASE_SECONDS, watches.stalls, pools)

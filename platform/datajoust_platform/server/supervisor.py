@@ -75,8 +75,9 @@ class Service:
 
 
 class Supervisor:
-    def __init__(self, services: Sequence[Service]) -> None:
+    def __init__(self, services: Sequence[Service], *, first_alone: bool = False) -> None:
         self.services = services
+        self.first_alone = first_alone  # Until it is cleared, the first service has the cores to itself.
         self.stopping = False
         self._out_of_patience = False
 
@@ -98,7 +99,7 @@ class Supervisor:
             time.sleep(interval)
 
     def _tend(self) -> None:
-        for service in self.services:
+        for service in self.services[:1] if self.first_alone else self.services:
             if service.process is None and service.is_wanted():
                 service.start()
             elif service.process and (service.is_stalled or not service.is_running()) and not self.stopping:

@@ -10,6 +10,8 @@ import signal
 import sys
 import threading
 
+from datajoust.core.start_up import start_lean
+
 
 def _stop_when_input_closes() -> None:
     os.read(0, 1)
@@ -18,8 +20,8 @@ def _stop_when_input_closes() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_stop_when_input_closes, daemon=True).start()
-    # Imports make much to keep and little to collect. What a child inherits is never searched, so it stays shared.
-    gc.set_threshold(20_000)
+    start_lean(hide_pandas=True)
+    # What a child inherits is never searched, so it stays shared.
     os.register_at_fork(before=gc.freeze)
     sys.argv.pop(0)
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
