@@ -1,5 +1,6 @@
 """Synthetic challenges of DataPerf's sizes."""
 
+import argparse
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 import datajoust
 from datajoust.arrays import Floats, Ints
 from datajoust.data.rows import write_rows, write_vectors
+from datajoust.data.submission import Submission
 from datajoust.folder.spec import DATAPERF
 from datajoust.importers import IMPORTERS
 from datajoust.importers.dataperf import SPEECH_SEEDS
@@ -113,3 +115,21 @@ def with_more_test_rows(folder: Path, copy: Path, times: int) -> Path:
         write_rows(copy / names.rows, list(map(str, range(times * len(rows)))), rows.table["label"].to_pylist() * times)
         write_vectors(copy / names.vectors, times * len(rows), iter([rows.vectors] * times))
     return copy
+
+
+def add_dataperf_option(parser: argparse.ArgumentParser) -> None:
+    advice = "use FOLDER/PROTOCOL/source, in DataPerf's layout, and FOLDER/PROTOCOL/submissions, not synthetic data"
+    parser.add_argument("--dataperf", type=Path, metavar="FOLDER", help=advice)
+
+
+def write_case(protocol: str, folder: Path, dataperf: Path | None) -> None:
+    if dataperf:
+        return import_dataperf(protocol, dataperf / protocol / "source", folder)
+    return write_synthetic(protocol, folder)
+
+
+def entry_for(protocol: str, folder: Path, dataperf: Path | None) -> Path:
+    if dataperf:  # The largest, which for speech is the one of 60 clips.
+        entries = sorted((dataperf / protocol / "submissions").iterdir())
+        return max(entries, key=lambda path: len(Submission.open(path).content))
+    return datajoust.load(folder).tracks[-1].baseline("random").save(folder.with_name(f"{protocol}-entry"))

@@ -155,14 +155,14 @@ class Site:
             files = {"database": "postgres/data/postmaster.pid", "store": "s3.pid", "broker": "redis.pid"}
             folder = Path(self._services.variables["TEST_SERVICES"])
             parts |= {part: [int((folder / name).read_text().split()[0])] for part, name in files.items()}
-        return {part: sum(map(_seconds_of_family, heads)) for part, heads in parts.items()}
+        return {part: sum(map(seconds_of_family, heads)) for part, heads in parts.items()}
 
     def close(self) -> None:
         self.http.close()
         self._database.close()
 
 
-def _seconds_of_family(pid: int) -> float:
+def seconds_of_family(pid: int) -> float:
     total = 0.0
     for process in (head := psutil.Process(pid), *head.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):

@@ -31,22 +31,10 @@ def _plain(protocol: str, folder: Path, entry: Path) -> tuple[float, float]:
         return timed(PLAIN_FORMS[protocol](track, answers), 1)
 
 
-def _random_entry(folder: Path) -> Path:
-    submission = datajoust.load(folder).tracks[-1].baseline("random")
-    folder.with_name(submission.name).write_bytes(submission.content)
-    return folder.with_name(submission.name)
-
-
 def _protocol_row(protocol: str, scratch: Path, dataperf: Path | None) -> list[str]:
     folder = scratch / "challenge"
-    if dataperf:
-        cases.import_dataperf(protocol, dataperf / protocol / "source", folder)
-        # The largest, which for speech is the one of 60 clips.
-        entries = sorted((dataperf / protocol / "submissions").iterdir())
-        entry = max(entries, key=lambda path: len(Submission.open(path).content))
-    else:
-        cases.write_synthetic(protocol, folder)
-        entry = _random_entry(folder)
+    cases.write_case(protocol, folder, dataperf)
+    entry = cases.entry_for(protocol, folder, dataperf)
     (seconds, score), memory = apart(_warm, folder, entry, 9)
     (plain_seconds, plain_score), plain_memory = apart(_plain, protocol, folder, entry)
     cold, _ = command("evaluate", folder, entry, "--track", datajoust.load(folder).tracks[-1].name)
@@ -66,15 +54,14 @@ def _large_pool(scratch: Path) -> str:
     source, folder = cases.write_vision_source(scratch / "source", LARGE_POOL), scratch / "challenge"
     importing = command("import", "dataperf-vision", source, folder, runs=1)
     shutil.rmtree(source)
-    scoring = command("evaluate", folder, _random_entry(folder))
+    scoring = command("evaluate", folder, cases.entry_for("vision", folder, None))
     figures = "imported in {:.0f} s with {:,.0f} MB, scored cold in {:.1f} s with {:,.0f} MB"
     return f"A pool of {LARGE_POOL:,} x 256: {figures.format(*importing, *scoring)}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    advice = "use FOLDER/PROTOCOL/source, in DataPerf's layout, and FOLDER/PROTOCOL/submissions, not synthetic data"
-    parser.add_argument("--dataperf", type=Path, metavar="FOLDER", help=advice)
+    cases.add_dataperf_option(parser)
     dataperf = parser.parse_args().dataperf
     print("| Protocol | Warm | Plain form | Ratio | Scores differ by | Cold command | 10x test rows, over warm |")
     print("|---" * 7 + "|")
