@@ -19,6 +19,7 @@ def _stop_when_input_closes() -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A Ctrl-C during the imports should leave no traceback.
     threading.Thread(target=_stop_when_input_closes, daemon=True).start()
     start_lean(hide_pandas=True)
     # What a child inherits is never searched, so it stays shared.
