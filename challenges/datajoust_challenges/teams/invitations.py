@@ -41,6 +41,8 @@ def invite(by: Person, challenge: Challenge, names: Iterable[str]) -> int:
             found = challenge.admissions.filter(**who).first() or Admission(challenge=challenge, **who)
             if found.is_invited or found.state == Admission.State.ADMITTED:
                 continue
+            if found.state == Admission.State.DECLINED:  # It may have been withdrawn because the wrong account used it.
+                found.used_by = None
             if not (found.state == Admission.State.WAITING and approves_invited(challenge)):
                 found.state = Admission.State.INVITED
             found.is_invited, count = True, count + 1

@@ -69,6 +69,16 @@ def test_a_link_that_the_wrong_account_used_is_replaced_after_a_warning(link, co
     assert listed()[ADA].username == "ada"
 
 
+def test_inviting_again_does_not_readmit_the_wrong_account(challenge, link, console, listed, accept):
+    console("console-page", "terms", text="Be fair.")
+    eve = accept("eve", link).client  # who stops at the terms
+    console("console-link", listed()[ADA].number, withdraw="")
+    console("console-people", names=ADA)
+    assert eve.get(challenge.get_absolute_url()).status_code == 404
+    accept("ada", listed()[ADA].link)
+    assert listed()[ADA].username == "ada"
+
+
 def test_organizers_and_classmates_do_not_spend_a_link(enrol, listed, accept):
     enrol("Ada,1,,", "Bo,2,,")
     accept("ada", listed()["1"].link)
