@@ -30,7 +30,9 @@ def gradebook(viewer: Viewer, board: Board, split: str | None = None) -> Gradebo
     senders = {
         team for model in ENTRY_MODELS for team in model.objects.filter(board=board).values_list("team", flat=True)
     }
-    extended = {one.team_id: one.until.replace(microsecond=0) for one in round_.extensions.all()}
+    # The round's own deadline may have moved past an extension since.
+    later = round_.extensions.filter(until__gt=round_.closes_at) if round_.closes_at else round_.extensions.none()
+    extended = {one.team_id: one.until.replace(microsecond=0) for one in later}
 
     def grade(username: str, status: str = "", **person: Any) -> Grade:
         """`status` is for someone who has no team."""

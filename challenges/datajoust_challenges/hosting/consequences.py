@@ -41,13 +41,15 @@ def _closing(before: Round | None, round_: Round) -> list[str]:
 def _reopening(round_: Round) -> list[str]:
     until = f"until {in_words(round_.closes_at, round_.zone)}" if round_.closes_at else "with no deadline"
     said = [f"{round_} has closed, and this opens it again, {until}. Teams can submit, and change their final picks."]
+    if round_.ends_at != round_.closes_at:
+        said.append("Teams with a longer extension keep it.")
     said.append(f"Its private scores are then shown{_reveal_time(round_)}.")
     later = Round.objects.filter(challenge=round_.challenge_id, opens_at__gt=round_.opens_at)
     return said + [f"{one} is open too, and gets any submission that names no round." for one in later if one.is_open]
 
 
 def _reveal_time(round_: Round) -> str:
-    return f" on {in_words(round_.reveal_at, round_.zone)}" if round_.reveal_at else " when you reveal them"
+    return f" on {in_words(round_.reveal_due_at, round_.zone)}" if round_.reveal_due_at else " when you reveal them"
 
 
 def ending_of(spec: RoundSpec) -> str:

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from datajoust.core.errors import listed
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
@@ -15,10 +16,13 @@ from datajoust_challenges.hosting.models import Round
 from datajoust_challenges.hosting.reveals import guarding_reveals
 from datajoust_challenges.hosting.rounds import ClosesTooEarly, is_about_to_be_revealed
 from datajoust_challenges.hosting.signals import note_change, round_saved
+from datajoust_challenges.mail.notices import leave_notice
 from datajoust_challenges.mail.services import addresses_of, write_to
-from datajoust_challenges.teams.models import Extension, Team
+from datajoust_challenges.teams.deadlines import deadline_of
+from datajoust_challenges.teams.models import Departure, Extension, Team
 
 _REOPENS = "{round} has closed. The team {team} may have seen what the close showed, such as other teams' code links."
+_SHARES = "These came to {team} from other teams after its deadline, and its result becomes their grade: {names}."
 
 
 def extend(by: Person, team: Team, round_: Round, until: datetime, reason: str = "", confirmed: str = "") -> None:
@@ -40,6 +44,8 @@ def extend(by: Person, team: Team, round_: Round, until: datetime, reason: str =
             raise NotAccepted(f"An extension must end after the deadline, {in_words(round_.closes_at, round_.zone)}.")
         if round_.has_closed:
             warnings.append(_REOPENS.format(round=round_, team=team))
+        if names := _came_late(team, round_):
+            warnings.append(_SHARES.format(team=team, names=listed(names)))
         Extension.objects.update_or_create(round=round_, team=team, defaults={"until": until})
         _follow(round_)
         end = in_words(until, round_.zone)
@@ -77,6 +83,14 @@ def end_with_merger(team: Team) -> None:
         record(None, team.challenge, Action.EXTENSION_TAKEN_BACK, extension.round, team=team, reason="It has merged.")
 
 
+def _came_late(team: Team, round_: Round) -> list[str]:
+    """The usernames of members who were in another team at this one's deadline."""
+    deadline = deadline_of(team, round_).at
+    moved = Departure.objects.filter(team__challenge=team.challenge_id, joined_at__lte=deadline, left_at__gt=deadline)
+    members = team.memberships.filter(user__in=moved.exclude(team=team).values("user"))
+    return list(members.values_list("user__username", flat=True))
+
+
 def _require_unrevealed(round_: Round) -> None:
     if round_.is_revealed:
         raise NotAccepted(f"{round_} has been revealed, so its deadlines cannot change.")
@@ -96,4 +110,6 @@ def _follow(round_: Round) -> None:
 
 def _tell(team: Team, round_: Round, subject: str, body: str) -> None:
     path = f"{reverse('submit', args=[team.challenge.name])}?round={round_.name}"
-    write_to(addresses_of(team.memberships.values_list("user", flat=True)), team.challenge, subject, body, path)
+    members = list(team.memberships.values_list("user", flat=True))
+    write_to(addresses_of(members), team.challenge, subject, body, path)
+    leave_notice(members, team.challenge, body)

@@ -1,13 +1,18 @@
 import csv
+import hashlib
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.test import Client
 from django.utils import timezone
 
+from datajoust_challenges.api.models import Token
+from datajoust_challenges.archives.reporting.boards import final_boards
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.console.gradebook import gradebook
 from datajoust_challenges.harvest.services import obstacle
+from datajoust_challenges.hosting import rounds
 from datajoust_challenges.hosting.models import Board, SpentFile
 from datajoust_challenges.hosting.reveals import note_spent
 from datajoust_challenges.leaderboards.services import board_rows
@@ -17,9 +22,11 @@ from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.submissions.sources import allowance, largest_upload_to
 from datajoust_challenges.teams import admission, extensions
 from datajoust_challenges.teams.viewer import Viewer
+from datajoust_challenges.webhooks.events import look_at
 from datajoust_worker.tasks import run_queued_here
+from tests.support import id_list
 from tests.support.pages import form_on
-from tests.support.site import change, confirmation_in
+from tests.support.site import change, confirmation_in, confirming
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
@@ -80,9 +87,18 @@ def test_all_that_tells_of_private_scores_waits_for_the_last_extension(board, ro
         note_spent()
         private = client.get(board.get_absolute_url() + "leaderboard.csv?split=private").status_code == 200
         cited = "@misc" in client.get(board.get_absolute_url()).text
-        return {private, cited, SpentFile.objects.exists(), not obstacle(current(board))}
+        told = look_at(board.round.challenge, {})[0]["revealed"] != []
+        reported = final_boards(board.round.challenge) != []
+        quoted = {score in client.get(address, headers=token).text for address in addresses}
+        return {private, cited, told, reported, SpentFile.objects.exists(), not obstacle(current(board)), *quoted}
 
-    submit("bob", score=True)
+    evaluation = submit("bob", score=True)
+    score, own = f"{evaluation.scores.get(split='private').value:.4f}", evaluation.submission.get_absolute_url()
+    addresses = [f"{own}?split=private", f"/api/v1{own.rstrip('/')}", f"{board.get_absolute_url()}?split=private"]
+    addresses += ["/challenges/pets/submissions/", "/api/v1/challenges/pets/submissions"]
+    addresses += ["/api/v1/challenges/pets/leaderboard?split=private"]
+    client.force_login(bob := evaluation.submission.submitted_by)
+    token = {"Authorization": f"Bearer {Token.issue(bob, 'test')}"}
     extend("ada", DAY), extend("cy", 2 * DAY)
     for _ in range(2):
         clock.shift(DAY - HOUR)
@@ -137,6 +153,56 @@ def test_an_extension_stays_with_its_team_in_a_merger(board, extend, team_up):
     extend("ada")
     team_up("bob", "ada")
     assert current(board).round.extended_to is None
+
+
+def test_the_team_is_told_without_mail(extend, person, client):
+    extend("ada")
+    client.force_login(person("ada"))
+    assert "For your team, Round 1 closes on" in client.get("/challenges/pets/").text
+
+
+def test_an_upload_in_parts_is_taken_only_from_the_team(clock, extend, person):
+    extend("ada")
+    clock.shift(3 * HOUR)
+    sha256 = hashlib.sha256(content := id_list(range(9))).hexdigest()
+
+    def send(name):
+        api = Client(headers={"Authorization": f"Bearer {Token.issue(person(name), 'test')}"})
+        api.put(f"/api/v1/uploads/{sha256}", {"size": len(content)}, "application/json")
+        api.put(f"/api/v1/uploads/{sha256}/parts?offset=0&part_sha256={sha256}", content)
+        return api.post("/api/v1/challenges/pets/submissions", {"upload": sha256})
+
+    assert send("ada").json()["state"] == "queued"
+    assert "has closed" in send("bob").text
+
+
+def test_reopening_keeps_only_a_longer_extension(board, round_, clock, extend, submit, olga, challenge):
+    extend("ada", 5 * DAY), extend("bob", DAY)
+    ends = current(board).round.ends_at
+    clock.shift(3 * HOUR)
+    submit("bob", score=True)
+    with pytest.raises(NeedsConfirmation, match=f"scores are then shown on {ends.day} {ends:%b %Y}") as asked:
+        rounds.reopen(olga, round_, until := timezone.now() + 2 * DAY)
+    rounds.reopen(olga, round_, until, asked.value.token)
+    clock.shift(3 * DAY)
+    submit("ada", score=True)
+    with pytest.raises(NotAccepted, match="has closed"):
+        submit("bob", range(5))
+    assert not current(board).round.is_revealed
+    rows = gradebook(Viewer(olga, challenge), current(board)).rows
+    lateness = {row.username: (bool(row.extended_to), row.minutes_late > 0) for row in rows}
+    assert lateness == {"ada": (True, True), "bob": (False, False)}
+
+
+def test_extending_a_team_that_others_have_moved_to_since_the_deadline_asks_first(round_, clock, submit, team_up, olga):
+    team = submit("ada").submission.team
+    submit("bob")
+    clock.shift(1.5 * HOUR)
+    team_up("ada", "bob")
+    with pytest.raises(NeedsConfirmation, match="becomes their grade: bob"):
+        extensions.extend(olga, team, round_, timezone.now() + DAY)
+    confirming(extensions.extend, olga, team, round_, timezone.now() + DAY)
+    extensions.extend(olga, team, round_, timezone.now() + 2 * DAY)  # They share in it already.
 
 
 def test_the_gradebook_has_everyone_and_agrees_with_the_board(
