@@ -168,5 +168,5 @@ def test_two_rounds_two_teams_and_a_rescoring(deployment, browser, tmp_path):
     expect(row_of(cy, "ada")).to_contain_text(offline(folder, ENTRIES["ada"][0], "private"))
     follow(cy, "Round 1")
     expect(row_of(cy, "ada")).to_contain_text(final["ada"])
-    follow(olga, "Audit log")
+    follow(olga, "Operations", "Audit log")
     expect(olga.locator(".events")).to_contain_text("Switched a board's version")

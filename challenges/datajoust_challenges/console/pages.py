@@ -18,6 +18,7 @@ from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.teams.context import READ, Tab, View, challenge_view
 from datajoust_challenges.teams.viewer import Viewer
 
+OPERATIONS = "Operations"
 TABS = [  # Features add theirs.
     Tab(10, "console", "Status"),
     Tab(20, "console-settings", "Settings"),
@@ -28,8 +29,8 @@ TABS = [  # Features add theirs.
     Tab(70, "console-people", "People"),
     Tab(75, "console-roster", "Course"),
     Tab(80, "console-announcements", "Announce"),
-    Tab(83, "console-mail", "Mail", lambda viewer, round_: settings.MAIL_IS_CONFIGURED),
-    Tab(90, "console-audit", "Audit log"),
+    Tab(90, "console-audit", "Audit log", group=OPERATIONS),
+    Tab(94, "console-mail", "Mail", lambda viewer, round_: settings.MAIL_IS_CONFIGURED, group=OPERATIONS),
 ]
 
 
@@ -57,10 +58,17 @@ class Console:
         last = Event.objects.aggregate(last=Max("pk", default=0))["last"]
         return self.challenge.events.filter(pk__gt=last, actor=self.by.pk)
 
-    def show(self, template: str, **context: Any) -> HttpResponse:
+    def _navigation(self) -> dict[str, Any]:
         round_ = self.challenge.current_round()
-        tabs = [(tab.route, tab.title) for tab in sorted(TABS) if tab.is_shown(self.viewer, round_)]
-        frame = {"viewer": self.viewer, "challenge": self.challenge, "tabs": tabs, "tab": self.tab}
+        groups: dict[str, list[Tab]] = {}
+        for tab in sorted(TABS):
+            if tab.is_shown(self.viewer, round_):
+                groups.setdefault(tab.group or tab.title, []).append(tab)
+        current = next((tabs for tabs in groups.values() if any(tab.route == self.tab for tab in tabs)), [])
+        return {"tab_groups": list(groups.items()), "current_tabs": current, "tab": self.tab}
+
+    def show(self, template: str, **context: Any) -> HttpResponse:
+        frame = {"viewer": self.viewer, "challenge": self.challenge, **self._navigation()}
         sent = [one for one in context.values() if isinstance(one, Form) and self.request.method == "POST"]
         is_refused = any(one.errors or one.mistakes or one.confirmation for one in sent)
         return render(self.request, f"console/{template}.html", frame | context, status=400 if is_refused else 200)

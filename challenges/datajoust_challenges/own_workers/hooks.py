@@ -3,13 +3,13 @@ from django.dispatch import receiver
 
 from datajoust.scoring import report_checks
 from datajoust_challenges.base.extensions import LARGEST_BODIES
-from datajoust_challenges.console.pages import TABS
+from datajoust_challenges.console.pages import OPERATIONS, TABS
 from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.own_workers import leases, ties, tokens
 from datajoust_challenges.submissions.signals import container_began
 from datajoust_challenges.teams.context import Tab
 
-TABS.append(Tab(65, "console-workers", "Workers"))
+TABS.append(Tab(92, "console-workers", "Workers", group=OPERATIONS))
 LARGEST_BODIES["api:send_report"] = report_checks.MAX_BYTES
 LARGEST_BODIES["api:keep_checkpoint"] = leases.MAX_CHECKPOINT_BYTES
 container_began.connect(ties.keep_to_one_class)

@@ -31,6 +31,7 @@ class Tab(NamedTuple):
     route: str
     title: str
     is_shown: Callable[[Viewer, Round], object] = lambda viewer, round_: True
+    group: str = ""  # In the console, the tabs of a group share one place in the row.
 
 
 TABS = [  # Features add theirs.

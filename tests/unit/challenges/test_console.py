@@ -185,3 +185,14 @@ def test_mail_goes_to_each_participant_alone_and_holds_no_private_score(board, s
     assert "on the public split: 0." in mailoutbox[-1].body
     assert not [mail for mail in mailoutbox if "4321" in mail.body or "\n" in mail.subject]
     assert not board.round.challenge.announcements.exists()
+
+
+def test_tabs_of_a_group_share_one_place(console):
+    def links(route, label):
+        row = console(route).text.partition(f'aria-label="{label}">')[2].partition("</nav>")[0]
+        return {title: bool(current) for current, title in re.findall(r'( aria-current="\w+")?>([^<]+)</a>', row)}
+
+    tabs = links("console-webhooks", "Console")
+    assert ([title for title in tabs if tabs[title]], "Webhooks" in tabs) == (["Operations"], False)
+    assert links("console-webhooks", "Operations") == {"Audit log": False, "Workers": False, "Webhooks": True}
+    assert links("console-rounds", "Operations") == {}
