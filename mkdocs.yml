@@ -25,44 +25,50 @@ nav:
   - Tutorials:
       - tutorials/participant.md
       - tutorials/organizer.md
-  - How to:
+  - Compete:
       - how-to/work-in-python.md
       - how-to/submit-a-container.md
+      - reference/rules.md
+      - reference/submissions.md
+      - reference/leaderboards.md
+      - reference/discussion.md
+  - Make a challenge:
       - how-to/prepare-data.md
       - how-to/bring-a-model.md
+      - reference/challenge-yaml.md
+  - Run it:
       - how-to/run-a-challenge.md
       - how-to/run-from-a-script.md
       - how-to/run-a-course.md
       - how-to/undo-a-mistake.md
       - how-to/add-your-own-workers.md
       - how-to/use-webhooks.md
+  - Finish it:
       - how-to/finish-a-round.md
       - how-to/publish-the-results.md
-      - how-to/deploy.md
-      - how-to/operate.md
-      - how-to/add-a-benchmark.md
-  - Reference:
+      - reference/exports.md
+  - Games:
       - reference/benchmarks.md
       - reference/valuation.md
       - reference/test-creation.md
+      - reference/time-to-accuracy.md
+      - reference/prompting.md
+  - Models and scores:
       - reference/objectives.md
       - reference/subgroups.md
       - reference/networks.md
       - reference/language.md
       - reference/long-jobs.md
-      - reference/time-to-accuracy.md
-      - reference/prompting.md
-      - reference/rules.md
-      - reference/submissions.md
-      - reference/leaderboards.md
-      - reference/discussion.md
-      - reference/challenge-yaml.md
-      - reference/exports.md
-      - reference/commands.md
+  - Run a site:
+      - how-to/deploy.md
+      - how-to/operate.md
       - reference/settings.md
-      - reference/api.md
-      - reference/performance.md
       - reference/security.md
-  - Project:
+      - reference/performance.md
+  - Interfaces:
+      - reference/commands.md
+      - reference/api.md
+  - Develop:
+      - how-to/add-a-benchmark.md
       - contributing.md
       - changelog.md
