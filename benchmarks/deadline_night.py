@@ -4,6 +4,7 @@ import asyncio
 import html
 import re
 import resource
+import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -192,6 +193,8 @@ def overload(trial: Trial) -> Rows:
         zone = "+00" if trial.kind == "production" else ""
         site.execute(f"UPDATE hosting_round SET closes_at = '{deadline}{zone}', reveal_at = NULL")
         uploads, pages = asyncio.run(crowd.send(start))
+    for refused in [one for one in uploads if not one.is_success][:5]:
+        print(refused, file=sys.stderr)
     served = [one.seconds for one in pages if one.is_success]
     shed = sum(one.answer.startswith(b"HTTP/1.1 503") and b"Retry-After" in one.answer for one in pages)
     accepted, upload_seconds = sum(one.is_success for one in uploads), p95([one.seconds for one in uploads])

@@ -70,12 +70,13 @@ class _CubeField(forms.FileField):
 class ImageQuota(Quota):
     at_once = SLOW_AT_ONCE
 
-    def require_pace(self, team: Team, at: datetime) -> None:
-        super().require_pace(team, at)
+    def require_room(self, team: Team | None, at: datetime) -> bool:
+        uses_grant = super().require_room(team, at)
         waiting = Evaluation.objects.filter(submission__team=team, is_current=True, state__in=UNFINISHED)
-        if waiting.exclude(stage="").count() >= MAX_WAITING:
+        if team and waiting.exclude(stage="").count() >= MAX_WAITING:
             message = f"Your team has {MAX_WAITING} containers waiting or running; wait for one, or cancel it."
             raise OverQuota(message, at + timedelta(minutes=1))
+        return uses_grant
 
 
 class ImageSource(EntrySource):

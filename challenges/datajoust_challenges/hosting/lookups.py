@@ -11,7 +11,10 @@ from datajoust_challenges.hosting.models import Board, Challenge, Round, Track
 def challenge_named(name: str) -> Challenge | None:
     """By its name or a former one, and with its rounds."""
     challenges = Challenge.objects.prefetch_related("rounds")
-    return challenges.filter(name=name).first() or challenges.filter(former_names__name=name).first()
+    try:
+        return challenges.get(name=name)
+    except Challenge.DoesNotExist:
+        return challenges.filter(former_names__name=name).first()
 
 
 def find_round(challenge: Challenge, name: str | None) -> Round:

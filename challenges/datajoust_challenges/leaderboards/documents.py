@@ -82,7 +82,7 @@ class Document:
 def document_of(rows: Leaderboard, wanted: Wanted, version: Version, *, may_lag: bool = False) -> Document:
     if not rows.is_same_for_all:
         return _drawn(rows, wanted, version)
-    key, recent = _digest(version.phase, wanted), time.monotonic() - LAG_SECONDS * may_lag
+    key, recent = _digest(version.phase, rows.split, wanted), time.monotonic() - LAG_SECONDS * may_lag
     with _making[hash(key) % len(_making)]:
         found: Document | None = caches["boards"].get(key)
         if found is None or (found.version != version and found.made_at < recent):

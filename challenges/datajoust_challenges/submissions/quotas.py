@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.db.models import Q, QuerySet
@@ -38,9 +38,13 @@ class OverQuota(NotAccepted):
         self.status, self.code = (429, "over-quota") if renews_at else (403, "quota-spent")
 
 
+def _ids_counted_against(team: Team) -> QuerySet[Submission, Any]:
+    own, inherited = Submission.objects.filter(team=team.pk), Team.inherited.through.objects.filter(team=team.pk)
+    return own.values("pk").union(inherited.values("submission"))
+
+
 def counted_against(team: Team) -> QuerySet[Submission]:
-    own, inherited = Submission.objects.filter(team=team), Team.inherited.through.objects.filter(team=team)
-    return Submission.objects.filter(pk__in=own.values("pk").union(inherited.values("submission")))
+    return Submission.objects.filter(pk__in=_ids_counted_against(team))
 
 
 @dataclass(frozen=True)
@@ -109,8 +113,8 @@ class Quota:
         return SLOW_AT_ONCE if track.description.rejects_late or needs_of(track).seconds else None
 
     def used(self, team: Team, day_start: datetime, day_end: datetime) -> Used:
-        sent = counted_against(team).filter(board=self.board, carried_from=None)
-        charged = Evaluation.objects.filter(COSTS_A_SLOT, submission__in=sent, is_current=True)
+        sent = Q(submission__in=_ids_counted_against(team), submission__board=self.board.pk)
+        charged = Evaluation.objects.filter(COSTS_A_SLOT, sent, submission__carried_from=None, is_current=True)
         rows = list(
             charged.values_list("state", "submission__uses_grant", "submission__team", "submission__received_at")
         )
@@ -122,15 +126,23 @@ class Quota:
             extra=sum(uses_grant and team_id == team.pk for _, uses_grant, team_id, _ in rows),
         )
 
-    def allowance(self, team: Team | None, at: datetime) -> Allowance:
+    def allowance(self, team: Team | None, at: datetime, *, with_grants: bool = True) -> Allowance:
         round_, at_once = self.round, self.round.running or self.at_once
         day_start, renews_at = day_around(at, round_.zone)
         used, granted = Used(), 0
         if team and (round_.per_day or round_.per_round or at_once):
             used = self.used(team, day_start, renews_at)
-            granted = sum(grant.count for grant in Grant.objects.filter(team=team, board=self.board))
+            if with_grants:
+                granted = sum(grant.count for grant in Grant.objects.filter(team=team, board=self.board))
         left = _left(round_.per_day, used.today), _left(round_.per_round, used.this_round), _left(at_once, used.at_once)
         return Allowance(round_, *left, max(0, granted - used.extra), renews_at, at_once, deadline_of(team, round_).at)
+
+    def require_room(self, team: Team | None, at: datetime) -> bool:
+        """Whether the next submission takes one of the extra ones that an organizer granted."""
+        if (left := self.allowance(team, at, with_grants=False)).needs_extra:
+            left = self.allowance(team, at)
+        left.require_room()
+        return left.needs_extra
 
     def require_pace(self, team: Team, at: datetime) -> None:
         """The site's own limits, over all of a team's tracks."""

@@ -57,7 +57,7 @@ def training(viewer: Viewer, evaluation: Evaluation) -> TrainingInfo | None:
 def worker_name(viewer: Viewer, evaluation: Evaluation) -> str:
     """The last to hold it. Its whole name has its machine's, which only organizers see."""
     name, is_own, _ = evaluation.worker.partition("@")
-    if viewer.is_organizer or not evaluation.worker:
+    if not evaluation.worker or viewer.is_organizer:
         return evaluation.worker.partition("#")[0]
     return name if is_own else "the site's"
 

@@ -23,7 +23,7 @@ NAME_RULE = "A team's name is 1 to 60 visible characters."
 def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
     if not visitor.is_authenticated:
         return None
-    return Team.objects.filter(challenge=challenge, memberships__user=visitor.pk).first()
+    return next(iter(Team.objects.filter(challenge=challenge.pk, memberships__user=visitor.pk)), None)
 
 
 def verified_addresses(person: Person) -> list[str]:

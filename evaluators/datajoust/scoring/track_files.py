@@ -1,6 +1,7 @@
 """A track's files: who may see each, and which splits those at hand can score."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from datajoust.core.errors import Refused, listed, quoted
@@ -16,17 +17,25 @@ class TrackFiles(Files):
         if spec.model_image:
             splits = [split for group in groups for split in group.splits]
             groups.append(FileGroup([spec.model_image], splits, is_visible=True))
-        self.names = sorted({name for _, name in named_files(spec)})
         self.hidden = {str(name) for group in groups if not group.is_visible for name in group.names}
         # What a method may be given. Participants get less where only their container sees the scored tasks.
         self.inputs = sorted({str(name) for group in groups if group.is_visible for name in group.names})
-        shown = {name for _, name in named_files(spec.shown())}
-        self.visible = [name for name in self.inputs if name in shown]
         self.by_split: dict[Split, list[str]] = {
             split: [name for group in needed for name in group.names]
             for split in SPLITS
             if (needed := [group for group in groups if split in group.splits])
         }
+
+    # These two walk the whole spec, and most of the site's requests need neither.
+
+    @cached_property
+    def names(self) -> list[str]:
+        return sorted({name for _, name in named_files(self._spec)})
+
+    @cached_property
+    def visible(self) -> list[str]:
+        shown = {name for _, name in named_files(self._spec.shown())}
+        return [name for name in self.inputs if name in shown]
 
     def has(self, name: str) -> bool:
         return self.source.has(name)

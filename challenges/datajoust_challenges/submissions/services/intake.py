@@ -37,11 +37,14 @@ class Receipt(NamedTuple):
 def receive(person: Person, board: Board, upload: Incoming, about: About, received_at: datetime) -> Receipt:
     """Store an upload, and either queue it or record why it is rejected. `received_at` is when its last byte came."""
     challenge = board.round.challenge
-    is_trial = challenge.is_organized_by(person)
+    team = team_of(person, challenge)
+    is_trial = not team and challenge.is_organized_by(person)  # No organizer is in a team.
     if not is_trial:  # A first look, without the lock, spares the work below when the answer is no.
-        team = _admitted_team(person, challenge)
+        _require_admitted(team, person, challenge)
         try:
             _check_rules(board, team, received_at)
+            if team:  # The pace only bounds that work, so it need not be exact.
+                source_of(board.version).quota(board).require_pace(team, received_at)
         except NotAccepted:
             if first := _first_of(team, board, upload):
                 return Receipt(first, is_repeat=True)
@@ -75,17 +78,19 @@ def receive(person: Person, board: Board, upload: Incoming, about: About, receiv
     return Receipt(submission)
 
 
-def _admitted_team(person: Person, challenge: Challenge) -> Team | None:
-    if obstacle := obstacle_with(team := team_of(person, challenge), person, challenge):
+def _require_admitted(team: Team | None, person: Person, challenge: Challenge) -> None:
+    if obstacle := obstacle_with(team, person, challenge):
         raise Barred(obstacle)
-    return team
 
 
 def _held_team(person: Person, challenge: Challenge, *, is_trial: bool) -> Team:
     """Made now if there is none. Its other uploads wait from here on."""
-    if not is_trial and challenge.is_organized_by(person):
-        raise Barred(Obstacle.ORGANIZER)
-    if is_trial or not (team := _admitted_team(person, challenge)):
+    team = None if is_trial else team_of(person, challenge)
+    if not is_trial:
+        if challenge.is_organized_by(person):
+            raise Barred(Obstacle.ORGANIZER)
+        _require_admitted(team, person, challenge)
+    if not team:
         hold(f"person {person.pk}")
         # A username has no space, so no two that differ can be given one team name by `free_name`.
         hold(f"founding {TRIAL_TEAM if is_trial else person.get_username().lower()} in {challenge.pk}")
@@ -135,11 +140,7 @@ def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool
     # Once private scores are out or finalists are named, not even a slow request may slip in.
     if is_late or round_.is_revealed or reviews.outcomes.has_begun(round_):
         raise NotAccepted(f"{round_.title} has closed.")
-    quota = source_of(board.version).quota(board)
-    (left := quota.allowance(team, received_at)).require_room()
-    if team:
-        quota.require_pace(team, received_at)
-    return left.needs_extra
+    return source_of(board.version).quota(board).require_room(team, received_at)
 
 
 def _validate(board: Board, upload: Incoming) -> Rejected | None:
