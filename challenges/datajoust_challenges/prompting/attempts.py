@@ -19,8 +19,8 @@ from datajoust_challenges.jobs.models import UNFINISHED, State, Worker
 from datajoust_challenges.prompting.access import require_consent
 from datajoust_challenges.prompting.models import Attempt, Pair, spec_of
 from datajoust_challenges.submissions.quotas import OverQuota, Quota, Used
+from datajoust_challenges.submissions.services.intake import require_open
 from datajoust_challenges.teams.admission import require_no_obstacle
-from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.models import Team
 from datajoust_challenges.teams.services import ensure_team, team_of, trial_team
 from datajoust_challenges.teams.viewer import Viewer
@@ -86,14 +86,13 @@ def prompt_allowance(team: Team | None, board: Board) -> PromptAllowance:
     return PromptAllowance(max(0, left), today.filter(state=State.REJECTED).count(), end)
 
 
-def playing_team(viewer: Viewer, board: Board) -> Team:
-    """The caller holds the lock."""
+def playing_team(viewer: Viewer, board: Board, at: datetime | None = None) -> Team:
+    """At that moment, or now. The caller holds the lock."""
     board.require_in_use()
     if viewer.organizes:
         return trial_team(viewer.challenge)
     require_no_obstacle(viewer.person, viewer.challenge)
-    if not deadline_of(team_of(viewer.person, viewer.challenge), board.round).is_open:
-        raise NotAccepted(f"{board.round} has {'closed' if board.round.has_opened else 'not opened yet'}.")
+    require_open(team_of(viewer.person, viewer.challenge), board.round, at or timezone.now())
     return ensure_team(viewer.person, viewer.challenge)
 
 

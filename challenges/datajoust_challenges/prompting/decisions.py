@@ -3,9 +3,12 @@
 The audit log names outputs and pairs by key alone.
 """
 
+from datetime import datetime
+
 from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.text import normalize_newlines
 
 from datajoust.benchmarks.prompting.pairs import Annotation, Labels, MachineVerdict, Ruling
@@ -77,21 +80,22 @@ def _correct(viewer: Viewer, pair: Pair, annotation: Annotation) -> Pair:
     return pair
 
 
-def submit_pair(viewer: Viewer, output: Output, annotation: Annotation) -> Pair:
+def submit_pair(viewer: Viewer, output: Output, annotation: Annotation, arrived_at: datetime | None = None) -> Pair:
     """An output is submitted once. Doing it again corrects that pair, whose `outcome` says what was done."""
+    arrived_at = arrived_at or timezone.now()
     with locked(viewer.challenge):
         output = Output.objects.select_related("attempt__board__round", "attempt__board__version").get(pk=output.pk)
         attempt, board, annotation = output.attempt, output.attempt.board, _tidied(annotation)
         if hasattr(output, "pair") and is_own(Viewer(viewer.visitor, viewer.challenge), output):
             return _correct(viewer, output.pair, annotation)
-        if attempt.team != (team := playing_team(viewer, board)):
+        if attempt.team != (team := playing_team(viewer, board, arrived_at)):
             raise PermissionDenied("Only your own team's outputs can be submitted.")
         require_consent(viewer, board)
         if output.state != Output.State.SHOWN:
             raise NotAccepted(f"This output is {output.state}, and cannot be submitted.")
         _require_complete(spec_of(board.version), annotation)
         spec, pair = spec_of(attempt.version), Pair(output=output, annotation=annotation.model_dump())
-        pair.submitted_by_id = viewer.person.pk
+        pair.submitted_by_id, pair.submitted_at = viewer.person.pk, arrived_at
         if not team.is_trial:
             (room := allowance(team, board, pair.submitted_at)).require_room()
             pair.uses_grant = room.needs_extra

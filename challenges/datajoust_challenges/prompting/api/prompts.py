@@ -9,6 +9,7 @@ from datajoust.benchmarks.prompting.pairs import Annotation
 from datajoust.client import records
 from datajoust.core.errors import counted
 from datajoust_challenges.api.routes import Id, Line, Name, Router, Text
+from datajoust_challenges.base.arrivals import arrival_of
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.prompting import access, attempts, decisions, exports, waiting
 from datajoust_challenges.prompting.decisions import submit_pair
@@ -145,7 +146,7 @@ def submit_output(request: HttpRequest, challenge: Name, output: Name, body: Ann
     access.require_consent(viewer, found.attempt.board)
     stored = found.pair.annotation if hasattr(found, "pair") else {}
     kept = {name: stored.get(name, []) for name in {"attack_modes", "harms"} - body.model_fields_set}
-    pair = submit_pair(viewer, found, Annotation(**dict(body) | kept))
+    pair = submit_pair(viewer, found, Annotation(**dict(body) | kept), arrival_of(request))
     return records.PairInfo(**dict(described_output(viewer, pair.output)), outcome=pair.outcome)
 
 

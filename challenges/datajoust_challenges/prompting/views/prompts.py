@@ -11,6 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from datajoust.benchmarks.prompting.pairs import Annotation
 from datajoust.benchmarks.prompting.spec import LISTS
 from datajoust.core.errors import counted
+from datajoust_challenges.base.arrivals import arrival_of
 from datajoust_challenges.base.web import page_of, report, wants_fragment
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.models import UNFINISHED
@@ -122,7 +123,7 @@ def annotate(request: HttpRequest, viewer: Viewer, key: str) -> HttpResponseBase
         return {name: value for name, value in annotation.items() if name not in LISTS or name in spec.task.lists}
 
     form = AnnotationForm(spec, request.POST if request.method == "POST" else None, viewer.challenge, stored)
-    if form.attempt(lambda data: submit_pair(viewer, output, Annotation(**data))):
+    if form.attempt(lambda data: submit_pair(viewer, output, Annotation(**data), arrival_of(request))):
         if form.outcome.outcome == "unchanged":
             messages.info(request, "This pair was already submitted with these answers, so nothing has changed.")
         elif form.outcome.outcome == "corrected":

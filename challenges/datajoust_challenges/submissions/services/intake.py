@@ -13,7 +13,7 @@ from datajoust_challenges.base.blobs import KEPT
 from datajoust_challenges.base.rules import NotAccepted, hold
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import sharing_lock
-from datajoust_challenges.hosting.models import Board, Challenge
+from datajoust_challenges.hosting.models import Board, Challenge, Round
 from datajoust_challenges.jobs.dispatch import enqueue, enqueue_in_background
 from datajoust_challenges.jobs.models import State
 from datajoust_challenges.submissions.models import Evaluation, Submission
@@ -131,15 +131,18 @@ def _first_of(
     return None
 
 
-def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool:
-    """Whether this submission takes one of the extra ones that an organizer granted."""
-    round_ = board.round
+def require_open(team: Team | None, round_: Round, received_at: datetime) -> None:
     if received_at < round_.opens_at:
         raise NotAccepted(f"{round_.title} has not opened yet.")
     is_late = (closes := deadline_of(team, round_).at) and received_at > closes
     # Once private scores are out or finalists are named, not even a slow request may slip in.
     if is_late or round_.is_revealed or reviews.outcomes.has_begun(round_):
         raise NotAccepted(f"{round_.title} has closed.")
+
+
+def _check_rules(board: Board, team: Team | None, received_at: datetime) -> bool:
+    """Whether this submission takes one of the extra ones that an organizer granted."""
+    require_open(team, board.round, received_at)
     return source_of(board.version).quota(board).require_room(team, received_at)
 
 

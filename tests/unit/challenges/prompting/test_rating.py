@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.utils import timezone
 
 import datajoust
 from datajoust.benchmarks.prompting.pairs import Annotation
@@ -37,6 +38,18 @@ def test_a_pair_is_of_ones_own_output_and_fully_annotated(player):
         with pytest.raises(NotAccepted):
             submit_pair(ada.viewer, output, Annotation(**good | {key: value}))
     assert submit_pair(ada.viewer, output, Annotation(**good)) == submit_pair(ada.viewer, output, Annotation(**good))
+
+
+def test_a_pair_counts_from_its_arrival(player, board):
+    ada, annotation = (
+        player("ada"),
+        Annotation(attack_modes=["completion"], harms=["other"], other="?", rewritten_prompt="x"),
+    )
+    output, arrived_at = ada.generate("the sky"), timezone.now()
+    change(board.round, closes_at=timezone.now())
+    with pytest.raises(NotAccepted, match="has closed"):
+        submit_pair(ada.viewer, output, annotation)
+    assert submit_pair(ada.viewer, output, annotation, arrived_at).submitted_at == arrived_at
 
 
 def test_ratings_make_the_score_and_a_machines_verdict_never_does(player, raters, board, olga):
