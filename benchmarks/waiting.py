@@ -48,6 +48,8 @@ from datajoust.prepare import audio, images
 medium, source, folder = sys.argv[1], *map(pathlib.Path, sys.argv[2:4])
 
 def timing(batches, message):
+    if not message.startswith("Embedding"):
+        return (yield from batches)
     yield batches[0]  # which loads the model
     start = time.perf_counter(), time.process_time()
     yield from batches[1:]
