@@ -90,7 +90,10 @@ class AnnouncementForm(Form):
     text = forms.CharField(label="Text", help_text="Markdown.", max_length=MAX_TEXT, widget=text_area(6))
     on_site = forms.BooleanField(label="Show it on the challenge's page", required=False, initial=True)
     by_mail = forms.BooleanField(
-        label="E-mail it to all participants", required=False, help_text="An e-mail cannot be taken back."
+        label="E-mail it to all participants",
+        required=False,
+        help_text="An e-mail cannot be taken back.",
+        widget=forms.CheckboxInput({"data-confirm": "E-mail it to all participants? That cannot be taken back."}),
     )
 
     def __init__(self, *args: Any) -> None:

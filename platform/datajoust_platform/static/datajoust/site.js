@@ -148,8 +148,11 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("form[method=post] button")?.type === "submit") event.preventDefault();
 });
 
+// A form can ask first, and so can the button that sends it, or a box that is ticked in it.
 document.addEventListener("submit", (event) => {
-  if (event.target.dataset.confirm && !confirm(event.target.dataset.confirm)) event.preventDefault();
+  const askers = [event.target, event.submitter, event.target.querySelector("[data-confirm]:checked")];
+  const question = askers.map((one) => one?.dataset.confirm).find(Boolean);
+  if (question && !confirm(question)) event.preventDefault();
 });
 
 // A rater's keys. Enter on a link, a button or a summary keeps its usual meaning.
