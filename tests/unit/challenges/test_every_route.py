@@ -415,6 +415,17 @@ def test_another_challenges_console_reaches_nothing_of_this_one(world):
     )
 
 
+def test_another_challenges_api_finds_no_id_of_this_one(world, challenge):
+    stranger, logged, answers = world.client("other-organizer"), challenge.events.count(), {}
+    for name, (method, address) in world.operations.items():
+        if re.search(r"/pets/(announcements|bundles|posts|threads|roster/imports)/\d", address):
+            body = {} if method == "get" else {"data": OPERATIONS[name][1], "content_type": "application/json"}
+            answers[name] = getattr(stranger, method)(address.replace("/pets/", "/other/"), **body).status_code
+    assert answers.pop("take_back_import") == 409  # as for one that has been taken back already
+    assert (set(answers.values()), challenge.events.count()) == ({404}, logged)
+    assert answers.keys() > {"remove_announcement", "download_bundle", "hide_post", "moderate_thread"}
+
+
 def pages_for(world, role, **query):
     client = world.client(role)
     addresses = [address for name, address in world.addresses.items() if (ROUTES | SITE_ROUTES)[name][0]]
