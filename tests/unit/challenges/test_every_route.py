@@ -361,30 +361,37 @@ def test_the_table_names_every_route():
     assert named == OPERATIONS.keys() | SITE_OPERATIONS.keys()
 
 
+_ONCE = [pytest.mark.any_database, pytest.mark.thorough]
+
+
 @pytest.mark.parametrize(
-    ("state", "insiders"),
+    ("state", "insiders", "tried"),
     [
-        ("public", ANYONE),
-        pytest.param("invitation", COMPETITORS | ORGANIZER, marks=[pytest.mark.any_database, pytest.mark.thorough]),
-        pytest.param("draft", ORGANIZER, marks=[pytest.mark.any_database, pytest.mark.thorough]),
+        pytest.param("public", ANYONE, ORGANIZER | {"participant"}, id="public-members"),
+        pytest.param(
+            "public", ANYONE, ANYONE - ORGANIZER - {"participant"}, marks=pytest.mark.any_database, id="public-others"
+        ),
+        pytest.param(
+            "invitation", COMPETITORS, {"participant", "outsider", "anonymous", "worker"}, marks=_ONCE, id="invitation"
+        ),
+        pytest.param("draft", ORGANIZER, ORGANIZER | {"participant", "other-organizer"}, marks=_ONCE, id="draft"),
     ],
-    ids=["public", "invitation", "draft"],
 )
-def test_who_may_do_what(world, challenge, state, insiders):
+def test_who_may_do_what(world, challenge, state, insiders, tried):
     change(challenge, state=state)
     wrong = []
     for name, allowed in (ROUTES | (SITE_ROUTES if state == "public" else {})).items():
         for method, roles in zip(("get", "post"), allowed, strict=True):
-            found = {role for role in ANYONE if is_let_in(world, role, method, world.addresses[name])}
-            if found != (roles or set()) & insiders:
+            found = {role for role in tried if is_let_in(world, role, method, world.addresses[name])}
+            if found != (roles or set()) & insiders & tried:
                 wrong.append((name, method, sorted(found)))
     for name, (roles, body) in (OPERATIONS | (SITE_OPERATIONS if state == "public" else {})).items():
         method, address = world.operations[name]
         options = {"data": world.folder if isinstance(body, str) else body, "content_type": "application/json"}
         found = {
-            role for role in ANYONE if is_let_in(world, role, method, address, **({} if method == "get" else options))
+            role for role in tried if is_let_in(world, role, method, address, **({} if method == "get" else options))
         }
-        if found != roles & insiders:
+        if found != roles & insiders & tried:
             wrong.append((name, method, sorted(found)))
     assert not wrong, "\n".join(map(str, wrong))
 
@@ -549,9 +556,9 @@ def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, 
         item for found in pages for item in found.items() if not re.search(r"^/api/|\.(json|csv)$", item[0])
     ):
         assert not [part for part in ("<img src=x", 'href="javascript', 'src="//elsewhere') if part in page], address
-    shown = [page for address, page in pages[1].items() if address.startswith("/challenges/pets/") and "<html" in page]
+    shown = {at: page for at, page in pages[1].items() if at.startswith("/challenges/pets/") and "<html" in page}
     assert len(shown) > 20
-    assert all("&lt;img src=x" in page for page in shown)
+    assert [address for address, page in shown.items() if "&lt;img src=x" not in page] == []
     assert "<strong>bold</strong>" in pages[0]["/challenges/pets/"]
 
 

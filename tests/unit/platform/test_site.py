@@ -61,5 +61,5 @@ def test_a_write_that_fails_leaves_no_file(tmp_path):
     assert list((tmp_path / "blobs").iterdir()) == []
 
 
-def test_the_demo_embeddings_stay_under_a_megabyte():
-    assert 0 < sum(path.stat().st_size for path in speech.DATA.iterdir()) < 10**6
+def test_the_demo_embeddings_and_recordings_stay_under_two_megabytes():
+    assert 0 < sum(path.stat().st_size for path in speech.DATA.iterdir()) < 2 * 10**6

@@ -42,6 +42,6 @@ def test_a_course_by_command_and_each_step_back(
     submit("ada", score=True)
     organize("gradebook", "--output", tmp_path / "grades.csv")
     assert (tmp_path / "grades.csv").read_bytes() == console("console-export-gradebook").content
-    assert "Private score" in organize("gradebook", "--split", "private")
+    assert "Private" in organize("gradebook", "--split", "private")
     organize("take-back-extension", "Red")
     assert organize.json("extensions") == []

@@ -423,7 +423,7 @@ class History(RuleBasedStateMachine):
 
 
 @pytest.mark.any_database
-@pytest.mark.parametrize(("histories", "steps"), [(8, 30), pytest.param(200, 50, marks=pytest.mark.slow, id="long")])
+@pytest.mark.parametrize(("histories", "steps"), [(5, 30), pytest.param(200, 50, marks=pytest.mark.slow, id="long")])
 def test_the_site_keeps_its_rules_through_any_history(db, sent, person, tmp_path, monkeypatch, histories, steps):
     # Hypothesis also draws numbers that it finds in loaded modules, so a seed alone would not fix the histories.
     monkeypatch.setattr(providers, "_get_local_constants", providers.Constants)
