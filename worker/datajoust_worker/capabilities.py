@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from datajoust import Refused
-from datajoust.core.compute import processor_name
+from datajoust.core.compute import core_count, processor_name
 from datajoust.core.errors import quoted
 from datajoust.sandbox.engine import Engine
 from datajoust.sandbox.spec import MB, HostFault
@@ -46,7 +46,7 @@ def _lasting(search_path: tuple[str, ...]) -> Capabilities:
     )
     return Capabilities(
         processor=processor_name(),
-        cores=len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
+        cores=core_count(),
         memory_mb=min([psutil.virtual_memory().total, *_memory_limits()]) // MB,
         gpus=_gpus(),
         packages=package_names(installed),

@@ -53,9 +53,13 @@ def scoring_conditions(*, with_scikit_learn: bool = True) -> Iterator[None]:
         yield
 
 
+def core_count() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MAX_THREADS)
+    return min(core_count(), MAX_THREADS)
 
 
 def side_by_side(work: Callable[[T], R], items: Iterable[T], *, worthwhile: bool = True) -> list[R]:

@@ -557,6 +557,7 @@ def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, 
     ):
         assert not [part for part in ("<img src=x", 'href="javascript', 'src="//elsewhere') if part in page], address
     shown = {at: page for at, page in pages[1].items() if at.startswith("/challenges/pets/") and "<html" in page}
+    del shown[world.addresses["post-edit"]]  # Only its author may open that.
     assert len(shown) > 20
     assert [address for address, page in shown.items() if "&lt;img src=x" not in page] == []
     assert "<strong>bold</strong>" in pages[0]["/challenges/pets/"]
