@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import sys
 import threading
@@ -15,6 +14,7 @@ from functools import lru_cache
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
+from datajoust.core.compute import core_count
 from datajoust.results import Result
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def default_processes(track: Track[Any]) -> int:
     """A network and an image use the whole machine by themselves, and a timed score must have it alone."""
     if track.measure.is_timed or track.spec.model_image or (track.model and track.model.needs.seconds):
         return 1
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return core_count()
 
 
 class Batch:
