@@ -273,6 +273,7 @@ MFA_ALLOW_UNVERIFIED_EMAIL = not MAIL_IS_CONFIGURED  # Without mail, nobody can 
 
 SOCIALACCOUNT_AUTO_SIGNUP = False  # The username appears on leaderboards, so people choose it.
 SOCIALACCOUNT_QUERY_EMAIL = True
+SOCIALACCOUNT_FORMS = {"signup": "datajoust_platform.accounts.providers.ProviderSignupForm"}
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
 if env.text("GITHUB_CLIENT_ID"):  # Turns on sign-in with GitHub, through this OAuth app.
     _secret = env.required("GITHUB_SECRET", "GITHUB_CLIENT_ID")  # That app's secret.

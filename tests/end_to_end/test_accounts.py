@@ -42,9 +42,9 @@ class Provider:
         form = visitor.send_form(f"/accounts/oidc/sso/login/?process={process}&next=/accounts/me/")
         return visitor.post(form.url, data={"sub": subject})
 
-    def sign_up(self, visitor, name, address, *, verified, typed=None):
+    def sign_up(self, visitor, name, address, *, verified, typed=None, **more):
         form = self.sign_in(visitor, name, address, verified=verified)
-        return visitor.send_form(form.url, {"username": name, "email": typed or address})
+        return visitor.send_form(form.url, {"username": name, "email": typed or address, **more})
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ def test_on_a_site_without_mail_only_an_address_that_the_provider_has_verified_a
     deployment.manage("publish", folder, "--organizer", "olga")
     (olga := deployment.visitor(site)).headers["Authorization"] = f"Bearer {deployment.tokens['olga']}"
     olga.patch("/api/v1/challenges/pets", json={"state": "invitation"}).raise_for_status()
-    invited = [f"{name}@example.org" for name in ("grace", "unsure", "silent", "typed", "local")]
+    invited = [f"{name}@example.org" for name in ("grace", "unsure", "silent", "typed", "local", "owner")]
     olga.post("/api/v1/challenges/pets/invitees", json={"names": invited}).raise_for_status()
 
     def is_admitted(visitor):
@@ -177,7 +177,7 @@ def test_on_a_site_without_mail_only_an_address_that_the_provider_has_verified_a
     provider.sign_up(visitor := deployment.visitor(site), "sly", "sly@example.org", verified=True, typed=invited[3])
     assert not is_admitted(visitor)
     for verified in (False, True):  # An account is known by its subject, and never by its address.
-        page = provider.sign_up(deployment.visitor(site), "mal", "grace@example.org", verified=verified)
+        page = provider.sign_up(deployment.visitor(site), "mal", "grace@example.org", verified=verified, claim="on")
         assert ("already exists" in page.text, "Sign out" in page.text) == (True, False)
 
     local = deployment.visitor(site)
@@ -185,3 +185,13 @@ def test_on_a_site_without_mail_only_an_address_that_the_provider_has_verified_a
     for verified in (False, True):
         provider.sign_in(local, "local", "local@example.org", verified=verified, process="connect")
         assert is_admitted(local) == verified
+
+    # Typing another's address does not keep its owner out.
+    stranger = deployment.visitor(site)
+    stranger.send_form("/accounts/signup/", {"username": "stranger", "email": "owner@example.org", **PASSWORDS})
+    for verified, claim in {False: "on", True: ""}.items():
+        page = provider.sign_up(deployment.visitor(site), "owner", "owner@example.org", verified=verified, claim=claim)
+        assert ("already exists" in page.text, "is not mine" in page.text) == (True, verified)
+    provider.sign_up(owner := deployment.visitor(site), "owner", "owner@example.org", verified=True, claim="on")
+    assert (is_admitted(owner), is_admitted(stranger)) == (True, False)
+    assert "owner@" not in stranger.get("/accounts/email/").text
