@@ -48,7 +48,10 @@ def delete_account(user: User) -> None:
     forget(user)
     user.submission_set.update(method="", description="", code_url="", file_name="submission", notify=False)
     account_deleted.send(User, person=user)
-    Letter.objects.filter(address__in=user.emailaddress_set.values("email")).delete()  # type: ignore[attr-defined]
+    addresses = EmailAddress.objects.filter(user=user)
+    Letter.objects.filter(address__in=addresses.filter(verified=True).values("email")).delete()
+    # An address that they have only typed may be another's, whose invitations must still go out.
+    Letter.objects.filter(address__in=addresses.values("email"), challenge=None).delete()
     for related in ("emailaddress_set", "socialaccount_set", "invitations", "admissions", "notices", "tokens"):
         getattr(user, related).all().delete()
     remove_second_factor(user)

@@ -11,6 +11,7 @@ from datajoust_challenges.mail import services
 from datajoust_challenges.mail.models import Letter
 from datajoust_challenges.teams import admission
 from datajoust_challenges.teams.models import Admission
+from datajoust_platform.accounts.services import delete_account
 from datajoust_platform.health import _workers
 from tests.support.pages import form_on
 from tests.support.site import ago, change, worked
@@ -96,6 +97,15 @@ def test_the_organizer_sees_why_a_letter_waits_and_nothing_is_lost(server, chall
     assert "No letter is waiting" in console("console-mail").text
     assert "has not taken" not in console("console").text
     assert str(challenge.events.latest("pk")) == "olga retried 1 letter."
+
+
+@pytest.mark.parametrize("verified", [True, False])
+def test_deleting_an_account_removes_no_letter_that_may_be_anothers(challenge, with_mail, verified):
+    ada = with_mail("ada", verified=verified)
+    services.write_to(["ada@example.org"], challenge, "You are invited", "A link")
+    services.write_about_account("ada@example.org", "Confirm", "A link")
+    delete_account(ada)
+    assert [one.challenge for one in Letter.objects.all()] == ([] if verified else [challenge])
 
 
 def test_a_letter_is_tried_for_three_days():
