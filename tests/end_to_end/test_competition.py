@@ -148,6 +148,10 @@ def test_two_rounds_two_teams_and_a_rescoring(deployment, browser, tmp_path):
     for team, score in final.items():
         expect(row_of(cy, team)).to_contain_text(score)
     expect(row_of(cy, "ada")).to_contain_text("▼")
+    row_of(cy, "cy").get_by_role("link", name="cy", exact=True).click()
+    expect(cy.locator("dt:has(+ #score)")).to_contain_text("private split")
+    expect(cy.locator("#score")).to_have_text(final["cy"])
+    cy.go_back()
 
     renew_private_split(folder)
     follow(olga, "Tracks")
