@@ -130,11 +130,13 @@ class Rows:
             return self._masked(picks, values)
         if values.dtype.kind in "OU" or getattr(picks, "name", None) == "id":  # pandas, with a column of that name
             return list(map(str, values.tolist()))
+        if len(values) == len(self) > 2 and np.isin(values, (0, 1)).all():
+            raise Refused("These are all 0 or 1. A mask holds True and False: write `values == 1`.")
         return self._ids_or_positions(values) if self._has_numbers_as_ids else self._within(values)
 
     def _masked(self, picks: Any, mask: NDArray[np.bool]) -> Ints | list[str]:
-        # A pandas Series may have been sorted or filtered, so its index decides.
-        if hasattr(picks, "items") and (picks.index.name == "id" or list(picks.index) != list(range(len(self)))):
+        # A pandas Series may have been sorted or filtered, so its index decides, unless that only counts from 0.
+        if hasattr(picks, "items") and (picks.index.name == "id" or list(picks.index) != list(range(len(mask)))):
             return self._resolved(picks.index[mask])
         if len(mask) != len(self):
             raise Refused(f"A mask needs a True or False for each of {self._title}, and this one has {len(mask):,}.")

@@ -117,6 +117,8 @@ def test_numbers_are_never_taken_for_ids_when_they_could_be_positions(tmp_path):
         ([], "the answer has no rows [no-rows]"),
         ([0, 90], "There is no position 90: those of the 90 pool rows run from 0 to 89."),
         ([True] * 3, "A mask needs a True or False for each of the 90 pool rows, and this one has 3."),
+        (pd.Series([True] * 3), "A mask needs a True or False for each of the 90 pool rows, and this one has 3."),
+        (np.arange(90) % 2, "These are all 0 or 1. A mask holds True and False: write `values == 1`."),
         ([0.5, 1], "Positions are integers, and these are not: 0.5, 1.0. To take the best, use `np.argsort`."),
         (["p0", 1], "Rows are picked by a flat list of ids, or one of positions, and this holds 'p0', 1."),
         (np.eye(2), "Rows are picked by ids, positions or a mask, and this is a ndarray of shape (2, 2)."),
