@@ -2,7 +2,7 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from datajoust.client import records
-from datajoust.client.records.outgoing import DeliveryInfo, WebhookInfo
+from datajoust.client.records.outgoing import AddedWebhook, DeliveryInfo, WebhookInfo
 from datajoust_challenges.api.routes import Line, Name, Paging, checked
 from datajoust_challenges.teams.routes import ChallengeRouter
 from datajoust_challenges.teams.viewer import Viewer
@@ -28,9 +28,10 @@ def list_webhooks(viewer: Viewer, query: Query[Paging]) -> records.Page[WebhookI
 
 
 @router.for_organizers("PUT", "/webhooks/{webhook}")
-def add_webhook(viewer: Viewer, webhook: Name, body: WebhookRequest) -> WebhookInfo:
+def add_webhook(viewer: Viewer, webhook: Name, body: WebhookRequest) -> AddedWebhook:
+    """No other answer holds the signing secret. The same request again changes nothing, and gives the same one."""
     data = checked(WebhookForm({"name": webhook, **body.model_dump()}))
-    return _described(services.add(viewer.person, viewer.challenge, **data))
+    return AddedWebhook.model_validate(services.add(viewer.person, viewer.challenge, **data), from_attributes=True)
 
 
 @router.for_organizers("DELETE", "/webhooks/{webhook}")

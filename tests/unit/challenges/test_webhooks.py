@@ -17,6 +17,7 @@ from datajoust_challenges.webhooks import addresses, events, sending, services
 from datajoust_challenges.webhooks.models import Delivery, Webhook, new_secret
 from datajoust_worker.courier import Courier
 from tests.support import PATIENCE, require_program
+from tests.support.closed_division import signed_in
 from tests.support.deployments import wait_for
 from tests.support.pages import form_on
 from tests.support.site import ago, change, set_scores, worked
@@ -191,6 +192,11 @@ def test_organizers_add_and_remove_webhooks_and_the_log_keeps_no_secret(console,
     assert "cannot name a webhook" in add(name="a/b", url="https://a.example/")
     assert "whsec_" in add(name="Chat", url="https://a.example/password", events=["job.failed"])
     assert "nothing has changed" in add(name="chat", url="https://a.example/password", events=["job.failed"])
+    api, asked = signed_in(olga), {"url": "https://a.example/password", "events": ["job.failed"]}
+    again = api.put("/api/v1/challenges/pets/webhooks/chat", asked, "application/json")
+    assert again.json()["secret"] == Webhook.objects.get().secret
+    listed = api.get("/api/v1/challenges/pets/webhooks")
+    assert ([one["name"] for one in listed.json()["items"]], "whsec_" in listed.text) == (["chat"], False)
     assert "another webhook named chat" in add(name="chat", url="https://b.example/")
     for number in range(services.MAX_WEBHOOKS - 1):
         services.add(olga, challenge, f"z{number}", "https://a.example/", [])

@@ -54,7 +54,7 @@ def retry_mail(challenge: Organizing) -> Outcome:
 
 @verb()
 def webhooks(challenge: Organizing) -> Shown:
-    """List the webhooks. With --json, each has its signing secret.
+    """List the webhooks, without their signing secrets.
 
     \b
     Example:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from datajoust.client.records import Outcome, Page
-from datajoust.client.records.outgoing import DeliveryInfo, LetterInfo, WebhookInfo
+from datajoust.client.records.outgoing import AddedWebhook, DeliveryInfo, LetterInfo, WebhookInfo
 from datajoust.client.topic import Topic
 from datajoust.core.tokens import plain_name
 
@@ -22,9 +22,9 @@ class Outgoing(Topic):
     def webhooks(self) -> list[WebhookInfo]:
         return self._every(WebhookInfo, "/webhooks")
 
-    def add_webhook(self, name: str, url: str, events: Sequence[str] = ()) -> WebhookInfo:
-        """Without `events`, it gets all."""
-        return self._send(WebhookInfo, "PUT", f"/webhooks/{_named(name)}", {"url": url, "events": list(events)})
+    def add_webhook(self, name: str, url: str, events: Sequence[str] = ()) -> AddedWebhook:
+        """Without `events`, it gets all. The same call again changes nothing, and gives the same secret."""
+        return self._send(AddedWebhook, "PUT", f"/webhooks/{_named(name)}", {"url": url, "events": list(events)})
 
     def remove_webhook(self, name: str) -> Outcome:
         return self._do("DELETE", f"/webhooks/{_named(name)}")

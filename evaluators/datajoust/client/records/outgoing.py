@@ -29,4 +29,7 @@ class WebhookInfo(Answer):
     name: str
     url: str
     events: list[str]
+
+
+class AddedWebhook(WebhookInfo):
     secret: str  # with which its calls are signed
