@@ -36,4 +36,3 @@ application = get_wsgi_application()
 connection_created.connect(_limit_idle_transactions)
 _warm_up()
 gc.freeze()  # Or each full collection would walk all of that again, with every request waiting.
-gc.set_threshold(20_000)  # By default it collects several times in each request, while all is still in use.
