@@ -88,7 +88,7 @@ def take_name(challenge: Challenge, name: str, people: Any = (), team: Team | No
 
     One that a closed round still shows gives it up only to `people` who include its last member.
     """
-    holders = challenge.teams.filter(name__iexact=name).exclude(pk=team.pk if team else None)
+    holders = challenge.teams.filter(name__iexact=name).exclude(pk__in=[team.pk] if team else [])
     for holder in holders:
         is_shown = holder.merged_into_id and any(model.objects.filter(team=holder).exists() for model in ENTRY_MODELS)
         if not holder.merged_into_id or (is_shown and holder not in ended_teams(challenge.pk, people)):

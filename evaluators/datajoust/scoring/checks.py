@@ -10,10 +10,11 @@ from datajoust.core.errors import InvalidChallenge, Problem, Rejected
 from datajoust.data.files import Files, FolderFiles
 from datajoust.data.pretrained import why_forbidden
 from datajoust.data.raw import form_of, medium_of
-from datajoust.data.rows import RowSet
+from datajoust.data.rows import TEST_SETS, RowSet
+from datajoust.data.tables.delimited import fold_heading
 from datajoust.folder.hosting_spec import Pages
 from datajoust.folder.row_checks import RowChecker, findings_of
-from datajoust.folder.spec import HIDDEN_FOLDER, ModelTrackSpec, named_files, row_files_in
+from datajoust.folder.spec import HIDDEN_FOLDER, ModelTrackSpec, SubgroupSpec, named_files, row_files_in
 from datajoust.folder.validation import Finding, salvage
 from datajoust.models.networks import NetworkModel
 from datajoust.objectives import DEFAULT_OBJECTIVE
@@ -36,6 +37,7 @@ def check_folder(folder: str | PathLike[str]) -> list[Problem]:
     for stage in (
         _missing_files(parsed, files),
         _check_data(parsed, files),
+        _check_shared_subgroups(parsed),
         _check_unparsed(parsed, files),
         _exposures(parsed, pages, files),
     ):
@@ -86,6 +88,22 @@ def _check_data(parsed: Parsed, files: Files) -> Iterator[Finding]:
         pairings = (*_check_model(track), *_check_objective(track), *check_subgroups(track))
         for finding in (*track.benchmark.check(track), *pairings):
             yield Finding(entry.locate(finding.location), finding.rule, finding.message)
+
+
+def _check_shared_subgroups(parsed: Parsed) -> Iterator[Finding]:
+    """By two columns, the scores of subgroups could be subtracted down to that of a single row."""
+    first_by_file: dict[str, SubgroupSpec] = {}
+    for entry in parsed.tracks:
+        if not isinstance(spec := entry.spec, SubgroupSpec) or not (spec.subgroups and spec.objective_type.has_labels):
+            continue
+        hidden = [
+            name for at, name in named_files(spec) if at[-1] == "rows" and at[-2] in TEST_SETS and at[-2] != "dev"
+        ]
+        for other in [first_by_file.setdefault(name, spec) for name in hidden]:
+            if fold_heading(other.subgroups or "") != fold_heading(spec.subgroups):
+                message = f"track {other.name} divides the same test rows by {other.subgroups}, and two columns would"
+                yield Finding(entry.locate(("subgroups",)), "subgroups", f"{message} give single rows away; use one")
+                break
 
 
 def _check_model(track: Track[Any]) -> Iterator[Finding]:

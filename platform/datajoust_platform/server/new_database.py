@@ -16,7 +16,8 @@ def create_tables_if_new() -> None:
         return
     migrations = MigrationLoader(None).graph.nodes
     with connection.schema_editor() as editor:  # one transaction
-        for model in (MigrationRecorder.Migration, *apps.get_models()):
+        editor.create_model(MigrationRecorder.Migration)
+        for model in apps.get_models():
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
         MigrationRecorder(connection).migration_qs.bulk_create(

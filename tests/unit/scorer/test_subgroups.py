@@ -1,5 +1,6 @@
 import json
 import shutil
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -120,6 +121,16 @@ def test_check_names_a_missing_column(tmp_path):
         document["tracks"][0]["subgroups"] = "SITE"
     [problem] = datajoust.check(folder)
     assert 'data/first/private.csv has no column "SITE"' in problem.message
+
+
+def test_tracks_cannot_divide_the_same_test_rows_by_two_columns(tmp_path):
+    with editing(folder := add_subgroups(selection_folder(tmp_path / "c"))) as document:
+        document["tracks"].append(deepcopy(document["tracks"][0]) | {"name": "second", "subgroups": "Site"})
+    assert datajoust.check(folder) == []
+    with editing(folder) as document:
+        document["tracks"][1]["subgroups"] = "label"
+    [problem] = datajoust.check(folder)
+    assert "track main divides the same test rows by site" in problem.message
 
 
 def test_a_group_in_two_subgroups_is_drawn_for_both_at_once():
