@@ -96,9 +96,8 @@ def _check_shared_subgroups(parsed: Parsed) -> Iterator[Finding]:
     for entry in parsed.tracks:
         if not isinstance(spec := entry.spec, SubgroupSpec) or not (spec.subgroups and spec.objective_type.has_labels):
             continue
-        hidden = [
-            name for at, name in named_files(spec) if at[-1] == "rows" and at[-2] in TEST_SETS and at[-2] != "dev"
-        ]
+        tables = [(at[-2], name) for at, name in named_files(spec) if at[-1] == "rows"]
+        hidden = [name for key, name in tables if key in TEST_SETS and key != "dev"]
         for other in [first_by_file.setdefault(name, spec) for name in hidden]:
             if fold_heading(other.subgroups or "") != fold_heading(spec.subgroups):
                 message = f"track {other.name} divides the same test rows by {other.subgroups}, and two columns would"

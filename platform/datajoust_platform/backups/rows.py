@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.management.color import no_style
@@ -103,7 +103,7 @@ def rebuild_at(migrations: list[Migration]) -> None:
     """Give a database that is not in use the tables of these migrations."""
     if (applied := applied_migrations()) and not set(applied) <= set(migrations):
         names = {table._meta.db_table for table in tables_at(applied).values()}
-        names |= {"django_migrations", str(settings.CACHES["default"]["LOCATION"])}
+        names |= {"django_migrations", cast(dict[str, str], settings.CACHES["default"])["LOCATION"]}
         with connection.schema_editor() as editor:
             for name in names.intersection(connection.introspection.table_names()):
                 editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
