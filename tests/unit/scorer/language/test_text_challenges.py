@@ -235,7 +235,7 @@ def test_an_upload_of_nothing_but_hidden_text_is_scored_and_not_told_so(creation
         ("a.txt", b"", "a.txt: the document is empty"),
         ("a.jsonl", b'{"text": "One."}\n{"text": "Tw', "line 2: this line is not valid JSON"),
         ("a.jsonl", json_lines(["\N{SNOWMAN}" * 300] * 3), "line 2: the submission holds more than the cap of 1,500"),
-        ("a.jsonl", gzip.compress(json_lines(["One."])), "is not UTF-8"),
+        ("a.jsonl", gzip.compress(json_lines(["One."]), mtime=0), "is not UTF-8"),
     ],
 )
 def test_a_faulty_upload_is_rejected_by_line(creation, name, content, message):
