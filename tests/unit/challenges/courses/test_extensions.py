@@ -28,6 +28,7 @@ from tests.support import id_list
 from tests.support.pages import form_on
 from tests.support.site import change, confirmation_in, confirming
 
+pytestmark = pytest.mark.any_database  # They move the clock by hours, and S3 refuses requests that are signed so.
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
 
