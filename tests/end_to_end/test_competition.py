@@ -14,7 +14,7 @@ from datajoust.data.submission import Submission
 from tests.support import blobs, editing, id_list, selection_folder
 from tests.support.deployments import mainly
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 ENTRIES = {"ada": [range(30), range(4)], "cy": [range(40, 52)]}
 
 
@@ -173,4 +173,4 @@ def test_two_rounds_two_teams_and_a_rescoring(deployment, browser, tmp_path):
     follow(cy, "Round 1")
     expect(row_of(cy, "ada")).to_contain_text(final["ada"])
     follow(olga, "Operations", "Audit log")
-    expect(olga.locator(".events")).to_contain_text("Switched a board's version")
+    expect(olga.locator(".events")).to_contain_text("olga switched main, Round 1 from version")

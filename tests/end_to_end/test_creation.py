@@ -10,7 +10,7 @@ from tests.support import written
 from tests.support.deployments import embedded_only, output_of
 from tests.support.media import training_set
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 @embedded_only

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.deployments import mainly
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 CONSOLE = "/challenges/pets/console/"
 
 

@@ -11,7 +11,7 @@ from tests.support import editing, id_list, install_plugin, selection_folder
 from tests.support.deployments import DATAJOUST, embedded_only, is_alive, mainly, offline_score, wait_for
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @embedded_only
 @pytest.mark.parametrize("is_first_start", [True])
 def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
@@ -98,7 +98,7 @@ def test_a_port_in_use_is_a_plain_refusal(deployment):
     assert run.stderr.endswith("Address already in use. Choose another with --port.\n")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @embedded_only
 @pytest.mark.skipif(not shutil.which("taskset"), reason="taskset is not installed")
 def test_the_site_and_its_workers_keep_to_the_cores_they_are_given(deployment, folder):

@@ -563,7 +563,7 @@ def test_markup_stays_text_on_every_page(world, board, challenge, olga, person, 
     assert "<strong>bold</strong>" in pages[0]["/challenges/pets/"]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.any_database
 def test_no_page_has_a_serious_accessibility_finding(world, board, submit):
     rejected = submit("participant", [999]).submission.get_absolute_url()

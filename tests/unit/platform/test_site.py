@@ -37,7 +37,7 @@ def test_migrations_match_the_models(db):
     assert "No changes" in output.getvalue()
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 @pytest.mark.any_database
 def test_manage_py_works_in_a_new_home_from_any_folder(tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("DATAJOUST_", "DJANGO_"))}
