@@ -5,7 +5,9 @@ from datajoust_platform.demo.challenges import CHALLENGES, write_demo
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", CHALLENGES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(one, marks=[pytest.mark.slow] if "network" in one else []) for one in CHALLENGES]
+)
 @pytest.mark.any_database
 def test_the_best_baseline_clearly_beats_random(tmp_path, name):
     track = datajoust.load(write_demo(name, tmp_path)).tracks[0]
