@@ -303,6 +303,9 @@ CASES: dict[str, Callable[[int], Found]] = {
     "Seeds: fraction repaired, 1 seed": partial(
         whole_track, write_debugging, ["random"], 2000, spread=0.8, rows=10, **_SGD
     ),
+    "Seeds: fraction repaired, spare seeds at some steps": partial(
+        whole_track, write_debugging, ["random"], 2000, spread=0.8, rows=70, **_SGD
+    ),
     "Subgroups: the worst of 6 that are level": partial(by_subgroup, "accuracy", 100, [_LEVEL]),
     "Subgroups: the worst of 6, a little behind": partial(by_subgroup, "accuracy", 100, [_ONE_BEHIND]),
     "Subgroups: the worst of 6, far behind": partial(by_subgroup, "accuracy", 100, [(0.5, *_LEVEL[1:])]),
