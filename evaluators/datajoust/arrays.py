@@ -52,3 +52,12 @@ def turns_within(groups: Ints) -> Ints:
     turns = np.empty_like(order)
     turns[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return turns
+
+
+def connected_groups(first: Ints, second: Ints, count: int) -> Ints:
+    """The group of each of `count` items, numbered from 0, where each of `first` is linked with its `second`."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(links, directed=False)[1])

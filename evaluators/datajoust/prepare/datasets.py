@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from datajoust.arrays import Floats, Ints, Labels, blocks
+from datajoust.arrays import Floats, Ints, Labels, blocks, connected_groups
 from datajoust.core.errors import Refused, counted
 from datajoust.data.folder_names import TEST, TRAIN, VALIDATION
 from datajoust.objectives import DEFAULT_OBJECTIVE, OBJECTIVES, Objective
@@ -201,13 +201,9 @@ def _sizes(count: int, shares: Sequence[float]) -> list[int]:
 
 def joined_groups(groups: Ints, fingerprints: Ints) -> Ints:
     """Groups numbered from 0, with those that hold copies of one row made into one."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     _, originals, copy_of = np.unique(fingerprints, return_index=True, return_inverse=True)
     numbers = np.unique(groups, return_inverse=True)[1]
-    links = coo_array((np.ones(len(numbers)), (numbers, numbers[originals[copy_of]])), shape=(numbers.max() + 1,) * 2)
-    return np.asarray(connected_components(links, directed=False)[1][numbers])
+    return connected_groups(numbers, numbers[originals[copy_of]], numbers.max() + 1)[numbers]
 
 
 def by_group(labels: Ints, groups: Ints, shares: Sequence[float], rng: np.random.Generator) -> Ints:

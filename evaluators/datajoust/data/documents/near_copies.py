@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from datajoust.arrays import Floats, Ints
+from datajoust.arrays import Floats, Ints, connected_groups
 from datajoust.data.documents.ngrams import MOST_HOLDERS, Content, Hashes, letter_ngrams
 
 MOSTLY = 0.5  # of the shorter document's passages
@@ -46,10 +46,7 @@ class Samples:
 
 def first_near_copies(documents: Iterable[Content]) -> Ints:
     """For each document, the first that it is a near-copy of, also by way of others. Mostly that is itself."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     samples = Samples(documents)
-    own, other, shares = samples.near_copies_in(samples)
-    groups = connected_components(coo_array((shares, (own, other)), shape=(len(samples),) * 2), directed=False)[1]
+    own, other, _ = samples.near_copies_in(samples)
+    groups = connected_groups(own, other, len(samples))
     return np.asarray(np.unique(groups, return_index=True)[1][groups])
