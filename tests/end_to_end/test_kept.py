@@ -13,7 +13,7 @@ import pytest
 
 import datajoust
 from tests.support import ROOT
-from tests.support.deployments import embedded_only, output_of
+from tests.support.deployments import embedded_only, output_of, wait_for
 
 SETS = sorted(path.name.removesuffix(".tar.xz") for path in (ROOT / "tests/kept").glob("*.tar.xz"))
 FIRST = "dc1d036"
@@ -43,14 +43,17 @@ def assert_it_is_whole(deployment, kept):
         for name, facts in expected["challenges"].items():
             old = ada.submission(facts["submission"])
             assert (old.score, old.method, old.chosen_as_pick) == (facts["score"], "Ünïcode ✓", name == "pets")
-            board = [[row.team, row.score, row.interval and list(row.interval)] for row in ada.leaderboard(name)]
-            assert [row for row in facts["board"] if row not in board and (row[0], name) != ("ada", "pets")] == []
+            board = [[row.team, row.score] for row in ada.leaderboard(name)]
+            assert [row for row in facts["board"] if row[:2] not in board and (row[0], name) != ("ada", "pets")] == []
             for path in [*(f"/challenges/{name}/{page}" for page in PAGES), f"/submissions/{old.id}/"]:
                 assert (visitor.get(path).status_code, visitor.get(path).url.path) == (200, path)
             (again := kept / old.file_name).write_bytes(visitor.get(f"/submissions/{old.id}/file/").content)
             with closing(datajoust.Client(site.url, expected["tokens"]["olga"])) as olga:
                 trial = olga.wait(olga.submit(name, again).id, timeout=90)
             assert (trial.id > waited.id, trial.score) == (True, pytest.approx(facts["score"]))
+        track = datajoust.load(kept / "folders/repairs").track().resampling()
+        renewed = pytest.approx(track.interval(track.evaluate(kept / "entries/repairs")), abs=1e-6)
+        wait_for(lambda: renewed in [row.interval for row in ada.leaderboard("repairs") if row.team == "ada"])
     assert "Traceback" not in site.output
 
 

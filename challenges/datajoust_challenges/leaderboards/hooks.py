@@ -5,11 +5,14 @@ from django.dispatch import receiver
 from datajoust_challenges.base.extensions import UPKEEP
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.hosting.signals import standings_changed
-from datajoust_challenges.leaderboards.models import Change
+from datajoust_challenges.jobs.leases import HANDLERS
+from datajoust_challenges.leaderboards.models import Change, Resampling
 from datajoust_challenges.leaderboards.placings import place_score
 from datajoust_challenges.leaderboards.ranking import index_large_boards
+from datajoust_challenges.leaderboards.resampling import run_resampling
 from datajoust_challenges.submissions.signals import scored
 
+HANDLERS[Resampling] = run_resampling
 UPKEEP.append(index_large_boards)
 
 

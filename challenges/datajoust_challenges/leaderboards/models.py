@@ -1,6 +1,7 @@
 from django.db import models
 
 from datajoust_challenges.hosting.models import Board, TrackVersion
+from datajoust_challenges.jobs.models import Job
 
 
 class Placing(models.Model):
@@ -40,3 +41,14 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"A change to {self.board}"
+
+
+class Resampling(Job):
+    """Renews the intervals of one evaluation. A migration queues these when the way to compute them has changed."""
+
+    task_name = "datajoust.resample"
+
+    evaluation = models.ForeignKey("submissions.Evaluation", models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"The resampling of evaluation {self.evaluation_id}"

@@ -1,7 +1,9 @@
 import io
+from importlib import import_module
 
 import numpy as np
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -73,6 +75,21 @@ def test_the_command_replaces_resamples_of_an_earlier_method_under_a_running_sit
         assert (rows(), list(Score.objects.order_by("pk").values())) == (right, scores)
     past = client.get("/api/v1/challenges/pets/leaderboard", then | {"limit": 50}).json()["items"]
     assert {row["team"]: row for row in past} == right
+
+
+@pytest.mark.parametrize("is_revealed", [False, True])
+def test_an_upgrade_renews_intervals_unasked_unless_they_are_published(rows, board, is_revealed, caplog):
+    right = rows()
+    for one in Resamples.objects.select_related("score"):
+        Resamples.objects.filter(pk=one.pk).update(values=np.full(1000, one.score.value, "<f4").tobytes())
+    Score.objects.filter(evaluation__submission__team__name="bob", split="dev").update(value=0.999)
+    if is_revealed:
+        change(board.round, closes_at=timezone.now(), reveal_at=timezone.now())
+    import_module("datajoust_challenges.leaderboards.migrations.0005_renew_intervals").queue_resamplings(apps, None)
+    run_queued_here()
+    renewed = {name for name, row in rows().items() if row["interval"] == right[name]["interval"]}
+    assert renewed == (set() if is_revealed else right.keys() - {"bob"})
+    assert ("scores differently now" in caplog.text) != is_revealed
 
 
 def scored(folder, user, answers):

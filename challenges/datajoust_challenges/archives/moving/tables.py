@@ -197,6 +197,7 @@ _LEFT_OUT: dict[Model, str] = {
     teams.Trace: "It is keyed by the site's secret.",
     submissions.Checkpoint: "An unfinished evaluation starts again.",
     leaderboards.Change: "An import derives the placings again.",
+    leaderboards.Resampling: "It belongs to an upgrade of one site.",
     Letter: "It holds addresses, and must not be sent twice.",
     Notice: "Its reader has no account on the other site.",
     Worker: "It works for one site.",
