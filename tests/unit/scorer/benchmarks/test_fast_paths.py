@@ -36,8 +36,11 @@ def test_logistic_regression(problem, parameters):
     train, labels, test = problem
     found = MODELS.get("logistic_regression")(**parameters).fit(train, labels, [0])(test, with_scores=True)
     expected = LogisticRegression(**parameters).fit(train.astype(float), labels)
-    assert found.labels[0].tolist() == expected.predict(test.astype(float)).tolist()
-    assert found.scores[0] == pytest.approx(expected.predict_proba(test.astype(float)), abs=1e-9)
+    chances = expected.predict_proba(test.astype(float))
+    assert found.scores[0] == pytest.approx(chances, abs=1e-9)
+    # Classes with the same rows tie, and then the last bit decides.
+    is_clear = np.diff(np.sort(chances))[:, -1] > 1e-9
+    assert found.labels[0][is_clear].tolist() == expected.predict(test.astype(float))[is_clear].tolist()
 
 
 def slow_to_fit(classes):
