@@ -35,7 +35,7 @@ class Line:
 
 
 def fold_heading(text: str) -> str:
-    return "".join(char for char in text.casefold() if char.isalnum())
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def find_heading(
@@ -126,7 +126,8 @@ class TextTable:
                 return
 
     def _as_header(self, line: str, keys: set[str], below: list[tuple[int, str]]) -> tuple[str, list[str]] | None:
-        for separator, cells in _readings(line):
+        folded = fold_heading(line)
+        for separator, cells in _readings(line) if any(key in folded for key in keys) else []:
             if not keys.intersection(map(fold_heading, cells)):
                 continue
             if separator != " ":
