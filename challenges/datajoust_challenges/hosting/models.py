@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +14,7 @@ from datajoust.scoring import track as scoring
 from datajoust.scoring.work import StoredTrack
 from datajoust_challenges.audit.actions import Action
 from datajoust_challenges.base.blobs import Blob, local_path
+from datajoust_challenges.base.plain_sql import answer_to, row_where, rows_where
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Visitor
 
@@ -52,15 +53,30 @@ class Challenge(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     is_archived = models.BooleanField(default=False)  # It can be read as before, and not changed.
 
+    _kept_rounds: Sequence["Round"] = ()
+
     def __str__(self) -> str:
         return self.title
 
     def get_absolute_url(self) -> str:
         return reverse("overview", args=[self.name])
 
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        self._kept_rounds = ()
+        super().refresh_from_db(*args, **kwargs)
+
+    def keep_rounds(self) -> None:
+        """Read them once for a request, until it takes the challenge's lock."""
+        self._kept_rounds = rows_where(Round, "challenge_id = %s ORDER BY opens_at, id", self.pk)
+        for one in self._kept_rounds:
+            one.challenge = self
+
+    def all_rounds(self) -> list["Round"]:
+        return list(self._kept_rounds or self.rounds.all())
+
     def current_round(self) -> "Round":
         """The newest open round, else the last that closed, else the first to come."""
-        rounds = list(self.rounds.all())
+        rounds = self.all_rounds()
         begun = [one for one in rounds if one.has_opened]
         return ([one for one in begun if one.is_open] or begun or rounds[:1])[-1]
 
@@ -76,7 +92,8 @@ class Challenge(models.Model):
         return list(self.authors or self.organizers.order_by("pk").values_list("username", flat=True))
 
     def is_organized_by(self, visitor: Visitor) -> bool:
-        return visitor.is_authenticated and self.organizers.filter(pk=visitor.pk).exists()
+        query = "SELECT 1 FROM hosting_challenge_organizers WHERE challenge_id = %s AND user_id = %s"
+        return visitor.is_authenticated and bool(answer_to(query, self.pk, visitor.pk))
 
     def boards(self) -> "models.QuerySet[Board]":
         return Board.objects.filter(round__challenge=self)
@@ -97,7 +114,7 @@ class Challenge(models.Model):
         self.rounds.update(carried_at=None)
 
     def current_terms(self) -> "Terms | None":
-        latest = Terms.objects.filter(challenge=self).last()
+        latest = row_where(Terms, "challenge_id = %s ORDER BY number DESC", self.pk)
         return latest if latest and latest.text else None
 
     def page(self, name: str) -> str:

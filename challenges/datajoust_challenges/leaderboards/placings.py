@@ -15,6 +15,7 @@ from django.utils import timezone
 from filelock import BaseFileLock, FileLock, Timeout
 
 from datajoust.arrays import blocks
+from datajoust_challenges.base.plain_sql import answer_to
 from datajoust_challenges.base.rules import hold
 from datajoust_challenges.hosting.locks import sharing_lock
 from datajoust_challenges.hosting.models import Board
@@ -66,7 +67,7 @@ class _Revision:
 
 def _changes(board: Board) -> dict[int, int | None]:
     """The team of each."""
-    return dict(board.changes.values_list("pk", "team"))
+    return dict(answer_to("SELECT id, team_id FROM leaderboards_change WHERE board_id = %s", board.pk))
 
 
 def _takes_long(board: Board, changes: Mapping[int, int | None]) -> bool:

@@ -13,6 +13,7 @@ from datajoust.resampling.similarity import sketch
 from datajoust.results import SPLITS, Result
 from datajoust.scoring.matching import parse_needs
 from datajoust_challenges.base.blobs import KEPT, store_bytes
+from datajoust_challenges.base.plain_sql import row_where
 from datajoust_challenges.hosting.models import Board, Challenge, TrackVersion
 from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
 from datajoust_challenges.jobs.turns import place_of
@@ -75,7 +76,8 @@ class Submission(models.Model):
 
     def current_evaluation(self) -> "Evaluation":
         """It shares what has been read of the submission and its board."""
-        evaluation = Evaluation.objects.get(submission=self, is_current=True)
+        if (evaluation := row_where(Evaluation, "submission_id = %s AND is_current", self.pk)) is None:
+            raise Evaluation.DoesNotExist
         evaluation.submission = self
         if evaluation.version_id == self.board.version_id:
             evaluation.version = self.board.version

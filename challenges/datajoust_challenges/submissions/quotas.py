@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.db.models import Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from datajoust.core.errors import counted
@@ -38,9 +39,9 @@ class OverQuota(NotAccepted):
         self.status, self.code = (429, "over-quota") if renews_at else (403, "quota-spent")
 
 
-def _ids_counted_against(team: Team) -> QuerySet[Submission, Any]:
-    own, inherited = Submission.objects.filter(team=team.pk), Team.inherited.through.objects.filter(team=team.pk)
-    return own.values("pk").union(inherited.values("submission"))
+def _ids_counted_against(team: Team) -> RawSQL:
+    own = "SELECT id FROM submissions_submission WHERE team_id = %s"
+    return RawSQL(f"{own} UNION SELECT submission_id FROM teams_team_inherited WHERE team_id = %s", [team.pk] * 2)
 
 
 def counted_against(team: Team) -> QuerySet[Submission]:

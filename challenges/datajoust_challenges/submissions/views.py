@@ -117,6 +117,9 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
                 raise Http404
             viewer = viewer_of(request, submission.challenge)
             if not visibility.may_open(viewer, submission):
+                is_listed = submission.team.is_baseline and viewer.may_see_round(submission.board.round)
+                if is_listed and request.user.is_authenticated and viewer.obstacle:  # That page says what is missing.
+                    return redirect("join", viewer.challenge.name)
                 return turn_away(request)
             return or_refusal(request, submission, lambda: view(request, viewer, submission))
 

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from datajoust_challenges.audit.log import Action, record
+from datajoust_challenges.base.plain_sql import row_where
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import locked, organizing
@@ -52,6 +53,8 @@ def admissions_of(person: Person) -> QuerySet[Admission]:
 
 def admission_of(person: Person, challenge: Challenge) -> tuple[str | None, bool]:
     """Its state, and whether they are invited or admitted. A word on the person outranks one on their address."""
+    if not row_where(Admission, "challenge_id = %s", challenge.pk):  # as in most public challenges
+        return None, False
     found = own = challenge.admissions.filter(user=person.pk).first()
     if own is None or (own.state == Admission.State.WAITING and not own.is_invited):
         by_address = challenge.admissions.filter(addressed_to(person))

@@ -9,6 +9,7 @@ from allauth.account.models import EmailAddress
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
+from datajoust_challenges.base.plain_sql import row_where, rows_where
 from datajoust_challenges.base.rules import hold
 from datajoust_challenges.base.web import Person, Visitor
 from datajoust_challenges.hosting.models import ENTRY_MODELS, Challenge
@@ -23,12 +24,12 @@ NAME_RULE = "A team's name is 1 to 60 visible characters."
 def team_of(visitor: Visitor, challenge: Challenge) -> Team | None:
     if not visitor.is_authenticated:
         return None
-    return next(iter(Team.objects.filter(challenge=challenge.pk, memberships__user=visitor.pk)), None)
+    theirs = "SELECT team_id FROM teams_membership WHERE challenge_id = %s AND user_id = %s"
+    return row_where(Team, f"id = ({theirs})", challenge.pk, visitor.pk)
 
 
 def verified_addresses(person: Person) -> list[str]:
-    verified = EmailAddress.objects.filter(user=person.pk, verified=True)
-    return [address.lower() for address in verified.values_list("email", flat=True)]
+    return [one.email.lower() for one in rows_where(EmailAddress, "user_id = %s AND verified", person.pk)]
 
 
 def addressed_to(person: Person) -> Q:

@@ -4,14 +4,15 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet, Value
+from django.db.models import Q, QuerySet
 from django.utils.functional import cached_property
 
+from datajoust_challenges.base.plain_sql import answer_to
 from datajoust_challenges.base.web import Person, Visitor, signed_in
 from datajoust_challenges.hosting.models import Challenge, Round
 from datajoust_challenges.teams import admission
 from datajoust_challenges.teams.deadlines import Deadline, deadline_of
-from datajoust_challenges.teams.models import Admission, Departure, Membership, Team
+from datajoust_challenges.teams.models import Admission, Membership, Team
 from datajoust_challenges.teams.services import ended_teams, team_of
 
 # Features add the roles that they give, each a model with `challenge` and `user`. Its holder sees the challenge.
@@ -35,12 +36,14 @@ class Viewer:
         """Every page asks about all of these, so one query answers."""
         if not self.visitor.is_authenticated:
             return set()
-        theirs = {"challenge": self.challenge.pk, "user": self.visitor.pk}
-        ties = {name: model.objects.filter(**theirs) for name, model in ROLES.items()}
-        ties["organizer"] = Challenge.organizers.through.objects.filter(**theirs)
-        ties["has_left_a_team"] = Departure.objects.filter(user=self.visitor.pk)
-        first, *others = (rows.order_by().values_list(Value(name)) for name, rows in ties.items())
-        return {name for (name,) in first.union(*others, all=True)}
+        tables = {name: model._meta.db_table for name, model in ROLES.items()}
+        tables["organizer"] = "hosting_challenge_organizers"
+        ties = [
+            f"SELECT '{name}' FROM {table} WHERE challenge_id = %s AND user_id = %s" for name, table in tables.items()
+        ]
+        query = " UNION ".join([*ties, "SELECT 'has_left_a_team' FROM teams_departure WHERE user_id = %s"])
+        found = answer_to(query, *[self.challenge.pk, self.visitor.pk] * len(ties), self.visitor.pk)
+        return {name for (name,) in found}
 
     @cached_property
     def organizes(self) -> bool:

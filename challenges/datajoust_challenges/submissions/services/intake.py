@@ -5,11 +5,11 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from datajoust import Rejected
 from datajoust_challenges.base.blobs import KEPT
+from datajoust_challenges.base.plain_sql import rows_where
 from datajoust_challenges.base.rules import NotAccepted, hold
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.locks import sharing_lock
@@ -113,21 +113,16 @@ def queue_evaluations(submission: Submission, board: Board) -> None:
         enqueue_in_background([source_of(board.pending_version).evaluation(submission, is_current=False)])
 
 
-def _of_same_bytes(team: Team, board: Board, sha256: str) -> QuerySet[Evaluation]:
-    sent = {"submission__team": team, "submission__board": board, "submission__sha256": sha256}
-    same = Evaluation.objects.filter(is_current=True, **sent)
-    return same.exclude(state__in=[State.CANCELLED, State.FAILED]).order_by("submission")
-
-
 def _first_of(
     team: Team | None, board: Board, upload: Incoming, rejection: Rejected | None = None
 ) -> Submission | None:
     """An earlier submission of these bytes. A rejected one stands only while the same reasons do."""
-    for evaluation in _of_same_bytes(team, board, upload.sha256) if team else []:
-        if evaluation.submission.container != upload.container:
-            continue
-        if evaluation.state != State.REJECTED or (rejection and evaluation.rejection == rejection_record(rejection)):
-            return evaluation.submission
+    of_same_bytes = "team_id = %s AND board_id = %s AND sha256 = %s ORDER BY id"
+    for earlier in rows_where(Submission, of_same_bytes, team.pk, board.pk, upload.sha256) if team else []:
+        standing = earlier.evaluations.filter(is_current=True).exclude(state__in=[State.CANCELLED, State.FAILED])
+        for one in standing if earlier.container == upload.container else []:
+            if one.state != State.REJECTED or (rejection and one.rejection == rejection_record(rejection)):
+                return earlier
     return None
 
 

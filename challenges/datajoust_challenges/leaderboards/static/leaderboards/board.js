@@ -13,7 +13,7 @@
         Object.assign(row, { id: "own", className: "own" });
         name.after(" ", Object.assign(document.createElement("span"), { className: "badge accent", textContent: "You" }));
       }
-      const mayOpen = opens === "all" || teams.split(" ").includes(team) || (opens === "baselines" && row.matches(".baseline"));
+      const mayOpen = opens === "all" || teams.split(" ").includes(team) || row.matches(".baseline");
       if (mayOpen && name.dataset.entry) {
         const link = { id: `entry-of-${team}`, href: `${name.dataset.entry}?split=${split}`, textContent: name.textContent };
         name.replaceChildren(Object.assign(document.createElement("a"), link));
