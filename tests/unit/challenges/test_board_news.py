@@ -86,7 +86,7 @@ def test_the_query_count_does_not_grow_with_the_board(submit, visit, room, djang
     for number in range(teams):
         submit(f"team{number}", score=True)
     visit(page=2)
-    with django_assert_num_queries(9):
+    with django_assert_num_queries(8):
         visit()
     with django_assert_num_queries(5):
         page = visit()
