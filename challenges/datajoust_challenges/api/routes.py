@@ -1,6 +1,7 @@
 """Declaring a route."""
 
 from collections.abc import Callable, Sequence
+from http import HTTPStatus
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 import ninja
@@ -28,6 +29,9 @@ Id = Annotated[int, ninja.Path(ge=1, le=2**62)]
 Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _FILE = {"description": "The file.", "content": {"*/*": {}}}
+# Only described, since Ninja would build a model for each status of each route, which doubles the site's start.
+_ERROR = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+_ERRORS = {status: {"description": HTTPStatus(status).phrase, "content": _ERROR} for status in sorted(STATUSES)}
 
 
 class BearerToken(HttpBearer):
@@ -68,15 +72,16 @@ class Router(ninja.Router):
 
         def register(view: ViewT) -> ViewT:
             hints, extra = get_type_hints(view), dict(openapi_extra or {})
+            extra["responses"] = _ERRORS | extra.get("responses", {})
             answer = hints["return"]
             if is_guarded := method != "GET" and not knows_repeats and "key" not in hints:
                 extra["parameters"] = [PARAMETER]
             if answer is HttpResponseBase:
-                answer, extra["responses"] = None, {200: _FILE, 206: _FILE}
+                answer, extra["responses"] = None, _ERRORS | {200: _FILE, 206: _FILE}
             if public:
                 extra["security"] = [{"BearerToken": []}, {}]
             names: dict[str, Any] = {"operation_id": view.__name__, "url_name": view.__name__}
-            response = {200: answer, STATUSES: records.Error}
+            response = {200: answer, 400: records.Error}
             guard = auth or BearerToken(optional=public)
             self.api_operation([method], path, auth=guard, response=response, openapi_extra=extra, **names)(
                 once(view) if is_guarded else view

@@ -21,7 +21,9 @@ class LeaderboardQuery(PagedBoardQuery):
 
 
 class ViewQuery(LeaderboardQuery):
-    by: str = Field("", pattern=r"^\w{0,32}$", description="Another ranking that the track has, such as `cost_usd`.")
+    by: str = Field(
+        "", pattern=r"^\w*$", max_length=32, description="Another ranking that the track has, such as `cost_usd`."
+    )
     at: Annotated[datetime, AwareDatetime] | None = Field(None, description="The board as it stood at this moment.")
     search: Annotated[Line, Field(max_length=150)] = Field("", description="Part of a team's or a method's name.")
     sort: str = Field("", pattern=f"^(-?(rank|{'|'.join(SORTS)}))?$", description="It changes no rank.")

@@ -45,7 +45,7 @@ _INSTEAD = "In place of `file`"
 class Description(BaseModel):
     method: Annotated[Line, Field(max_length=100)] = ""
     description: Annotated[Text, Field(max_length=5000)] = ""
-    code_url: str = Field("", pattern=r"^(https?://[^\s\x00-\x1f]{1,490})?$")
+    code_url: str = Field("", pattern=r"^(https?://[^\s\x00-\x1f]+)?$", max_length=500)
 
 
 class SubmitFields(Description):

@@ -42,7 +42,7 @@ class FolderRequest(BaseModel):
     files: dict[DataFile, FileInfo] = Field(max_length=20_000, description="The data files, by path.")
     state: records.ChallengeState | None = Field(None, description="Default: as it is, and public for a new challenge.")
     tracks_only: bool = Field(False, description="Leave the settings, pages and rounds of a challenge as they are.")
-    confirmed: str = Field("", pattern=r"^\w{0,64}$", description="The plan's `confirmation`.")
+    confirmed: str = Field("", pattern=r"^\w*$", max_length=64, description="The plan's `confirmation`.")
 
     def options(self) -> dict[str, Any]:
         return self.model_dump(include={"state", "tracks_only", "confirmed"})

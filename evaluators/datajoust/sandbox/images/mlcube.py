@@ -16,7 +16,7 @@ FILE_NAME = "mlcube.yaml"
 MAX_BYTES = 2**16
 # Parameters that need no entry in the track.
 KNOWN_PATHS = {"input_dir": "/input/", "task_file": "/input/task.json", "output_dir": "/output/"}
-_Name = Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]
+_Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
 
 
 class _Parameters(BaseModel):

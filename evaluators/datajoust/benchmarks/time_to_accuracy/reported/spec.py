@@ -17,7 +17,9 @@ class References(Spec):
 
     file: DataFile  # JSON that maps each name to the keys of an entry's JSON file, with its training rows as `log`.
     # The entries to show.
-    names: list[Annotated[str, Field(pattern=r"^[^\s\x00-\x1f][^\x00-\x1f]{0,149}$")]] = Field(max_length=1000)
+    names: list[Annotated[str, Field(pattern=r"^[^\s\x00-\x1f][^\x00-\x1f]*$", max_length=150)]] = Field(
+        max_length=1000
+    )
 
 
 class ReportedTask(TaskSpec):
@@ -32,7 +34,8 @@ class ReportedSpec(TrackSpec):
 
     # Whether teams report training or inference.
     mode: Annotated[Literal["reported", "reported-inference"], AnySpelling]
-    quality: str = Field(pattern=r"^[A-Za-z][\w .-]{0,63}$")  # The quality's column or key, such as `top1Accuracy`.
+    # The quality's column or key, such as `top1Accuracy`.
+    quality: str = Field(pattern=r"^[A-Za-z][\w .-]*$", max_length=64)
     target: float  # The quality to reach.
     out_of: float | None = Field(default=None, gt=0)  # 100 if the quality is a percentage, 1 if a fraction.
     lower_is_better: bool = False  # Set it for a loss or an error rate.
