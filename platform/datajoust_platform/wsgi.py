@@ -1,6 +1,7 @@
 import gc
 import os
 from datetime import timedelta
+from importlib import import_module
 
 import pyarrow
 from celery import current_app
@@ -28,6 +29,7 @@ def _warm_up() -> None:
     for name in ("base.html", "hosting/challenge.html", *of_boards):
         get_template(name)
     current_app.connection_for_write().get_transport_cls()
+    import_module("numpy.ma")  # which the first quantile would
     pyarrow.array([])  # The first array imports pandas, where a plug-in may need that.
 
 

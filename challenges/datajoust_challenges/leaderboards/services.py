@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from django.contrib.auth.models import AnonymousUser
-from django.db.models import Count, Exists, F, OuterRef, Q
+from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.db.models.functions import Lower
 from django.http import Http404
 from django.utils import timezone
@@ -162,9 +162,11 @@ class Leaderboard:
         return [found[one] for one in ids]
 
     def _entry_counts(self, team_ids: list[int]) -> dict[int, int]:
-        scored = Evaluation.objects.filter(submission=OuterRef("pk"), version=self.version, state=State.SCORED)
-        scored = scored.filter(finished_at__lte=self.view.at) if self.view.at else scored
-        sent = Submission.objects.filter(Exists(scored), team__in=team_ids, disqualification="")
+        its_own = Evaluation.objects.filter(submission=OuterRef("pk"), version=self.version)
+        its_own = its_own.filter(finished_at__lte=self.view.at) if self.view.at else its_own
+        # Not `Exists`, for which PostgreSQL reads every evaluation.
+        sent = Submission.objects.alias(state=Subquery(its_own.values("state")))
+        sent = sent.filter(state=State.SCORED, team__in=team_ids, disqualification="")
         sent = sent if self.review or not self.board.round.finalists else sent.exclude(pk__in=reviews.outcomes.fixes())
         # Not filtered by board, whose index SQLite would then read whole.
         counts = sent.values_list("team", "board").annotate(Count("pk")) if team_ids else []
