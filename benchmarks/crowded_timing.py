@@ -16,6 +16,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import psutil
+
 import datajoust
 from benchmarks.entries import random_entries
 from benchmarks.sites import Site, running_site
@@ -57,6 +59,14 @@ def crowd(site: Site, entries: list[Submission], numbers: Iterator[int]) -> Iter
         sender.result()
 
 
+def _await_quiet(site: Site) -> None:
+    """Scoring what a crowd has left would take ten times as long as the crowd did."""
+    waiting = "state = 'queued' AND queue = 'scoring'"
+    site.execute(f"UPDATE submissions_evaluation SET state = 'cancelled', due_at = NULL WHERE {waiting}")
+    if all(psutil.cpu_percent(1) * (psutil.cpu_count() or 1) > 25 for _ in range(120)):
+        raise TimeoutError("The machine does not become quiet.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modes", nargs="*", default=list(METHODS), help="measured or inference. Default: both.")
@@ -86,7 +96,7 @@ def main() -> None:
                 site.publish(race)
                 quiet, busy, rates = [], [], []
                 for _ in range(options.pairs):
-                    site.await_scores(seconds=900)
+                    _await_quiet(site)
                     quiet.append(timed(race.name))
                     before, started = site.count("submission", "true"), time.monotonic()
                     with crowd(site, entries, numbers):
