@@ -85,6 +85,20 @@ def test_terms_are_accepted_by_version_and_guard_the_data(board, challenge, subm
     assert list(Acceptance.objects.values_list("user__username", "terms__number")) == [("ada", 1), ("ada", 2)]
 
 
+def test_a_baselines_page_leads_to_the_terms_that_guard_it(board, challenge, person, console, client):
+    run_queued_here()
+    page = board.submissions.filter(team__is_baseline=True).first().get_absolute_url()
+    console("console-page", "terms", text="Be fair.")
+    assert client.get(page).url.startswith(reverse("account_login"))
+    client.force_login(person("ada"))
+    assert client.get(page).url == reverse("join", args=["pets"])
+    admission.join(person("ada"), challenge, 1)
+    assert client.get(page).status_code == 200
+    client.force_login(person("bob"))
+    change(challenge, state="invitation")
+    assert client.get(page).status_code == 404
+
+
 def test_approval(challenge, submit, console, with_mail, mailoutbox):
     change(challenge, needs_approval=True)
     for name, answer in {"ada": "yes", "bob": "no"}.items():
