@@ -1,7 +1,6 @@
 """The command line and the client, against a running site."""
 
 import json
-import os
 import re
 import select
 import shutil
@@ -25,7 +24,7 @@ from playwright.sync_api import expect
 import datajoust
 from datajoust.data.submission import Submission
 from datajoust.kit.writer import write_kit
-from tests.support import PATIENCE, ROOT, editing, id_list, selection_folder, write_debugging, written
+from tests.support import PATIENCE, editing, id_list, selection_folder, write_debugging, written
 from tests.support.deployments import embedded_only, mainly, output_of, wait_for
 from tests.support.environments import install_into, new_venv
 
@@ -99,48 +98,6 @@ def test_uv_runs_a_kit_with_no_set_up(folder, tmp_path):
     command = [sys.executable, "-m", "uv", "--quiet", "run", "--python", sys.executable, "kit/evaluate.py", entry]
     found = json.loads(subprocess.check_output([*command, "--json"], cwd=tmp_path))
     assert found["score"] == challenge.track().evaluate(entry, split="dev").score
-
-
-@pytest.mark.thorough
-@embedded_only
-def test_the_commands_in_the_guides_work(site, deployment, tmp_path):
-    for guide, name in {"organizer": "olga", "participant": "ada"}.items():
-        (home := tmp_path / guide).mkdir()
-        environment = deployment.environment | {"SITE": site.url, "XDG_CONFIG_HOME": str(home)}
-        environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
-        blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / f"docs/tutorials/{guide}.md").read_text(), re.DOTALL)
-        assert len(blocks) > 3
-        for language, code in blocks:
-            command = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", f"import datajoust\n{code}"]
-            subprocess.run(command, cwd=home, env=environment, input=site.tokens[name], text=True, check=True)
-    assert [
-        one.chosen_as_pick for one in with_client(site, "ada", lambda client: client.submissions("my-challenge"))
-    ] == [True, False]
-    how_to = re.findall(r"```python\n(.*?)```", (ROOT / "docs/how-to/work-in-python.md").read_text(), re.DOTALL)
-    printed = subprocess.check_output([sys.executable, "-c", "".join(how_to)], cwd=home, env=environment, text=True)
-    assert "Score on the public split" in printed
-    # And the three steps on the challenge's first page. The kit's libraries are installed already.
-    visitor, fresh = deployment.visitor(site), tmp_path / "first-page"
-    fresh.mkdir()
-    (fresh / "my-challenge-kit.zip").write_bytes(visitor.get("/challenges/my-challenge/kit/").content)
-    steps = re.findall(
-        r"<span>(.+?)\n?</span>", visitor.get("/challenges/my-challenge/").text.partition("first-score")[2]
-    )
-    script = (
-        "\n".join(step for step in steps if "pip install" not in step)
-        .replace("unzip", "python -m zipfile -e")
-        .replace(" -d ", " ")
-    )
-    done = subprocess.run(
-        ["bash", "-ec", script],
-        cwd=fresh,
-        env=environment,
-        input=site.tokens["ada"],
-        text=True,
-        capture_output=True,
-        check=True,
-    )
-    assert "Score on the public split" in done.stdout
 
 
 def with_client(site, name, work, url=None):

@@ -1,4 +1,8 @@
-"""How each kind of entry is taken in, counted against the quota, shown and ranked. Nothing else asks which kind."""
+"""How each kind of entry is taken in, counted against the quota, shown and ranked.
+
+The site calls these, and never asks a track for its kind. One board can hold both files and containers, such as a
+closed track's baselines, so a submission itself says whether it is a `container`.
+"""
 
 from datetime import datetime
 from typing import IO, Any

@@ -1,8 +1,10 @@
 """Train the fixed model on some rows, once, and measure it on any test rows."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +17,9 @@ from datajoust.objectives import Objective
 from datajoust.objectives.measurement import Measurement
 from datajoust.results import TaskResult
 from datajoust.scoring.subgroups import Subgroups
-from datajoust.scoring.track import Track
+
+if TYPE_CHECKING:
+    from datajoust.scoring.track import Track
 
 Predict = Callable[[Rows, bool], Prediction]
 

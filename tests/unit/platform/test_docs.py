@@ -1,4 +1,4 @@
-"""The docs name only what exists. `make docs` checks their links, and an end-to-end test runs the tutorials."""
+"""The docs name only what exists. `make docs` checks their links, and `test_guides.py` runs their commands."""
 
 import re
 from pathlib import Path

@@ -16,6 +16,8 @@ from datajoust.models.context import Context, Needs
 # Operations a second that training reaches, on the low side. They only decide the estimate of its time.
 _THREAD_SPEED, _GPU_SPEED = 25e9, 10e12
 _STEP_SECONDS = 0.005  # whatever its size
+HOP = 320  # samples between two frames of a recording
+HEAD_WIDTH = 32  # of each attention head
 
 
 class NetworkModel(FixedModel):

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from datajoust.models.networks.gpt import HEAD_WIDTH
+from datajoust.models.networks import HEAD_WIDTH
 
 BYTE_VALUES = 256
 _RUNS = (2, 3, 4, 6)  # The last so many bytes have an embedding together.

@@ -1,17 +1,21 @@
 """Where a network runs, and the conditions under which it gives the same bits every time."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
 from datajoust.core.compute import processor_name
 from datajoust.core.errors import counted
 from datajoust.models.context import Context
-from datajoust.models.networks import NetworkModel
+
+if TYPE_CHECKING:
+    from datajoust.models.networks import NetworkModel
 
 _global_generator = threading.Lock()
 

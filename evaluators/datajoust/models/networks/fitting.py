@@ -1,10 +1,12 @@
 """Train a network on labelled raw rows, whatever they are, and predict with it."""
 
+from __future__ import annotations
+
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -18,7 +20,9 @@ from datajoust.models.context import Context
 from datajoust.models.heads import head_for
 from datajoust.models.networks.devices import mixed_precision, running, seeded
 from datajoust.models.networks.loop import Trainer, adamw, by_content, diverged, fit_name
-from datajoust.models.networks.supervised import SupervisedNetwork
+
+if TYPE_CHECKING:
+    from datajoust.models.networks.supervised import SupervisedNetwork
 
 _PREPARED_AT_ONCE = 256
 
@@ -47,7 +51,7 @@ class Architecture(ABC):
 class _Fit:
     """One seed's network."""
 
-    def __init__(self, data: "_Data", outputs: int, seed: int, context: Context, device: Any) -> None:
+    def __init__(self, data: _Data, outputs: int, seed: int, context: Context, device: Any) -> None:
         self._data, self._device, model = data, device, data.model
         with seeded(seed):
             self.network = data.architecture.network(data.inputs[:1], outputs).to(device)

@@ -11,9 +11,8 @@ from datajoust.data.pretrained import Name, Revision, pinned_parameters
 from datajoust.data.raw import Medium
 from datajoust.models import Prediction, Rows
 from datajoust.models.context import NO_CONTEXT, Context
-from datajoust.models.networks import NetworkModel
+from datajoust.models.networks import HEAD_WIDTH, NetworkModel
 
-HEAD_WIDTH = 32
 _PRETRAINED_VOCABULARY, _BYTES_A_TOKEN = 50_000, 4  # about
 # What each preset changes for a pretrained model, whose steps cost far more.
 _TO_CONTINUE = {

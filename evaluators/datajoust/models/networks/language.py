@@ -1,10 +1,12 @@
 """Train a language model on documents, and count the bits that it needs for others."""
 
+from __future__ import annotations
+
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -20,8 +22,10 @@ from datajoust.models.context import Context
 from datajoust.models.networks.decoder import Decoder
 from datajoust.models.networks.devices import mixed_precision, running, seeded
 from datajoust.models.networks.fitting import batches
-from datajoust.models.networks.gpt import Gpt
 from datajoust.models.networks.loop import Trainer, adamw, by_content, diverged, fit_name
+
+if TYPE_CHECKING:
+    from datajoust.models.networks.gpt import Gpt
 
 _PADDING = -100  # which PyTorch's loss passes over
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import nn
 
 from datajoust.data.media.clips import RATE, in_window
+from datajoust.models.networks import HOP
 from datajoust.models.networks.fitting import Architecture
-from datajoust.models.networks.supervised import HOP
 
 _SMALLEST_MAP = 4  # A map of this size is not halved.
 _WINDOW = 512

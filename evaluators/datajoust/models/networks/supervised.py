@@ -13,12 +13,11 @@ from datajoust.data.pretrained import DEFAULTS, Name, Revision, pinned_parameter
 from datajoust.data.raw import Medium, Shape
 from datajoust.models import Prediction, Rows, Stepper, StepwiseModel
 from datajoust.models.context import NO_CONTEXT, Context, Needs
-from datajoust.models.networks import NetworkModel
+from datajoust.models.networks import HOP, NetworkModel
 
 if TYPE_CHECKING:  # which needs PyTorch
     from datajoust.models.networks.fitting import Architecture
 
-HOP = 320  # samples between two frames of a recording
 _ON_GPU = {"device": "gpu", "batch": 256}
 Side = Annotated[int, Field(ge=4, le=512)]
 Seconds = Annotated[float, Field(ge=0.25, le=30)]

@@ -13,12 +13,12 @@ from datajoust.core.errors import InvalidChallenge, Problem, printable, quoted
 from datajoust.data import pretrained
 from datajoust.data.media.clips import RATE
 from datajoust.data.raw import Documents
+from datajoust.models.networks import HOP
 from datajoust.models.networks.devices import seeded
 from datajoust.models.networks.fitting import Architecture
 from datajoust.models.networks.loop import adamw
 from datajoust.models.networks.lora import add_lora, copy_to_tune
 from datajoust.models.networks.residual import waves
-from datajoust.models.networks.supervised import HOP
 
 _MOST_BYTES_A_TOKEN = 100
 

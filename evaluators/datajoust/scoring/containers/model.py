@@ -1,5 +1,7 @@
 """A fixed model that is an image. One run in the sandbox is one fit, and predicts all of its task's test rows."""
 
+from __future__ import annotations
+
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,7 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import nan
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,7 +31,9 @@ from datajoust.sandbox.streams import Member
 from datajoust.scoring.containers.model_files import PREDICTIONS, read_predictions, write_inputs
 from datajoust.scoring.containers.runner import Host, session
 from datajoust.scoring.roles import task_file
-from datajoust.scoring.track import Track
+
+if TYPE_CHECKING:
+    from datajoust.scoring.track import Track
 
 _LOG_END = 4000  # characters
 
