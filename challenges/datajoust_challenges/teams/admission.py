@@ -28,6 +28,8 @@ from datajoust_challenges.teams.services import (
     verified_addresses,
 )
 
+_HOW_TO_STOP = "To stop that, remove them from any team that they share, and ban their own."
+
 
 class Obstacle(Enum):
     ORGANIZER = "Organizers see the hidden data, so they cannot compete."
@@ -137,7 +139,7 @@ def decide(by: Person, admission: Admission, *, admit: bool) -> None:
             raise NotAccepted(f"{admission} is {wanted} already.")
         person = holder_of(admission)
         if not admit and person and team_of(person, challenge):
-            raise NotAccepted(f"{admission} already takes part. Ban their team to stop that.")
+            raise NotAccepted(f"{admission} already takes part. {_HOW_TO_STOP}")
         before = admission.state
         admission.state, admission.is_invited = wanted, False
         admission.link_number += not admit

@@ -42,6 +42,8 @@ def extend(by: Person, team: Team, round_: Round, until: datetime, reason: str =
             raise NotAccepted("An extension's end must be in the future.")
         if until <= round_.closes_at:
             raise NotAccepted(f"An extension must end after the deadline, {in_words(round_.closes_at, round_.zone)}.")
+        for running in round_.extensions.filter(team=team, until__gte=timezone.now()):
+            warnings.append(f"This replaces the extension of {team}, until {in_words(running.until, round_.zone)}.")
         if round_.has_closed:
             warnings.append(_REOPENS.format(round=round_, team=team))
         if names := _came_late(team, round_):

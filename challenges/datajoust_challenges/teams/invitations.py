@@ -23,7 +23,7 @@ from datajoust_challenges.mail.notices import leave_notice
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.admission import Barred, Obstacle, approves_invited, holder_of, named_in_log
 from datajoust_challenges.teams.imported import imported_holder, mark_of_accounts, take_place
-from datajoust_challenges.teams.members import follow_roster
+from datajoust_challenges.teams.members import follow_roster, leave_roster_team
 from datajoust_challenges.teams.models import Admission
 from datajoust_challenges.teams.services import team_of
 
@@ -61,10 +61,12 @@ def replace_link(by: Person, admission: Admission, confirmed: str = "") -> None:
         warnings = [f"This makes link {admission.link_number + 1} for {admission}. Earlier ones stop working."]
         kept = admission.used_by if imported_holder(admission) else None  # The new link leads to the same place.
         if (person := admission.used_by) and not kept:
-            rest = " They have joined, and stay until you ban their team." if team_of(person, challenge) else ""
+            rest = " They leave the roster's team, and stay in the challenge." if team_of(person, challenge) else ""
             warnings.append(f"{person} has used the invitation, and will lose it.{rest}")
         if (asked := NeedsConfirmation(warnings)).token != confirmed:
             raise asked
+        if person and not kept:
+            leave_roster_team(by, person, challenge)
         if admission.state == Admission.State.DECLINED:
             admission.state, admission.is_invited = Admission.State.INVITED, True
         admission.used_by, admission.link_number = kept, admission.link_number + 1

@@ -18,7 +18,7 @@ from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.admission import require_no_obstacle
 from datajoust_challenges.teams.deadlines import deadline_of
 from datajoust_challenges.teams.extensions import end_with_merger
-from datajoust_challenges.teams.models import Admission, Invitation, Membership, Team, Trace
+from datajoust_challenges.teams.models import Admission, Departure, Invitation, Membership, Team, Trace
 from datajoust_challenges.teams.services import (
     NAME_RULE,
     address_digests,
@@ -27,6 +27,7 @@ from datajoust_challenges.teams.services import (
     free_name,
     has_entries,
     inherit,
+    mergers,
     seat,
     set_name,
     take_name,
@@ -149,17 +150,31 @@ def _split_off(by: Person, team: Team, person: Person) -> None:
     record(by, team.challenge, action, team=team, person_id=who)
 
 
+def leave_roster_team(by: Person, person: Person, challenge: Challenge) -> None:
+    """For someone who came into it by another's link. They go on alone. The caller holds the lock."""
+    if (team := team_of(person, challenge)) is None or not team.roster_name:
+        return
+    if team.memberships.count() > 1:
+        _split_off(by, team, person)
+    else:
+        Team.objects.filter(pk=team.pk).update(roster_name="")
+        set_name(team, free_name(challenge, person.get_username(), [person.pk]))
+
+
 def follow_roster(challenge: Challenge, roster_names: Mapping[Person, str]) -> list[Person]:
     """Move people who have joined into these teams of the roster. The caller holds the lock.
 
     Returns those who stay, because something ties them to their team: entries, a ban, an extension or their own choice.
+    Nor does anyone move into a team for which a round is still open that has closed for them.
     """
-    moving, staying = {}, []
+    moving, staying, now = {}, [], timezone.now()
+    extended = challenge.teams.filter(extensions__until__gte=now, extensions__round__closes_at__lt=now)
+    have_more_time = set(extended.exclude(roster_name="").values_list("roster_name", flat=True))
     for person, roster_name in roster_names.items():
         if (old := team_of(person, challenge)) is None or old.roster_name == roster_name:
             continue
         is_chosen = not old.roster_name and old.memberships.count() > 1
-        if is_chosen or old.ban_reason or old.extensions.exists() or has_entries(old):
+        if is_chosen or old.ban_reason or old.extensions.exists() or has_entries(old) or roster_name in have_more_time:
             staying.append(person)
         else:
             moving[person] = old
@@ -198,10 +213,14 @@ def _merge(old: Team, new: Team) -> None:
 
 
 def successor(team: Team) -> Team:
-    """The team itself, unless it has merged."""
-    while team.merged_into:
-        team = team.merged_into
-    return team
+    """The team itself, unless it has merged. What it still holds then follows its last member, wherever they go."""
+    if not team.merged_into or not (last := mergers().filter(team=team).first()):
+        return team.merged_into or team
+    if present := team_of(last.user, team.challenge):
+        return present
+    since = Departure.objects.filter(team__challenge=team.challenge_id, user=last.user, pk__gt=last.pk)
+    at_deletion = since.order_by("pk").last()
+    return successor(at_deletion.team if at_deletion else team.merged_into)
 
 
 def merge_again(round_: Round, has_reopened: bool, **_: object) -> None:

@@ -1,5 +1,6 @@
 """Importing a roster, and taking an import back. Each person on it is an admission with a personal link."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -36,8 +37,12 @@ def import_roster(
     replace: bool = False,
     with_teams: bool = True,
     dry_run: bool = False,
+    previewed: str = "",
 ) -> RosterChanges:
-    """Adds people and updates those who are there already. `replace` also removes whom the file does not have."""
+    """Adds people and updates those who are there already. `replace` also removes whom the file does not have.
+
+    `previewed` is the `digest` of a dry run. If the changes would now be others, this is a dry run too.
+    """
     try:
         roster = read_roster(text, with_teams=with_teams)
     except Malformed as fault:
@@ -59,6 +64,7 @@ def import_roster(
             unchanged=len(matches) - len(edits),
             notes=_notes(roster, edits, [] if replace else absent),
         )
+        dry_run = dry_run or previewed not in ("", digest(done))
         if done.changes:
             was = Admission.objects.filter(pk__in=[one.pk for one, _ in edits] + [one.pk for one in removed])
             replaced, added = list(was.values()), [one for one, _ in edits if one.pk is None]
@@ -73,6 +79,10 @@ def import_roster(
     return done
 
 
+def digest(done: RosterChanges) -> str:
+    return hashlib.sha256(done.model_dump_json(include={"changes"}).encode()).hexdigest()
+
+
 def take_back_import(by: Person, challenge: Challenge, number: int, confirmed: str = "") -> list[str]:
     """Only the latest that stands. Returns a note on those who could not be moved back to their team."""
     with organizing(by, challenge):
@@ -84,7 +94,7 @@ def take_back_import(by: Person, challenge: Challenge, number: int, confirmed: s
         added = challenge.admissions.filter(pk__in=stored.added)
         if joined := challenge.memberships.filter(user__in=added.values("used_by")).order_by("pk"):
             names = listed(one.user.get_username() for one in joined)
-            asked = NeedsConfirmation([f"These have joined through it, and stay until you ban their teams: {names}."])
+            asked = NeedsConfirmation([f"These have joined through it, and stay in the challenge: {names}."])
             if asked.token != confirmed:
                 raise asked
         present, edits = challenge.admissions.in_bulk(), []
@@ -190,6 +200,6 @@ def _apply(challenge: Challenge, edits: Iterable[Edit], removed: list[Admission]
         if "roster_team" in fields and admission.used_by:
             teams[admission.used_by] = admission.roster_team
     if staying := follow_roster(challenge, teams):
-        why = "which they chose, or which has entries, a ban or an extension"
+        why = "because they chose them, or because of entries, a ban or an extension"
         return [f"These stay in their present teams, {why}: {listed(one.get_username() for one in staying)}."]
     return []

@@ -12,3 +12,5 @@ joining = Signal()
 merged = Signal()
 # With `person`, whose words and roles must be erased. No challenge's lock is held.
 account_deleted = Signal()
+# With `person`, in the transaction that stores their new password. Secrets that they made must end.
+password_changed = Signal()

@@ -13,9 +13,13 @@ from datajoust_challenges.hosting.models import Round
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.review import finalists, objections, periods
 from datajoust_challenges.review.models import Entry, Review
+from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.services import upkeep
 from datajoust_challenges.submissions.sources import allowance, source_of
 from datajoust_challenges.submissions.uploads import About
+from datajoust_challenges.submissions.visibility import may_open
+from datajoust_challenges.teams import members
+from datajoust_challenges.teams.viewer import Viewer
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, id_list
 from tests.support.pages import form_on, go_ahead
@@ -179,3 +183,20 @@ def test_a_date_form_starts_in_the_rounds_zone_or_else_in_the_readers(board, con
     change(board.round, zone="Asia/Tokyo")
     assert zones() == ["Asia/Tokyo"] * 3
     assert "It was so already" in form_on(console("console-settings"), "Save settings").send().text
+
+
+@pytest.mark.parametrize("way", ["reopened", "carried"])
+def test_a_closed_rounds_entry_follows_its_author_out_of_a_team(round_, submit, team_up, person, olga, way):
+    challenge, hers = round_.challenge, submit("ada", score=True).submission
+    change(round_, closes_at=ago())
+    team_up("bo", "ada")
+    members.leave(person("ada"), challenge)
+    if way == "reopened":
+        confirming(rounds.reopen, olga, round_, DEADLINE)
+    else:
+        second = challenge.rounds.create(name="second", title="Second", opens_at=ago(), carry_picks=True)
+        second.boards.create(track=hers.board.track, version=hers.board.version)
+        upkeep.carry_due_picks()
+    newest = Submission.objects.filter(sha256=hers.sha256).latest("pk")
+    assert (newest == hers) == (way == "reopened")
+    assert [may_open(Viewer(person(name), challenge), newest) for name in ("ada", "bo")] == [True, False]

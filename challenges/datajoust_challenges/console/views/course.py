@@ -32,6 +32,7 @@ class RosterForm(Form):
 
     file = forms.FileField(label="Roster, as CSV", required=False)
     text = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
+    previewed = forms.CharField(required=False, widget=forms.HiddenInput)
     replace = forms.BooleanField(label="Remove those who are not in this file", required=False)
     no_teams = forms.BooleanField(label="Ignore its teams or groups", required=False)
 
@@ -69,11 +70,13 @@ def roster(console: Console) -> HttpResponse:
                 roster_files.require_small(file.size)
                 data["text"] = decode_export(file.read())
         options = {"replace": data["replace"], "with_teams": not data["no_teams"], "dry_run": bool(file)}
+        options["previewed"] = data["previewed"]
         return rosters.import_roster(console.by, challenge, data["text"], file.name if file else "roster", **options)
 
     if form.attempt(run):
-        if form.cleaned_data["file"]:
-            return console.show("roster_preview", preview=form.outcome, sent=form.cleaned_data)
+        if form.cleaned_data["file"] or (form.outcome.changes and not form.outcome.changed):
+            shown = {"preview": form.outcome, "digest": rosters.digest(form.outcome)}
+            return console.show("roster_preview", sent=form.cleaned_data, **shown)
         return console.done(f"The roster is imported: {form.outcome.summary}.", form.outcome.changed)
     invitees = invitations.invitees(challenge, site_address(request))
     return console.show(

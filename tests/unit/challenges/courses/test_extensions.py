@@ -203,7 +203,9 @@ def test_extending_a_team_that_others_have_moved_to_since_the_deadline_asks_firs
     with pytest.raises(NeedsConfirmation, match="becomes their grade: bob"):
         extensions.extend(olga, team, round_, timezone.now() + DAY)
     confirming(extensions.extend, olga, team, round_, timezone.now() + DAY)
-    extensions.extend(olga, team, round_, timezone.now() + 2 * DAY)  # They share in it already.
+    with pytest.raises(NeedsConfirmation) as asked:
+        extensions.extend(olga, team, round_, timezone.now() + 2 * DAY)
+    assert "came to" not in str(asked.value)  # They share in it already.
 
 
 def test_the_gradebook_has_everyone_and_agrees_with_the_board(
@@ -247,3 +249,22 @@ def test_the_gradebook_has_everyone_and_agrees_with_the_board(
             sum(one["score"] > score for score in baselines),
         ]
     assert (len(baselines) > 0, "Not on the roster" in console("console-gradebook").text) == (True, True)
+
+
+def test_one_that_still_runs_is_replaced_only_after_a_warning(round_, submit, olga):
+    team = submit("ada").submission.team
+    extensions.extend(olga, team, round_, round_.closes_at + 20 * DAY)
+    with pytest.raises(NeedsConfirmation, match="replaces the extension of ada"):
+        extensions.extend(olga, team, round_, round_.closes_at + DAY)
+    confirming(extensions.extend, olga, team, round_, round_.closes_at + DAY)
+    assert team.extensions.get().until == round_.closes_at + DAY
+
+
+def test_a_roster_moves_nobody_into_one_after_the_deadline(round_, challenge, olga, enrol, listed, accept, clock):
+    enrol("Ada,1,,Red", "Bo,2,,Blue")
+    for name, number in {"ada": "1", "bo": "2"}.items():
+        accept(name, listed()[number].link)
+    extensions.extend(olga, challenge.teams.get(name="Red"), round_, round_.closes_at + DAY)
+    clock.shift(1.5 * HOUR)
+    assert "stay in their present teams" in enrol("Ada,1,,Red", "Bo,2,,Red").notes[-1]
+    assert listed()["2"].team == "Blue"

@@ -8,7 +8,7 @@ from datajoust_challenges.teams import admission, invitations
 from datajoust_platform.accounts.services import delete_account
 from datajoust_worker.tasks import run_queued_here
 from tests.support.pages import form_on
-from tests.support.site import change, confirmation_in
+from tests.support.site import change, confirmation_in, confirming
 
 ADA = "ada@example.org"
 
@@ -61,12 +61,24 @@ def test_a_link_is_replaced_withdrawn_and_renewed(link, console, listed, accept)
 def test_a_link_that_the_wrong_account_used_is_replaced_after_a_warning(link, console, listed, accept):
     accept("eve", link)
     number = listed()[ADA].number
-    assert "Ban their team" in console("console-link", number, withdraw="").text
+    assert "ban their own" in console("console-link", number, withdraw="").text
     asked = console("console-link", number, go="")
     assert "eve has used the invitation" in asked.text
     console("console-link", number, confirmed=confirmation_in(asked))
     accept("ada", listed()[ADA].link)
     assert listed()[ADA].username == "ada"
+
+
+@pytest.mark.parametrize("others", [["ada"], []])
+def test_the_wrong_account_leaves_the_rosters_team_with_the_link(challenge, olga, enrol, listed, accept, others):
+    enrol("Ada,1,,Red", "Bo,2,,Red")
+    for name in others:
+        accept(name, listed()["1"].link)
+    accept("eve", listed()["2"].link)
+    confirming(invitations.replace_link, olga, invitations.find_invited(challenge, "2"))
+    accept("bo", listed()["2"].link)
+    teams = dict(challenge.memberships.values_list("user__username", "team__name"))
+    assert teams == {"eve": "eve", **dict.fromkeys(["bo", *others], "Red")}
 
 
 def test_inviting_again_does_not_readmit_the_wrong_account(challenge, link, console, listed, accept):

@@ -82,6 +82,16 @@ def test_the_preview_changes_nothing_and_a_second_import_neither(console, listed
     assert "0 added, 0 updated, 0 removed, 1 unchanged" in preview().text
 
 
+def test_an_outdated_preview_is_shown_again_in_place_of_importing(console, enrol, listed):
+    enrol("Ada,1,,")
+    page = console("console-roster", file=SimpleUploadedFile("class.csv", b"name,id\nAda,1\nBo,2\n"), replace="on")
+    enrol("Cy,3,,")
+    before, page = stored_rows(), form_on(page, "Import").send()
+    assert (stored_rows() == before, "has changed since" in page.text, "1 removed" in page.text) == (True,) * 3
+    form_on(page, "Import").send()
+    assert list(listed()) == ["1", "2"]
+
+
 def test_imports_update_and_remove_and_are_taken_back_in_turn(challenge, olga, enrol, listed):
     first = enrol("Ada,007,,", "Bo,2,bo@uni.edu,", "Cy,3,,")
     before = listed()
@@ -102,7 +112,7 @@ def test_imports_update_and_remove_and_are_taken_back_in_turn(challenge, olga, e
 def test_taking_back_warns_of_those_who_have_joined(challenge, olga, enrol, listed, accept):
     number = enrol("Ada,1,,").number
     accept("ada", listed()["1"].link)
-    with pytest.raises(NeedsConfirmation, match="ban their teams: ada"):
+    with pytest.raises(NeedsConfirmation, match="stay in the challenge: ada"):
         rosters.take_back_import(olga, challenge, number)
 
 

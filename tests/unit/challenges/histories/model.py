@@ -114,7 +114,7 @@ class Model:
         for old in (team for team in self.teams if not self.is_closed_for(team)):
             new = old
             while new.merged_into:
-                new = new.merged_into
+                new = self.team_of(new.last_member) if new.last_member else new.merged_into
             if new is not old:
                 new.granted, old.granted = new.granted + old.granted, 0
                 for one in self.of(old):
@@ -142,7 +142,8 @@ class Model:
             own.invited = own.invited if own.members else set()
         for team in self.teams:
             team.invited.discard(person)
-            team.last_member = "" if team.last_member == person else team.last_member
+            if team.last_member == person:
+                team.last_member, team.merged_into = "", own
 
     def of(self, team):
         return [one for one in self.submissions if one.team is team]
