@@ -85,3 +85,9 @@ def revoke_those_of_former_organizers() -> None:
     made = WorkerToken.objects.filter(revoked_at=None, challenge__isnull=False, made_by__isnull=False)
     for token in made.exclude(pk__in=made.filter(challenge__organizers=F("made_by"))):
         revoke(None, token, "The organizer who added it has left.")
+
+
+def revoke_those_made_by(person: Person, **_: object) -> None:
+    """Whoever had their old password, or a token of theirs, may have added a worker."""
+    for token in WorkerToken.objects.filter(revoked_at=None, made_by=person.pk):
+        revoke(None, token, "The organizer who added it has a new password.")

@@ -6,6 +6,7 @@ from django.core.validators import RegexValidator
 from django.db import models, transaction
 
 from datajoust_challenges.hosting.services import has_organizer_role
+from datajoust_challenges.teams.signals import password_changed
 
 # Plain letters only: a name on a leaderboard must not pass for another, or for an e-mail address.
 USERNAME_VALIDATORS = [
@@ -31,6 +32,7 @@ class User(AbstractUser):
             super().save(*args, **kwargs)
             if is_reset:
                 self.tokens.all().delete()
+                password_changed.send(User, person=self)
         self._has_lost_password = False
 
     def set_unusable_password(self) -> None:

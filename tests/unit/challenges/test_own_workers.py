@@ -153,6 +153,14 @@ def test_a_token_ends_with_its_makers_role(challenge, olga, person):
     assert hers.get("/api/v1/worker").status_code == 401
 
 
+def test_a_token_ends_with_its_makers_password(challenge, olga, person):
+    add_organizer(olga, challenge, person("otto"))
+    hers, his = own_worker(challenge, "hers", olga), own_worker(challenge, "his", person("otto"))
+    olga.set_password("a new one")
+    olga.save()
+    assert [one.get("/api/v1/worker").status_code for one in (hers, his)] == [401, 200]
+
+
 def test_another_version_is_refused_with_the_command_that_mends_it(lab, submit):
     submit("ada")
     old = {SOFTWARE_HEADER: '"datajoust==0.0.1"'}
