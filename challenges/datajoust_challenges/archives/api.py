@@ -86,14 +86,14 @@ def withdraw_results(viewer: Viewer) -> None:
 @router.for_organizers("PUT", "/authors")
 def set_authors(viewer: Viewer, body: AuthorsRequest) -> None:
     """Of the citation."""
-    names = checked(AuthorsForm({"authors": "\n".join(body.authors)}))["authors"]
+    names = checked(AuthorsForm({"authors": "\n".join(body.authors)}, viewer.challenge))["authors"]
     publicity.set_authors(viewer.person, viewer.challenge, names)
 
 
 @router.for_anyone("PUT", "/team/release")
 def release_entries(viewer: Viewer, body: ReleaseRequest) -> None:
     """Give your team's final entries, with their descriptions, to whoever may see the results."""
-    publicity.release_entries(viewer, checked(ReleaseForm(body.model_dump()))["licence"])
+    publicity.release_entries(viewer, checked(ReleaseForm(body.model_dump(), viewer))["licence"])
 
 
 @router.for_anyone("DELETE", "/team/release")

@@ -24,7 +24,7 @@ from datajoust_challenges.teams.viewer import Viewer
 # A team's own text cannot match, since quotation marks in it are escaped.
 _MARK = '"confidential": true'
 MOST_SHOWN = 500  # pairs of teams
-SUBMISSION_COLUMNS = {
+SUBMISSION_FIELDS = {
     "id": "submission",
     "round": "submission__board__round__name",
     "track": "submission__board__track__name",
@@ -35,7 +35,7 @@ SUBMISSION_COLUMNS = {
     "state": "state",
     "public_score": "public",
     "private_score": "private",
-    "chosen_as_pick": "submission__is_pick",  # `submissions_file` adds the picks by default
+    "chosen_as_pick": "submission__is_pick",  # `submission_rows` adds the picks by default
     "carried_from": "submission__carried_from",
     "disqualification": "submission__disqualification",
     "ban": "submission__team__ban_reason",
@@ -47,6 +47,7 @@ SUBMISSION_COLUMNS = {
     "track_version": "version__sha256",
     "flagged": "flagged",
 }
+SUBMISSION_COLUMNS = (*SUBMISSION_FIELDS, "picked_by")
 STANDING_COLUMNS = (
     "round",
     "track",
@@ -121,18 +122,20 @@ def lookalikes(board: Board) -> list[Lookalike]:
     return [Lookalike(submissions[earlier], submissions[later], share) for earlier, later, share in shown]
 
 
-def submissions_file(viewer: Viewer, kind: str, evaluations: QuerySet[Any]) -> HttpResponse:
-    record(viewer.person, viewer.challenge, Action.EXPORTED, "submissions, with private scores")
+def submission_rows(viewer: Viewer, evaluations: QuerySet[Any]) -> Iterator[list[Any]]:
+    """Under `SUBMISSION_COLUMNS`."""
     boards = viewer.challenge.boards().select_related("round", "version")
     picks = {pick.submission_id for board in boards for pick in final_picks(board) if not pick.is_baseline}
-
-    def row(values: Sequence[Any]) -> list[Any]:
-        cells = dict(zip(SUBMISSION_COLUMNS, values, strict=True))
+    for values in evaluations.values_list(*SUBMISSION_FIELDS.values()):
+        cells = dict(zip(SUBMISSION_FIELDS, values, strict=True))
         picked_by = ("team" if cells["chosen_as_pick"] else "default") if cells["id"] in picks else ""
-        return [*(cells | {"chosen_as_pick": bool(picked_by)}).values(), picked_by]
+        yield [*(cells | {"chosen_as_pick": bool(picked_by)}).values(), picked_by]
 
-    rows = map(row, evaluations.values_list(*SUBMISSION_COLUMNS.values()))
-    return as_file(f"{viewer.challenge.name}-submissions", kind, [*SUBMISSION_COLUMNS, "picked_by"], rows)
+
+def submissions_file(viewer: Viewer, kind: str, evaluations: QuerySet[Any]) -> HttpResponse:
+    record(viewer.person, viewer.challenge, Action.EXPORTED, "submissions, with private scores")
+    rows = submission_rows(viewer, evaluations)
+    return as_file(f"{viewer.challenge.name}-submissions", kind, SUBMISSION_COLUMNS, rows)
 
 
 def standings_file(viewer: Viewer, kind: str) -> HttpResponse:

@@ -138,7 +138,7 @@ def test_who_may_do_what(entries, visit, person, reveal):
     work()
     reveal()
     assert "Mine" in visit("", address).text
-    assert visit("dee", other, step=f"reply-{objection.pk}", text="Late").status_code in (200, 400)
+    assert visit("dee", other, step=f"reply-{objection.pk}", text="Late").status_code == 400
     assert not objection.messages.filter(text="Late").exists()
 
 

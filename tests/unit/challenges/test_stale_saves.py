@@ -214,3 +214,9 @@ def test_the_admin_does_not_undo_a_change_to_an_account(admin_client, person):
     change(group, name="Renamed")
     refused(form)
     assert all(isinstance(one, RefusesStaleSaves) for one in admin.site._registry.values())
+
+
+def test_a_second_tab_does_not_rename_the_challenge_again(console):
+    first, second = (form_on(console("console-rename"), "Rename") for _ in range(2))
+    first.send(name="cats")
+    assert form_on(refused(second, name="dogs"), "Rename")["name"] == "dogs"

@@ -106,9 +106,9 @@ def test_the_admin_signs_nobody_in_by_a_password_alone(person):
     change(with_password(person("root")), is_staff=True, is_superuser=True)
     change(with_password(person("clerk")), is_staff=True)
     set_up(root := sign_in("root"))
-    for client in (Client(), sign_in("clerk")):
+    for status, client in {302: Client(), 403: sign_in("clerk")}.items():
         client.post(reverse("admin:login"), {"username": "root", "password": PASSWORD})
-        assert client.get(reverse("admin:accounts_user_changelist")).status_code in (302, 403)
+        assert client.get(reverse("admin:accounts_user_changelist")).status_code == status
     assert root.get(reverse("admin:accounts_user_changelist")).status_code == 200
     assert root.get("/admin/mfa/authenticator/").status_code == 404
 

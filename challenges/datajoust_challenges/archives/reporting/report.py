@@ -19,7 +19,7 @@ from datajoust_challenges.archives.zips import ZipWriter
 from datajoust_challenges.base.blobs import key_of
 from datajoust_challenges.base.markup import as_markdown, as_markdown_block
 from datajoust_challenges.base.spreadsheets import as_file
-from datajoust_challenges.console.results import SUBMISSION_COLUMNS, all_evaluations
+from datajoust_challenges.console.results import SUBMISSION_COLUMNS, all_evaluations, submission_rows
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.submissions.models import Score, Submission
 from datajoust_challenges.submissions.ranking.entries import Standing
@@ -95,7 +95,7 @@ def _write_submissions(archive: ZipWriter, organizer: Viewer, boards: list[Board
     for submission in sent.order_by("pk").defer("description"):
         paths[submission.pk] = _add_files(archive, submission).get(submission.sha256, "")
     found = all_evaluations(organizer).filter(submission__in=sent).order_by("submission")
-    rows = ([*row, paths.get(row[0], "")] for row in found.values_list(*SUBMISSION_COLUMNS.values()))
+    rows = ([*row, paths.get(row[0], "")] for row in submission_rows(organizer, found))
     archive.add("submissions.csv", as_file("submissions", "csv", [*SUBMISSION_COLUMNS, "file"], rows).content)
 
 

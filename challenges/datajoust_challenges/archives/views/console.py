@@ -33,7 +33,7 @@ def results(console: Console) -> HttpResponse:
     publishing = Form(console.posted("publish"))
     if publishing.attempt(lambda _: publicity.publish_results(by, challenge, publishing.confirmed)):
         return console.done("The results are public.", publishing.outcome)
-    authors = AuthorsForm(console.posted("authors"), initial={"authors": "\n".join(challenge.authors)})
+    authors = AuthorsForm(console.posted("authors"), challenge)
     if authors.attempt(lambda data: publicity.set_authors(by, challenge, data["authors"])):
         return console.done("The authors are saved.", authors.outcome)
     return console.show(

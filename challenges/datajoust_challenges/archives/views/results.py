@@ -25,6 +25,8 @@ from datajoust_challenges.teams.viewer import Viewer
 
 View = Callable[..., HttpResponseBase]
 
+_LICENCE_RULE = "A licence's name is one line of at most 100 characters."
+
 
 def _results_view(view: View) -> View:
     @require_safe
@@ -68,7 +70,7 @@ def results(request: HttpRequest, viewer: Viewer, round_name: str = "", track_na
     context |= {"page": page, "final_boards": boards}
     if not viewer.organizes and (entries := publicity.final_entries(viewer)):
         released = Release.objects.filter(submission__team__in=viewer.teams)
-        context |= {"own": entries, "released": released, "form": ReleaseForm()}
+        context |= {"own": entries, "released": released, "form": ReleaseForm(None, viewer)}
         context["has_unreleased"] = released.filter(submission__in=entries).count() < len(entries)
     return render(request, "archives/results.html", context)
 
@@ -83,8 +85,10 @@ def released_entry(request: HttpRequest, viewer: Viewer, submission_id: int) -> 
 def release(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if "withdraw" in request.POST:
         report(request, publicity.withdraw_entries(viewer), "Your entries are no longer released.")
-    elif (form := ReleaseForm(request.POST)).is_valid():
-        report(request, publicity.release_entries(viewer, form.cleaned_data["licence"]), "Your entries are released.")
+    elif (form := ReleaseForm(request.POST, viewer)).attempt(
+        lambda data: publicity.release_entries(viewer, data["licence"])
+    ):
+        report(request, form.outcome, "Your entries are released.")
     else:
-        raise NotAccepted("A licence's name is one line of at most 100 characters.")
+        raise NotAccepted(" ".join(map(str, form.non_field_errors())) or _LICENCE_RULE)
     return redirect("results", viewer.challenge.name)

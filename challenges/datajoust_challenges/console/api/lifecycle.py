@@ -42,7 +42,7 @@ def create_from_template(request: HttpRequest, challenge: Name, body: TemplateRe
 @router.for_organizers("PUT", "/name")
 def rename_challenge(viewer: Viewer, body: NewName) -> None:
     """The old name goes on working, in every address and command, and no other challenge can take it."""
-    lifecycle.rename(viewer.person, viewer.challenge, **checked(RenameForm(body.model_dump())))
+    lifecycle.rename(viewer.person, viewer.challenge, **checked(RenameForm(body.model_dump(), viewer.challenge)))
 
 
 @router.for_organizers("PUT", "/archived")

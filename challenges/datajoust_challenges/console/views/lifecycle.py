@@ -1,16 +1,20 @@
 """Renaming, archiving and deleting the challenge."""
 
 from functools import partial
+from typing import Any
 
 from django import forms
 from django.core.validators import RegexValidator
 from django.http import HttpResponse
 from django.urls import reverse
 
+from datajoust_challenges.base.edit_forms import refreshed
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.console.pages import Console, console_view
 from datajoust_challenges.console.views.steps import take_step
 from datajoust_challenges.hosting import lifecycle
+from datajoust_challenges.hosting.forms import EditForm
+from datajoust_challenges.hosting.models import Challenge
 from datajoust_challenges.teams.context import READ, WRITE
 
 
@@ -20,13 +24,17 @@ def name_field(label: str = "Name") -> forms.CharField:
     return forms.CharField(label=label, max_length=64, help_text=help_text, validators=[is_slug])
 
 
-class RenameForm(Form):
+class RenameForm(EditForm):
     name = name_field("New name")
+
+    def __init__(self, data: Any, challenge: Challenge) -> None:
+        super().__init__(data, challenge, lambda: {"name": refreshed(challenge).name})
 
 
 @console_view("console-settings", READ + WRITE)
 def rename(console: Console) -> HttpResponse:
-    challenge, old, form = console.challenge, console.challenge.name, RenameForm(console.posted())
+    challenge, old = console.challenge, console.challenge.name
+    form = RenameForm(console.posted(), challenge)
     if form.attempt(lambda data: lifecycle.rename(console.by, challenge, data["name"])):
         said = f"The challenge is now named {challenge.name}. Change the name in your challenge.yaml too."
         return console.done(said, challenge.name != old)

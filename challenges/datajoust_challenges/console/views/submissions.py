@@ -41,7 +41,7 @@ class Filters(Form):
             found = found.exclude(submission__disqualification="")
         if chosen.pop("flagged", None):
             found = found.filter(flagged=True)
-        paths = results.SUBMISSION_COLUMNS | {"team": "submission__team__name__icontains"}
+        paths = results.SUBMISSION_FIELDS | {"team": "submission__team__name__icontains"}
         found = found.filter(**{paths[name]: value for name, value in chosen.items()})
         return found.none() if self.errors else found
 

@@ -10,11 +10,13 @@ from datajoust_challenges.archives import publicity
 from datajoust_challenges.archives.bundles import request_bundle
 from datajoust_challenges.archives.models import Release
 from datajoust_challenges.base.blobs import read_blob
+from datajoust_challenges.base.edit_forms import STALE, refreshed
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.rounds import apply_round
 from datajoust_challenges.teams.viewer import Viewer
 from datajoust_platform.accounts.services import delete_account
 from tests.support.archives import bundle
+from tests.support.pages import form_on
 from tests.support.site import change, confirmation_in
 
 RESULTS = "/challenges/pets/results/"
@@ -144,3 +146,14 @@ def test_the_static_archive_holds_only_what_a_stranger_may_see(finished, board, 
     contents, index = archive()
     assert not visible & contents
     assert "House rules" not in index
+
+
+def test_a_second_tab_replaces_neither_the_licence_nor_the_authors(finished, challenge, browser, console):
+    first, second = (form_on(browser("bob").get(RESULTS), "Release") for _ in range(2))
+    first.send(licence="CC-BY-NC-4.0")
+    assert (STALE in second.send().text, Release.objects.get().licence) == (True, "CC-BY-NC-4.0")
+    first, second = (form_on(console("console-results"), "Save the authors") for _ in range(2))
+    first.send(authors="Ada Lovelace")
+    page = second.send(authors="Grace Hopper")
+    assert (STALE in page.text, refreshed(challenge).authors) == (True, ["Ada Lovelace"])
+    assert form_on(page, "Save the authors")["authors"].strip() == "Grace Hopper"

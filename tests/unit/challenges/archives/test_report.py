@@ -183,3 +183,13 @@ def test_a_timed_run_is_not_passed_off_as_reproduced(tmp_path):
     [finding] = reproduction.reproduce(tmp_path, board, runs_containers=True)
     assert "its score is a time" in finding.skipped
     assert "its score is a time" in reproduction.limits(board)[0]
+
+
+def test_its_table_of_submissions_is_the_consoles(finished, challenge, olga, console):
+    def by_id(text):
+        return {row["id"]: row for row in csv.DictReader(io.StringIO(text.lstrip("\ufeff")))}
+
+    reported = by_id(bundle(olga, challenge, "report")["submissions.csv"].decode())
+    exported = by_id(console("console-export-submissions", "csv").text)
+    assert reported[str(finished["bob"].pk)]["picked_by"] == "default"
+    assert {name: row | {"file": reported[name]["file"]} for name, row in exported.items()} == reported

@@ -45,8 +45,8 @@ def test_a_settled_pair_takes_a_repeat_and_says_why_it_takes_no_correction(playe
     else:
         change(board.round, closes_at=ago(seconds=1))
     assert put(ada, output, FIRST).json()["outcome"] == "unchanged"
-    for refusal in (put(ada, output, SECOND), ada.open("annotate", output, **SECOND)):
-        assert refusal.status_code in (400, 409)
+    for status, refusal in {409: put(ada, output, SECOND), 400: ada.open("annotate", output, **SECOND)}.items():
+        assert refusal.status_code == status
         assert "Your corrections were not taken" in refusal.text
         assert reason in refusal.text
     assert Pair.objects.get().annotation["harms"] == FIRST["harms"]
