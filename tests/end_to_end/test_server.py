@@ -3,6 +3,7 @@ import re
 import shutil
 import socket
 import subprocess
+from contextlib import ExitStack
 from importlib.util import find_spec
 
 import pytest
@@ -151,3 +152,15 @@ def test_a_wrong_setting_is_refused_by_name(deployment, name):
     environment = deployment.environment | {f"DATAJOUST_{name}": "foo"}
     run = subprocess.run([*DATAJOUST, "worker"], env=environment, capture_output=True, text=True, timeout=60)
     assert (run.returncode, run.stderr.split(" must be ")[0]) == (1, f"DATAJOUST_{name}")
+
+
+@embedded_only
+def test_clients_that_do_not_hang_up_hold_up_nobody(deployment):
+    site = deployment.start("serve", "--port", "0", "--no-worker", DATAJOUST_WEB_PROCESSES="1")
+    address = ("127.0.0.1", int(site.url.rpartition(":")[2]))
+    with ExitStack() as stack:
+        for _ in range(100):  # If the server waited for each, this would take 200 s.
+            client = stack.enter_context(socket.create_connection(address, timeout=20))
+            client.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+        with client.makefile("rb") as answer:
+            assert answer.read().startswith(b"HTTP/1.1 200")

@@ -2,7 +2,9 @@
 
 import resource
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 from gunicorn.workers.gthread import ThreadWorker  # type: ignore[import-untyped]
 
@@ -13,7 +15,16 @@ OPEN_FILES = 16_384
 
 class Worker(ThreadWorker):  # type: ignore[misc]
     def get_thread_pool(self) -> TimingPool:
+        self._closing = ThreadPoolExecutor(self.cfg.worker_connections)  # It starts threads only as they are needed.
         return TimingPool(self.cfg.threads)
+
+    def finish_request(self, conn: Any, fs: Future[object]) -> None:
+        """Gunicorn waits up to 2 s for a client to hang up. In its own loop, that would stop every other request."""
+        if fs.cancelled() or fs.exception() or fs.result():
+            super().finish_request(conn, fs)
+        else:
+            self.nr_conns -= 1
+            self._closing.submit(conn.close, graceful=True)
 
 
 worker_class = f"{__name__}.Worker"
