@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
@@ -118,8 +119,9 @@ def submission_view(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
             viewer = viewer_of(request, submission.challenge)
             if not visibility.may_open(viewer, submission):
                 is_listed = submission.team.is_baseline and viewer.may_see_round(submission.board.round)
-                if is_listed and request.user.is_authenticated and viewer.obstacle:  # That page says what is missing.
-                    return redirect("join", viewer.challenge.name)
+                if is_listed and request.user.is_authenticated and viewer.obstacle:
+                    messages.info(request, "A baseline quotes the data, so only those who take part can open it.")
+                    return redirect(reverse("join", args=[viewer.challenge.name], query={"next": request.path}))
                 return turn_away(request)
             return or_refusal(request, submission, lambda: view(request, viewer, submission))
 

@@ -4,6 +4,8 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
 from datajoust_challenges.base.forms import Form
@@ -43,11 +45,13 @@ def join(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         if admission.obstacle(viewer.person, challenge):
             return redirect("join", challenge.name)
         messages.success(request, "You are taking part.")
-        return redirect("submit", challenge.name)
+        wanted = request.GET.get("next", "")
+        is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
+        return redirect(wanted if is_ours else reverse("submit", args=[challenge.name]))
     if not viewer.organizes and viewer.obstacle is None and viewer.team:
         return redirect("team", challenge.name)
     terms = challenge.current_terms() if viewer.organizes or viewer.obstacle is Obstacle.TERMS else None
-    can_ask = viewer.obstacle in (None, Obstacle.TERMS, Obstacle.UNASKED)
+    can_ask = viewer.obstacle in (None, Obstacle.TERMS, Obstacle.UNASKED) and not challenge.is_archived
     context = challenge_context(request, viewer, "team") | {"form": form, "terms": terms, "can_ask": can_ask}
     return render(request, "teams/join.html", context, status=400 if form.errors else 200)
 

@@ -12,6 +12,7 @@ from datajoust_challenges.teams.organizers import add_organizer, remove_organize
 from datajoust_platform.accounts.models import User
 from datajoust_platform.accounts.services import delete_account
 from datajoust_worker.tasks import run_queued_here
+from tests.support.pages import form_on
 from tests.support.site import ago, change
 
 
@@ -91,10 +92,13 @@ def test_a_baselines_page_leads_to_the_terms_that_guard_it(board, challenge, per
     console("console-page", "terms", text="Be fair.")
     assert client.get(page).url.startswith(reverse("account_login"))
     client.force_login(person("ada"))
-    assert client.get(page).url == reverse("join", args=["pets"])
-    admission.join(person("ada"), challenge, 1)
-    assert client.get(page).status_code == 200
+    assert form_on(client.get(page, follow=True), "Join the challenge").send(accept="on").redirect_chain[-1][0] == page
+    client.force_login(person("cy"))
+    elsewhere = client.post(reverse("join", args=["pets"]) + "?next=//a.example", {"terms": 1, "accept": "on"})
+    assert elsewhere.url == reverse("submit", args=["pets"])
     client.force_login(person("bob"))
+    change(challenge, is_archived=True)
+    assert "nobody can join" in client.get(page, follow=True).text
     change(challenge, state="invitation")
     assert client.get(page).status_code == 404
 

@@ -10,7 +10,8 @@ def queue_resamplings(apps: Any, schema_editor: Any) -> None:
     Long jobs came after the new intervals, and a container's answers are not kept.
     """
     now, job = timezone.now(), apps.get_model("leaderboards", "Resampling")
-    is_revealed = models.Q(reviewed_at__lte=now) | models.Q(finalists=None, reveal_at__lte=now)
+    is_due = models.Q(finalists=None, reveal_at__lte=now) & ~models.Q(extended_to__gte=now)
+    is_revealed = models.Q(reviewed_at__lte=now) | is_due
     rounds = apps.get_model("hosting", "Round").objects.exclude(is_revealed)
     files = apps.get_model("submissions", "Evaluation").objects.filter(state="scored", queue="scoring", stage="")
     wanted = files.filter(submission__board__round__in=rounds).values_list("pk", flat=True)
@@ -21,6 +22,6 @@ def queue_resamplings(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("leaderboards", "0004_resampling")]
+    dependencies = [("hosting", "0005_extended_to"), ("leaderboards", "0004_resampling")]
 
     operations = [migrations.RunPython(queue_resamplings, migrations.RunPython.noop)]
