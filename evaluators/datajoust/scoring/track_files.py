@@ -71,7 +71,7 @@ class TrackFiles(Files):
         if not name and self._in_kit:
             name = self.kit_split or "public"
         elif not name:
-            name = "dev" if "dev" in self.splits and "public" not in self.splits else "public"
+            name = "dev" if "dev" in (held := self.splits) and "public" not in held else "public"
         for split, files in self.by_split.items():
             if split == name.casefold():
                 if reason := self.why_absent(self.visible if self._in_kit else []) or self.why_absent(files):

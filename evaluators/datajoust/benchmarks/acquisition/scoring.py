@@ -42,7 +42,9 @@ def draw_rows(spec: AcquisitionSpec, market: Market, sizes: Sequence[int], count
     """The rows that each trial gets from each seller. RandomState, because NumPy keeps its streams fixed."""
     if spec.conventions == DATAPERF:
         state = np.random.RandomState(DATAPERF_SEED)
-        return [[state.choice(*order) for order in zip(sizes, counts, strict=True)] for _ in range(spec.trials)]
+        orders = list(zip(sizes, counts, strict=True))
+        # These are the draws of `choice`, without its checks.
+        return [[state.randint(size, size=count) for size, count in orders] for _ in range(spec.trials)]
     # Each seller has a queue of its own, so buying more adds rows, and other purchases change none.
     states = [np.random.RandomState(named_seed("trials", market.name, seller.name)) for seller in market.sellers]
     return [
@@ -84,7 +86,10 @@ def _trials(track: Track[AcquisitionSpec], market: Market, counts: list[int], te
         if not hasattr(buffers, "vectors"):
             buffers.vectors = np.empty(shape, dtype=model.dtype)
         for (held, _), rows, end in zip(stock, drawn, ends, strict=True):
-            buffers.vectors[end - len(rows) : end] = held[rows]
+            if held.dtype == buffers.vectors.dtype:  # Only a mode that checks nothing makes no copy on the way.
+                held.take(rows, axis=0, out=buffers.vectors[end - len(rows) : end], mode="clip")
+            else:
+                buffers.vectors[end - len(rows) : end] = held[rows]
         labels = np.concatenate([held[rows] for (_, held), rows in zip(stock, drawn, strict=True)])
         raw = [held.raw[rows] for held, rows in zip(sellers, drawn, strict=True) if held.raw is not None]
         bought = Rows(buffers.vectors, decoded=joined(raw) if len(raw) == len(sellers) else None)
