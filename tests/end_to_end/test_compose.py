@@ -11,10 +11,8 @@ import re
 import ssl
 import subprocess
 import sys
-import threading
 from contextlib import ExitStack
 from functools import partial
-from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
@@ -128,11 +126,11 @@ class Composed:
 
 
 @pytest.fixture
-def provider():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+def provider(monkeypatch):
+    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+    with ExitStack() as stack:
+        (running := Provider(stack)).start()
+        yield running.url
 
 
 @pytest.mark.thorough
@@ -168,7 +166,7 @@ def test_the_services_work_together_behind_tls(deployment, is_first_start, provi
         check_the_proxy(site, ada)
         check_the_container_worker(olga, tmp_path)
         if is_first_start:
-            olga.publish(add_media(selection_folder(tmp_path / "clips"), ".wav"))
+            olga.publish(add_media(selection_folder(tmp_path / "clips", classes=("yes", "no")), ".wav"))
             check_pages(site, request.getfixturevalue("browser"))
 
 
@@ -256,6 +254,8 @@ def check_pages(site, browser):
     page.on("console", lambda message: "Content Security Policy" in message.text and complaints.append(message.text))
     page.goto("/accounts/login/?next=/challenges/pets/submit/")
     page.get_by_role("button", name="Continue with").click()
+    page.locator("input[name=sub]").fill("grace@example.org")  # on the provider's page
+    page.locator("input[name=sub]").press("Enter")
     page.get_by_label("Username").fill("grace")
     page.get_by_label("Username").press("Enter")
     page.get_by_label("Your submission").set_input_files(
