@@ -237,7 +237,7 @@ def test_schemathesis_finds_no_crash_and_no_answer_outside_the_schema(site, cli,
     ]
     command += ["--seed", "1", "--max-examples", "20", "--phases", "coverage,fuzzing", "--generation-database", "none"]
     command += ["--exclude-operation-id", "add_webhook"]  # The site would call whatever address was made up.
-    command += ["--header", f"Authorization: Bearer {site.tokens[name]}"]
+    command += ["--warnings", "off", "--header", f"Authorization: Bearer {site.tokens[name]}"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout[-12_000:]
     assert int(re.search(r"(\d+) generated", run.stdout)[1]) > 1000

@@ -13,15 +13,15 @@ from datajoust_challenges.teams.viewer import Viewer
 router = ChallengeRouter("Discussion")
 
 
-class ReplyRequest(BaseModel):
+class PostRequest(BaseModel):
     text: Text = Field(description=f"Markdown, up to {forms.MAX_CHARACTERS:,} characters.")
 
 
-class ThreadRequest(ReplyRequest):
+class ThreadRequest(PostRequest):
     title: Line
 
 
-class PostChange(ReplyRequest):
+class PostChange(PostRequest):
     title: Line = Field("", description="A new one for the thread that this post opens.")
 
 
@@ -65,7 +65,7 @@ def start_thread(viewer: Viewer, body: ThreadRequest) -> PostInfo:
 
 
 @router.for_anyone("POST", "/threads/{thread_id}/posts")
-def reply_to_thread(viewer: Viewer, thread_id: Id, body: ReplyRequest) -> PostInfo:
+def reply_to_thread(viewer: Viewer, thread_id: Id, body: PostRequest) -> PostInfo:
     thread, data = access.find_thread(viewer, thread_id), checked(forms.ReplyForm(body.model_dump()))
     return access.as_seen_by(viewer, posts.reply(viewer.person, thread, **data))
 

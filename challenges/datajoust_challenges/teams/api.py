@@ -24,7 +24,7 @@ class TeamRequest(BaseModel):
 
 
 class Unpicking(BaseModel):
-    unpick: list[int] = Field([], max_length=1000, description="The ids of your own final picks that you give up.")
+    unpick: list[int] = Field([], max_length=200, description="The ids of your own final picks that you give up.")
 
 
 class InvitationRequest(BaseModel):

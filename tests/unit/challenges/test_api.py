@@ -1,5 +1,7 @@
 import hashlib
+import json
 import re
+from collections import defaultdict
 
 import pytest
 from django.core.files.storage import default_storage
@@ -17,6 +19,7 @@ from datajoust_challenges.teams import members
 from datajoust_challenges.transfers import uploads
 from datajoust_challenges.transfers.models import Upload
 from datajoust_challenges.upkeep import keep_up
+from datajoust_platform.api import api
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, id_list, selection_folder
 from tests.support.pages import form_on
@@ -248,3 +251,17 @@ def test_a_joiner_is_asked_which_picks_to_give_up(challenge, submit, person, as_
         address = f"{PETS}/invitations/{bob.invitations.get().pk}/accept"
         assert [as_user("bob").post(address + query).status_code for query in ("", f"?unpick={his.pk}")] == [409, 200]
     assert dict(hers.team.submissions.values_list("pk", "is_pick")) == {hers.pk: True, his.pk: False}
+
+
+def test_no_two_records_share_a_name_in_the_schema():
+    """One would silently describe the other."""
+    operations = [
+        one for _, router in api._routers for path in router.path_operations.values() for one in path.operations
+    ]
+    shapes = defaultdict(set)
+    for operation in operations:
+        for model in filter(None, [*operation.response_models.values(), *operation.models]):
+            for name, shape in model.model_json_schema().get("$defs", {}).items():
+                shapes[name].add(json.dumps(shape, sort_keys=True))
+    assert "SubmissionInfo" in shapes
+    assert [name for name, found in shapes.items() if len(found) > 1] == []

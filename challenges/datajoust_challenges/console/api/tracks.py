@@ -2,7 +2,7 @@ from ninja import Query
 from pydantic import Field
 
 from datajoust.client import records
-from datajoust.client.records.tracks import Difference, Rollback, TrackSettings, TrackSummary, VersionInfo
+from datajoust.client.records.tracks import ChangedSetting, Rollback, TrackSettings, TrackSummary, VersionInfo
 from datajoust_challenges.api.routes import Confirmed, Name, Paging, Text
 from datajoust_challenges.audit.log import recorded
 from datajoust_challenges.console import publications
@@ -37,7 +37,7 @@ def _version(entry: tracks.VersionEntry) -> VersionInfo:
         created_at=entry.version.created_at,
         shown_in=[one.name for one in entry.shown_in],
         rescoring_in=[one.name for one in entry.rescoring_in],
-        changes=[Difference(what=what, before=before, after=after) for what, before, after in entry.changes],
+        changes=[ChangedSetting(what=what, before=before, after=after) for what, before, after in entry.changes],
     )
 
 

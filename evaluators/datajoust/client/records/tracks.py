@@ -21,7 +21,7 @@ class TrackSettings(Answer):
     text: str  # the track's entry in `challenge.yaml`
 
 
-class Difference(Answer):
+class ChangedSetting(Answer):
     what: str
     before: str
     after: str
@@ -34,7 +34,7 @@ class VersionInfo(Answer):
     created_at: datetime
     shown_in: list[str]  # these two are rounds
     rescoring_in: list[str]
-    changes: list[Difference]  # from the version before it
+    changes: list[ChangedSetting]  # from the version before it
 
 
 class Rollback(Outcome):
