@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from tests.support import editing, id_list
 from tests.support.deployments import embedded_only
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.thorough
 DROP = """async (zone, text) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], "dropped.csv"));

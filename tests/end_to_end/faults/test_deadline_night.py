@@ -15,7 +15,7 @@ from tests.support import require_program
 from tests.support.deployments import wait_for
 from tests.support.services import OwnServices
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.thorough
 SEED = int(os.environ.get("TEST_SEED", 1))
 AHEAD = 7  # entries before each strike: enough to fill the workers, what they reserve, and the broker
 
@@ -64,12 +64,13 @@ def strike(night, faults, count):
 
 @pytest.mark.parametrize(
     ("count", "lease", "sizes"),
-    [pytest.param(52, 5, [2], id="short"), pytest.param(200, 30, [1, 2], id="full")],
+    [pytest.param(52, 5, [2], id="short"), pytest.param(200, 30, [1, 2], id="full", marks=pytest.mark.slow)],
 )
 def test_nothing_is_lost(own_services, tmp_path, count, lease, sizes):
     live_through(Night(own_services, tmp_path, random.Random(SEED), lease), FAULTS, count, sizes)
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_with_own_workers(own_services, tmp_path):
     live_through(OwnNight(own_services, tmp_path, random.Random(SEED), 10), OWN_FAULTS, 200, [1, 2])
 
