@@ -44,6 +44,7 @@ def _write_track(folder: Path, passes: int) -> Path:
             task[split] = writer.add_rows(f"data/{split}", ids, [CLASSES[n] for n in labels], vectors)
         track = {"name": "main", "benchmark": "selection", "labels": "given", "cap": 200}
         parameters = {"solver": "saga", "C": 1e4, "tol": 1e-12, "max_iter": passes}
+        track["seeds"] = list(range(5))  # With fewer, some revisions would fit spare seeds, and others would not.
         model = {"name": "logistic_regression", "parameters": parameters}
         writer.describe(summary="", overview="", data="", tracks=[track | {"model": model, "tasks": [task]}])
     return folder

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from statistics import median
+from types import SimpleNamespace
 
 import httpx
 import psutil
 
-import datajoust
 from benchmarks.entries import bare_rate, random_entries, scoring_seconds, track_that_takes
 from benchmarks.sites import Site
 from benchmarks.trials import Rows, Trial, p95, run
+from datajoust.client.connection import finished
 from datajoust.data.submission import Submission
 from datajoust_platform.demo.challenges import write_demo
 
@@ -58,11 +59,14 @@ def latency(trial: Trial) -> Rows:
     """Scoring alone | Client, median | Client, 95% | Browser, median | Browser, 95%"""
     folder = demo_in(trial.scratch)
     entries, alone = random_entries(folder, 70), scoring_seconds(folder)
-    with trial.site(folder, teams=2) as site, datajoust.Client(site.url, site.teams[1].token) as client:
+    with trial.site(folder, teams=2) as site:
         site.await_scores()
 
         def by_client(entry: Submission) -> None:
-            if client.wait(client.submit(DEMO, entry).id, timeout=60).score is None:
+            """As the client waits. It could not itself read an earlier revision's answers."""
+            address = f"/api/v1/submissions/{site.submit(1, entry)}"
+            ask = partial(site.http.get, address, headers={"Authorization": f"Bearer {site.teams[1].token}"})
+            if finished(lambda: SimpleNamespace(**ask().json()), timeout=60).score is None:
                 raise RuntimeError("No score appeared.")
 
         row = [f"{alone:.2f} s"]
