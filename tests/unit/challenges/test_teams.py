@@ -199,7 +199,7 @@ def test_someone_who_leaves_gets_their_name_back(board, challenge, submit, team_
 def test_withdrawing_the_invitation_of_someone_who_has_joined_is_refused(challenge, console, with_mail, submit):
     console("console-people", names="ada@example.org")
     submit(with_mail("ada").username)
-    assert "Ban their team" in console("console-admission", challenge.admissions.get().pk, admit="no").text
+    assert "ban their own" in console("console-admission", challenge.admissions.get().pk, admit="no").text
 
 
 @pytest.fixture
