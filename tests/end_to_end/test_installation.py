@@ -60,7 +60,7 @@ def test_a_wheel_runs_the_main_job_and_the_demo(deployment, install, tmp_path):
     wait_for(lambda: "All the demo challenges are there" in site.output, seconds=180)
     bob = deployment.visitor(site).sign_up("bob")
     assert [bob.get(f"/static/{name}.css").status_code for name in ("datajoust/base", "drawing/details")] == [200] * 2
-    sample = bob.get("/challenges/spoken-commands/rounds/round-1/clips-25/sample/").content
+    sample = bob.sample("/challenges/spoken-commands/rounds/round-1/clips-25/")
     assert float(bob.score(bob.upload("spoken-commands", sample))) > 0.5
 
 

@@ -21,9 +21,7 @@ def test_ctrl_c_stops_everything_and_a_restart_keeps_everything(deployment):
     password = re.search(r"Password: (\S+)", site.output)[1]
     user = deployment.visitor(site)
     user.send_form("/accounts/login/", {"login": "demo", "password": password})
-    path = user.upload(
-        "digit-detectors", user.get("/challenges/digit-detectors/rounds/round-1/detectors/sample/").content
-    )
+    path = user.upload("digit-detectors", user.sample("/challenges/digit-detectors/rounds/round-1/detectors/"))
     score, board = user.score(path), user.get("/challenges/digit-detectors/leaderboard/").text
     has_prompting = user.get("/challenges/never-name-a-colour/").is_success
     assert has_prompting == bool(find_spec("transformers")) == ("make install-models" not in site.output)

@@ -130,6 +130,10 @@ class Visitor(httpx.Client):
         )
         return self
 
+    def sample(self, board):
+        """It is there once the track's first baseline has run."""
+        return wait_for(lambda: (answer := self.get(f"{board}sample/")).is_success and answer.content)
+
     def upload(self, challenge, content):
         return self.send_form(f"/challenges/{challenge}/submit/", files={"upload": ("entry", content)}).url.path
 

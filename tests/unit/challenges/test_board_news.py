@@ -88,7 +88,7 @@ def test_the_query_count_does_not_grow_with_the_board(submit, visit, room, djang
     visit(page=2)
     with django_assert_num_queries(8):
         visit()
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(4):
         page = visit()
     for number in range(teams):
         room.open(number, page)
