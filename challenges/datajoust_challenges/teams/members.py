@@ -214,8 +214,10 @@ def _merge(old: Team, new: Team) -> None:
 
 def successor(team: Team) -> Team:
     """The team itself, unless it has merged. What it still holds then follows its last member, wherever they go."""
-    if not team.merged_into or not (last := mergers().filter(team=team).first()):
-        return team.merged_into or team
+    if not team.merged_into:
+        return team
+    if not (last := mergers().filter(team=team).first()):
+        return successor(team.merged_into)
     if present := team_of(last.user, team.challenge):
         return present
     since = Departure.objects.filter(team__challenge=team.challenge_id, user=last.user, pk__gt=last.pk)
