@@ -71,8 +71,7 @@ class Router(ninja.Router):
         """
 
         def register(view: ViewT) -> ViewT:
-            hints, extra = get_type_hints(view), dict(openapi_extra or {})
-            extra["responses"] = _ERRORS | extra.get("responses", {})
+            hints, extra = get_type_hints(view), {"responses": _ERRORS, **(openapi_extra or {})}
             answer = hints["return"]
             if is_guarded := method != "GET" and not knows_repeats and "key" not in hints:
                 extra["parameters"] = [PARAMETER]

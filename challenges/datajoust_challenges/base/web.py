@@ -10,6 +10,7 @@ from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
+from django.utils.http import url_has_allowed_host_and_scheme
 
 Person: TypeAlias = AbstractBaseUser
 Visitor: TypeAlias = Person | AnonymousUser
@@ -32,6 +33,11 @@ def report(request: HttpRequest, has_changed: object, message: str, otherwise: s
         messages.success(request, message)
     else:
         messages.info(request, otherwise or "It was so already, and nothing has changed.")
+
+
+def is_local_path(address: str) -> bool:
+    """Whether a redirect to it stays on this site."""
+    return address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
 
 
 def signed_in(visitor: Visitor) -> Person:

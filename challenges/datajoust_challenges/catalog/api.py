@@ -59,7 +59,7 @@ def _described(viewer: Viewer) -> records.ChallengeInfo:
         **dict(_summary(challenge)),
         pages={page: text for page in Pages.model_fields if (text := challenge.page(page))},
         terms=records.TermsInfo(version=terms.number, text=terms.text) if terms else None,
-        rounds=[round_info(viewer, round_) for round_ in challenge.rounds.all()],
+        rounds=[round_info(viewer, round_) for round_ in challenge.all_rounds()],
         announcements=[
             records.AnnouncementInfo.model_validate(one, from_attributes=True)
             for one in challenge.announcements.all()[:50]

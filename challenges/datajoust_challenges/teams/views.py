@@ -5,12 +5,11 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.rules import NotAccepted
-from datajoust_challenges.base.web import report
+from datajoust_challenges.base.web import is_local_path, report
 from datajoust_challenges.hosting.forms import EditForm
 from datajoust_challenges.hosting.locks import locked
 from datajoust_challenges.hosting.models import Challenge
@@ -46,8 +45,7 @@ def join(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             return redirect("join", challenge.name)
         messages.success(request, "You are taking part.")
         wanted = request.GET.get("next", "")
-        is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None)
-        return redirect(wanted if is_ours else reverse("submit", args=[challenge.name]))
+        return redirect(wanted if is_local_path(wanted) else reverse("submit", args=[challenge.name]))
     if not viewer.organizes and viewer.obstacle is None and viewer.team:
         return redirect("team", challenge.name)
     terms = challenge.current_terms() if viewer.organizes or viewer.obstacle is Obstacle.TERMS else None

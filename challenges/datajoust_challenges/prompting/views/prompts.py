@@ -6,13 +6,12 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from datajoust.benchmarks.prompting.pairs import Annotation
 from datajoust.benchmarks.prompting.spec import LISTS
 from datajoust.core.errors import counted
 from datajoust_challenges.base.arrivals import arrival_of
-from datajoust_challenges.base.web import page_of, report, wants_fragment
+from datajoust_challenges.base.web import is_local_path, page_of, report, wants_fragment
 from datajoust_challenges.hosting.models import Board
 from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.prompting import access, attempts, decisions, exports
@@ -35,7 +34,7 @@ def warning(request: HttpRequest, viewer: Viewer, board: Board) -> HttpResponseB
         return show(request, viewer, board, "", "warning")
     access.consent(viewer, board, request.POST.get("warning", ""))
     destination = request.GET.get("next", "")
-    if url_has_allowed_host_and_scheme(destination, None) and destination.startswith("/"):
+    if is_local_path(destination):
         return redirect(destination)
     return redirect("prompting:play", *board.url_arguments)
 
