@@ -162,3 +162,33 @@ def test_clients_that_do_not_hang_up_hold_up_nobody(deployment):
             client.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
         with client.makefile("rb") as answer:
             assert answer.read().startswith(b"HTTP/1.1 200")
+
+
+# It holds a web process at one moment of its start.
+HESITATION = """
+import os, sys, time
+from concurrent.futures import ThreadPoolExecutor
+
+def hesitate(*_):
+    if "gunicorn" in sys.orig_argv:
+        print("Hesitating", flush=True)
+        time.sleep(1)
+"""
+MOMENTS = {
+    "just forked": "os.register_at_fork(after_in_child=hesitate)",
+    "handing a request to a thread": "add = ThreadPoolExecutor._adjust_thread_count\n"
+    "ThreadPoolExecutor._adjust_thread_count = lambda pool: hesitate() or add(pool)",
+}
+
+
+@pytest.mark.thorough
+@embedded_only
+@pytest.mark.parametrize("moment", MOMENTS)
+def test_a_web_process_heeds_ctrl_c_at_any_moment(deployment, tmp_path, moment):
+    (path := tmp_path / "path").mkdir()
+    (path / "sitecustomize.py").write_text(HESITATION + MOMENTS[moment])
+    deployment.add_to_path(path)
+    site = deployment.launch("serve", "--port", "0", "--no-worker")
+    wait_for(lambda: "Hesitating" in site.output)
+    assert site.press_ctrl_c() == 0
+    assert not re.search("ERROR|WARNING|Traceback", site.output)

@@ -1,6 +1,8 @@
 """Gunicorn's fixed settings. Naming this module also stops it from reading one in the working directory."""
 
+import os
 import resource
+import signal
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -11,9 +13,22 @@ from gunicorn.workers.gthread import ThreadWorker  # type: ignore[import-untyped
 from datajoust_challenges.base.arrivals import TimingPool
 
 OPEN_FILES = 16_384
+_STOPPING = {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM}
+
+
+def pre_fork(server: object, worker: object) -> None:
+    """Until a new process has handlers of its own, a signal would go to its copy of the parent's, and be lost."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOPPING)
+
+
+def post_worker_init(worker: object = None) -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPPING)
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
+    # Gunicorn's quick stop takes the pool's lock in a signal handler, and hangs if the signal finds it held.
+    handle_quit = ThreadWorker.handle_exit
+
     def get_thread_pool(self) -> TimingPool:
         self._closing = ThreadPoolExecutor(self.cfg.worker_connections)  # It starts threads only as they are needed.
         return TimingPool(self.cfg.threads)
@@ -27,6 +42,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             self._closing.submit(conn.close, graceful=True)
 
 
+os.register_at_fork(after_in_parent=post_worker_init)
 worker_class = f"{__name__}.Worker"
 worker_connections = 4000  # A page that is not yet accepted cannot be turned away.
 preload_app = True
