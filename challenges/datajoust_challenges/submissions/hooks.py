@@ -9,7 +9,7 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.models import ENTRY_MODELS, Board, Round
 from datajoust_challenges.hosting.rounds import ClosesTooEarly
-from datajoust_challenges.hosting.signals import deleting, empty_board_outdated, round_saved
+from datajoust_challenges.hosting.signals import deleting, empty_board_outdated, reinstated, round_saved
 from datajoust_challenges.jobs.leases import HANDLERS
 from datajoust_challenges.submissions.models import BaselineRun, Submission
 from datajoust_challenges.submissions.quotas import counted_against
@@ -41,6 +41,13 @@ def follow_round(round_: Round, changed: set[str], has_reopened: bool, **_: obje
         request_baselines(board, board.version)
     if has_reopened:
         withdraw_carried(round_)
+
+
+@receiver(reinstated)
+def keep_carried_picks_withdrawn(board: Board, **_: object) -> None:
+    """One that was banned or disqualified when the round before reopened was not withdrawn with the others."""
+    if (earlier := board.round.previous()) and not earlier.is_past_deadline:
+        withdraw_carried(earlier)
 
 
 @receiver(quota_inherited)

@@ -14,11 +14,11 @@ from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.review import finalists, objections, periods
 from datajoust_challenges.review.models import Entry, Review
 from datajoust_challenges.submissions.models import Submission
-from datajoust_challenges.submissions.services import upkeep
+from datajoust_challenges.submissions.services import decisions, upkeep
 from datajoust_challenges.submissions.sources import allowance, source_of
 from datajoust_challenges.submissions.uploads import About
 from datajoust_challenges.submissions.visibility import may_open
-from datajoust_challenges.teams import members
+from datajoust_challenges.teams import admission, members
 from datajoust_challenges.teams.viewer import Viewer
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, id_list
@@ -148,6 +148,29 @@ def test_picks_that_were_carried_are_withdrawn_until_the_next_close(round_, subm
         patch.setattr(upkeep, "locked", reopened_first)
         assert close_and_carry() == 0
     assert close_and_carry() == 1
+
+
+@pytest.mark.parametrize("decision", ["ban", "disqualification"])
+def test_a_carried_pick_does_not_come_back_while_its_round_is_open_again(round_, submit, organize, olga, decision):
+    def rule_out(is_out):
+        if decision == "ban":
+            admission.set_ban(olga, pick.team, "A reason", banned=is_out)
+        else:
+            decisions.set_disqualified(olga, pick, "A reason", disqualified=is_out)
+        upkeep.carry_due_picks()
+
+    pick = submit("ada", score=True).submission
+    organize("add-round", "second", "--opens", "now", "--carry-picks", "--yes")
+    carried = Submission.objects.filter(carried_from=pick, disqualification="")
+    confirming(rounds.close_now, olga, round_)
+    upkeep.carry_due_picks()
+    rule_out(True)
+    confirming(rounds.reopen, olga, round_, DEADLINE)
+    rule_out(False)
+    assert carried.count() == 0
+    confirming(rounds.close_now, olga, round_)
+    upkeep.carry_due_picks()
+    assert carried.count() == 1
 
 
 @pytest.mark.any_database
