@@ -25,7 +25,7 @@ from datajoust_challenges.teams.admission import Barred, Obstacle, approves_invi
 from datajoust_challenges.teams.imported import imported_holder, mark_of_accounts, take_place
 from datajoust_challenges.teams.members import follow_roster, leave_roster_team
 from datajoust_challenges.teams.models import Admission
-from datajoust_challenges.teams.services import team_of
+from datajoust_challenges.teams.services import has_entries, team_of
 
 MAX_AT_ONCE = 2000
 DEAD = "This link does not work. It may have been replaced or withdrawn, or copied only in part. Ask the organizers."
@@ -61,8 +61,11 @@ def replace_link(by: Person, admission: Admission, confirmed: str = "") -> None:
         warnings = [f"This makes link {admission.link_number + 1} for {admission}. Earlier ones stop working."]
         kept = admission.used_by if imported_holder(admission) else None  # The new link leads to the same place.
         if (person := admission.used_by) and not kept:
-            rest = " They leave the roster's team, and stay in the challenge." if team_of(person, challenge) else ""
+            team = team_of(person, challenge)
+            rest = " They leave the roster's team, and stay in the challenge." if team else ""
             warnings.append(f"{person} has used the invitation, and will lose it.{rest}")
+            if team and team.roster_name and team.memberships.count() > 1 and has_entries(team):
+                warnings.append(f"Whatever {person} has sent still counts for {team}, until you disqualify it.")
         if (asked := NeedsConfirmation(warnings)).token != confirmed:
             raise asked
         if person and not kept:

@@ -27,6 +27,7 @@ from datajoust_challenges.teams.services import (
     free_name,
     has_entries,
     inherit,
+    is_reserved,
     mergers,
     seat,
     set_name,
@@ -57,6 +58,8 @@ def rename_as_organizer(by: Person, team: Team, name: str) -> None:
 def _rename(by: Person, team: Team, name: str) -> None:
     if not (name := team_name(name)):
         raise NotAccepted(NAME_RULE)
+    if name != team.name and is_reserved(team.challenge, name, team.roster_name):
+        raise NotAccepted("That name is kept for a team on the organizers' roster.")
     if not take_name(team.challenge, name, team.memberships.values("user"), team):
         raise NotAccepted("Another team has that name.")
     if not Team.objects.filter(pk=team.pk, name=name).exists():

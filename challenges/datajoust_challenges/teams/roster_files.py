@@ -36,6 +36,7 @@ _LONGEST = {"name": 200, "student_id": 100, "email": 254}
 class Roster:
     people: dict[int, dict[str, str]] = field(default_factory=dict)  # by line: the admission's fields that it gives
     columns: list[str] = field(default_factory=list)  # the headings that were read
+    sections: set[str] = field(default_factory=set)  # case-folded: what a column of teams holds, if it is ignored
     skipped: list[int] = field(default_factory=list)
     faults: list[Malformed] = field(default_factory=list)
 
@@ -58,16 +59,23 @@ def read_roster(text: str, *, with_teams: bool = True) -> Roster:
     positions = {}
     for kind, names in HEADINGS.items():
         found = (find_heading(table.headings, [name], table.header_line, exact=False) for name in names)
-        positions[kind] = [one for one in found if one is not None and (with_teams or kind != "team")]
+        positions[kind] = [one for one in found if one is not None]
     positions["team"] = positions["team"][:1]
+    if positions["team"] and not with_teams:
+        roster.sections = {team_name(cell).casefold() for cell in table.columns[positions["team"].pop()]}
+    usual_id = next((one for one in positions["id"] if not all(map(is_missing, table.columns[one]))), None)
     used: set[int] = set()
     for row, line in enumerate(table.lines):
-        cells = {}
-        for kind, columns in positions.items():
-            # Of several columns, each row uses the best that it has filled in.
-            filled = [one for one in columns if _holds(kind, table.columns[one][row])]
-            cells[kind] = " ".join(table.columns[filled[0]][row].split()) if filled else ""
-            used.update(filled[:1])
+        # Of several columns, each row uses the best that it has filled in.
+        best = {
+            kind: next((one for one in columns if _holds(kind, table.columns[one][row])), None)
+            for kind, columns in positions.items()
+        }
+        cells = {kind: "" if one is None else " ".join(table.columns[one][row].split()) for kind, one in best.items()}
+        # An id of another kind can equal someone else's, so it stands in only where there is no address.
+        if best["id"] != usual_id and _address(cells):
+            best["id"], cells["id"] = None, ""
+        used.update(one for one in best.values() if one is not None)
         person = _person(cells) | ({"roster_team": cells["team"]} if positions["team"] else {})
         if _is_no_student(person, cells["login"]):
             roster.skipped.append(line)
@@ -93,15 +101,18 @@ def _person(cells: dict[str, str]) -> dict[str, str]:
     # Where there is a first name but no last name, a column "Name" may hold the last.
     last = cells["last name"] or ("" if cells["first name"] in cells["name"] else cells["name"])
     name = f"{cells['first name']} {last}".strip() if cells["first name"] and last else ""
-    email = cells["email"] or (cells["login"] if "@" in cells["login"] else "")
     # A spreadsheet keeps leading zeros as ="007" or '007, and pandas writes 7 as 7.0.
     spelled = re.fullmatch(r"""="(.*)"|'(.*)|([0-9]+)[.,]0+""", cells["id"])
     person = {
         "name": name or cells["name"] or last or cells["first name"],
         "student_id": spelled[spelled.lastindex or 0] if spelled else cells["id"],
-        "email": bare_address(email).lower(),
+        "email": _address(cells),
     }
     return {key: value for key, value in person.items() if value}
+
+
+def _address(cells: dict[str, str]) -> str:
+    return bare_address(cells["email"] or (cells["login"] if "@" in cells["login"] else "")).lower()
 
 
 def bare_address(text: str) -> str:

@@ -1,12 +1,14 @@
 """Importing a roster, and taking an import back. Each person on it is an admission with a personal link."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils.dateparse import parse_datetime
 
 from datajoust import InvalidChallenge
@@ -48,7 +50,7 @@ def import_roster(
     except Malformed as fault:
         raise InvalidChallenge(fault.in_file(file_name)) from None
     with organizing(by, challenge):
-        matches = _match(challenge, roster)
+        matches = _match(challenge, roster, replace=replace)
         absent = list(challenge.admissions.filter(is_enrolled=True).order_by("pk"))
         matched = {admission.pk for admission in matches.values()}
         absent = [one for one in absent if one.pk not in matched]
@@ -94,7 +96,8 @@ def take_back_import(by: Person, challenge: Challenge, number: int, confirmed: s
         added = challenge.admissions.filter(pk__in=stored.added)
         if joined := challenge.memberships.filter(user__in=added.values("used_by")).order_by("pk"):
             names = listed(one.user.get_username() for one in joined)
-            asked = NeedsConfirmation([f"These have joined through it, and stay in the challenge: {names}."])
+            staying = f"These have joined through it, and stay in the challenge: {names}."
+            asked = NeedsConfirmation([staying, "The links of all others whom it added stop working."])
             if asked.token != confirmed:
                 raise asked
         present, edits = challenge.admissions.in_bulk(), []
@@ -114,9 +117,9 @@ def take_back_import(by: Person, challenge: Challenge, number: int, confirmed: s
         return notes
 
 
-def _match(challenge: Challenge, roster: Roster) -> dict[int, Admission]:
+def _match(challenge: Challenge, roster: Roster, *, replace: bool) -> dict[int, Admission]:
     """For each line, the stored admission of the same id or address, or a new one."""
-    stored = list(challenge.admissions.filter(user=None))
+    stored = list(challenge.admissions.filter(user=None).order_by("is_enrolled", "pk"))
     known = {("id", id_key(one.student_id)): one for one in stored} | {("address", one.email): one for one in stored}
     matches: dict[int, Admission] = {}
     first_lines: dict[object, int] = {}
@@ -124,6 +127,8 @@ def _match(challenge: Challenge, roster: Roster) -> dict[int, Admission]:
         given = {("id", id_key(person.get("student_id", ""))), ("address", person.get("email", ""))}
         keys = sorted(key for key in given if key[1])
         found = {known[key] for key in keys if key in known}
+        others = {one for one in found if _is_someone_else(one, person)}
+        found -= others
         names: dict[object, str] = {key: key[0] for key in keys}
         names.update((one, "person") for one in found)
         if repeats := [(what, first_lines[key]) for key, what in names.items() if key in first_lines]:
@@ -131,14 +136,25 @@ def _match(challenge: Challenge, roster: Roster) -> dict[int, Admission]:
         elif len(found) > 1:
             message = "the id and the address belong to two different people who are invited already"
             roster.faults.append(Malformed("conflict", message, line))
+        elif not replace and (holder := next((one for one in others if one.is_enrolled), None)):
+            message = f"{quoted(holder.name)} has this id on the roster; correct the id, or replace the roster"
+            roster.faults.append(Malformed("conflict", message, line))
         else:
             new = Admission(challenge=challenge, state=Admission.State.INVITED, is_invited=True)
             matches[line] = admission = found.pop() if found else new
             if admission.student_id.lstrip("0") == person.get("student_id"):
                 del person["student_id"]  # A spreadsheet has dropped its zeros.
+            if admission.roster_team and admission.roster_team.casefold() in roster.sections:
+                person["roster_team"] = ""  # An earlier import took this column for teams.
         for key in names:
             first_lines.setdefault(key, line)
     return matches
+
+
+def _is_someone_else(admission: Admission, person: Mapping[str, str]) -> bool:
+    """They share neither an address nor any word of a name. Taken for one, each would get the other's grade."""
+    stored, given = (set(re.findall(r"\w+", name.casefold())) for name in (admission.name, person.get("name", "")))
+    return bool(stored and given) and stored.isdisjoint(given) and admission.email != person.get("email")
 
 
 def _check_teams(challenge: Challenge, roster: Roster, matches: Mapping[int, Admission], kept: list[Admission]) -> None:
@@ -186,7 +202,11 @@ def _notes(roster: Roster, edits: Iterable[Edit], absent: list[Admission]) -> li
 def _apply(challenge: Challenge, edits: Iterable[Edit], removed: list[Admission]) -> list[str]:
     """Returns a note on those whom it could not move to their team."""
     teams: dict[Person, str] = {one.used_by: "" for one in removed if one.used_by and one.roster_team}
-    Admission.objects.filter(pk__in=[one.pk for one in removed]).delete()
+    leaving = Admission.objects.filter(pk__in=[one.pk for one in removed])
+    # Whoever has joined stays in the challenge, and must get their row back if they are added again.
+    have_joined = Q(used_by__in=challenge.memberships.values("user"))
+    leaving.filter(have_joined).update(is_enrolled=False, roster_team="")
+    leaving.exclude(have_joined).delete()
     for admission, fields in edits:
         is_readdressed = "email" in fields and not admission.used_by_id and admission.state != Admission.State.DECLINED
         if is_readdressed and admission.email and settings.MAIL_IS_CONFIGURED:

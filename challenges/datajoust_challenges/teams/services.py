@@ -37,6 +37,11 @@ def addressed_to(person: Person) -> Q:
     return Q(used_by=person.pk) | Q(user=None, used_by=None, email__in=verified_addresses(person))
 
 
+def invitations_of(person: Person, challenge: Challenge) -> QuerySet[Admission]:
+    """Those that stand, by link or by address."""
+    return challenge.admissions.filter(addressed_to(person)).exclude(state=Admission.State.DECLINED)
+
+
 def address_digests(person: Person) -> list[str]:
     return [salted_hmac("trace", address, algorithm="sha256").hexdigest() for address in verified_addresses(person)]
 
@@ -100,8 +105,14 @@ def take_name(challenge: Challenge, name: str, people: Any = (), team: Team | No
     return name.casefold() != TRIAL_TEAM.casefold()
 
 
-def free_name(challenge: Challenge, wanted: str, people: Any = ()) -> str:
-    return next(name for name in _numbered(wanted) if take_name(challenge, name, people))
+def is_reserved(challenge: Challenge, name: str, roster_name: str = "") -> bool:
+    """For one of the roster's teams, other than that of `roster_name`. Organizers know those by these names."""
+    return name.casefold() != roster_name.casefold() and challenge.admissions.filter(roster_team__iexact=name).exists()
+
+
+def free_name(challenge: Challenge, wanted: str, people: Any = (), roster_name: str = "") -> str:
+    unreserved = (name for name in _numbered(wanted) if not is_reserved(challenge, name, roster_name))
+    return next(name for name in unreserved if take_name(challenge, name, people))
 
 
 def _numbered(name: str) -> Iterator[str]:
@@ -115,7 +126,7 @@ def ensure_team(person: Person, challenge: Challenge) -> Team:
     if Departure.objects.filter(team__challenge=challenge, user=person.pk).exists():
         return seat(person, challenge)
     roster_name = ""
-    for admission in challenge.admissions.filter(addressed_to(person)).exclude(state=Admission.State.DECLINED):
+    for admission in invitations_of(person, challenge):
         Admission.objects.filter(pk=admission.pk).update(used_by=person.pk)
         roster_name = roster_name or admission.roster_team
     team = seat(person, challenge, roster_name)
@@ -132,7 +143,7 @@ def seat(person: Person, challenge: Challenge, roster_name: str = "") -> Team:
         made = challenge.teams.filter(roster_name=roster_name, merged_into=None, ban_reason="").order_by("pk")
         team = next((one for one in made if one.memberships.count() < challenge.team_size), None)
     if team is None:
-        name = free_name(challenge, roster_name or person.get_username(), [person.pk])
+        name = free_name(challenge, roster_name or person.get_username(), [person.pk], roster_name)
         team = Team.objects.create(challenge=challenge, name=name, roster_name=roster_name, founder_id=person.pk)
     Membership.objects.create(team=team, user_id=person.pk, challenge=challenge)
     return team

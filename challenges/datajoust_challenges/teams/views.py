@@ -19,7 +19,7 @@ from datajoust_challenges.teams import admission, invitations, members
 from datajoust_challenges.teams.admission import Obstacle
 from datajoust_challenges.teams.context import READ, WRITE, challenge_context, challenge_view
 from datajoust_challenges.teams.models import Invitation
-from datajoust_challenges.teams.services import team_of
+from datajoust_challenges.teams.services import invitations_of, team_of
 from datajoust_challenges.teams.viewer import Viewer
 
 
@@ -51,6 +51,7 @@ def join(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     terms = challenge.current_terms() if viewer.organizes or viewer.obstacle is Obstacle.TERMS else None
     can_ask = viewer.obstacle in (None, Obstacle.TERMS, Obstacle.UNASKED) and not challenge.is_archived
     context = challenge_context(request, viewer, "team") | {"form": form, "terms": terms, "can_ask": can_ask}
+    context["place"] = invitations_of(viewer.person, challenge).exclude(roster_team="").first()
     return render(request, "teams/join.html", context, status=400 if form.errors else 200)
 
 

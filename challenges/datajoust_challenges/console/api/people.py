@@ -18,7 +18,7 @@ from datajoust_challenges.submissions.models import Grant
 from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.teams import admission, members, organizers
 from datajoust_challenges.teams.context import BoardQuery
-from datajoust_challenges.teams.lookups import find_team
+from datajoust_challenges.teams.lookups import find_team, listed_teams
 from datajoust_challenges.teams.models import Admission, Team
 from datajoust_challenges.teams.routes import ChallengeRouter
 from datajoust_challenges.teams.viewer import Viewer
@@ -101,7 +101,7 @@ def list_teams(viewer: Viewer, paging: Query[Paging]) -> Page[TeamInfo]:
         names = [str(one.user) for one in team.memberships.all()]
         return TeamInfo(name=team.name, members=names, ban_reason=team.ban_reason)
 
-    teams = viewer.challenge.teams.filter(is_baseline=False, is_trial=False)
+    teams = listed_teams(viewer.challenge)
     return paging.page(teams.prefetch_related("memberships__user").order_by("name"), described)
 
 

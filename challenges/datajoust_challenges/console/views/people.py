@@ -29,6 +29,7 @@ from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.submissions.sources import SOURCES, allowance
 from datajoust_challenges.teams import admission, invitations, members, organizers
 from datajoust_challenges.teams.context import READ, WRITE
+from datajoust_challenges.teams.lookups import listed_teams
 from datajoust_challenges.teams.models import Acceptance, Admission
 from datajoust_challenges.teams.roster_files import bare_address
 from datajoust_challenges.teams.views import NameForm
@@ -87,7 +88,7 @@ def people(console: Console) -> HttpResponse:
         return console.done(said, new, "They had all been invited or admitted already.", to=links)
     if adding.attempt(lambda data: organizers.add_organizer(by, challenge, services.find_person(data["username"]))):
         return console.done("The organizer is added.", events.exists(), "They are an organizer already.")
-    teams = challenge.teams.filter(is_baseline=False, is_trial=False)
+    teams = listed_teams(challenge)
     if search := console.request.GET.get("q", "").replace("\0", "").strip():
         matching = teams.filter(Q(name__icontains=search) | Q(memberships__user__username__icontains=search))
         teams = teams.filter(pk__in=matching)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from datajoust_challenges.base.rules import NotAccepted
+from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.teams import admission, invitations
 from datajoust_platform.accounts.services import delete_account
 from datajoust_worker.tasks import run_queued_here
@@ -79,6 +79,22 @@ def test_the_wrong_account_leaves_the_rosters_team_with_the_link(challenge, olga
     accept("bo", listed()["2"].link)
     teams = dict(challenge.memberships.values_list("user__username", "team__name"))
     assert teams == {"eve": "eve", **dict.fromkeys(["bo", *others], "Red")}
+
+
+def test_replacing_a_link_says_that_the_team_keeps_what_was_sent(challenge, olga, enrol, listed, accept, submit):
+    enrol("Ada,1,,Red", "Bo,2,,Red")
+    accept("ada", listed()["1"].link)
+    accept("eve", listed()["2"].link)
+    submit("eve")
+    with pytest.raises(NeedsConfirmation, match="eve has sent still counts for Red"):
+        invitations.replace_link(olga, invitations.find_invited(challenge, "2"))
+
+
+def test_the_page_for_joining_names_the_roster_s_team(console, enrol, listed, accept):
+    enrol("Ada,1,,Red", "Bo,2,,")
+    console("console-page", "terms", text="Be fair.")
+    assert "put you in the team Red" in accept("ada", listed()["1"].link).text
+    assert "team of one" in accept("bo", listed()["2"].link).text
 
 
 def test_inviting_again_does_not_readmit_the_wrong_account(challenge, link, console, listed, accept):

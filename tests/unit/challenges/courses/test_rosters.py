@@ -5,9 +5,10 @@ from datajoust import InvalidChallenge
 from datajoust.data.text import decode_export
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.teams import members, rosters
+from datajoust_challenges.teams.invitations import invitees
 from datajoust_challenges.teams.roster_files import read_roster
 from tests.support.pages import form_on, stored_rows
-from tests.support.site import change
+from tests.support.site import change, confirming
 
 ADA = {"name": "Ada Lovelace", "student_id": "007", "email": "ada@uni.edu"}
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Homework 1 (501)
@@ -131,14 +132,67 @@ def test_people_join_the_roster_s_team_whatever_it_is_called_by_then(challenge, 
     accept("ada", links["1"])
     members.rename(person("ada"), challenge, "Rubies")
     accept("cy", links["3"])
-    members.rename(person("cy"), challenge, "Red")
     accept("bo", links["2"])
-    assert [one.team for one in listed().values()] == ["Rubies", "Rubies", "Red"]
+    assert [one.team for one in listed().values()] == ["Rubies", "Rubies", "cy"]
     members.leave(person("bo"), challenge)
     assert listed()["2"].team == "bo"
 
 
-def test_a_later_import_moves_those_who_have_sent_nothing(challenge, olga, enrol, listed, accept, submit):
+def test_no_other_team_gets_the_name_of_a_roster_s_team(challenge, enrol, listed, accept, person):
+    enrol("Ada,1,,Red", "Cy,3,,")
+    accept("red", listed()["3"].link)
+    with pytest.raises(NotAccepted, match="kept for a team"):
+        members.rename(person("red"), challenge, "RED")
+    accept("ada", listed()["1"].link)
+    members.rename(person("ada"), challenge, "Rubies")
+    members.rename(person("ada"), challenge, "Red")
+    assert [one.team for one in listed().values()] == ["Red", "red 2"]
+
+
+@pytest.mark.parametrize("way", ["replaced", "taken back"])
+def test_someone_who_has_joined_gets_their_row_back(challenge, olga, enrol, listed, accept, submit, way):
+    enrol("Cy,3,,")
+    number = enrol("Ada,1,,Red", "Bo,2,,").number
+    accept("ada", listed()["1"].link)
+    submit("ada")
+    before = listed()["1"]
+    if way == "replaced":
+        enrol("Cy,3,,", replace=True)
+    else:
+        confirming(rosters.take_back_import, olga, challenge, number)
+    assert {key: one.on_roster for key, one in listed().items()} == {"3": True, "1": False}
+    assert enrol("Ada,1,,Red").summary.startswith("1 added")
+    assert listed()["1"] == before
+
+
+def test_an_id_of_another_kind_stands_in_only_for_a_missing_address():
+    lines = ["Student,ID,SIS User ID,SIS Login ID", "Li,900,006,li@uni.edu", "Al,6,,al@guest.org", "Bo,7,,bo"]
+    people = read_roster("\n".join(lines)).people.values()
+    assert [one.get("student_id") for one in people] == ["006", None, "7"]
+    assert read_roster("\n".join(lines[::2])).people[2]["student_id"] == "6"
+
+
+def test_someone_else_with_the_same_id_does_not_take_over_an_account(challenge, enrol, listed, accept):
+    enrol("Li Lei,6,li@uni.edu,")
+    accept("li", listed()["6"].link)
+    with pytest.raises(InvalidChallenge, match=r"Li Lei.* has this id"):
+        enrol("Al Guest,6,al@guest.org,")
+    assert enrol("Al Guest,6,,", replace=True).summary == "1 added, 0 updated, 1 removed, 0 unchanged"
+    assert [(one.name, one.username, one.on_roster) for one in invitees(challenge)] == [
+        ("Al Guest", "", True),
+        ("Li Lei", "li", False),
+    ]
+    assert enrol("Guest Al,6,al@guest.org,").summary.startswith("0 added, 1 updated")
+    assert enrol("A. G.,6,al@guest.org,").summary.startswith("0 added, 1 updated")
+
+
+def test_importing_without_teams_clears_only_what_came_from_that_column(enrol, listed):
+    enrol("Ada,1,,Lab A", "Bo,2,,Rubies")
+    enrol("Ada,1,,Lab A", "Bo,2,,Lab A", "Cy,3,,Lab B", with_teams=False)
+    assert [one.roster_team for one in listed().values()] == ["", "Rubies", ""]
+
+
+def test_a_later_import_moves_those_who_have_sent_nothing(challenge, olga, enrol, listed, accept, submit, organize):
     enrol("Ada,1,,", "Bo,2,,", "Cy,3,,")
     for name, one in zip(("ada", "bo", "cy"), listed().values(), strict=True):
         accept(name, one.link)
@@ -147,6 +201,7 @@ def test_a_later_import_moves_those_who_have_sent_nothing(challenge, olga, enrol
     assert ([one.team for one in listed().values()], done.notes[0][-4:]) == (["Red", "Red", "cy"], " cy.")
     rosters.take_back_import(olga, challenge, done.number)
     assert [one.team for one in listed().values()] == ["ada", "bo", "cy"]
+    assert [one["name"] for one in organize.json("teams")] == ["ada", "bo", "cy"]
 
 
 def test_a_participant_sees_nothing_of_the_roster(challenge, enrol, listed, accept, client):
