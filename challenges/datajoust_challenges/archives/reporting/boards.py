@@ -8,12 +8,14 @@ from typing import NamedTuple
 from django.contrib.auth.models import AnonymousUser
 from django.utils.functional import cached_property
 
+from datajoust.results.details import Plot
 from datajoust_challenges.archives.reporting.latex import latex_table
 from datajoust_challenges.base.markup import as_markdown
 from datajoust_challenges.base.spreadsheets import as_file
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.hosting.templatetags.challenge_tags import cost, figure, seconds
 from datajoust_challenges.leaderboards import exports
+from datajoust_challenges.leaderboards.pictures import pictures
 from datajoust_challenges.leaderboards.services import BoardView, Leaderboard
 from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.ranking.entries import Standing
@@ -71,6 +73,14 @@ class ResultTable:
     @cached_property
     def rows(self) -> list[Standing]:
         return list(self.leaderboard)
+
+    @property
+    def shows_times(self) -> bool:
+        """Only where strangers can see the board itself, since a time tells who handed in late."""
+        return self.board.round.challenge.is_open_to_strangers
+
+    def pictures(self) -> list[Plot]:
+        return [plot for plot in pictures(self.leaderboard) if self.shows_times or plot.x.scale != "time"]
 
     @property
     def folder(self) -> str:

@@ -17,7 +17,6 @@ from datajoust.core.errors import printable
 from datajoust.results.details import Axis, Plot, Series
 from datajoust.results.html.plots import is_logarithmic
 from datajoust_challenges.archives.reporting.boards import ResultTable
-from datajoust_challenges.leaderboards.pictures import pictures
 
 MOST_ROWS, _MOST_NAMED = 40, 8
 _SETTINGS: Any = {
@@ -37,7 +36,7 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 
 
 def picture_files(tables: Sequence[ResultTable]) -> dict[str, bytes]:
-    """By name. For each split: the rows with their intervals, and all that the board's page of pictures draws."""
+    """By name. For each split: the rows with their intervals, and all that the page of results draws."""
     files: dict[str, bytes] = {}
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The SVG has the text, whatever the font lacks.
@@ -53,7 +52,7 @@ def _figures(tables: Sequence[ResultTable]) -> Iterator[tuple[str, Figure]]:
     for table in (one for one in tables if not one.view.by):
         if figure := _intervals(table):
             yield f"{table.name} scores", figure
-        for plot in pictures(table.leaderboard):
+        for plot in table.pictures():
             if plot not in drawn and any(series.points for series in plot.series):
                 drawn.append(plot)
                 yield plot.title, _plot(plot)

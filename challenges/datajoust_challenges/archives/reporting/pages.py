@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from datajoust_challenges.archives.models import Release
 from datajoust_challenges.archives.reporting.boards import ResultTable, tables_of, unfinished_rounds
 from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.leaderboards.pictures import pictures
 from datajoust_challenges.submissions.display import drawn
 from datajoust_challenges.submissions.ranking.entries import Standing
 
@@ -38,6 +37,6 @@ def board_context(
         "columns": columns,
         "lines": list(lines),
         "entries": [(row, one, one and link_to_entry(one)) for row, one in entries if one or row.code_url],
-        "details": [] if table.view.by else drawn(pictures(table.leaderboard)),
+        "details": [] if table.view.by else drawn(table.pictures()),
         "citation": table.citation(site),
     }

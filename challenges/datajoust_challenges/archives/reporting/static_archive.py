@@ -50,8 +50,7 @@ def _write_board(archive: ZipWriter, table: ResultTable, site: str) -> None:
     context = board_context(table, table.rows, site, lambda other: f"{other.name}.html", add_entry)
     context |= {"challenge": table.board.round.challenge, "root": "../../../", "csv": f"{table.name}.csv"}
     archive.add(f"{folder}/{table.name}.html", render_to_string("archives/static/board.html", context))
-    without = () if table.board.round.challenge.is_open_to_strangers else _ONLY_ON_THE_BOARD
-    archive.add(f"{folder}/{table.name}.csv", table.as_csv(without))
+    archive.add(f"{folder}/{table.name}.csv", table.as_csv(() if table.shows_times else _ONLY_ON_THE_BOARD))
 
 
 def _add_data(archive: ZipWriter, board: Board) -> list[dict[str, Any]]:

@@ -78,7 +78,8 @@ def results(request: HttpRequest, viewer: Viewer, round_name: str = "", track_na
 @_results_view
 def released_entry(request: HttpRequest, viewer: Viewer, submission_id: int) -> HttpResponseBase:
     sent = get_object_or_404(open_releases(viewer.challenge), submission=submission_id).submission
-    return blobs.download(request, sent.sha256, file_name_of(sent), sent.stored_in)
+    # An object store's Last-Modified header tells when the file was handed in.
+    return blobs.download(request, sent.sha256, file_name_of(sent), sent.stored_in, may_link=viewer.may_see_challenge)
 
 
 @challenge_view(WRITE, needs="account")

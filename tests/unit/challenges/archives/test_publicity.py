@@ -17,7 +17,7 @@ from datajoust_challenges.teams.viewer import Viewer
 from datajoust_platform.accounts.services import delete_account
 from tests.support.archives import bundle
 from tests.support.pages import form_on
-from tests.support.site import change, confirmation_in
+from tests.support.site import ago, change, confirmation_in
 
 RESULTS = "/challenges/pets/results/"
 
@@ -146,6 +146,25 @@ def test_the_static_archive_holds_only_what_a_stranger_may_see(finished, board, 
     contents, index = archive()
     assert not visible & contents
     assert "House rules" not in index
+
+
+@pytest.mark.parametrize("state", ["public", "invitation"])
+def test_results_by_invitation_do_not_tell_who_was_late(finished, board, challenge, client, olga, state):
+    change(challenge, state=state, has_public_results=True)
+    change(board.round, opens_at=ago(days=9), closes_at=ago(days=5), extended_to=(extension := ago(days=2)))
+    archive, report = (bundle(olga, challenge, kind) for kind in ("static-archive", "report"))
+    places = [client.get(RESULTS, {"split": split}).content for split in ("public", "private")]
+    places += [b"".join(archive.values()), b"".join(report[name] for name in report if name.endswith(".svg"))]
+    assert [b"Received (UTC)" in one for one in places] == [state == "public"] * 4
+    assert f"{extension:%Y-%m-%d}" not in archive["index.html"].decode()
+
+
+def test_a_released_entry_does_not_come_from_a_store_that_dates_it(finished, challenge, client, person, settings):
+    publicity.release_entries(Viewer(person("bob"), challenge))
+    change(challenge, state="invitation", has_public_results=True)
+    settings.S3_PUBLIC_URL = "https://files.example"
+    answer = client.get(f"/challenges/pets/released/{finished['bob'].pk}/")
+    assert (answer.getvalue(), answer.get("Last-Modified")) == (read_blob(finished["bob"].sha256), None)
 
 
 def test_a_second_tab_replaces_neither_the_licence_nor_the_authors(finished, challenge, browser, console):
