@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import wave
@@ -11,14 +12,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 import datajoust
-from tests.support import ROOT, editing, id_list, require_module, selection_folder
+from tests.support import ROOT, editing, id_list, require_module, require_program, selection_folder
 from tests.support.datasets import NAMES, write_folders, write_table
-from tests.support.deployments import embedded_only, output_of
+from tests.support.deployments import embedded_only, output_of, wait_for
+from tests.support.images import closed_selection, import_python_image
 
 pytestmark = pytest.mark.thorough
 YEAR = str(datetime.now(UTC).year + 2)  # in place of the guides' 2030, which must be yet to come
+
+
+def blocks_in(guide, language="sh"):
+    text = (ROOT / f"docs/how-to/{guide}.md").read_text().replace("2030", YEAR)
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 @embedded_only
@@ -34,7 +42,7 @@ def test_the_tutorials(site, deployment, tmp_path):
             subprocess.run(command, cwd=home, env=environment, input=site.tokens[name], text=True, check=True)
     with datajoust.Client(site.url, site.tokens["ada"]) as client:
         assert [one.chosen_as_pick for one in client.submissions("my-challenge")] == [True, False]
-    how_to = re.findall(r"```python\n(.*?)```", (ROOT / "docs/how-to/work-in-python.md").read_text(), re.DOTALL)
+    how_to = blocks_in("work-in-python", "python")
     printed = subprocess.check_output([sys.executable, "-c", "".join(how_to)], cwd=home, env=environment, text=True)
     assert "Score on the public split" in printed
     # And the three steps on the challenge's first page. The kit's libraries are installed already.
@@ -62,9 +70,8 @@ def test_the_tutorials(site, deployment, tmp_path):
 
 
 def commands_in(guide, start="datajoust"):
-    lines = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/how-to/{guide}.md").read_text(), re.DOTALL))
-    lines = lines.replace("2030", YEAR)
-    found = [shlex.split(line, comments=True)[1:] for line in lines.splitlines() if line.startswith(start)]
+    lines = "".join(blocks_in(guide)).splitlines()
+    found = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith(start)]
     assert found
     return found
 
@@ -129,6 +136,74 @@ def test_running_a_course(site, cli, follow):
     site.be("olga")
     follow("run-a-course")  # The first steps again, which changes nothing.
     assert f"{YEAR}-01-31" in Path("grades.csv").read_text()
+
+
+@pytest.fixture
+def shell(deployment, tmp_path, monkeypatch):
+    """Runs a whole block beside a copy of `examples`, and gives what it prints."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def run(block, **variables):
+        environment = deployment.environment | {"PATH": path} | variables
+        return subprocess.check_output(["bash", "-eo", "pipefail", "-c", block], env=environment, text=True)
+
+    return run
+
+
+@embedded_only
+@pytest.mark.parametrize("stage", ["empty"])
+def test_adding_a_benchmark(shell, tmp_path):
+    target = str(tmp_path / "installed")  # and not the environment that other tests run in
+    options = shlex.join(["--no-deps", "--target", target, "--constraint", str(ROOT / "constraints.txt")])
+    printed = shell(f'pip() {{ command pip "$@" {options}; }}\n{blocks_in("add-a-benchmark")[0]}', PYTHONPATH=target)
+    assert re.search(r"(?s) \d+ passed.*Scored on the public split", printed)
+
+
+@embedded_only
+@pytest.mark.parametrize("stage", ["peopled"])
+def test_using_a_webhook_and_restoring_a_backup(deployment, shell, receiver, tmp_path):
+    adding, allowing = blocks_in("use-webhooks")
+    site = deployment.start("serve", "--port", "0", **dict([allowing.split()[0].split("=")]))
+    olga = {"DATAJOUST_URL": site.url, "DATAJOUST_TOKEN": deployment.tokens["olga"]}
+    shell(f"datajoust publish {selection_folder(Path('my-challenge'))}", **olga)
+    printed = shell(adding.replace("https://example.org", receiver.url), **olga)
+    wait_for(lambda: receiver.calls)
+    assert [one["type"] for one in receiver.verified(re.search(r"whsec_\S+", printed)[0])] == ["test"]
+
+    shell(next(one for one in blocks_in("operate") if one.startswith("datajoust backup")), HOME=str(tmp_path))
+    olga["DATAJOUST_URL"] = deployment.start("serve", "--port", "0", DATAJOUST_HOME=str(tmp_path / "restored")).url
+    assert "team-chat" in shell("datajoust organize my-challenge webhooks", **olga)
+
+
+@pytest.fixture
+def docker_site(engine, deployment):
+    """Its engine has an image of this interpreter in place of the one that the guides' builds would pull."""
+    require_program("docker")
+    packages = ("numpy", "scipy", "scikit-learn", "joblib", "cloudpickle", "threadpoolctl", "narwhals")
+    engine.api.tag(import_python_image(engine, "python:with-sklearn", packages), "python", "3.11-slim")
+    deployment.environment["DOCKER_HOST"] = os.environ["DOCKER_HOST"]
+    yield deployment.start("serve", "--port", "0")
+    for name in ("my-method", "boosting", "python:3.11-slim"):
+        if engine.api.images(name):
+            engine.api.remove_image(name)
+
+
+@embedded_only
+@pytest.mark.parametrize("stage", ["peopled"])
+def test_submitting_a_container_and_bringing_a_model(docker_site, deployment, shell):
+    olga, ada = ({"DATAJOUST_URL": docker_site.url, "DATAJOUST_TOKEN": deployment.tokens[n]} for n in ("olga", "ada"))
+    shell(f"datajoust publish {closed_selection(Path('closed/my-challenge'))}", **olga)
+    printed = shell(blocks_in("submit-a-container")[0], **ada)
+    assert re.search(r"(?s)Scored on the dev split.*Submission \d+ is scored", printed)
+
+    building, publishing = blocks_in("bring-a-model")
+    shell(building)
+    with editing(Path("my-challenge")) as document:
+        document["name"] = "own-model"
+        document["tracks"][0] |= yaml.safe_load(blocks_in("bring-a-model", "yaml")[0])
+    assert "own-model" in shell(publishing, **olga)
 
 
 def write_sources():
