@@ -13,9 +13,9 @@ from datajoust.client import records, transfers
 from datajoust.client.connection import Connection, finished, given
 from datajoust.client.login import find_login
 from datajoust.client.prompting import PromptingBoard
-from datajoust.client.topic import Confirm
+from datajoust.client.topic import Confirm, as_id
 from datajoust.client.transfers import Progress
-from datajoust.core.errors import InvalidChallenge, Refused, quoted, suggestion
+from datajoust.core.errors import InvalidChallenge, Problem, Refused, Rejected, quoted, suggestion
 from datajoust.data import archives
 from datajoust.data.files import FolderFiles
 from datajoust.data.submission import Submission
@@ -124,20 +124,35 @@ class Client:
     ) -> records.SubmissionInfo:
         """Send a file, folder or zip. A broken rule is not an error: the answer's state is then `rejected`.
 
-        Answers in memory need the kit's track itself as `track`. They are checked here, and raise `Rejected`.
+        Answers in memory need the kit's track itself as `track`. If they break a rule, they raise `Rejected`.
         """
+        about = {"method": method, "description": description, "code_url": code_url, "notify": notify}
+        query = self._board(challenge, round, track, fixes)
         if not isinstance(submission, Submission | str | PathLike):
             if track is None or isinstance(track, str):
                 raise Refused('Answers in memory need the kit\'s track: `track=datajoust.load("kit").track()`.')
-            track.validate(submission := track.submission(submission))
-        track = track if track is None or isinstance(track, str) else track.name
-        about = {"method": method, "description": description, "code_url": code_url, "notify": notify}
-        query = self._board(challenge, round, track, fixes)
+            return self._send_answers(challenge, query, about, track, track.submission(submission))
         if not isinstance(submission, Submission) and Path(submission).is_file():
             with Path(submission).open("rb") as file:
                 return self._send(challenge, query, about, Path(submission).name, file)
         sent = submission if isinstance(submission, Submission) else Submission.open(submission, archives.WITH_LOGS)
         return self._send(challenge, query, about, sent.name, io.BytesIO(sent.content))
+
+    def _send_answers(
+        self, challenge: str, query: dict[str, Any], about: dict[str, Any], track: Track[Any], made: Submission
+    ) -> records.SubmissionInfo:
+        """Only the site can say that a kit does not fit: one of another name or version may give a valid answer."""
+        from datajoust.scoring.in_memory import explained
+
+        track.validate(made)
+        sent = self._send(challenge, query, about, made.name, io.BytesIO(made.content))
+        if problems := sent.problems:
+            if self._track(challenge, query).version != track.version:
+                why = f"the kit is another challenge's, or is changed or out of date; download that of {sent.challenge}"
+                problems = [Problem("other-kit", why), *problems]
+            with explained(made, track.spec):
+                raise Rejected(*problems)
+        return sent
 
     def submit_image(
         self,
@@ -179,8 +194,14 @@ class Client:
     def forget_registry_login(self, challenge: str, registry: str) -> None:
         self._site.call(records.RegistryLogins, "DELETE", _login_at(challenge, registry))
 
-    def _board(self, challenge: str, round: str | None, track: str | None, fixes: int | None) -> dict[str, Any]:
+    def _board(self, challenge: str, round: str | None, track: object, fixes: int | None) -> dict[str, Any]:
         """A fix goes to the board of the review's entry that it replaces."""
+        if not (track is None or isinstance(track, str)):
+            from datajoust.scoring.track import Track
+
+            if not isinstance(track, Track):
+                raise Refused(f"`track` is a track or its name, and not a {type(track).__name__}.")
+            track = track.name
         if fixes is None:
             return {"round": round, "track": track}
         entry = self.participating(challenge).entry(fixes)
@@ -229,7 +250,7 @@ class Client:
         return Discussion(self._site, _at(challenge), self.progress, confirm)
 
     def submission(self, submission_id: int) -> records.SubmissionInfo:
-        return self._site.get(records.SubmissionInfo, f"/submissions/{submission_id}")
+        return self._site.get(records.SubmissionInfo, f"/submissions/{as_id(submission_id)}")
 
     def wait(
         self,
@@ -248,7 +269,7 @@ class Client:
         return self._site.every(records.SubmissionSummary, _at(challenge, "/submissions"), round=round, track=track)
 
     def cancel(self, submission_id: int) -> records.SubmissionInfo:
-        return self._site.post(records.SubmissionInfo, f"/submissions/{submission_id}/cancel")
+        return self._site.post(records.SubmissionInfo, f"/submissions/{as_id(submission_id)}/cancel")
 
     def describe(
         self,
@@ -260,10 +281,12 @@ class Client:
     ) -> records.SubmissionInfo:
         """What you leave out stays as it is."""
         words = {"method": method, "description": description, "code_url": code_url and _as_address(code_url)}
-        return self._site.call(records.SubmissionInfo, "PATCH", f"/submissions/{submission_id}", json=given(words))
+        return self._site.call(
+            records.SubmissionInfo, "PATCH", f"/submissions/{as_id(submission_id)}", json=given(words)
+        )
 
     def set_final_pick(self, submission_id: int, picked: bool = True) -> records.SubmissionInfo:
-        path = f"/submissions/{submission_id}/pick"
+        path = f"/submissions/{as_id(submission_id)}/pick"
         return self._site.call(records.SubmissionInfo, "PUT", path, json={"picked": picked})
 
     def release_entries(self, challenge: str, *, licence: str = "") -> records.Outcome:
@@ -291,7 +314,7 @@ class Client:
         """Two submissions, by id: the second's score less the first's, by task and class too."""
         from datajoust.resampling.comparison import Comparison
 
-        return self._site.get(Comparison, f"/submissions/{first}/comparison/{second}", split=split)
+        return self._site.get(Comparison, f"/submissions/{as_id(first)}/comparison/{as_id(second)}", split=split)
 
     def plan(self, folder: str | PathLike[str], *, state: str | None = None, tracks_only: bool = False) -> records.Plan:
         """What publishing would change. Without `state`, a new challenge is public and another stays as it is."""

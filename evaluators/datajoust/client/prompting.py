@@ -9,7 +9,7 @@ from typing import Any
 from datajoust.client import records
 from datajoust.client.connection import Connection, finished, given
 from datajoust.client.records.rating import NextPair
-from datajoust.client.topic import Topic, segment
+from datajoust.client.topic import Topic, as_id, segment
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,13 @@ class PromptingBoard:
         watch: Callable[[records.AttemptInfo], None] | None = None,
     ) -> records.AttemptInfo:
         """Until it has ended, or for `timeout` seconds. `watch` is shown each answer on the way, with `why_waiting`."""
-        return finished(lambda: self.site.get(records.AttemptInfo, self._at(f"attempts/{attempt_id}")), timeout, watch)
+        return finished(
+            lambda: self.site.get(records.AttemptInfo, self._at(f"attempts/{as_id(attempt_id)}")), timeout, watch
+        )
 
     def cancel(self, attempt_id: int) -> records.AttemptInfo:
         """It costs nothing, unless the model is answering it or has given one of its outputs."""
-        return self.site.post(records.AttemptInfo, self._at(f"attempts/{attempt_id}/cancel"))
+        return self.site.post(records.AttemptInfo, self._at(f"attempts/{as_id(attempt_id)}/cancel"))
 
     def cancel_waiting(self) -> records.Outcome:
         """All of your team's prompts that can be cancelled at no cost."""

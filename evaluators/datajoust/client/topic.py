@@ -56,3 +56,11 @@ def segment(name: str | int) -> str:
     if not re.fullmatch(r"[a-z0-9_-]{1,64}", text := str(name).strip().lower()):
         raise Refused(f"{quoted(str(name))} is not a name. A name has only letters, digits, hyphens and underscores.")
     return text
+
+
+def as_id(given: object) -> str:
+    """For a path. A record does not stand for its id, since a post's would be taken for a thread's."""
+    if not (text := str(given)).removeprefix("-").isdecimal():
+        what = quoted(text) if isinstance(given, str) else f"a {type(given).__name__}"
+        raise Refused(f"Give an id, and not {what}. An id is a whole number, such as a record's `.id`.")
+    return text

@@ -1,5 +1,6 @@
 """Answers that were made in Python are read as files are. Their author never saw those files, so no message may."""
 
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -8,7 +9,9 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
 
-from datajoust.core.errors import InvalidChallenge, Problem, Refused, Rejected
+import numpy as np
+
+from datajoust.core.errors import InvalidChallenge, Problem, Refused, Rejected, quoted
 from datajoust.data.submission import Submission, file_stem
 from datajoust.folder.spec import TrackSpec
 
@@ -78,9 +81,12 @@ def _last_lines(table: bytes) -> list[int]:
 
 
 @contextmanager
-def in_batch(position: int) -> Iterator[None]:
+def in_batch(position: int, submission: object) -> Iterator[None]:
     """Says which of many submissions is at fault."""
     which = f"submissions[{position}]"
+    if np.isscalar(submission) and not (isinstance(submission, str) and os.path.exists(submission)):  # noqa: PTH110
+        advice = "To score one answer, give `[answer]` or call `evaluate`."
+        raise Refused(f"{which}: {quoted(str(submission))} is neither an answer nor a file that exists. {advice}")
     try:
         yield
     except Rejected as rejection:

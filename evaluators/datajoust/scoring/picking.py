@@ -176,7 +176,7 @@ def _whole(numbers: NDArray[Any]) -> NDArray[Any]:
 
 def _as_array(picks: Any) -> NDArray[Any]:
     """Of one dimension, and all of one kind. Text stays as Python's own, since NumPy's would pad every id."""
-    if isinstance(picks, tuple) and len(picks) == 1 and np.ndim(picks[0]) == 1:  # as `np.where` gives
+    if isinstance(picks, tuple) and len(picks) == 1 and _is_nested(picks[0]):  # as `np.where` gives
         picks = picks[0]
     if isinstance(picks, str | int | np.integer):
         picks = [picks]
@@ -188,7 +188,12 @@ def _as_array(picks: Any) -> NDArray[Any]:
     items = sorted(picks, key=str) if isinstance(picks, Set) else list(picks)
     if items and all(isinstance(item, str) for item in items):
         return np.array(items, dtype=object)
-    if odd := [item for item in items if isinstance(item, str) or item is None or np.ndim(item)]:
+    if odd := [item for item in items if isinstance(item, str) or item is None or _is_nested(item)]:
         shown = listed(dict.fromkeys(map(repr, [*items[:2], odd[0]])))
         raise Refused(f"Rows are picked by a flat list of ids, or one of positions, and this holds {shown}.")
     return np.array(items, dtype=None if items else np.intp)
+
+
+def _is_nested(item: Any) -> bool:
+    """`np.ndim` would raise an error of its own for a ragged one."""
+    return isinstance(item, Iterable) and not isinstance(item, str | bytes) and getattr(item, "ndim", 1) > 0

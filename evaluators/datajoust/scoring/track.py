@@ -27,6 +27,7 @@ from datajoust.resampling.comparison import Comparison, compare
 from datajoust.resampling.draws import Draws
 from datajoust.resampling.spread import spare_seeds
 from datajoust.results import Measure, Result, Split, library_versions, mean_metrics, mean_resamples, sealed
+from datajoust.results.details import Record
 from datajoust.scoring import in_kit, in_memory, subgroups
 from datajoust.scoring.benchmark import Baselines, Description, Method, Reading, benchmark_for
 from datajoust.scoring.containers import texts as closed_texts
@@ -217,7 +218,7 @@ class Track(Generic[SpecT]):
         """What `evaluate` gives for each, in their order, on all cores. Progress shows in a terminal or a notebook."""
         from datajoust.scoring.batches import Batch, default_processes
 
-        if not isinstance(submissions, Iterable) or isinstance(submissions, str | Mapping | Rows):
+        if not isinstance(submissions, Iterable) or isinstance(submissions, str | Mapping | Rows | Record):
             raise Refused(f"Give a list of submissions, and not a {type(submissions).__name__}.")
         if processes is not None and processes < 1:
             raise Refused(f"`processes` is {processes}, and must be 1 or more. Leave it out to use all cores.")
@@ -225,7 +226,7 @@ class Track(Generic[SpecT]):
         def prepare() -> list[Prepared]:
             prepared = []
             for position, submission in enumerate(submissions):
-                with in_memory.in_batch(position):
+                with in_memory.in_batch(position, submission):
                     prepared.append(self._prepared(submission, split))
             return prepared
 
@@ -343,6 +344,9 @@ class Track(Generic[SpecT]):
 
     def submission(self, answers: Answers) -> Submission:
         """From a mapping of task names to answers or, where there is one task, from its answer."""
+        for one in answers.values() if isinstance(answers, dict) else [answers]:
+            if isinstance(one, Record):  # which would be read as a list of its fields
+                raise Refused(f"A {type(one).__name__} is not an answer. Give the answer that was scored.")
         names = {task.name for task in self.spec.tasks}
         if not (isinstance(answers, dict) and (len(names) > 1 or answers.keys() == names)):
             if len(names) > 1:

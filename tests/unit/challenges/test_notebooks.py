@@ -132,3 +132,31 @@ def test_answers_in_memory_are_checked_before_they_are_sent(board, folder, comma
         with pytest.raises(datajoust.Rejected, match=r"^31 rows are listed"):
             client.submit("pets", range(31), track=datajoust.load(folder).track())
         assert client.submissions("pets") == []
+
+
+def test_the_client_says_when_the_kit_is_another_challenges(board, folder, command, tmp_path):
+    assert command("ada", "join", "pets").code == 0
+    other = selection_folder(tmp_path / "other", pool_ids=[f"p{n + 80}" for n in range(90)])
+    track = datajoust.load(unpacked(other, "other", tmp_path / "kit")).track()
+    renamed = datajoust.load(unpacked(folder, "former-name", tmp_path / "old")).track()
+    with datajoust.Client() as client:
+        with pytest.raises(datajoust.Rejected, match=r"^the kit is another challenge's.*\nid \"p90\" is not") as caught:
+            client.submit("pets", range(11), track=track)
+        assert ".csv" not in str(caught.value)
+        assert [client.submit("pets", range(9), track=one).state for one in (track, renamed)] == ["queued"] * 2
+        assert client.challenge("pets").rounds[0].tracks[0].version == renamed.version
+
+
+def test_the_client_names_a_value_of_the_wrong_kind(board, folder, command):
+    assert command("ada", "join", "pets").code == 0
+    track = datajoust.load(folder).track()
+    with datajoust.Client() as client:
+        with pytest.raises(datajoust.Refused, match="`track` is a track or its name, and not a Task"):
+            client.submit("pets", range(9), track=track.task())
+        sent = client.submit("pets", range(9), track=track)
+        calls = [client.wait, client.cancel, client.set_final_pick, lambda one: client.compare(sent.id, one)]
+        calls += [client.discussion("pets").posts, client.prompting("pets").wait, client.organizing("pets").retry]
+        for call in calls:
+            with pytest.raises(datajoust.Refused, match=r"^Give an id, and not a SubmissionInfo\. .* `\.id`"):
+                call(sent)
+        assert client.submission(str(sent.id)).id == sent.id

@@ -121,6 +121,8 @@ def test_numbers_are_never_taken_for_ids_when_they_could_be_positions(tmp_path):
         (np.arange(90) % 2, "These are all 0 or 1. A mask holds True and False: write `values == 1`."),
         ([0.5, 1], "Positions are integers, and these are not: 0.5, 1.0. To take the best, use `np.argsort`."),
         (["p0", 1], "Rows are picked by a flat list of ids, or one of positions, and this holds 'p0', 1."),
+        ([[1, [2]]], "Rows are picked by a flat list of ids, or one of positions, and this holds [1, [2]]."),
+        (([1, [2]],), "Rows are picked by a flat list of ids, or one of positions, and this holds 1, [2]."),
         (np.eye(2), "Rows are picked by ids, positions or a mask, and this is a ndarray of shape (2, 2)."),
     ],
 )
@@ -128,6 +130,23 @@ def test_an_error_speaks_of_the_values_given(track, answer, message):
     with pytest.raises(datajoust.Refused) as caught:
         track.evaluate(answer)
     assert str(caught.value) == message
+
+
+def test_a_result_is_no_answer(track):
+    result = track.evaluate(range(9))
+    for call in (track.evaluate, track.submission, lambda one: track.evaluate({"first": one})):
+        with pytest.raises(datajoust.Refused, match=r"^A Result is not an answer"):
+            call(result)
+    with pytest.raises(datajoust.Refused, match="list of submissions, and not a Result"):
+        track.evaluate_many(result)
+
+
+def test_one_answer_is_not_taken_for_many(track, tmp_path):
+    for answer, first in [(list(track.task().pool.ids[:9]), "p0"), (np.arange(9), "0"), ([True, False], "True")]:
+        with pytest.raises(datajoust.Refused, match=rf'^submissions\[0\]: "{first}" is neither .* `\[answer\]`'):
+            track.evaluate_many(answer, processes=1)
+    path = track.write_submission(range(9), tmp_path / "mine.csv")
+    assert track.evaluate_many([str(path)], processes=1) == [track.evaluate(path)]
 
 
 def test_rows_of_another_set_are_no_answer(track):

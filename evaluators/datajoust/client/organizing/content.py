@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from datajoust.client.records import AnnouncementInfo, ChallengeInfo, Outcome
 from datajoust.client.records.console import SettingsInfo
-from datajoust.client.topic import Topic
+from datajoust.client.topic import Topic, as_id
 from datajoust.core.errors import Refused, quoted, suggestion
 
 PAGES = ("overview", "rules", "data", "terms")
@@ -39,10 +39,10 @@ class Content(Topic):
         )
 
     def replace_announcement(self, announcement_id: int, text: str, *, title: str | None = None) -> Outcome:
-        return self._do("PUT", f"/announcements/{announcement_id}", {"title": title, "text": text})
+        return self._do("PUT", f"/announcements/{as_id(announcement_id)}", {"title": title, "text": text})
 
     def remove_announcement(self, announcement_id: int) -> Outcome:
-        return self._do("DELETE", f"/announcements/{announcement_id}")
+        return self._do("DELETE", f"/announcements/{as_id(announcement_id)}")
 
 
 def _page(name: str) -> str:

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from datajoust.client.records import Outcome, course
-from datajoust.client.topic import Topic
+from datajoust.client.topic import Topic, as_id
 from datajoust.core.errors import InvalidChallenge
 from datajoust.data.text import decode_export, faults_in
 
@@ -36,7 +36,7 @@ class Course(Topic):
         return self._send(course.RosterChanges, "POST", "/roster", {"text": text, "file_name": name, **options})
 
     def take_back_import(self, number: int) -> Outcome:
-        return self._do("POST", f"/roster/imports/{number}/take-back")
+        return self._do("POST", f"/roster/imports/{as_id(number)}/take-back")
 
     def extensions(self) -> list[course.ExtensionInfo]:
         return self._every(course.ExtensionInfo, "/extensions")

@@ -2,6 +2,7 @@
 
 from datajoust.client.records import Outcome
 from datajoust.client.review import Review
+from datajoust.client.topic import as_id
 
 
 class Judging(Review):
@@ -9,8 +10,10 @@ class Judging(Review):
         return self._do("POST", "/review/finalists", {"team": team}, round=round, track=track)
 
     def audit_entry(self, entry_id: int) -> Outcome:
-        return self._do("POST", f"/review/entries/{entry_id}/audits")
+        return self._do("POST", f"/review/entries/{as_id(entry_id)}/audits")
 
     def decide(self, objection_id: int, decision: str, reason: str) -> Outcome:
         """`decision` is `dismiss` or, to uphold the objection, `to-fix`, `moved` or `withdrawn`."""
-        return self._do("PUT", f"/review/objections/{objection_id}/decision", {"decision": decision, "reason": reason})
+        return self._do(
+            "PUT", f"/review/objections/{as_id(objection_id)}/decision", {"decision": decision, "reason": reason}
+        )

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from datajoust.client import transfers
 from datajoust.client.records import ChallengeSummary, Outcome, SubmissionInfo, SubmissionSummary
 from datajoust.client.records.console import AuditEntry, Lookalike, StatusInfo
-from datajoust.client.topic import NO_REASON, Topic
+from datajoust.client.topic import NO_REASON, Topic, as_id
 from datajoust.core.errors import Refused
 
 
@@ -51,7 +51,7 @@ class Status(Topic):
 
     def _own(self, submission_id: int) -> int:
         """Ids run through the whole site, so a mistyped one could be of another challenge that you organize."""
-        home = self._site.get(SubmissionInfo, f"/submissions/{submission_id}").challenge
+        home = self._site.get(SubmissionInfo, f"/submissions/{as_id(submission_id)}").challenge
         if home != self.name and home != self._get(ChallengeSummary, "").name:  # It may have been renamed.
             raise Refused(f"Submission {submission_id} was sent to {home}, and not to {self.name}.")
         return submission_id

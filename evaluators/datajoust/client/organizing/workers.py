@@ -2,7 +2,7 @@
 
 from datajoust.client import records
 from datajoust.client.records.console import TieInfo
-from datajoust.client.topic import Topic
+from datajoust.client.topic import Topic, as_id
 from datajoust.core.tokens import WORKER_PREFIX, digest_of, new_secret, worker_name
 
 
@@ -23,4 +23,4 @@ class Workers(Topic):
         return self._every(TieInfo, "/ties")
 
     def untie(self, tie_id: int) -> records.Outcome:
-        return self._do("DELETE", f"/ties/{tie_id}")
+        return self._do("DELETE", f"/ties/{as_id(tie_id)}")
