@@ -8,10 +8,12 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib
+import numpy as np
 from django.utils.text import slugify
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from datajoust.core.errors import printable
 from datajoust.results.details import Axis, Plot, Series
@@ -32,6 +34,9 @@ _SETTINGS: Any = {
 # The page's colours, after Okabe and Ito. Dashes and markers differ too, for print without colour.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b85c93", "#b07a00", "#3d95c9", "#000000", "#7a6f00")
 _DASHES, _MARKERS, _GREY = ("-", "--", ":", "-."), "os^D", "#6b7280"
+_CORNERS: dict[tuple[int, int], Any] = {
+    (x, y): {"ha": "left" if x > 0 else "right", "va": "bottom" if y > 0 else "top"} for y in (4, -4) for x in (4, -4)
+}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -97,6 +102,7 @@ def _plot(plot: Plot) -> Figure:
     axes.grid(alpha=0.3)
     titles = [printable(series.title, 36) for series in drawn]
     figure.legend(lines, titles, loc="outside lower center", ncols=3, frameon=False)
+    _name_points(figure, axes, plot)
     return figure
 
 
@@ -109,23 +115,32 @@ def _draw(axes: Axes, plot: Plot, series: Series, colour: str, dashes: str, mark
         style |= {"marker": marker, "markevery": labelled} if labelled else {}
     drawstyle = "steps-post" if series.joined == "steps" else "default"
     [line] = axes.plot(*zip(*points, strict=True), drawstyle=drawstyle, **style)
-    for number in _with_room(plot, series, labelled) if series.names_points else []:
-        name = printable(series.labels[number], 24)
-        axes.annotate(name, points[number], (4, 4), textcoords="offset points", fontsize=7)
     return line
 
 
-def _with_room(plot: Plot, series: Series, numbers: list[int]) -> list[int]:
-    """The first points whose names do not run into each other."""
-    across, up = zip(*(point for one in plot.series for point in one.points), strict=True)
-    width, height = (max(across) - min(across)) / 5, (max(up) - min(up)) / 20
-    named: list[int] = []
-    for number in numbers:
-        x, y = series.points[number]
-        others = (series.points[one] for one in named)
-        if len(named) < _MOST_NAMED and all(abs(x - a) > width or abs(y - b) > height for a, b in others):
-            named.append(number)
-    return named
+def _name_points(figure: Figure, axes: Axes, plot: Plot) -> None:
+    """A name takes the first corner of its marker where no other marker is nearer and no name lies, or is left out."""
+    figure.draw_without_rendering()  # Only now do the points have their places.
+    points = [
+        (label, (_placed(plot.x, x), _placed(plot.y, y)), series.names_points)
+        for series in plot.series
+        for (x, y), label in zip(series.points, series.labels, strict=False)
+        if label
+    ]
+    as_number: Any = axes.convert_xunits  # of a date
+    markers = np.array([axes.transData.transform((as_number(x), y)) for _, (x, y), _ in points])
+    taken: list[Bbox] = []
+    for label, place in [(label, place) for label, place, is_named in points if is_named][:MOST_ROWS]:
+        for offset, corner in _CORNERS.items() if len(taken) < _MOST_NAMED else ():
+            name = axes.annotate(printable(label, 24), place, offset, textcoords="offset points", fontsize=7, **corner)
+            box = name.get_window_extent()
+            nearest = np.linalg.norm(markers - markers.clip(box.min, box.max), axis=1).min() * 72 / figure.dpi
+            is_inside = axes.bbox.padded(6).count_contains(box.corners()) == 4
+            if is_inside and nearest > 0.99 * np.hypot(*offset) and not box.count_overlaps(taken):
+                name.set_in_layout(False)
+                taken.append(box.padded(3))
+                break
+            name.remove()
 
 
 def _placed(axis: Axis, value: float) -> Any:

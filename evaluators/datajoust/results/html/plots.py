@@ -19,7 +19,7 @@ _MARKERS = ("M-4,0a4,4 0 1,0 8,0a4,4 0 1,0 -8,0", "M-4,-4h8v8h-8z", "M0,-5l5,9h-
 _WIDE = 30  # An axis that may be logarithmic is so only where its values differ by this factor.
 _DAY = 86_400
 _TIME_STEPS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, _DAY, 2 * _DAY)
-_MOST_LABELLED = 8  # Other points, and those too close to a named one, have only their tooltips.
+_MOST_LABELLED = 8  # Other points, and those whose name has no room, have only their tooltips.
 
 
 def is_logarithmic(axis: Axis, values: Sequence[float]) -> bool:
@@ -81,6 +81,8 @@ def draw_plot(plot: Plot) -> str:
     if not points:
         return '<p class="muted">There is nothing to draw yet.</p>'
     x, y = _Scale(plot.x, [point[0] for point in points]), _Scale(plot.y, [point[1] for point in points])
+    labelled = (pair for series in plot.series for pair in zip(series.points, series.labels, strict=False))
+    markers = [(x.place(across), 100 - y.place(up)) for (across, up), label in labelled if label]
     parts = [
         *(
             f'<line class="grid" x2="100%" y1="{100 - at:.2f}%" y2="{100 - at:.2f}%"/>'
@@ -88,7 +90,7 @@ def draw_plot(plot: Plot) -> str:
             for at, text in y.ticks()
         ),
         *(f'<text x="{at:.2f}%" y="100%" dy="1.5em" text-anchor="middle">{text}</text>' for at, text in x.ticks()),
-        *(_series(plot, series, number, x, y) for number, series in enumerate(plot.series)),
+        *(_series(plot, series, number, x, y, markers) for number, series in enumerate(plot.series)),
     ]
     legend = "".join(
         f'<li><svg aria-hidden="true" class="{_style(series, number)}">{_sample(series, number)}</svg>'
@@ -119,7 +121,7 @@ def _sample(series: Series, number: int) -> str:
     return line + (f'<svg x="13" y="7">{_marker(number)}</svg>' if any(series.labels) else "")
 
 
-def _series(plot: Plot, series: Series, number: int, x: _Scale, y: _Scale) -> str:
+def _series(plot: Plot, series: Series, number: int, x: _Scale, y: _Scale, markers: list[tuple[float, float]]) -> str:
     places, parts = [(x.place(across), 100 - y.place(up)) for across, up in series.points], []
     if series.joined != "apart" and places:
         move = "H{:.2f}V{:.2f}" if series.joined == "steps" else "L{:.2f},{:.2f}"
@@ -135,12 +137,19 @@ def _series(plot: Plot, series: Series, number: int, x: _Scale, y: _Scale) -> st
             side = 'x="-8" text-anchor="end"' if across > 60 else 'x="8"'
             is_clear = all(abs(across - other[0]) > 30 or abs(up - other[1]) > 7 for other in named)
             is_named = series.names_points and is_clear and len(named) < _MOST_LABELLED
+            is_named = is_named and not _covers(label[:24], across, up, markers)
             named += [(across, up)] * is_named
             name = f'<text class="name" {side} y="-7">{escape(label[:24])}</text>' if is_named else ""
             parts.append(
                 f'<svg x="{across:.2f}%" y="{up:.2f}%"><title>{escape(tip)}</title>{_marker(number)}{name}</svg>'
             )
     return f'<g class="{_style(series, number)}">{"".join(parts)}</g>'
+
+
+def _covers(name: str, across: float, up: float, markers: list[tuple[float, float]]) -> bool:
+    """On a phone, where a letter takes 3% of the width and a line 10% of the height."""
+    side = -1 if across > 60 else 1
+    return any(0 < side * (x - across) < 5 + 3 * len(name) and 1 < up - y < 10 for x, y in markers)
 
 
 def _table(plot: Plot) -> str:

@@ -16,8 +16,11 @@ from datajoust.data.tables.delimited import unguarded
 from datajoust.importers import IMPORTERS
 from datajoust.kit import reproduction
 from datajoust.prepare.writer import new_folder
+from datajoust.results.details import Axis, Plot, Series
+from datajoust.results.html.plots import draw_plot
 from datajoust.scoring.work import StoredTrack
 from datajoust_challenges.archives.bundles import request_bundle
+from datajoust_challenges.archives.reporting import figures
 from datajoust_challenges.archives.reporting.latex import latex_table
 from datajoust_challenges.base.markup import as_markdown_block, as_tex
 from datajoust_challenges.base.rules import NotAccepted
@@ -136,6 +139,28 @@ def test_there_is_no_report_before_a_reveal(challenge, olga):
 def test_text_stays_text():
     assert as_tex("a--b\n[1] 50%~\\") == r"a-{}-b {[}1{]} 50\%\textasciitilde{}\textbackslash{}"
     assert as_markdown_block("````\nx") == "`````text\n````\nx\n`````"
+
+
+def test_no_name_in_a_picture_touches_a_marker_or_another_name():
+    places = {"Team 5": (0.825, 0.812), "li": (0.841, 0.828), "R&D_50% #1": (0.857, 0.838), "hal": (0.813, 0.81)}
+    places |= {"A long name at the edge": (0.94, 0.7), "last": (0.473, 0.478)}
+    teams = Series(title="Teams", points=[*places.values()], labels=[*places], joined="apart", names_points=True)
+    baselines = Series(title="Baselines", points=[(0.49, 0.492), (0.93, 0.92)], labels=["a", "b"], joined="apart")
+    figure = figures._plot(Plot(title="", x=Axis(title="x"), y=Axis(title="y"), series=[teams, baselines]))
+    figure.draw_without_rendering()
+    [axes] = figure.axes
+    markers = axes.transData.transform([*teams.points, *baselines.points])
+    boxes = {name.get_text(): name.get_window_extent() for name in axes.texts}
+    for name, box in boxes.items():
+        assert (box.padded(5).count_contains(markers), box.count_overlaps([*boxes.values()])) == (0, 1), name
+    assert {"R&D_50% #1", "A long name at the edge", "last"} <= set(boxes)
+
+
+def test_no_name_in_a_pages_picture_covers_a_marker():
+    teams = Series(title="Teams", points=[(0, 0), (1, 1)], labels=["covers", "clear"], names_points=True)
+    baselines = Series(title="Baselines", points=[(0.05, 0.05)], labels=["a"])
+    html = draw_plot(Plot(title="", x=Axis(title="x"), y=Axis(title="y"), series=[teams, baselines]))
+    assert re.findall(r'class="name"[^>]*>(\w+)', html) == ["clear"]
 
 
 def test_a_long_table_is_continued_and_a_long_name_is_wrapped():
