@@ -8,6 +8,11 @@ _TEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r
 _TEX |= {"[": "{[}", "]": "{]}", "*": "{*}"}  # which the end of a table's row would take as its own
 _TEX |= {"\N{EN DASH}": "--", "\N{NO-BREAK SPACE}": "~"}
 _TEX |= {sign: f"\\{sign}" for sign in "&%$#_"}
+_TEX |= {'"': "\N{RIGHT DOUBLE QUOTATION MARK}"}
+_OPENING = {'"': "\N{LEFT DOUBLE QUOTATION MARK}", "'": "\N{LEFT SINGLE QUOTATION MARK}"}
+# pdfLaTeX stops at these.
+_SIGNS = {"≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "∞": "infty", "√": "surd", "∈": "in", "∇": "nabla"}
+_TEX |= {sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()}
 
 
 def _one_line(text: str) -> str:
@@ -15,8 +20,9 @@ def _one_line(text: str) -> str:
 
 
 def as_tex(text: str) -> str:
-    """For a table's cell, or within a line. Two hyphens do not become a dash."""
-    parts = re.split("(?<=-)(?=-)", _one_line(text))
+    """For a table's cell, or within a line. Two hyphens do not become a dash, and quotation marks face inwards."""
+    text = re.sub(r"""(?<![^ (\[=])["'](?=[^ )\]])""", lambda mark: _OPENING[mark[0]], _one_line(text))
+    parts = re.split("(?<=-)(?=-)", text)
     return "{}".join(part.translate(str.maketrans(_TEX)) for part in parts)
 
 

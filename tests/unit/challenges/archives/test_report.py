@@ -138,6 +138,8 @@ def test_there_is_no_report_before_a_reveal(challenge, olga):
 
 def test_text_stays_text():
     assert as_tex("a--b\n[1] 50%~\\") == r"a-{}-b {[}1{]} 50\%\textasciitilde{}\textbackslash{}"
+    assert as_tex("""\"x" ('y') it's""") == "\u201cx\u201d (\u2018y') it's"
+    assert as_tex("k≥5") == r"k\ensuremath{\geq}5"
     assert as_markdown_block("````\nx") == "`````text\n````\nx\n`````"
 
 
