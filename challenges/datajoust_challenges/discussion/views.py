@@ -38,9 +38,17 @@ def threads(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
 def thread_page(request: HttpRequest, viewer: Viewer, thread_id: int) -> HttpResponseBase:
     if request.method == "POST" and not request.user.is_authenticated:
         raise PermissionDenied
-    if access.why_not_read(viewer):
+    form, obstacle = forms.ReplyForm(_sent(request)), access.why_not_read(viewer)
+    if form.is_bound and (obstacle or not access.threads_for(viewer).filter(pk=thread_id).exists()):
+        # The page gives back what was typed, and is the same whether or not there is such a thread.
+        reason = obstacle.value if obstacle else "This thread is hidden or deleted."
+        form.add_error(None, f"Your reply was not posted. {reason}")
+        refusal = _show(request, viewer, "form", form, heading="Reply", button="Reply")
+        refusal.status_code = 403 if obstacle else 404
+        return refusal
+    if obstacle:
         return redirect("discussion", viewer.challenge.name)
-    thread, form = access.find_thread(viewer, thread_id), forms.ReplyForm(_sent(request))
+    thread = access.find_thread(viewer, thread_id)
     if form.attempt(lambda data: posts.reply(viewer.person, thread, **data)):
         return redirect(form.outcome)
     page = page_of(request, thread.posts.select_related("author"), POSTS_ON_A_PAGE)

@@ -6,7 +6,7 @@ from django.test import Client
 from django.urls import reverse
 
 from datajoust_challenges.api.models import Token
-from datajoust_challenges.discussion import posts
+from datajoust_challenges.discussion import moderation, posts
 from datajoust_challenges.discussion.models import POSTS_ON_A_PAGE, Post, Thread
 from datajoust_challenges.hosting.services import change_page
 from datajoust_challenges.teams import admission
@@ -139,6 +139,22 @@ def test_every_step_of_moderation_can_be_taken_back(opening, challenge, visitor,
     said = [str(one) for one in challenge.events.filter(actor__username="olga").order_by("pk")]
     assert [one.split()[1] for one in said] == ["pinned", "locked", "unpinned", "unlocked", *["hid", "restored"] * 2]
     assert said[-2] == f"olga hid Post {opening.pk}, by ada. Reason: A spoiler."
+
+
+@pytest.mark.parametrize("meanwhile", ["hidden", "deleted", "new terms"])
+def test_a_reply_is_kept_when_its_thread_can_no_longer_be_read(opening, challenge, olga, visitor, person, meanwhile):
+    form = form_on(visitor("bob").get(opening.thread.get_absolute_url()), "Reply")
+    if meanwhile == "hidden":
+        moderation.hide(olga, opening, "A spoiler")
+    elif meanwhile == "deleted":
+        for post in Post.objects.all():
+            posts.delete(post.author, post)
+    else:
+        change_page(olga, challenge, "terms", "Be kind.")
+    page = form.send(text="My long reply")
+    assert form_on(page, "Reply")["text"].strip() == "My long reply"
+    assert not [part for part in ("Duplicates?", "s words", "s answer", "A spoiler") if part in page.text]
+    assert ("was not posted" in page.text, Post.objects.count()) == (True, 2)
 
 
 def test_size_and_rate_are_limited_and_deleting_gives_nothing_back(opening, visitor, person):
