@@ -15,6 +15,10 @@ CUT_OFF = """[...document.querySelectorAll("table:not(.matrix) > tbody > tr > *"
   const frame = cell.closest("table").parentElement.getBoundingClientRect(), own = cell.getBoundingClientRect();
   return cell.checkVisibility() && (own.right > frame.right + 2 || cell.scrollWidth > cell.clientWidth + 2);
 }).map(cell => cell.innerText)"""
+# The heading of each cell of a stacked table that does not show it.
+UNLABELLED = """[...document.querySelectorAll("table.stacked > tbody > tr > td")].filter(
+  cell => cell.checkVisibility() && cell.dataset.label && getComputedStyle(cell, "::before").content == "none"
+).map(cell => cell.dataset.label)"""
 
 
 def serious_findings(pages):
@@ -49,5 +53,7 @@ def serious_findings(pages):
                     findings.append(f"{address}: wider than {width} pixels")
                 if width < 400 and (cells := page.evaluate(CUT_OFF)):
                     findings.append(f"{address}: cut off at {width} pixels: {cells[:3]}")
+                if width < 400 and (headings := page.evaluate(UNLABELLED)):
+                    findings.append(f"{address}: without its heading at {width} pixels: {headings[:3]}")
         browser.close()
     return findings

@@ -11,6 +11,7 @@ from datajoust_challenges.discussion.models import POSTS_ON_A_PAGE, Post, Thread
 from datajoust_challenges.hosting.services import change_page
 from datajoust_challenges.teams import admission
 from datajoust_platform.accounts.services import delete_account
+from tests.support.accessibility import serious_findings
 from tests.support.pages import form_on, forms_on, stored_rows
 from tests.support.site import change
 
@@ -155,6 +156,12 @@ def test_a_reply_is_kept_when_its_thread_can_no_longer_be_read(opening, challeng
     assert form_on(page, "Reply")["text"].strip() == "My long reply"
     assert not [part for part in ("Duplicates?", "s words", "s answer", "A spoiler") if part in page.text]
     assert ("was not posted" in page.text, Post.objects.count()) == (True, 2)
+
+
+@pytest.mark.thorough
+def test_a_phone_shows_every_heading_of_a_posts_table(opening, visitor, person):
+    posts.reply(person("bob"), opening.thread, f"|a|b|c|\n|-|-|-|\n|{'y' * 60}|2|3|")
+    assert serious_findings({"thread": visitor().get(opening.thread.get_absolute_url()).text}) == []
 
 
 def test_size_and_rate_are_limited_and_deleting_gives_nothing_back(opening, visitor, person):
