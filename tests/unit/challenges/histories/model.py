@@ -39,6 +39,7 @@ class Model:
     final_picks: int
     finalists: int | None
     team_size: int
+    carries: bool  # into a next round, which stays open
     version: int = 0
     day: int = 0
     closed: bool = False  # The round's own deadline has passed.
@@ -48,6 +49,8 @@ class Model:
     submissions: list = field(default_factory=list)
     entries: list = field(default_factory=list)  # of the review, without their fixes
     displaced: list = field(default_factory=list)  # entries that stood in for a submission since reinstated
+    carried: dict = field(default_factory=dict)  # by submission: the team that has its copy in the next round
+    withdrawn: set = field(default_factory=set)  # those of them that are no longer picks
     traces: dict = field(default_factory=dict)  # by person: the teams in which an account of theirs was deleted
 
     def team_of(self, person):
@@ -108,14 +111,17 @@ class Model:
         if not old.members:
             old.merged_into, old.last_member, old.invited = new, person, set()
             self.hand_over()
+            self.carried |= {one: new for one, team in self.carried.items() if team is old}
             old.extended = False
+
+    def successor(self, team):
+        while team.merged_into:
+            team = self.team_of(team.last_member) if team.last_member else team.merged_into
+        return team
 
     def hand_over(self):
         for old in (team for team in self.teams if not self.is_closed_for(team)):
-            new = old
-            while new.merged_into:
-                new = self.team_of(new.last_member) if new.last_member else new.merged_into
-            if new is not old:
+            if (new := self.successor(old)) is not old:
                 new.granted, old.granted = new.granted + old.granted, 0
                 for one in self.of(old):
                     one.team = new
@@ -186,6 +192,22 @@ class Model:
         if self.is_finalist(team):
             return [one for one in eligible if self.outcome(one) == "standing"]
         return self.picks_among(eligible)
+
+    def carry(self):
+        """What was carried stays through an extension. A team gets no second copy of one file."""
+        are_final = self.carries and self.ended and (self.revealed or not self.finalists)
+        picks = sorted((one for team in self.teams for one in self.picks(team) if are_final), key=lambda one: one.id)
+        if are_final or not self.closed:
+            current = {one for one, team in self.carried.items() if not team.banned and not one.disqualified}
+            self.withdrawn = (self.withdrawn - current) | current.difference(picks)
+        for one in picks:
+            team = self.successor(one.team)
+            held = [other for other in self.carried if self.carried[other] is team and self.has_copy(other)]
+            if team.members and all(one.content != other.content for other in held):
+                self.carried.setdefault(one, team)
+
+    def has_copy(self, submission):
+        return submission not in self.withdrawn and not submission.disqualified
 
     def fix_of(self, submission):
         return next((one for one in self.submissions if one.fixes is submission), None)

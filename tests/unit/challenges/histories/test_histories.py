@@ -39,6 +39,7 @@ from datajoust_challenges.submissions import visibility
 from datajoust_challenges.submissions.models import BaselineRun, Evaluation, Submission
 from datajoust_challenges.submissions.ranking.entries import final_picks
 from datajoust_challenges.submissions.services import decisions, rescores, rollbacks
+from datajoust_challenges.submissions.services.upkeep import carry_due_picks
 from datajoust_challenges.submissions.sources import allowance, source_of
 from datajoust_challenges.submissions.uploads import About
 from datajoust_challenges.teams import admission, extensions
@@ -100,7 +101,7 @@ class History(RuleBasedStateMachine):
 
     @property
     def board(self):
-        return Board.objects.select_related("round__challenge", "version").get()
+        return Board.objects.select_related("round__challenge", "version").get(round__name="round-1")
 
     @initialize(
         final_picks=st.integers(1, 2),
@@ -109,14 +110,20 @@ class History(RuleBasedStateMachine):
         first=st.lists(st.tuples(people, contents, st.booleans()), min_size=3, max_size=7),
         teamed=st.lists(st.permutations(NAMES), min_size=1, max_size=2),
         is_late=st.booleans(),
+        carries=st.booleans(),
     )
-    def begin(self, final_picks, finalists, team_size, first, teamed, is_late):
+    def begin(self, final_picks, finalists, team_size, first, teamed, is_late, carries):
         self.clock.shift(timedelta(days=1))
         self.clock.move_to(timezone.now().replace(hour=6))
         rules = {"per_day": 3, "per_round": 5, "final_picks": final_picks, "finalists": finalists}
         Round.objects.update(opens_at=timezone.now(), **rules)
+        if carries:
+            following = rounds.following(self.board.round, timezone.now() + timedelta(seconds=1))
+            following = following.model_copy(update={"carry_picks": True, "review": None})
+            confirming(rounds.save_round, self.olga, self.challenge, following, is_new=True)
+            self.clock.shift(timedelta(seconds=1))
         change(self.challenge, team_size=team_size, created_at=timezone.now())  # which caches of boards go by
-        self.model = model.Model(self.scores, team_size=team_size, **rules)
+        self.model = model.Model(self.scores, team_size=team_size, carries=carries, **rules)
         self.accounts = {name: new_account(name) for name in NAMES}
         for name, content, is_picked in first:
             self.submit(name, content)
@@ -400,6 +407,16 @@ class History(RuleBasedStateMachine):
         }
 
     @invariant()
+    def carried_picks_agree(self):
+        carry_due_picks()
+        self.model.carry()
+        copies = Submission.objects.exclude(carried_from=None)
+        assert {one.carried_from_id: (one.team_id, not one.disqualification) for one in copies} == {
+            one.id: (team.id, self.model.has_copy(one)) for one, team in self.model.carried.items()
+        }
+        taken["carry"] += bool(copies)
+
+    @invariant()
     def teams_and_quotas_agree(self):
         members = {name: team.id for team in self.model.teams for name in team.members}
         assert dict(Membership.objects.values_list("user__username", "team")) == members
@@ -411,7 +428,7 @@ class History(RuleBasedStateMachine):
     @invariant()
     def everyone_sees_what_they_should(self):
         standing = Submission.objects.exclude(evaluations__state="cancelled")  # as a cancelled review's fixes are
-        board, sent = self.board, list(standing.select_related("team"))
+        board, sent = self.board, list(standing.filter(carried_from=None).select_related("team"))
         for name, account in self.accounts.items():
             viewer, teams = Viewer(account, board.round.challenge), self.model.teams_of(name)
             assert {one.pk for one in sent if visibility.may_open(viewer, one)} == {
@@ -452,7 +469,7 @@ def test_the_site_keeps_its_rules_through_any_history(db, sent, person, tmp_path
         run_state_machine_as_test(machine, settings=options)
     print(taken)
     if histories > 100:  # A short run can miss a kind of step by chance.
-        assert taken.keys() >= {
+        assert (+taken).keys() >= {
             "accept",
             "leave",
             "set_pick",
@@ -465,4 +482,5 @@ def test_the_site_keeps_its_rules_through_any_history(db, sent, person, tmp_path
             "reveal_now",
             "reopen",
             "roll_back",
+            "carry",
         }
