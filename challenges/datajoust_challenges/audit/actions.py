@@ -41,6 +41,7 @@ class Action(models.TextChoices):
     TRACK_UNTIED = "track-untied", "{actor} untied the track {subject}"
 
     # Tracks
+    TRACK_ADDED = "track-added", "{actor} added the track {subject}"
     TRACK_CHANGED = "track-changed", "{actor} published the track {subject}"
     TRACK_REWORDED = "track-reworded", "{actor} reworded or moved the track {subject}"
     TRACK_RETIRED = "track-retired", "{actor} retired the track {subject}"

@@ -68,9 +68,11 @@ class Console:
         return {"tab_groups": list(groups.items()), "current_tabs": current, "tab": self.tab}
 
     def show(self, template: str, **context: Any) -> HttpResponse:
-        frame = {"viewer": self.viewer, "challenge": self.challenge, **self._navigation()}
         sent = [one for one in context.values() if isinstance(one, Form) and self.request.method == "POST"]
         is_refused = any(one.errors or one.mistakes or one.confirmation for one in sent)
+        if is_refused:  # The database has undone the change, but this object may still hold it.
+            self.challenge.refresh_from_db()
+        frame = {"viewer": self.viewer, "challenge": self.challenge, **self._navigation()}
         return render(self.request, f"console/{template}.html", frame | context, status=400 if is_refused else 200)
 
     def ask(self, form: Form, heading: str, button: str, lead: str = "") -> HttpResponse:

@@ -210,6 +210,8 @@ def start_next_round(by: Person, round_: Round, confirmed: str = "") -> tuple[Ro
         if not round_.has_closed:
             raise NotAccepted(f"{round_} must close first.")
         if not (consensuses := unentered(round_, following := next_round(round_))):
+            if following and unentered(round_, None):
+                raise NotAccepted(f"{following} already has each consensus of {round_} that is for one of its tracks.")
             raise NotAccepted(f"There is no consensus of {round_} to enter. Make one first.")
         following = following or rounds.apply_round(by, challenge, rounds.following(round_, timezone.now()))
         reasons = [_enter(by, one, following.boards.get(track=one.board.track_id)) for one in consensuses]

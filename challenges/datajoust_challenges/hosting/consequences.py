@@ -1,4 +1,4 @@
-"""What follows from a round's times, in words for the organizer who sets them.
+"""What follows from a round's times and tracks, in words for the organizer who sets them.
 
 None of it depends on the moment or on a count, since a confirmation holds only while its words stay the same.
 """
@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 
 from datajoust.core.errors import counted
 from datajoust.folder.hosting_spec import RoundSpec
-from datajoust_challenges.hosting.models import Round
+from datajoust_challenges.hosting.models import Board, Challenge, Round
+from datajoust_challenges.hosting.signals import boards_inspected
 
 
 def in_words(moment: datetime, zone: str | None) -> str:
@@ -22,6 +23,22 @@ def deadline_warnings(before: Round | None, after: Round) -> list[str]:
     if had_closed == after.is_past_deadline or (before and before.closes_at == after.closes_at):
         return []
     return _reopening(after) if had_closed else _closing(before, after)
+
+
+def opening_warnings(before: Round | None, after: Round) -> list[str]:
+    if before is None or not before.has_opened or after.has_opened or not after.has_entries():
+        return []
+    return [f"{after} has submissions, and takes no more until it opens on {in_words(after.opens_at, after.zone)}."]
+
+
+def removal_warnings(challenge: Challenge) -> dict[Board, str]:
+    """For each board that would take something with it, if it left its round."""
+    held = sorted(answer for _, answer in boards_inspected.send(Board, challenge=challenge))
+    warnings = {}
+    for board in challenge.boards().select_related("round", "track"):
+        if lost := " and ".join(name for name, board_ids in held if board.pk in board_ids):
+            warnings[board] = f"As {board.track} leaves {board.round}, its {lost} there are deleted for good."
+    return warnings
 
 
 def _closing(before: Round | None, round_: Round) -> list[str]:

@@ -30,7 +30,7 @@ from datajoust_challenges.hosting.locks import organizing
 from datajoust_challenges.hosting.lookups import challenge_named
 from datajoust_challenges.hosting.models import Board, Challenge, LastPublished, Track, TrackVersion
 from datajoust_challenges.hosting.reveals import guarding_reveals
-from datajoust_challenges.hosting.rounds import apply_round, delete_round
+from datajoust_challenges.hosting.rounds import apply_round, as_a_reveal_allows, delete_round
 from datajoust_challenges.hosting.signals import empty_board_outdated, tracks_offered
 from datajoust_challenges.hosting.tracks import make_current
 
@@ -97,20 +97,17 @@ def apply_folder(
                 renamed = f"{folder.name} has been renamed to {challenge.name}, and this folder updates that challenge"
                 warnings.append(f"{renamed}. Set `name` in challenge.yaml to {challenge.name}, or to a new name.")
             services.change_settings(by, challenge, state=state or challenge.state)
-            rounds_before = set(challenge.rounds.values_list("name", flat=True))
             tracks = [
                 _save_track(by, challenge, position, source, blobs, warnings, is_edit=is_edit)
                 for position, source in enumerate(folder.tracks)
             ]
             if is_new or not tracks_only:
                 before = _digests(challenge)
-                _save_hosting(by, folder, publication)
+                _save_hosting(by, folder, publication, warnings)
                 warnings += _edits_replaced(challenge, before)
             _update_boards(by, tracks, publication)
             closed = (one for one in challenge.rounds.all() if is_new and one.is_past_deadline)
             notes += [f"The deadline of {one} has passed, so it takes no submissions." for one in closed]
-            removed = sorted(rounds_before.difference(challenge.rounds.values_list("name", flat=True)))
-            warnings += [f"The round {name} is not in the folder, and will be removed." for name in removed]
     return publication
 
 
@@ -146,14 +143,15 @@ def _save_track(
     track.save(update_fields=["is_edited"])
     if track.latest != version:
         changes = differences(track.latest.described(), version.described()) if track.latest else []
-        record(by, challenge, Action.TRACK_CHANGED, f"{track.title}, version {version}", changes=changes)
+        action = Action.TRACK_CHANGED if track.latest else Action.TRACK_ADDED
+        record(by, challenge, action, f"{track.title}, version {version}", changes=changes)
         if version.is_discarded:
             warnings.append(f"Version {version} of {track} was discarded, and this makes it current again.")
         make_current(track, version)
     return track
 
 
-def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Publication) -> None:
+def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Publication, warnings: list[str]) -> None:
     challenge, spec, pages = publication.challenge, folder.spec, folder.pages()
     settings = {name: getattr(spec, name) for name in SETTINGS}
     services.change_settings(by, challenge, title=spec.title or challenge.name, zone=spec.zone or "UTC", **settings)
@@ -173,13 +171,20 @@ def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Pub
                 names.append(board.track.name)
                 if board.track.name not in (round_spec.tracks or every_track):
                     publication.notes.append(f"{board.round} keeps {board.track}, because it has submissions.")
-        apply_round(by, challenge, round_spec.model_copy(update={"tracks": names}))
+        wanted, kept = as_a_reveal_allows(earlier, round_spec.model_copy(update={"tracks": names}))
+        if kept:
+            ignored = f"these keys in the folder are ignored: {', '.join(kept)}"
+            publication.notes.append(f"{earlier} has been revealed, so {ignored}.")
+        apply_round(by, challenge, wanted)
     for round_ in challenge.rounds.exclude(name__in=[one.name for one in folder.rounds]):
         if round_.has_entries():
             publication.notes.append(f"{round_} is not in the folder, and stays because it has submissions.")
         else:
+            warnings.append(f"The round {round_.name} is not in the folder, and will be removed.")
             delete_round(by, round_)
     for track in challenge.tracks.exclude(name__in=every_track).filter(boards=None, is_retired=False):
+        lost = "will be deleted for good, with all its versions. To keep it, retire it first"
+        warnings.append(f"The track {track.name} is not in the folder, and {lost}.")
         record(by, challenge, Action.TRACK_REMOVED, track)
         track.delete()
 
@@ -196,8 +201,7 @@ def _edits_replaced(challenge: Challenge, before: dict[str, str]) -> list[str]:
     """A warning for each part that was edited in the browser, and that the folder has now changed."""
     after = _digests(challenge)
     last, _ = LastPublished.objects.get_or_create(challenge=challenge, defaults={"digests": before})
-    edited = {title for title, digest in before.items() if last.digests.get(title) != digest}
-    replaced = [title for title, digest in after.items() if title in edited and before[title] != digest]
+    replaced = [title for title, digest in after.items() if before.get(title) not in (last.digests.get(title), digest)]
     last.digests = after
     last.save()
     return [_REPLACED.format(title) for title in replaced]

@@ -19,13 +19,15 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Visitor
 
 # What teams send to a board. Higher apps add their models, each with a `board`, a `team` and that team's `heirs`.
+# `SENT` is a condition that leaves out the copies that the site makes.
 ENTRY_MODELS: list[Any] = []
 
 
-def _has_entries(**where: object) -> bool:
+def _has_entries(*, with_copies: bool = True, **where: object) -> bool:
     """Whether any participant has submitted there, or sent a prompt."""
     competing = {"team__is_baseline": False, "team__is_trial": False}
-    return any(model.objects.filter(**where, **competing).exists() for model in ENTRY_MODELS)
+    found = (model.objects.filter(models.Q() if with_copies else model.SENT) for model in ENTRY_MODELS)
+    return any(rows.filter(**where, **competing).exists() for rows in found)
 
 
 class Challenge(models.Model):
@@ -102,7 +104,7 @@ class Challenge(models.Model):
         """Those that came with an import do not count, so that it can be undone, until someone uses a link to it."""
         is_imported = self.events.filter(action=Action.CHALLENGE_IMPORTED).exists()
         is_unclaimed = is_imported and not self.events.filter(action=Action.LINK_USED, at__gte=self.created_at).exists()
-        of_new_teams = {"team__created_at__gte": self.created_at} if is_unclaimed else {}
+        of_new_teams: dict[str, Any] = {"team__created_at__gte": self.created_at} if is_unclaimed else {}
         return _has_entries(board__round__challenge=self, **of_new_teams)
 
     def require_unarchived(self) -> None:
@@ -352,6 +354,11 @@ class Round(models.Model):
 
     def has_entries(self) -> bool:
         return _has_entries(board__round=self)
+
+    def may_be_removed(self) -> bool:
+        """Carried picks alone do not keep the last round, until their private scores are shown."""
+        is_followed = Round.objects.filter(challenge=self.challenge_id, opens_at__gt=self.opens_at).exists()
+        return not _has_entries(board__round=self, with_copies=is_followed or self.is_revealed)
 
     def previous(self) -> "Round | None":
         return Round.objects.filter(challenge=self.challenge_id, opens_at__lt=self.opens_at).last()

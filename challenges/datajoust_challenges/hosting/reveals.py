@@ -12,7 +12,7 @@ from django.utils.text import capfirst
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NeedsConfirmation
 from datajoust_challenges.base.web import Person
-from datajoust_challenges.hosting.consequences import deadline_warnings
+from datajoust_challenges.hosting.consequences import deadline_warnings, opening_warnings, removal_warnings
 from datajoust_challenges.hosting.models import Board, Challenge, Round, SpentFile, TrackVersion, unclosed
 
 _REUSES = "Results on hidden data that {1} uses were revealed in {0}."
@@ -62,11 +62,14 @@ def guarding_reveals(by: Person | None, challenge: Challenge, confirmed: str) ->
     """
     note_spent()
     before, deadlines = _risks(challenge), {one.pk: one for one in Round.objects.filter(challenge=challenge)}
+    at_stake = removal_warnings(challenge)
     warnings: list[str] = []
     yield warnings
     note_spent()
     for round_ in Round.objects.filter(challenge=challenge) if deadlines else []:  # A new challenge loses nothing.
-        warnings += deadline_warnings(deadlines.get(round_.pk), round_)
+        earlier = deadlines.get(round_.pk)
+        warnings += deadline_warnings(earlier, round_) + opening_warnings(earlier, round_)
+        warnings += [text for one, text in at_stake.items() if one.round == round_ and one not in round_.boards.all()]
     risks = [risk for key, risk in _risks(challenge).items() if key not in before]
     if warnings or risks:
         if (asked := NeedsConfirmation(warnings + _worded(risks, challenge, _known_to(by)))).token != confirmed:

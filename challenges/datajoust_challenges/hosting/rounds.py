@@ -64,6 +64,17 @@ def _is_final(round_: Round) -> bool:
     return round_.is_revealed and round_.has_entries()
 
 
+def as_a_reveal_allows(existing: Round | None, spec: RoundSpec) -> tuple[RoundSpec, list[str]]:
+    """With what a reveal has fixed left as it is, and those keys. A folder knows of no close or reveal by command."""
+    if existing is None or not _is_final(existing):
+        return spec, []
+    stored, keys = existing.as_spec(), {key.partition(".")[0] for key in FIXED_BY_A_REVEAL}
+    if set(spec.tracks or ()) == set(stored.tracks or ()):
+        keys.remove("tracks")
+    kept = {key: getattr(stored, key) for key in sorted(keys) if getattr(stored, key) != getattr(spec, key)}
+    return spec.model_copy(update=kept), list(kept)
+
+
 def _change_times(by: Person, round_: Round, action: Action, **times: datetime | None) -> None:
     apply_round(by, round_.challenge, round_.as_spec().model_copy(update=times), action)
 
@@ -83,16 +94,18 @@ def reveal_now(by: Person, round_: Round, confirmed: str = "") -> None:
 
 def remove_round(by: Person, round_: Round, confirmed: str = "") -> None:
     with organizing(by, challenge := round_.challenge), guarding_reveals(by, challenge, confirmed) as warnings:
-        if round_.has_entries():
+        if not Round.objects.get(pk=round_.pk).may_be_removed():
             raise NotAccepted(f"{round_.title} has submissions, so it stays.")
         if Round.objects.filter(challenge=challenge).count() == 1:
             raise NotAccepted("A challenge needs at least one round.")
         warnings.append(f"This deletes {round_.title} for good, with its baselines, trials, grants and extensions.")
+        if round_.has_entries():
+            warnings.append("The picks that were carried into it go too. Those of the round before stay.")
         delete_round(by, round_)
 
 
 def delete_round(by: Person | None, round_: Round) -> None:
-    """One without entries, under the lock. The log keeps its rules, for whoever wants it back."""
+    """Under the lock. The log keeps its rules, for whoever wants it back."""
     record(by, round_.challenge, Action.ROUND_REMOVED, round_.title, changes=differences(_described(round_), {}))
     Round.objects.filter(pk=round_.pk).delete()
     round_.challenge.carry_again()

@@ -14,6 +14,8 @@ round_saved = Signal()
 reopening = Signal()
 # With `challenge`, just before it is deleted. Its rows go by themselves, but not its files.
 deleting = Signal()
+# With `challenge`. A receiver names something that is deleted with its board, and gives the ids of boards that have it.
+boards_inspected = Signal()
 # With `round_`, whose review holds up the reveal that an organizer has just asked for.
 reveal_held_up = Signal()
 # With `by` and `board`, which has no entries and whose track has a newer version.

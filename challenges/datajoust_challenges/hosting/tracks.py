@@ -78,7 +78,7 @@ def mark_discarded(by: Person | None, track: Track, version: TrackVersion) -> No
     """The caller holds the lock, and moves any board that shows it."""
     if track.latest == version:
         if (fallback := fallback_for(version)) is None:
-            raise NotAccepted(f"{track} has no other version to go back to.")
+            raise NotAccepted(f"{track} has no other version that is not discarded. Publish one, or roll back to one.")
         make_current(track, fallback)
     track.versions.filter(pk=version.pk).update(is_discarded=True)
     subject = f"version {version} of the track {track}, whose current version is {track.latest}"
@@ -99,7 +99,7 @@ def retire(by: Person, track: Track, confirmed: str = "") -> None:
             if board.has_entries():
                 warnings.append(f"{track} takes no more submissions in {board.round}. Its leaderboard stays as it is.")
             else:
-                warnings.append(f"{track} leaves {board.round}, and its trials there are deleted.")
+                warnings.append(f"{track} leaves {board.round}.")
                 track.left_rounds.append(board.round.name)
                 board.delete()
         track.is_retired = True

@@ -41,6 +41,7 @@ class Attempt(ModelJob):
     """One prompt, and the making of its outputs. It is rejected where the track's filter turns it away."""
 
     task_name = "datajoust.generate"
+    SENT = models.Q()
 
     board = models.ForeignKey(Board, models.CASCADE, related_name="attempts")
     version = models.ForeignKey(TrackVersion, models.CASCADE, related_name="+")  # which holds its settings

@@ -82,6 +82,7 @@ def _summary(evaluation: Evaluation, scores: dict[Split, float]) -> dict[str, An
         "track": submission.board.track.name,
         "team": submission.team.name,
         "chosen_as_pick": submission.is_pick,
+        "withdrawn": submission.is_withdrawn,
     }
 
 

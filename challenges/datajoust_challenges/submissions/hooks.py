@@ -7,11 +7,17 @@ from django.dispatch import receiver
 from datajoust.core.errors import counted
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
-from datajoust_challenges.hosting.models import ENTRY_MODELS, Board, Round
+from datajoust_challenges.hosting.models import ENTRY_MODELS, Board, Challenge, Round
 from datajoust_challenges.hosting.rounds import ClosesTooEarly
-from datajoust_challenges.hosting.signals import deleting, empty_board_outdated, reinstated, round_saved
+from datajoust_challenges.hosting.signals import (
+    boards_inspected,
+    deleting,
+    empty_board_outdated,
+    reinstated,
+    round_saved,
+)
 from datajoust_challenges.jobs.leases import HANDLERS
-from datajoust_challenges.submissions.models import BaselineRun, Submission
+from datajoust_challenges.submissions.models import BaselineRun, Grant, Submission
 from datajoust_challenges.submissions.quotas import counted_against
 from datajoust_challenges.submissions.ranking.entries import chosen
 from datajoust_challenges.submissions.services.baselines import request_baselines, run_baseline
@@ -41,6 +47,17 @@ def follow_round(round_: Round, changed: set[str], has_reopened: bool, **_: obje
         request_baselines(board, board.version)
     if has_reopened:
         withdraw_carried(round_)
+
+
+@receiver(boards_inspected)
+def boards_with_grants(challenge: Challenge, **_: object) -> tuple[str, set[int]]:
+    return "grants", set(Grant.objects.filter(team__challenge=challenge).values_list("board", flat=True))
+
+
+@receiver(boards_inspected)
+def boards_with_trials(challenge: Challenge, **_: object) -> tuple[str, set[int]]:
+    trials = Submission.objects.filter(team__challenge=challenge, team__is_trial=True)
+    return "trials", set(trials.values_list("board", flat=True))
 
 
 @receiver(reinstated)

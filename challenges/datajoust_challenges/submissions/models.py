@@ -22,6 +22,7 @@ from datajoust_challenges.teams.models import Team
 
 # Equal scores can differ in their last bits by the order of a sum, and must still tie.
 RANKED_DECIMALS = 12
+WITHDRAWN = "It is no longer a final pick of the round before."  # the `disqualification` of a carried pick
 RELATED = ("team", "board__round__challenge", "board__track", "board__version")  # what showing a submission reads
 # For evaluations. A baseline sends each version a submission of its own, and only the board's version shows it.
 LISTED = models.Q(is_current=True) & (
@@ -31,6 +32,8 @@ LISTED = models.Q(is_current=True) & (
 
 class Submission(models.Model):
     """The bytes that a team sent."""
+
+    SENT = models.Q(carried_from=None)
 
     board = models.ForeignKey(Board, models.CASCADE, related_name="submissions")
     team = models.ForeignKey(Team, models.CASCADE, related_name="submissions")
@@ -69,6 +72,10 @@ class Submission(models.Model):
     @property
     def challenge(self) -> Challenge:
         return self.board.round.challenge
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.disqualification == WITHDRAWN
 
     @property
     def deadline(self) -> Deadline:

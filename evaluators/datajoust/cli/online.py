@@ -277,7 +277,7 @@ def submissions(challenge: ChallengeName, track: AnyTrack = None, as_json: AsJso
     splits = [split for split in SPLITS if split == "public" or any(split in one.scores for one in found)]
     rows = []
     for one in found:
-        state = "disqualified" if one.disqualification else one.state
+        state = one.shown_state
         texts = {"public": "withheld" if one.state == "scored" and one.score is None else one.score} | one.score_texts
         about = (one.id, one.method or one.file_name, f"{one.track}, {one.round}", state)
         rows.append((*about, *map(texts.get, splits)))

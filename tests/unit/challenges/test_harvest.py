@@ -146,7 +146,7 @@ def test_one_action_starts_the_next_round_with_it_as_a_baseline(consensus, conso
         consensus.submission.evaluations.get().scores.get(split="public").value,
     )
     assert "With credit to ada, bo, cy" in client.get(f"/submissions/{row.submission_id}/").text
-    assert "no consensus of Round 1 to enter" in console("harvest-next-round", "round-1", go="yes").text
+    assert "already has each consensus of Round 1" in console("harvest-next-round", "round-1", go="yes").text
     assert (challenge.rounds.count(), challenge.events.filter(action="consensus-entered").count()) == (2, 1)
 
 

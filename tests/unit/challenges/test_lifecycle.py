@@ -76,6 +76,7 @@ def test_an_archived_challenge_is_read_and_not_changed(board, folder, submit, co
     before = client.get("/api/v1/challenges/pets/leaderboard").json()
     asked, done = go_ahead(console("console-archive"), "Archive")
     assert ("Round 1 has not closed" in asked.text, "The challenge is archived" in done.text) == (True, True)
+    assert "This challenge is archived" not in asked.text
     assert ["/challenges/pets/" in one.get("/").text for one in (client, console.client)] == [False, True]
     assert "This challenge is archived" in client.get(board.get_absolute_url()).text
     for attempt in (

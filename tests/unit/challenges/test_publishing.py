@@ -74,3 +74,25 @@ def test_publishing_asks_before_it_undoes_what_was_edited_in_the_browser(challen
     with editing(folder) as document:
         document["team_size"] = 2
     assert publish_folder(folder).challenge.team_size == 2
+
+
+def test_publishing_asks_before_it_brings_back_a_round_that_was_removed(challenge, folder, organize):
+    with editing(folder) as document:
+        document["rounds"].append({"name": "spare", "opens": "2999-01-01T00:00Z"})
+    publish_folder(folder)
+    organize("remove-round", "spare", "--yes")
+    with pytest.raises(NeedsConfirmation, match="The round spare changed on the site"):
+        publish_folder(folder)
+
+
+def test_a_folder_still_publishes_after_a_close_and_a_reveal_by_command(challenge, folder, submit, organize):
+    submit("ada")
+    for step in ("close", "reveal"):
+        organize(step, "round-1", "--yes")
+    assert "has been revealed" in organize.refusal("grant", "ada", "1")
+    before = organize.json("rounds")
+    with editing(folder) as document:
+        document["team_size"] = 2
+    note = "Round 1 has been revealed, so these keys in the folder are ignored: closes, reveal."
+    assert [publish_folder(folder).notes for _ in range(2)] == [[note]] * 2
+    assert (organize.json("rounds"), Challenge.objects.get().team_size) == (before, 2)

@@ -150,6 +150,25 @@ def test_picks_that_were_carried_are_withdrawn_until_the_next_close(round_, subm
     assert close_and_carry() == 1
 
 
+def test_a_round_with_only_carried_picks_can_be_removed(round_, submit, organize, console, command):
+    pick = submit("ada", score=True).submission
+    organize("close", "round-1", "--yes")
+    organize("add-round", "second", "--opens", "now", "--carry-picks", "--yes")
+    upkeep.carry_due_picks()
+    organize("reopen", "round-1", "--until", "none", "--yes")
+    assert "withdrawn" in command("ada", "submissions", "pets").out
+    assert ">Withdrawn<" in console("console-submissions").text
+    assert "/second/remove/" in console("console-rounds").text
+    assert "picks that were carried into it go too" in organize.refusal("remove-round", "second")
+    organize("remove-round", "second", "--yes")
+    assert list(pick.team.submissions.all()) == [pick]
+
+
+def test_moving_the_opening_of_a_round_with_entries_ahead_asks_first(round_, submit, organize):
+    submit("ada")
+    assert "takes no more until it opens" in organize.refusal("edit-round", "round-1", "--opens", "2089-01-01")
+
+
 @pytest.mark.parametrize("decision", ["ban", "disqualification"])
 def test_a_carried_pick_does_not_come_back_while_its_round_is_open_again(round_, submit, organize, olga, decision):
     def rule_out(is_out):

@@ -100,11 +100,16 @@ def test_exports_and_new_rounds_never_get_a_version_that_was_given_up(board, sub
 
 
 @pytest.mark.any_database
-def test_a_rollback_leaves_a_round_that_ended_on_other_data(board, submit, folder, wrong, organize):
+@pytest.mark.parametrize("was_previewed", [False, True])
+def test_a_rollback_leaves_a_round_that_ended_on_other_data(board, submit, folder, wrong, organize, was_previewed):
     submit("ada")
     change(board.round, closes_at=ago(seconds=0))
     publish_folder(wrong, tracks_only=True)
     organize("add-round", "next", "--opens", "now", "--yes")
+    if was_previewed:
+        organize("rescore", "main", "--round", "round-1")
+        work()
+        organize("abandon", "main", "--round", "round-1")
     with editing(folder) as document:
         document["tracks"][0]["cap"] = 20
     publish_folder(folder, tracks_only=True)
@@ -138,6 +143,23 @@ def test_a_retired_track_takes_nothing_and_comes_back_as_it_was(board, folder, s
     assert submit("ada").state == "queued"
 
 
+def test_a_track_takes_no_grant_or_version_with_it_unasked(challenge, folder, submit, organize):
+    submit("ada")
+    with editing(folder) as document:
+        document["tracks"].append(document["tracks"][0] | {"name": "spare"})
+    publish_folder(folder)
+    assert challenge.events.filter(action="track-added").count() == 2
+    organize("grant", "ada", "3", "--track", "spare")
+    lost = "As spare leaves Round 1, its grants there are deleted"
+    assert lost in organize.refusal("retire", "spare")
+    assert lost in organize.refusal("edit-round", "round-1", "--track", "main")
+    with editing(folder) as document:
+        del document["tracks"][1]
+    with pytest.raises(NeedsConfirmation, match=f"(?s)spare is not in the folder, and will be deleted.*{lost}"):
+        publish_folder(folder)
+    assert len(organize.json("grants")) == 1
+
+
 def test_a_zip_first_shows_what_a_dry_run_prints(challenge, wrong, console, command, organize, tmp_path):
     services.change_page(None, challenge, "overview", "An overview.\n\nPrizes are paid in May.")
     (settings := tmp_path / "main.yaml").write_text(organize("track-settings", "main").replace("cap: 30", "cap: 20"))
@@ -149,7 +171,7 @@ def test_a_zip_first_shows_what_a_dry_run_prints(challenge, wrong, console, comm
     assert printed == f"{lines}\n1 file to send:\n  {LABELS}\n"
     assert {"cap: 20 -> 30", "- Prizes are paid in May."} <= {line.strip() for line in lines.splitlines()}
     assert "Warning: The track main changed on the site" in lines
-    assert challenge.events.count() == events
+    assert (challenge.events.count(), "Your upload is kept" in preview.text) == (events, True)
 
     def confirm(page):
         form = form_on(page, "Check and update")

@@ -66,7 +66,7 @@ class ZipForm(Form):
                 )
             except NeedsConfirmation:
                 self.data = {name: self.data.get(name) for name in self.data} | {"kept": uploads.keep(by, file)}
-                self.fields["folder"].help_text = "Your upload is kept. Choose a file only to replace it."
+                self["folder"].help_text = "Your upload is kept. Choose a file only to replace it."
                 raise
 
 

@@ -162,6 +162,8 @@ def grant(by: Person, team: Team, board: Board, count: int, reason: str) -> None
             raise NotAccepted("Grant at least one submission, on a board of this challenge.")
         if Team.objects.filter(pk=team.pk, merged_into__isnull=False).exists():
             raise NotAccepted(f"{team} has merged into another team. Grant the submissions to that one.")
+        if (round_ := Round.objects.get(pk=board.round_id)).is_revealed:
+            raise NotAccepted(f"{round_} has been revealed, so it takes no more submissions.")
         Grant.objects.create(team=team, board=board, count=count)
         record(by, team.challenge, Action.QUOTA_GRANTED, f"{count} for {board}", team=team, reason=reason)
 

@@ -54,4 +54,5 @@ def _follows(board: Board, version: TrackVersion) -> bool:
     """A round that was played on other data, and is over, has nothing to go back to."""
     if not board.round.has_closed or not board.has_entries():
         return True
-    return version.evaluations.filter(submission__board=board, submission__team__is_baseline=False).exists()
+    shown = version.evaluations.filter(in_background=False)  # and not those of a rescoring that never took effect
+    return shown.filter(submission__board=board, submission__team__is_baseline=False).exists()

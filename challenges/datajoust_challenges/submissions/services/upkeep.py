@@ -11,7 +11,7 @@ from datajoust_challenges.hosting.signals import note_change
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.submissions import visibility
-from datajoust_challenges.submissions.models import Evaluation, Submission
+from datajoust_challenges.submissions.models import WITHDRAWN, Evaluation, Submission
 from datajoust_challenges.submissions.ranking import ladder
 from datajoust_challenges.submissions.ranking.entries import RANKED_OR_WAITING, final_picks, unpick_if_replaced
 from datajoust_challenges.submissions.services.intake import queue_evaluations
@@ -20,7 +20,6 @@ from datajoust_challenges.teams.viewer import Viewer
 
 _COPIED = ["submitted_by_id", "received_at", "method", "description", "code_url"]
 _COPIED += ["file_name", "sha256", "size", "stored_in", "container"]
-WITHDRAWN = "It is no longer a final pick of the round before."
 
 
 def carry_due_picks() -> None:

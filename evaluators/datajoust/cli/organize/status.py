@@ -69,7 +69,7 @@ def submissions(
         "Id": "id",
         "Team": "team",
         "Board": lambda one: f"{one.track}, {one.round}",
-        "State": lambda one: "disqualified" if one.disqualification else one.state,
+        "State": lambda one: one.shown_state,
         "Public score": "score",
     }
     return table(challenge.submissions(round=round_name, track=track), columns, "There are no submissions yet.")

@@ -139,9 +139,14 @@ class SubmissionSummary(Answer):
     code_url: str
     chosen_as_pick: bool
     disqualification: str
+    withdrawn: bool = False  # It was carried over, and is no longer a final pick of the round before.
     scores: dict[str, float] = {}  # by split: those that this person may see
     score_texts: dict[str, str] = {}  # the same, as pages show them
     higher_is_better: bool | None = None  # Null only from a site of an earlier version.
+
+    @property
+    def shown_state(self) -> str:
+        return "withdrawn" if self.withdrawn else "disqualified" if self.disqualification else self.state
 
 
 class RunInfo(Answer):
