@@ -4,6 +4,7 @@ None of it depends on the moment or on a count, since a confirmation holds only 
 """
 
 from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from datajoust.core.errors import counted
@@ -33,7 +34,8 @@ def opening_warnings(before: Round | None, after: Round) -> list[str]:
 
 def removal_warnings(challenge: Challenge) -> dict[Board, str]:
     """For each board that would take something with it, if it left its round."""
-    held = sorted(answer for _, answer in boards_inspected.send(Board, challenge=challenge))
+    answers: Any = boards_inspected.send(Board, challenge=challenge)
+    held = sorted(answer for _, answer in answers)
     warnings = {}
     for board in challenge.boards().select_related("round", "track"):
         if lost := " and ".join(name for name, board_ids in held if board.pk in board_ids):
