@@ -133,6 +133,8 @@ class Connection:
             message = f"{self.url} does not answer as a Datajoust site (status {response.status_code})"
             if response.has_redirect_location:
                 message += f"; it points to {printable(response.headers['Location'])}"
+            elif response.is_success and "json" in response.headers.get("Content-Type", ""):
+                message = f"This version of Datajoust cannot read the answer of {self.url}. Install the site's version"
             raise Refused(f"{message}.") from None
 
 

@@ -71,3 +71,5 @@ def test_a_wrong_start_says_what_to_do(serve, worker):
     assert "with --url" in worker().err
     assert 'not "generation"' in worker("--url", site, "--queues", "generation").err
     assert "does not answer as a Datajoust site" in worker("--url", site).err
+    site, _ = serve(200, **{"Content-Type": "application/json"})
+    assert "Install the site's version" in worker("--url", site).err
