@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from datajoust.core.errors import counted, listed
 from datajoust_challenges.archives.models import Release
-from datajoust_challenges.archives.reporting.boards import final_boards, unfinished_rounds
+from datajoust_challenges.archives.reporting.boards import awaited_on, final_boards, unfinished_rounds
 from datajoust_challenges.audit.log import Action, record
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.base.web import Person
@@ -31,6 +31,9 @@ def publish_results(by: Person, challenge: Challenge, confirmed: str = "") -> bo
         require_finished(challenge)
         if challenge.state == Challenge.State.DRAFT:
             raise NotAccepted("A draft is for its organizers alone. Open it first, if only by invitation.")
+        for board in [] if challenge.has_public_results else final_boards(challenge):
+            if awaited := awaited_on(board):
+                raise NotAccepted(f"{board} can still change: {awaited}. Publish the results once that is done.")
         if not challenge.has_public_results and (asked := NeedsConfirmation([_WHAT_IS_SHOWN])).token != confirmed:
             raise asked
         return _set_public(by, challenge, is_public=True)

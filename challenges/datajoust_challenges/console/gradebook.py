@@ -9,6 +9,7 @@ from datajoust.results import Split
 from datajoust_challenges.hosting.models import ENTRY_MODELS, Board
 from datajoust_challenges.leaderboards.services import board_rows
 from datajoust_challenges.submissions import visibility
+from datajoust_challenges.submissions.ranking import reviews
 from datajoust_challenges.submissions.ranking.entries import Standing
 from datajoust_challenges.teams.deadlines import members_in
 from datajoust_challenges.teams.invitations import invitees
@@ -59,12 +60,12 @@ def _results(board: Board, rows: Sequence[Standing]) -> dict[int, dict[str, Any]
     """By team. The rows come best first, so a team has beaten the baselines below it that it does not tie with."""
     baselines = [(place, row) for place, row in enumerate(rows) if row.is_baseline]
     closes, extended = board.round.closes_at, dict(board.round.extensions.values_list("team", "until"))
-    results = {}
+    results, review = {}, reviews.outcomes(board)
     for place, row in enumerate(rows):
         low, high = row.certainty.interval if row.certainty and row.certainty.interval else (None, None)
-        # Without an extension, only a fix in a review comes after the deadline, and that is not late.
-        is_late = closes and closes < row.received_at <= extended.get(row.team_id, closes)
-        late = row.received_at - closes if closes and is_late else timedelta()
+        sent_at = (review.original(row.team_id, row.submission_id) or row).received_at
+        is_late = closes and closes < sent_at <= extended.get(row.team_id, closes)
+        late = sent_at - closes if closes and is_late else timedelta()
         results[row.team_id] = {
             "status": "ranked",
             "rank": row.rank,

@@ -170,7 +170,8 @@ def _save_hosting(by: Person | None, folder: folders.Challenge, publication: Pub
             if board.round.is_revealed or board.has_entries():
                 names.append(board.track.name)
                 if board.track.name not in (round_spec.tracks or every_track):
-                    publication.notes.append(f"{board.round} keeps {board.track}, because it has submissions.")
+                    why = "has been revealed" if board.round.is_revealed else "has submissions"
+                    publication.notes.append(f"{board.round} keeps {board.track}, because it {why}.")
         wanted, kept = as_a_reveal_allows(earlier, round_spec.model_copy(update={"tracks": names}))
         if kept:
             ignored = f"these keys in the folder are ignored: {', '.join(kept)}"

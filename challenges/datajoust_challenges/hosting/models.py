@@ -356,9 +356,9 @@ class Round(models.Model):
         return _has_entries(board__round=self)
 
     def may_be_removed(self) -> bool:
-        """Carried picks alone do not keep the last round, until their private scores are shown."""
+        """Carried picks alone do not keep the last round, until it closes."""
         is_followed = Round.objects.filter(challenge=self.challenge_id, opens_at__gt=self.opens_at).exists()
-        return not _has_entries(board__round=self, with_copies=is_followed or self.is_revealed)
+        return not _has_entries(board__round=self, with_copies=is_followed or self.has_closed)
 
     def previous(self) -> "Round | None":
         return Round.objects.filter(challenge=self.challenge_id, opens_at__lt=self.opens_at).last()

@@ -29,6 +29,7 @@ class Job(models.Model):
 
     task_name: ClassVar[str]
     max_attempts: ClassVar[int] = policy.MAX_ATTEMPTS
+    failures_route: ClassVar[str] = "console"  # the page of its challenge that says why it failed
 
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
     queue = models.CharField(max_length=64, default=policy.QUEUE)

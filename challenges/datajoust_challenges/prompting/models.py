@@ -31,6 +31,8 @@ def new_key() -> str:
 
 
 class ModelJob(Job):
+    failures_route = "prompting:ruling"
+
     waited_seconds = models.FloatField(default=0)  # because a provider said to
 
     class Meta:

@@ -81,6 +81,12 @@ class Outcomes(reviews.Outcomes):
         entry = self._entries.get((team_id, submission_id))
         return "\n\n".join(filter(None, [entry.description, entry.system, entry.code_url])) if entry else ""
 
+    def original(self, team_id: int, submission_id: int) -> Submission | None:
+        entry, replaced = self._entries.get((team_id, submission_id)), None
+        while entry := entry and entry.fixes:
+            replaced = entry.submission
+        return replaced
+
     def moved(self, split: Split) -> Iterable[Entry]:
         """Each with its `score`, best first. Only for a round that has been revealed."""
         if not (moved := [entry.pk for entry in self._entries.values() if entry.outcome == Outcome.MOVED]):

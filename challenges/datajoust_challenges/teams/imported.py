@@ -1,9 +1,12 @@
 """The people of a challenge that came from another site. Each has an account that holds their place in its teams."""
 
+from django.contrib.auth import get_user_model
+from django.contrib.auth.hashers import make_password
+
 from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.base.web import Person
 from datajoust_challenges.hosting.models import Challenge
-from datajoust_challenges.teams.models import Admission, Departure
+from datajoust_challenges.teams.models import Admission, Departure, Membership
 from datajoust_challenges.teams.services import team_of
 
 
@@ -31,13 +34,26 @@ def invite_members(challenge: Challenge) -> None:
     )
 
 
-def take_place(person: Person, imported: Person, challenge: Challenge) -> None:
+def has_taken_place(person: Person, challenge: Challenge) -> bool:
+    """Only an imported place is older than its challenge."""
+    earlier = {"team__challenge": challenge, "user": person.pk, "joined_at__lt": challenge.created_at}
+    return Membership.objects.filter(**earlier).exists() or Departure.objects.filter(**earlier).exists()
+
+
+def vacate_place(person: Person, admission: Admission) -> None:
+    """An account that nobody can sign in to holds it again, for whoever uses the next link."""
+    name = f"participant {admission.pk}.{admission.link_number}{mark_of_accounts(admission.challenge)}"
+    holder = get_user_model().objects.create(username=name, is_active=False, password=make_password(None))
+    take_place(holder, person, admission.challenge)
+
+
+def take_place(person: Person, holder: Person, challenge: Challenge) -> None:
     """They get its team, and so the team's entries, quota, extensions and any ban. The caller holds the lock."""
     if team := team_of(person, challenge):
         raise NotAccepted(f"This link leads to a place in another team, and you already take part in {team}.")
-    challenge.memberships.filter(user=imported.pk).update(user=person.pk)
-    Departure.objects.filter(team__challenge=challenge, user=imported.pk).update(user=person.pk)
-    challenge.admissions.filter(used_by=imported.pk).update(used_by=person.pk)
-    if (theirs := challenge.admissions.filter(user=imported.pk)).exists():
+    challenge.memberships.filter(user=holder.pk).update(user=person.pk)
+    Departure.objects.filter(team__challenge=challenge, user=holder.pk).update(user=person.pk)
+    challenge.admissions.filter(used_by=holder.pk).update(used_by=person.pk)
+    if (theirs := challenge.admissions.filter(user=holder.pk)).exists():
         challenge.admissions.filter(user=person.pk).delete()  # A person has only one.
         theirs.update(user=person.pk)

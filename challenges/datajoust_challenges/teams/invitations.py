@@ -22,7 +22,13 @@ from datajoust_challenges.hosting.services import find_person
 from datajoust_challenges.mail.notices import leave_notice
 from datajoust_challenges.mail.services import addresses_of, write_to
 from datajoust_challenges.teams.admission import Barred, Obstacle, approves_invited, holder_of, named_in_log
-from datajoust_challenges.teams.imported import imported_holder, mark_of_accounts, take_place
+from datajoust_challenges.teams.imported import (
+    has_taken_place,
+    imported_holder,
+    mark_of_accounts,
+    take_place,
+    vacate_place,
+)
 from datajoust_challenges.teams.members import follow_roster, leave_roster_team
 from datajoust_challenges.teams.models import Admission
 from datajoust_challenges.teams.services import has_entries, team_of
@@ -59,23 +65,37 @@ def replace_link(by: Person, admission: Admission, confirmed: str = "") -> None:
         admission.refresh_from_db()
         # The number is part of what is confirmed, so a request that is sent again replaces nothing.
         warnings = [f"This makes link {admission.link_number + 1} for {admission}. Earlier ones stop working."]
-        kept = admission.used_by if imported_holder(admission) else None  # The new link leads to the same place.
-        if (person := admission.used_by) and not kept:
-            team = team_of(person, challenge)
-            rest = " They leave the roster's team, and stay in the challenge." if team else ""
-            warnings.append(f"{person} has used the invitation, and will lose it.{rest}")
-            if team and team.roster_name and team.memberships.count() > 1 and has_entries(team):
-                warnings.append(f"Whatever {person} has sent still counts for {team}, until you disqualify it.")
+        person = None if imported_holder(admission) else admission.used_by or admission.user
+        is_imported = bool(person and has_taken_place(person, challenge))
+        if person and (is_imported or admission.used_by):
+            warnings += _losses_of(person, challenge, is_imported=is_imported)
         if (asked := NeedsConfirmation(warnings)).token != confirmed:
             raise asked
-        if person and not kept:
+        if person and is_imported:  # The new link leads to the same place.
+            vacate_place(person, admission)
+            admission.refresh_from_db()
+        elif person and admission.used_by:
             leave_roster_team(by, person, challenge)
+            admission.used_by = None
         if admission.state == Admission.State.DECLINED:
             admission.state, admission.is_invited = Admission.State.INVITED, True
-        admission.used_by, admission.link_number = kept, admission.link_number + 1
+        admission.link_number += 1
         admission.save()
         record(by, challenge, Action.LINK_REPLACED, **named_in_log(admission))
         send_link(admission)
+
+
+def _losses_of(person: Person, challenge: Challenge, *, is_imported: bool) -> list[str]:
+    said = [f"{person} has used the invitation, and will lose it."]
+    if (team := team_of(person, challenge)) is None:
+        return said
+    if is_imported:
+        said.append(f"Their place in {team} goes to whoever uses the new link.")
+    else:
+        said.append(f"They {'leave the team of the roster, and ' if team.roster_name else ''}stay in the challenge.")
+    if (is_imported or (team.roster_name and team.memberships.count() > 1)) and has_entries(team):
+        said.append(f"Whatever {person} has sent still counts for {team}, until you disqualify it.")
+    return said
 
 
 def _key(admission: Admission) -> str:

@@ -71,6 +71,7 @@ def import_roster(
             was = Admission.objects.filter(pk__in=[one.pk for one, _ in edits] + [one.pk for one in removed])
             replaced, added = list(was.values()), [one for one, _ in edits if one.pk is None]
             done.notes += _apply(challenge, edits, removed)
+            _require_room(challenge, {fields["roster_team"] for _, fields in edits if fields.get("roster_team")})
             stored = RosterImport.objects.create(
                 challenge=challenge, added=[one.pk for one in added], replaced=replaced
             )
@@ -102,7 +103,10 @@ def take_back_import(by: Person, challenge: Challenge, number: int, confirmed: s
                 raise asked
         present, edits = challenge.admissions.in_bulk(), []
         for row in stored.replaced:
-            if row["id"] not in present:
+            same = challenge.admissions.filter(user=None, email=row["email"]).exclude(email="").exclude(pk__in=added)
+            if row["id"] not in present and (invited := same.first()):  # They have been invited again since.
+                present[row["id"]] = invited
+            elif row["id"] not in present:
                 # Its link is derived from what the row holds, so it comes back too.
                 emptied = {
                     "challenge_id": challenge.pk,
@@ -171,6 +175,17 @@ def _check_teams(challenge: Challenge, roster: Roster, matches: Mapping[int, Adm
                 message = f"the team {quoted(team)} has more than the {counted(challenge.team_size, 'member')} allowed"
                 advice = "raise the challenge's team size, or import without teams"
                 roster.faults.append(Malformed("team-size", f"{message}; {advice}", line))
+
+
+def _require_room(challenge: Challenge, roster_names: set[str]) -> None:
+    """Once the import is applied. Someone whom the roster no longer has in a team may still be in it."""
+    for team in challenge.teams.filter(roster_name__in=roster_names, merged_into=None, ban_reason="").order_by("pk"):
+        expected = challenge.admissions.filter(roster_team=team.roster_name).exclude(state=Admission.State.DECLINED)
+        others = team.memberships.exclude(user__in=expected.exclude(used_by=None).values("used_by")).order_by("pk")
+        elsewhere = challenge.memberships.exclude(team__roster_name=team.roster_name).values("user")
+        if others and len(others) + expected.exclude(used_by__in=elsewhere).count() > challenge.team_size:
+            names = listed(one.user.get_username() for one in others)
+            raise NotAccepted(f"The team {team} has no room, because it still holds {names}. Remove that member first.")
 
 
 def _differing(admission: Admission, fields: Mapping[str, Any]) -> dict[str, Any]:

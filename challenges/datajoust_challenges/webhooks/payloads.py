@@ -72,7 +72,7 @@ def of_reveal(round_: Round) -> str:
 
 def of_failure(job: Job, challenge: Challenge) -> str:
     """Neither whose it was nor why: a log may quote hidden data."""
-    kind, path = str(job._meta.verbose_name), reverse("console", args=[challenge.name])
+    kind, path = str(job._meta.verbose_name), reverse(job.failures_route, args=[challenge.name])
     return _body(Event.JOB_FAILED, challenge, f"a job ({kind}) has failed. The console says why.", path, job=kind)
 
 

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,6 +9,7 @@ from django.test import Client
 from django.utils import timezone
 
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
+from datajoust_challenges.console.gradebook import gradebook
 from datajoust_challenges.hosting import rounds
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.hosting.models import Board, Round, SpentFile
@@ -18,6 +20,8 @@ from datajoust_challenges.submissions.models import Score
 from datajoust_challenges.submissions.services import decisions
 from datajoust_challenges.submissions.services.upkeep import carry_due_picks
 from datajoust_challenges.teams import admission
+from datajoust_challenges.teams.models import Membership
+from datajoust_challenges.teams.viewer import Viewer
 from datajoust_challenges.upkeep import keep_up
 from datajoust_platform.accounts.services import delete_account
 from datajoust_worker.tasks import run_queued_here
@@ -331,6 +335,17 @@ def test_a_decision_that_changes_after_the_fix_holds(fixed, entries, olga, revea
     assert private_score(sent["original"]) != private_score(sent["fix"])
     assert rows().get("ada", {}).get("score") == (counts and private_score(sent[counts]))
     assert ("ada" in rows(split="public")) == bool(counts)
+
+
+@pytest.mark.parametrize(("sent_late", "minutes"), [(True, 5), (False, 0)])
+def test_a_fix_is_as_late_as_the_entry_that_it_replaces(fixed, entries, board, olga, sent_late, minutes):
+    entry, round_ = entries["ada"], change(board.round, closes_at=ago(hours=1))
+    round_.extensions.create(team=entry.team, until=round_.closes_at + timedelta(days=1))
+    change(entry.submission, received_at=round_.closes_at + timedelta(minutes=5 if sent_late else -5))
+    Membership.objects.update(joined_at=ago(days=1))
+    rows = gradebook(Viewer(olga, round_.challenge), Board.objects.get()).rows
+    ada = next(row for row in rows if row.username == "ada")
+    assert (ada.submission, ada.minutes_late) == (entry.fixed_by.get().submission_id, minutes)
 
 
 def test_a_fix_falls_with_the_entry_that_is_disqualified(fixed, entries, olga, reveal):

@@ -85,7 +85,7 @@ class Rounds(Table):
 
 
 class Boards(Table):
-    without = ("revealed_version", "unsealed_version")  # so that this site notes the spent files too
+    without = ("revealed_version", "unsealed_version")  # so that spent files are noted even if the export lists none
 
 
 class Submissions(Table):
@@ -170,6 +170,7 @@ _CORE = [
     TrackVersions(hosting.TrackVersion, "track__challenge"),
     Rounds(hosting.Round, "challenge"),
     Boards(hosting.Board, "round__challenge"),
+    Table(hosting.SpentFile, "challenge"),
     Table(teams.Team, "challenge"),
     Table(teams.Admission, "challenge"),  # A link comes from the site's secret and the new id, so no old one works.
     Table(teams.Membership, "challenge"),
@@ -191,7 +192,6 @@ _LEFT_OUT: dict[Model, str] = {
     hosting.Challenge.organizers.through: "Whoever imports it is its organizer.",
     hosting.LastPublished: "It is about a folder that was published to the other site.",
     hosting.FormerName: "It is an address on one site.",
-    hosting.SpentFile: "Each site derives it from the boards.",
     teams.RosterImport: "It is for taking back an import of a roster, by ids of one site.",
     teams.Invitation: "Nobody could accept it.",
     teams.Trace: "It is keyed by the site's secret.",

@@ -14,10 +14,11 @@ from datajoust_challenges.base.markup import as_markdown
 from datajoust_challenges.base.spreadsheets import as_file
 from datajoust_challenges.hosting.models import Board, Challenge
 from datajoust_challenges.hosting.templatetags.challenge_tags import cost, figure, seconds
+from datajoust_challenges.jobs.models import UNFINISHED
 from datajoust_challenges.leaderboards import exports
 from datajoust_challenges.leaderboards.pictures import pictures
 from datajoust_challenges.leaderboards.services import BoardView, Leaderboard
-from datajoust_challenges.submissions.models import Submission
+from datajoust_challenges.submissions.models import Evaluation, Submission
 from datajoust_challenges.submissions.ranking.entries import Standing
 from datajoust_challenges.submissions.sources import entries_of
 from datajoust_challenges.teams.viewer import Viewer
@@ -41,6 +42,13 @@ def final_boards(challenge: Challenge) -> list[Board]:
 def unfinished_rounds(challenge: Challenge) -> list[str]:
     """Their titles. A challenge without any is finished."""
     return list(dict.fromkeys(board.round.title for board in _boards(challenge) if not board.is_final))
+
+
+def awaited_on(board: Board) -> str:
+    """What can still change a final board, if anything."""
+    unscored = Evaluation.objects.filter(submission__board=board, is_current=True, state__in=UNFINISHED)
+    counts = {"submissions being scored": unscored.count(), **entries_of(board).undecided()}
+    return ", ".join(f"{name} ({count})" for name, count in counts.items() if count)
 
 
 def views_of(board: Board) -> list[BoardView]:
@@ -100,6 +108,8 @@ class ResultTable:
         shown, measure = self.leaderboard, self.leaderboard.score_measure
         direction = "higher" if measure.higher_is_better else "lower"
         caption = f"{self.board}: {self.label.lower()} leaderboard. {measure.title}; {direction} is better."
+        if awaited := awaited_on(self.board):
+            caption += f" It can still change: {awaited}."
         return caption + (" Teams measured these figures themselves." if shown.layout.is_self_reported else "")
 
     def citation(self, site: str) -> dict[str, str] | None:

@@ -33,6 +33,10 @@ class Outcomes:
         """What its team said of its method."""
         return ""
 
+    def original(self, team_id: int, submission_id: int) -> Submission | None:
+        """What the team sent by its deadline, if this submission is a fix."""
+        return None
+
     @staticmethod
     def has_begun(round_: Round) -> bool:
         return False

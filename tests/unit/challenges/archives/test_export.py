@@ -24,7 +24,7 @@ from datajoust_challenges.harvest.models import Consensus
 from datajoust_challenges.hosting import lifecycle
 from datajoust_challenges.hosting.builds import Build
 from datajoust_challenges.hosting.folders import publish_folder
-from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.hosting.models import Challenge, SpentFile
 from datajoust_challenges.submissions.models import Submission
 from datajoust_challenges.submissions.services import rescores
 from datajoust_challenges.teams import invitations, rosters
@@ -138,6 +138,11 @@ def test_after_a_move_each_person_takes_their_place_by_a_new_link(challenge, sub
         client.force_login(person(name))
         return client.post(link, follow=True).text
 
+    for link in (adas, eves):  # The wrong account gives the place back.
+        assert "You are taking part" in use("zed", link)
+        confirming(invitations.replace_link, nina, invitations.find_invited(moved, "zed"))
+        assert not Viewer(person("zed"), moved).may_see_challenge
+    adas, bobs, eves = (one.link for one in invitations.invitees(moved))
     assert "You are taking part" in use("ada.l", adas)
     assert "Another account has used this link" in use("mallory", adas)
     assert "you already take part in Red" in use("ada.l", eves)
@@ -269,3 +274,10 @@ def test_in_a_browser(challenge, console):
     assert send("moved").url == address
     worked(Import.objects.get())
     assert "imported, as a draft" in console.client.get(address, follow=True).text
+
+
+def test_spent_data_stays_spent_after_its_round_is_reopened(challenge, board, olga, person):
+    spent = {"sha256": board.version.hidden[0], "round_title": "Round 1"}
+    SpentFile.objects.create(challenge=challenge, **spent)
+    moved = imported(person("nina"), bundle(olga, challenge, "export"))
+    assert list(SpentFile.objects.filter(challenge=moved).values("sha256", "round_title")) == [spent]

@@ -5,7 +5,7 @@ from datajoust import InvalidChallenge
 from datajoust.data.text import decode_export
 from datajoust_challenges.base.rules import NeedsConfirmation, NotAccepted
 from datajoust_challenges.teams import members, rosters
-from datajoust_challenges.teams.invitations import invitees
+from datajoust_challenges.teams.invitations import invite, invitees
 from datajoust_challenges.teams.roster_files import read_roster
 from tests.support.pages import form_on, stored_rows
 from tests.support.site import change, confirming
@@ -163,6 +163,28 @@ def test_someone_who_has_joined_gets_their_row_back(challenge, olga, enrol, list
     assert {key: one.on_roster for key, one in listed().items()} == {"3": True, "1": False}
     assert enrol("Ada,1,,Red").summary.startswith("1 added")
     assert listed()["1"] == before
+
+
+def test_a_newcomer_gets_no_place_that_someone_still_holds(challenge, olga, enrol, listed, accept, submit, person):
+    change(challenge, team_size=2)
+    enrol("Ada,1,,Owls", "Bo,2,,Owls")
+    accept("ada", listed()["1"].link), accept("bo", listed()["2"].link)
+    team = submit("ada").submission.team
+    with pytest.raises(NotAccepted, match="Owls has no room, because it still holds bo"):
+        enrol("Ada,1,,Owls", "Cy,3,,Owls", replace=True)
+    members.remove_member(olga, team, person("bo"))
+    enrol("Ada,1,,Owls", "Cy,3,,Owls", replace=True)
+    accept("cy", listed()["3"].link)
+    assert listed()["3"].team == "Owls"
+
+
+def test_taking_back_a_removal_finds_an_address_that_was_invited_since(challenge, olga, enrol, listed, accept):
+    enrol("Gus,7,gus@uni.edu,")
+    number = enrol("Ada,1,,", replace=True).number
+    invite(olga, challenge, ["gus@uni.edu"])
+    accept("gus", listed()["gus@uni.edu"].link)
+    rosters.take_back_import(olga, challenge, number)
+    assert [(one.name, one.id, one.username) for one in invitees(challenge)] == [("Gus", "7", "gus")]
 
 
 def test_an_id_of_another_kind_stands_in_only_for_a_missing_address():
