@@ -24,6 +24,7 @@ MAX_RECORD_BYTES = 2**26  # of a line of JSON, and of a whole CSV file
 _BLOCK_BYTES = 2**20
 _PARQUET_ROWS = 256
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_ZSTD_SKIPPABLE = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")  # `pzstd` begins with such a frame.
 _COMPRESSED = re.compile(r"(?i)\.(gz|zstd?)$")
 _ABOUT_THE_DATA = re.compile(r"(?i)(^|/)((readme|licen[cs]e|copying)(\.\w+)?|dataset_(infos?|dict)\.json)$")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -79,7 +80,9 @@ def read_documents(name: str, file: IO[bytes], column: str | None = None) -> Ite
                 yield from _from_records(_table_records(plain, columns), columns)
             else:
                 yield from _from_records(_json_records(plain), columns) if holds_records(name) else _from_text(plain)
-    except (pa.ArrowException, OSError, EOFError, zlib.error, UnicodeError) as error:
+    except (pa.ArrowException, OSError, EOFError, zlib.error, UnicodeError, OverflowError) as error:
+        if "too much memory" in str(error):
+            raise Malformed("file-type", "zstd's window is too long; compress it again without --long") from None
         raise Malformed("damaged-file", f"this file is damaged or cut short: {printable(str(error))}") from None
 
 
@@ -90,7 +93,7 @@ def _unpacked(file: IO[bytes]) -> io.BufferedReader:
     stream: Any = file
     if opening.startswith(_GZIP):
         stream = gzip.GzipFile(fileobj=file)
-    elif opening == _ZSTD:
+    elif opening == _ZSTD or _ZSTD_SKIPPABLE.match(opening):
         stream = pa.CompressedInputStream(file, "zstd")
     return io.BufferedReader(stream)
 
@@ -126,18 +129,23 @@ Records = Iterator[tuple[int, dict[str, Any]] | Malformed]
 
 
 def _from_records(records: Records, columns: Sequence[str]) -> Iterator[Document | Malformed]:
-    heading, is_empty = None, True
+    usual, is_empty = "", True
     for record in records:
         is_empty = False
         if isinstance(record, Malformed):
             yield record
             continue
         line, cells = record
-        if heading is None:
+        if not (heading := usual) or heading not in cells:
             if (position := find_heading(list(cells), columns, line)) is None:
-                raise Malformed("header", f"there is no column {quoted(columns[0])} among {listed(cells)}", line)
+                fault = Malformed("header", f"there is no column {quoted(columns[0])} among {listed(cells)}", line)
+                if not usual:
+                    raise fault
+                yield fault
+                continue
             heading = list(cells)[position]
-        if isinstance(text := cells.pop(heading, None), str | None):
+            usual = usual or heading
+        if isinstance(text := cells.pop(heading), str | None):
             yield _document(text or "", line, cells)
         else:
             yield Malformed("not-text", f"{quoted(heading)} holds something other than text", line)
@@ -146,7 +154,9 @@ def _from_records(records: Records, columns: Sequence[str]) -> Iterator[Document
 
 
 def _json_records(file: io.BufferedReader) -> Records:
-    is_first = True
+    is_first, opening = True, file.peek(512)[:512]
+    if b"\0" in opening and not opening.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b'{"'):
+        raise Malformed("encoding", "this file is not UTF-8 text; it may be UTF-16, or damaged")
     for line, content in enumerate(iter(lambda: file.readline(MAX_RECORD_BYTES + 1), b""), 1):
         if not (bare := content.removeprefix(b"\xef\xbb\xbf").strip()):
             continue
@@ -177,4 +187,10 @@ def _table_records(file: io.BufferedReader, columns: Sequence[str]) -> Records:
 def _parquet_records(file: IO[bytes]) -> Records:
     with pq.ParquetFile(file, pre_buffer=False, buffer_size=_BLOCK_BYTES) as table:
         batches = table.iter_batches(_PARQUET_ROWS, use_threads=False)
-        yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+        # As text, since Python cannot hold every date.
+        plain = pa.schema(one.with_type(pa.string()) if _is_date(one.type) else one for one in table.schema_arrow)
+        yield from enumerate((record for batch in batches for record in batch.cast(plain).to_pylist()), 1)
+
+
+def _is_date(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))

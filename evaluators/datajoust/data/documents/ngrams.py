@@ -15,6 +15,7 @@ Content = bytes | NDArray[np.uint8]  # of one document
 Hashes = NDArray[np.uint64]
 
 PASSAGE = 48  # bytes of letters and digits: about 11 English words, or 16 Chinese characters
+SHORTEST = 16  # bytes of the letters of a shorter document that is still looked for within others
 MOST_HOLDERS = 10  # documents that hold a passage which is not boilerplate
 VECTOR_WIDTH = 64
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -43,7 +44,11 @@ def _letters(document: bytes) -> bytes:
 
 def letter_ngrams(document: Content, size: int = PASSAGE) -> Hashes:
     """One for each run of `size` bytes of its letters, where `size` is a multiple of 8. A shorter document has one."""
-    letters = (_letters(bytes(document)) or bytes(document)).ljust(size)
+    return _ngrams(_letters(bytes(document)) or bytes(document), size)
+
+
+def _ngrams(letters: bytes, size: int) -> Hashes:
+    letters = letters.ljust(size)
     eights = np.ndarray(len(letters) - 7, "<u8", letters, strides=(1,)).astype(np.uint64)
     count = len(letters) - size + 1
     return _mixed(eights[start : start + count] for start in range(0, size, 8))
@@ -73,12 +78,35 @@ def document_vectors(documents: Iterable[Content]) -> Floats:
     return np.array(vectors, np.float32)
 
 
+class _ShortDocuments:
+    """Finds them within longer ones, by their first letters."""
+
+    def __init__(self, documents: set[bytes]) -> None:
+        self._by_opening: dict[int, list[bytes]] = {}
+        for letters in sorted(documents):
+            self._by_opening.setdefault(int(_ngrams(letters[:SHORTEST], SHORTEST)[0]), []).append(letters)
+        self._openings = np.array(sorted(self._by_opening), np.uint64)
+
+    def within(self, letters: bytes) -> list[bytes]:
+        if not self._by_opening:
+            return []
+        hashes = _ngrams(letters, SHORTEST)
+        nearest = self._openings[self._openings.searchsorted(hashes).clip(max=len(self._openings) - 1)]
+        begun = (one for opening in set(hashes[nearest == hashes].tolist()) for one in self._by_opening[opening])
+        return [one for one in begun if one != letters and one in letters]
+
+
 class NgramIndex:
-    """The distinct n-grams of letters in a few documents, numbered from 0, to stream many others past."""
+    """The distinct n-grams of letters in a few documents, numbered from 0, to stream many others past.
+
+    The one n-gram of a shorter document is also held by any document that contains it.
+    """
 
     def __init__(self, documents: Iterable[Content], size: int = PASSAGE) -> None:
         self.size = size
-        hashes = np.sort(np.concatenate([letter_ngrams(document, size) for document in documents]))
+        texts = [_letters(bytes(document)) or bytes(document) for document in documents]
+        self._short = _ShortDocuments({letters for letters in texts if SHORTEST <= len(letters) < size})
+        hashes = np.sort(np.concatenate([_ngrams(letters, size) for letters in texts]))
         self._hashes = hashes[np.append(True, hashes[1:] != hashes[:-1])]  # `np.unique` takes many times as long.
         # A table of their first bits, which is mostly empty, spares nearly all other n-grams the search.
         self._bits = min(len(self._hashes).bit_length() + 5, _MOST_FILTER_BITS)
@@ -93,7 +121,14 @@ class NgramIndex:
 
     def find(self, document: Content) -> Ints:
         """The number of each of this document's n-grams that the index holds."""
-        hashes = letter_ngrams(document, self.size)
+        return self._numbers(np.concatenate(self._held_by(document)))
+
+    def _held_by(self, document: Content) -> list[Hashes]:
+        """Its own n-grams in order, and then that of each short document within it."""
+        letters = _letters(bytes(document)) or bytes(document)
+        return [_ngrams(one, self.size) for one in (letters, *self._short.within(letters))]
+
+    def _numbers(self, hashes: Hashes) -> Ints:
         hashes = hashes[self._may_hold[self._first_bits(hashes)]]
         numbers = self._hashes.searchsorted(hashes).clip(max=len(self) - 1)
         return np.asarray(numbers[self._hashes[numbers] == hashes])
@@ -103,9 +138,9 @@ class NgramIndex:
 
         Where boilerplate begins, an n-gram has so few other letters that unrelated documents share it.
         """
-        numbers, reach = self.find(document), self.size // 2
+        (numbers, *short), reach = map(self._numbers, self._held_by(document)), self.size // 2
         near = np.convolve(is_known[numbers], np.ones(2 * reach + 1))[reach:-reach]
-        return np.asarray(numbers[near == 0])
+        return np.concatenate([numbers[near == 0], *(one[~is_known[one]] for one in short)])
 
     def counts(self, documents: Iterable[Content]) -> Ints:
         """For each n-gram, how many of these documents hold it."""

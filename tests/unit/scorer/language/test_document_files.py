@@ -36,6 +36,9 @@ FORMS = {
     "unpacked-by-a-browser.jsonl.gz": LINES,
     "a.jsonl.zst": zstd(LINES),
     "two-frames.jsonl.zst": zstd(LINES[:20]) + zstd(LINES[20:]),
+    "pzstd.jsonl.zst": b"\x50\x2a\x4d\x18\x04\0\0\0size" + zstd(LINES),
+    "two-keys.jsonl": LINES.replace(b'"text"', b'"content"', 1),
+    "far-dates.parquet": parquet(text=TEXTS, seen=pa.array([0, 2**60], pa.timestamp("us"))),
     "a.parquet": parquet(url=["a", "b"], text=TEXTS),
     "a.csv": 'A title\nurl;text\na;"One.\nTwo, \N{SNOWMAN}."\nb;"He said ""three""."\n'.encode(),
 }
@@ -54,7 +57,7 @@ def test_a_file_that_is_cut_short_is_refused(name):
 
 def test_each_unusable_line_is_named_and_the_rest_are_read():
     lines = [b'{"text": " "}', b"{", b"[1]", b'{"text": 5}', b'{"text": "\\ud800"}', b'{"text": "\xe9"}', b"{}"]
-    rules = ["empty-document", "syntax", "syntax", "not-text", "encoding", "encoding", "empty-document"]
+    rules = ["empty-document", "syntax", "syntax", "not-text", "encoding", "encoding", "header"]
     assert read("a.jsonl", b"\n".join([*lines, LINES])) == [*zip(rules, range(1, 8), strict=True), *TEXTS]
 
 
@@ -85,3 +88,16 @@ def test_only_a_long_document_is_cut_and_it_loses_no_word(unit):
     parts = [part.decode() for part in passages((unit * LONGEST).encode())]
     assert max(len(part.encode()) for part in parts) <= 2 * PASSAGE_BYTES
     assert (" " if unit.isascii() else "").join(parts).split() == (unit * LONGEST).split()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (LINES.decode().encode("utf-16"), "may be UTF-16"),
+        (bytes(12) + gzip.compress(LINES)[12:], "or damaged"),
+        (b"\x28\xb5\x2f\xfd\x00\xa8\x01\0\0", "without --long"),  # an empty frame, with a window of 2 GB
+    ],
+)
+def test_a_file_that_cannot_be_read_at_all_is_named_once_with_the_cause(content, cause):
+    with pytest.raises(Malformed, match=cause):
+        read("a.jsonl", content)

@@ -38,6 +38,13 @@ def test_a_disguised_passage_takes_its_document_out_of_the_pool(tmp_path):
     assert sorted(parts["out"]) == sorted(quoting[POEMS.index(poem)] for poem in held_out(parts))
 
 
+def test_a_short_document_is_found_within_a_longer_one(tmp_path):
+    sayings = [f"Saying {number}: {poem[: 20 + number // 2]}" for number, poem in enumerate(POEMS)]
+    quoting = [f"{story} {saying.upper()}! {story}" for story, saying in zip(NEWS, sayings, strict=True)]
+    parts = split(tmp_path, poems=sayings, news=quoting)
+    assert sorted(parts["out"]) == sorted(quoting[sayings.index(saying)] for saying in held_out(parts))
+
+
 def test_copies_are_in_no_two_splits_but_stay_together_in_the_pool(tmp_path):
     parts = split(tmp_path, poems=POEMS * 2)
     assert len(set(held_out(parts))) == len(held_out(parts)) == 24
