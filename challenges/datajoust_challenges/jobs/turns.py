@@ -8,9 +8,10 @@ from datetime import datetime
 from functools import reduce
 from typing import Any
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
+from datajoust.scoring.matching import parse_needs
 from datajoust_challenges.jobs.capacity import someone_waits
 from datajoust_challenges.jobs.models import Job, State, TeamJob, Worker
 
@@ -41,7 +42,13 @@ def place_of(job: TeamJob) -> int:
     """From 1. Another team's job can still come before it, if it is not in the turn that is being served."""
     before = Q(in_background=job.in_background) & (Q(turn__lt=job.turn) | Q(turn=job.turn, pk__lt=job.pk))
     ready = in_order(type(job), job.queue, timezone.now())
-    return 1 + ready.filter(before | Q(in_background__lt=job.in_background)).count()
+    ahead = ready.filter(before | Q(in_background__lt=job.in_background)).order_by().values_list("needs")
+    counts = ahead.annotate(Count("pk"))
+    return 1 + sum(count for needs, count in counts if needs == job.needs or _is_served(job.queue, needs))
+
+
+def _is_served(queue: str, needs: str) -> bool:
+    return not Worker.why_none_of([one for one in Worker.alive() if one.pool_of(queue)[1]], parse_needs(needs))
 
 
 def gives_way(job_type: type[Job], job_id: int, worker_name: str) -> bool:

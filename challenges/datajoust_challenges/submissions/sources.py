@@ -43,6 +43,10 @@ class EntrySource:
         limits = self.track.description.limits
         return SizeLimit(limits.max_bytes, limits.size)
 
+    @property
+    def trains(self) -> bool:
+        return bool(needs_of(self.track).seconds)
+
     def form_fields(self) -> dict[str, forms.Field]:
         """`upload`, and any of `reference` and `mlcube`."""
         return {"upload": UploadField("One file, several, or a zip", self.largest, self.track.description.limits)}

@@ -1,5 +1,6 @@
 """HTTP with retries, and failures as single sentences. Every request of the API is safe to repeat."""
 
+import logging
 import time
 import uuid
 from collections.abc import Callable
@@ -17,6 +18,7 @@ T = TypeVar("T")
 RecordT = TypeVar("RecordT", bound=BaseModel)
 JobT = TypeVar("JobT", bound="_Job")
 PAUSES = (0.2, 0.5, 1, 2, 4, 8, 15)
+UNSTARTED_SECONDS = 20  # after which a wait that nobody watches says why it may last
 TIMEOUT = httpx.Timeout(120, connect=10)
 _PASSING = (502, 503, 504)
 
@@ -162,12 +164,15 @@ def finished(
     fetch: Callable[[], JobT], timeout: float | None = None, watch: Callable[[JobT], None] | None = None
 ) -> JobT:
     """Ask about a job, ever less often, until it has ended."""
-    start = time.monotonic()
+    start, is_told = time.monotonic(), watch is not None
     while (job := fetch()).state in UNFINISHED:
         if watch:
             watch(job)
         waited = time.monotonic() - start
         if timeout is not None and waited > timeout:
             break
+        if not is_told and job.state == "queued" and waited > UNSTARTED_SECONDS:
+            logging.getLogger(__name__).warning("No worker of the site has begun this yet. All are busy, or none runs.")
+            is_told = True
         time.sleep(min(3, 0.1 + waited / 10))
     return job

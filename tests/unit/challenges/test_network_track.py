@@ -4,6 +4,7 @@ import pytest
 
 import datajoust
 from datajoust.prepare.images import prepare_images
+from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, require_module
 from tests.support.datasets import NAMES, write_folders
 from tests.support.networks import SMALLEST
@@ -39,3 +40,15 @@ def test_the_site_gives_the_offline_score_and_says_where_it_trained(folder, sent
 def test_a_loss_that_diverges_leaves_no_score(folder, sent_entry):
     _, evaluation = sent_entry
     assert (evaluation.state, evaluation.scores.count()) == ("rejected", 0)
+
+
+@pytest.mark.parametrize("folder", [1e30], indirect=True)
+def test_a_rate_that_always_diverges_costs_once_and_the_organizer_is_told(board, sent_entry, person, organize, client):
+    entry, evaluation = sent_entry
+    assert send_upload(person("ada"), board, entry) == evaluation.submission
+    client.force_login(person("ada"))
+    assert "A training that diverges does count" in client.get("/challenges/bugs/submit/").text
+    board.baseline_runs.exclude(name="random").delete()
+    run_queued_here()
+    [failure] = organize.json("status")["failures"]
+    assert ("A baseline of main is rejected" in failure, "diverged" in failure) == (True, True)

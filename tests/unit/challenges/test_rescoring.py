@@ -6,10 +6,10 @@ from datajoust_challenges.base.rules import NotAccepted
 from datajoust_challenges.hosting.folders import publish_folder
 from datajoust_challenges.leaderboards.standings import standings
 from datajoust_challenges.submissions.models import Evaluation
-from datajoust_challenges.submissions.services import decisions, rescores
+from datajoust_challenges.submissions.services import decisions, rescores, rollbacks
 from datajoust_worker.tasks import run_queued_here
 from tests.support import editing, id_list
-from tests.support.site import change, worked
+from tests.support.site import change, confirming, worked
 
 
 @pytest.fixture
@@ -87,6 +87,19 @@ def test_the_preview_shows_who_would_drop_out_and_going_back_restores_them(board
     new_version(cap=30)
     switch(olga, board)
     assert scores(board) == old
+
+
+def test_a_switch_leaves_no_job_of_the_old_version_waiting(board, submit, olga, new_version):
+    submit("ada")
+    worked(board.baseline_runs.get(name="random"))
+    old = board.version
+    new_version(cap=20)
+    switch(olga, board)
+    assert [rows.filter(state="queued").count() for rows in (old.evaluations, old.baseline_runs)] == [0, 0]
+    confirming(rollbacks.roll_back, olga, board.track, old)
+    run_queued_here()
+    board.refresh_from_db()
+    assert (board.version, {row.team for row in standings(board)}) == (old, {"ada", *old.scorer.baselines.methods})
 
 
 def test_a_failed_rescore_holds_the_switch_until_it_is_retried(board, submit, olga, console, new_version):

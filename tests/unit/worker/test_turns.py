@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from datajoust.scoring.matching import Capabilities
+from datajoust.scoring.matching import Capabilities, JobNeeds
 from datajoust_challenges.jobs import dispatch, policy, sweeper, workers
 from datajoust_challenges.jobs.claims import claim_next
 from datajoust_challenges.jobs.leases import Lease
@@ -37,6 +37,15 @@ def queue(request, monkeypatch):
     made = EntrySource.evaluation
     monkeypatch.setattr(EntrySource, "evaluation", lambda source, sent: made(source, sent, queue=request.param))
     return request.param
+
+
+def test_a_job_that_no_worker_can_take_is_ahead_of_nobody(submit):
+    change(submit("ada"), needs=JobNeeds(memory_mb=900).as_text())
+    later = submit("bob")
+    workers.report_alive("small", {"scoring": 1}, Capabilities(memory_mb=100))
+    assert later.place_in_queue() == 1
+    workers.report_alive("large", {"scoring": 1}, Capabilities(memory_mb=1000))
+    assert later.place_in_queue() == 2
 
 
 def test_a_first_submission_is_next_after_another_teams_many(submit, queue):

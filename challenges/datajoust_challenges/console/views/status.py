@@ -14,7 +14,7 @@ from datajoust_challenges.audit.models import Event
 from datajoust_challenges.base.forms import Form
 from datajoust_challenges.base.web import page_of, wants_fragment
 from datajoust_challenges.console.pages import Console, console_view
-from datajoust_challenges.hosting.models import Challenge
+from datajoust_challenges.hosting.models import Challenge, unclosed
 from datajoust_challenges.hosting.reveals import standing_warnings
 from datajoust_challenges.jobs.models import State, Worker, chores_of
 from datajoust_challenges.submissions.models import LISTED, BaselineRun, Evaluation
@@ -39,6 +39,17 @@ def why_jobs_wait(challenge: Challenge) -> list[str]:
     return sorted(notices, reverse=True)
 
 
+def rejected_baselines(challenge: Challenge) -> list[str]:
+    """A track that rejects its own baseline is likely to reject teams too."""
+    of_baselines = {"submission__team__is_baseline": True, "submission__team__challenge": challenge}
+    rejected = Evaluation.objects.filter(LISTED, unclosed("submission__board__round__"), **of_baselines)
+    rows = rejected.filter(state=State.REJECTED).order_by("-pk").values_list("version__track__name", "rejection")
+    reasons = {track: rejection["problems"][0]["message"] for track, rejection in rows if rejection}
+    return [
+        f"A baseline of {track} is rejected, so check the track's settings: {why}" for track, why in reasons.items()
+    ]
+
+
 def _waiting(kind: type[Evaluation | BaselineRun], challenge: Challenge) -> list[tuple[str, str, str]]:
     queued = kind.objects.filter(state=State.QUEUED, version__track__challenge=challenge)
     return list(queued.values_list("version__track__name", "queue", "needs").distinct())
@@ -59,6 +70,7 @@ def health(challenge: Challenge) -> dict[str, Any]:
     context: dict[str, Any] = {"queue": queue, "workers": workers, "failed_chores": failed_chores}
     failed = evaluations.filter(state=State.FAILED).order_by("-finished_at")[:10] if queue["failed"] else []
     context["failures"] = sorted({one.last_failure for one in failed} - {""})
+    context["failures"] += rejected_baselines(challenge)
     context["unserved"] = why_jobs_wait(challenge)
     return context
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from django.db import transaction
+from django.db.models import Q
 
 from datajoust.data import submission as scoring
 from datajoust.scoring.matching import needs_of
@@ -62,6 +63,14 @@ def request_baselines(board: Board, version: TrackVersion) -> None:
     else:
         for run in new:
             enqueue(run)
+
+
+def drop_unfinished_baselines(board: Board, version: TrackVersion | None) -> None:
+    """Of a version that the board leaves. They are requested again if it comes back."""
+    waits = Q(state=State.QUEUED) | Q(submission__evaluations__state=State.QUEUED)
+    runs = dict(board.baseline_runs.filter(waits, version=version).values_list("pk", "submission"))
+    board.baseline_runs.filter(pk__in=runs).delete()
+    board.submissions.filter(pk__in=runs.values()).delete()
 
 
 def run_baseline(lease: Lease) -> None:

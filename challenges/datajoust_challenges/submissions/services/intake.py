@@ -123,6 +123,8 @@ def _first_of(
         for one in standing if earlier.container == upload.container else []:
             if one.state != State.REJECTED or (rejection and one.rejection == rejection_record(rejection)):
                 return earlier
+            if one.version_id == board.version_id and hasattr(one, "training"):  # It would diverge, and cost, again.
+                return earlier
     return None
 
 

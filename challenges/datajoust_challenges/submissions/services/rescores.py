@@ -16,7 +16,7 @@ from datajoust_challenges.jobs import dispatch
 from datajoust_challenges.jobs.models import UNFINISHED, State
 from datajoust_challenges.submissions.models import Evaluation
 from datajoust_challenges.submissions.ranking.entries import accepted
-from datajoust_challenges.submissions.services.baselines import request_baselines
+from datajoust_challenges.submissions.services.baselines import drop_unfinished_baselines, request_baselines
 from datajoust_challenges.submissions.sources import source_of
 
 
@@ -54,6 +54,7 @@ def stop(by: Person, board: Board) -> None:
     """The caller holds the lock. The scores that are in stay, for when the version comes back."""
     record(by, board.round.challenge, Action.RESCORING_ABANDONED, board)
     dispatch.cancel(_pending(board), forget_start=True)
+    drop_unfinished_baselines(board, board.pending_version)
     board.pending_version = None
     board.save(update_fields=["pending_version"])
 
@@ -117,8 +118,11 @@ def _switch(by: Person | None, board: Board) -> None:
     moving = list(_pending(board).values_list("submission", flat=True))
     for first in range(0, len(moving), 10_000):  # SQLite limits the values in one query.
         part = moving[first : first + 10_000]
-        Evaluation.objects.filter(submission__in=part, is_current=True).update(is_current=False)
+        replaced = Evaluation.objects.filter(submission__in=part, is_current=True)
+        dispatch.cancel(replaced, forget_start=True)
+        replaced.update(is_current=False)
         rescored.filter(submission__in=part).update(is_current=True, in_background=False)
+    drop_unfinished_baselines(board, board.version)
     Board.objects.filter(pk=board.pk).update(version=F("pending_version"), pending_version=None)
     board.refresh_from_db()
     board.round.challenge.carry_again()
