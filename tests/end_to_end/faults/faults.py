@@ -44,6 +44,7 @@ def freeze_worker(night):
     _await_second_attempt(night, job)
     before = [score for score in night.scores() if score[1] == job]
     os.killpg(worker.process.pid, signal.SIGCONT)
+    time.sleep(2)  # Or the next strike shuts the gate on its lost job, and it never takes another.
     night.thawed.append((job, before))
 
 
