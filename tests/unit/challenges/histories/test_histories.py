@@ -371,6 +371,8 @@ class History(RuleBasedStateMachine):
         entry = Entry.objects.get(submission=one.id)
         if succeeds(is_allowed, finalists.submit_fix, self.accounts[name], entry, upload, About()):
             self.sent(one.team, content, fixes=one)
+            if content % 2 == 0:  # or few histories would get so far
+                self.sign_off()
 
     @precondition(lambda self: any(one.fixes and not one.signed_off for one in self.reviewed("standing")))
     @rule()
