@@ -18,7 +18,7 @@ import datajoust
 from tests.support import ROOT, editing, id_list, require_module, require_program, selection_folder
 from tests.support.datasets import NAMES, write_folders, write_table
 from tests.support.deployments import embedded_only, output_of, wait_for
-from tests.support.images import closed_selection, import_python_image
+from tests.support.images import closed_selection, import_scikit_learn_image
 
 pytestmark = pytest.mark.thorough
 YEAR = str(datetime.now(UTC).year + 2)  # in place of the guides' 2030, which must be yet to come
@@ -181,8 +181,7 @@ def test_using_a_webhook_and_restoring_a_backup(deployment, shell, receiver, tmp
 def docker_site(engine, deployment):
     """Its engine has an image of this interpreter in place of the one that the guides' builds would pull."""
     require_program("docker")
-    packages = ("numpy", "scipy", "scikit-learn", "joblib", "cloudpickle", "threadpoolctl", "narwhals")
-    engine.api.tag(import_python_image(engine, "python:with-sklearn", packages), "python", "3.11-slim")
+    engine.api.tag(import_scikit_learn_image(engine), "python", "3.11-slim")
     deployment.environment["DOCKER_HOST"] = os.environ["DOCKER_HOST"]
     yield deployment.start("serve", "--port", "0")
     for name in ("my-method", "boosting", "python:3.11-slim"):

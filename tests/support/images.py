@@ -170,6 +170,11 @@ def python_image(engine):
     return import_python_image(engine)
 
 
+def import_scikit_learn_image(engine):
+    packages = ("numpy", "scipy", "scikit-learn", "joblib", "cloudpickle", "threadpoolctl", "narwhals")
+    return import_python_image(engine, "python:with-sklearn", packages)
+
+
 def import_python_image(engine, image=PYTHON_IMAGE, packages=("numpy",)):
     """This interpreter, with pip and these packages."""
     try:

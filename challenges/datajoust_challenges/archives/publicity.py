@@ -31,10 +31,12 @@ def publish_results(by: Person, challenge: Challenge, confirmed: str = "") -> bo
         require_finished(challenge)
         if challenge.state == Challenge.State.DRAFT:
             raise NotAccepted("A draft is for its organizers alone. Open it first, if only by invitation.")
-        for board in [] if challenge.has_public_results else final_boards(challenge):
+        if challenge.has_public_results:
+            return False
+        for board in final_boards(challenge):
             if awaited := awaited_on(board):
                 raise NotAccepted(f"{board} can still change: {awaited}. Publish the results once that is done.")
-        if not challenge.has_public_results and (asked := NeedsConfirmation([_WHAT_IS_SHOWN])).token != confirmed:
+        if (asked := NeedsConfirmation([_WHAT_IS_SHOWN])).token != confirmed:
             raise asked
         return _set_public(by, challenge, is_public=True)
 

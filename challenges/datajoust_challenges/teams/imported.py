@@ -1,5 +1,7 @@
 """The people of a challenge that came from another site. Each has an account that holds their place in its teams."""
 
+from typing import Any
+
 from django.contrib.auth import get_user_model
 from django.contrib.auth.hashers import make_password
 
@@ -13,6 +15,12 @@ from datajoust_challenges.teams.services import team_of
 def mark_of_accounts(challenge: Challenge) -> str:
     """It ends the name of each account that came with it. Nobody can sign up under a name with a space."""
     return f" (imported {challenge.pk})"
+
+
+def unsaved_holder(name: str, challenge: Challenge) -> Any:
+    """An account that nobody can sign in to, whatever its name."""
+    username = name[:120] + mark_of_accounts(challenge)
+    return get_user_model()(username=username, is_active=False, password=make_password(None))
 
 
 def imported_holder(admission: Admission) -> Person | None:
@@ -41,9 +49,9 @@ def has_taken_place(person: Person, challenge: Challenge) -> bool:
 
 
 def vacate_place(person: Person, admission: Admission) -> None:
-    """An account that nobody can sign in to holds it again, for whoever uses the next link."""
-    name = f"participant {admission.pk}.{admission.link_number}{mark_of_accounts(admission.challenge)}"
-    holder = get_user_model().objects.create(username=name, is_active=False, password=make_password(None))
+    """A new account holds it again, for whoever uses the next link."""
+    holder = unsaved_holder(f"participant {admission.pk}.{admission.link_number}", admission.challenge)
+    holder.save()
     take_place(holder, person, admission.challenge)
 
 

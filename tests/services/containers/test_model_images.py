@@ -25,7 +25,7 @@ from datajoust_challenges.submissions.models import Checkpoint
 from datajoust_challenges.submissions.sources import allowance
 from datajoust_worker.capabilities import this_machine
 from tests.support import ROOT, editing, id_list, selection_folder, written
-from tests.support.images import built, import_python_image, saved_image, with_image_model
+from tests.support.images import built, import_scikit_learn_image, saved_image, with_image_model
 from tests.support.own_workers import at, claim, own_worker, report
 
 # It answers with the label of the training row whose number is the seed.
@@ -173,8 +173,7 @@ def test_a_container_is_given_its_own_gpus_by_their_ids(engine):
 
 @pytest.mark.slow
 def test_the_boosting_example_builds_and_learns(engine, tmp_path, cli):
-    packages = ("numpy", "scipy", "scikit-learn", "joblib", "cloudpickle", "threadpoolctl", "narwhals")
-    name = built(engine, ROOT / "examples/boosting", import_python_image(engine, "python:with-sklearn", packages))
+    name = built(engine, ROOT / "examples/boosting", import_scikit_learn_image(engine))
     saved = gzip.compress(b"".join(engine.api.get_image(name)), 1)
     folder = with_image_model(selection_folder(tmp_path / "pets", cap=90), saved)
     assert cli("check", folder).code == 0

@@ -12,7 +12,6 @@ from itertools import islice
 from typing import IO, Any
 
 from django.contrib.auth import get_user_model
-from django.contrib.auth.hashers import make_password
 from django.core.files.base import File
 from django.db import DataError, IntegrityError, OperationalError
 from django.db.models import F
@@ -31,7 +30,7 @@ from datajoust_challenges.jobs.models import UNFINISHED, Job, State
 from datajoust_challenges.leaderboards.placings import catch_up
 from datajoust_challenges.leaderboards.services import board_rows
 from datajoust_challenges.submissions.models import Submission
-from datajoust_challenges.teams.imported import invite_members, mark_of_accounts
+from datajoust_challenges.teams.imported import invite_members, unsaved_holder
 
 logger = logging.getLogger(__name__)
 _BATCH = 100
@@ -98,12 +97,8 @@ class _Inserter:
         return challenge
 
     def _insert_people(self, people: dict[int, str], challenge: Challenge) -> None:
-        """Nobody can sign in to these accounts, whatever their names."""
         model = get_user_model()
-        users = [
-            model(username=name[:120] + mark_of_accounts(challenge), is_active=False, password=make_password(None))
-            for name in people.values()
-        ]
+        users = [unsaved_holder(name, challenge) for name in people.values()]
         model.objects.bulk_create(users, _BATCH)
         self._new_ids[model] = {old: user.pk for old, user in zip(people, users, strict=True)}
 

@@ -103,7 +103,7 @@ class ResultTable:
         by = f", by {self.leaderboard.rankings[self.view.by].title.lower()}" if self.view.by else ""
         return f"{self.leaderboard.split.capitalize()}{by}"
 
-    @property
+    @cached_property
     def caption(self) -> str:
         shown, measure = self.leaderboard, self.leaderboard.score_measure
         direction = "higher" if measure.higher_is_better else "lower"

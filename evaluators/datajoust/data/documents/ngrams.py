@@ -34,17 +34,18 @@ def _mixed(parts: Iterable[Hashes]) -> Hashes:
     return hashes
 
 
-def _letters(document: bytes) -> bytes:
-    """Without case, spaces or punctuation, so that changing those hides no copy."""
-    if not document.isascii():
-        folded = unicodedata.normalize("NFKC", document.decode(errors="replace")).casefold()
-        document = _OTHER_MARKS.sub("", folded).encode()
-    return document.lower().translate(None, _ASCII_MARKS)
+def _letters(document: Content) -> bytes:
+    """Without case, spaces or punctuation, so that changing those hides no copy. One with no letters stays whole."""
+    text = whole = bytes(document)
+    if not text.isascii():
+        folded = unicodedata.normalize("NFKC", text.decode(errors="replace")).casefold()
+        text = _OTHER_MARKS.sub("", folded).encode()
+    return text.lower().translate(None, _ASCII_MARKS) or whole
 
 
 def letter_ngrams(document: Content, size: int = PASSAGE) -> Hashes:
     """One for each run of `size` bytes of its letters, where `size` is a multiple of 8. A shorter document has one."""
-    return _ngrams(_letters(bytes(document)) or bytes(document), size)
+    return _ngrams(_letters(document), size)
 
 
 def _ngrams(letters: bytes, size: int) -> Hashes:
@@ -104,7 +105,7 @@ class NgramIndex:
 
     def __init__(self, documents: Iterable[Content], size: int = PASSAGE) -> None:
         self.size = size
-        texts = [_letters(bytes(document)) or bytes(document) for document in documents]
+        texts = [_letters(document) for document in documents]
         self._short = _ShortDocuments({letters for letters in texts if SHORTEST <= len(letters) < size})
         hashes = np.sort(np.concatenate([_ngrams(letters, size) for letters in texts]))
         self._hashes = hashes[np.append(True, hashes[1:] != hashes[:-1])]  # `np.unique` takes many times as long.
@@ -125,7 +126,7 @@ class NgramIndex:
 
     def _held_by(self, document: Content) -> list[Hashes]:
         """Its own n-grams in order, and then that of each short document within it."""
-        letters = _letters(bytes(document)) or bytes(document)
+        letters = _letters(document)
         return [_ngrams(one, self.size) for one in (letters, *self._short.within(letters))]
 
     def _numbers(self, hashes: Hashes) -> Ints:
@@ -151,4 +152,4 @@ class NgramIndex:
 
 
 def ngram_count(document: Content, size: int = PASSAGE) -> int:
-    return max(1, len(_letters(bytes(document)) or document) - size + 1)
+    return max(1, len(_letters(document)) - size + 1)
